@@ -1,0 +1,1 @@
+"""What things mean. Nothing here touches a clock, a disk or a network."""

@@ -1,0 +1,108 @@
+"""Errors that say where, what, and what to do next."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import ClassVar
+
+
+@dataclass(frozen=True, slots=True)
+class SourcePosition:
+    """A place in a file of the project. Lines and columns count from 1."""
+
+    file: str  # relative to the project's root, with forward slashes
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"./{self.file}:{self.line}:{self.column}"
+
+
+class DeedError(Exception):
+    """Anything that a user can cause or mend. The parts stay apart so that each front end can lay them out."""
+
+    kind: ClassVar[str] = "error"
+    exit_code: ClassVar[int] = 1
+
+    def __init__(
+        self,
+        what: str,
+        *,
+        where: Iterable[SourcePosition | None] = (),
+        excerpt: str | None = None,
+        hint: str | None = None,
+    ) -> None:
+        super().__init__(what)
+        self.what = what
+        self.where = tuple(position for position in where if position is not None)
+        self.excerpt = excerpt  # source lines, or the tail of a program's output
+        self.hint = hint
+
+    def __str__(self) -> str:
+        lines = [self.what, *(f"    {position}" for position in self.where)]
+        if self.excerpt:
+            lines += [f"    {line}" for line in self.excerpt.splitlines()]
+        if self.hint:
+            lines.append(f"Hint: {self.hint}")
+        return "\n".join(lines)
+
+
+class NotFound(DeedError):
+    """An address, revision, transaction or output that the user named does not exist."""
+
+    kind = "not_found"
+
+
+class ProviderError(DeedError):
+    """A provider could not be had, or answered a request with an error."""
+
+    kind = "provider"
+
+
+class ProviderLost(ProviderError):
+    """No answer came, so whatever was asked for may or may not have happened."""
+
+    kind = "provider_lost"
+
+
+class StalePlan(DeedError):
+    kind = "stale_plan"
+    exit_code = 3
+
+
+class Locked(DeedError):
+    kind = "locked"
+    exit_code = 4
+
+
+class Refused(DeedError):
+    kind = "refused"
+    exit_code = 5
+
+
+class InvalidSpec(DeedError):
+    kind = "invalid_spec"
+    exit_code = 6
+
+
+class BrokenLog(DeedError):
+    kind = "broken_log"
+    exit_code = 7
+
+
+class StoreError(DeedError):
+    """The log is missing, belongs to another estate, or cannot be read or written."""
+
+    kind = "store"
+
+
+class KeyUnavailable(DeedError):
+    """Sealed data needs a key that is missing, locked or erased."""
+
+    kind = "key_unavailable"
+
+
+def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
+    """A hint that offers the nearest candidate, if any is near."""
+    near = get_close_matches(name, list(candidates), n=1)
+    return f"Did you mean {near[0]}?" if near else None

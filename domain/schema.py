@@ -1,0 +1,112 @@
+"""What a provider says of its own types and functions."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Final, Literal, Protocol, TypeAlias
+
+TypeKind: TypeAlias = Literal["string", "number", "bool", "dynamic", "list", "set", "map", "object", "tuple"]
+Nesting: TypeAlias = Literal["single", "group", "list", "set", "map"]
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    kind: TypeKind
+    element: "Type | None" = None  # of a list, set or map
+    attributes: "dict[str, Type]" = field(default_factory=dict)  # of an object
+    elements: "tuple[Type, ...]" = ()  # of a tuple
+
+
+STRING: Final = Type("string")
+NUMBER: Final = Type("number")
+BOOL: Final = Type("bool")
+DYNAMIC: Final = Type("dynamic")
+
+
+@dataclass(frozen=True, slots=True)
+class Nested:
+    """A nested block, or the shape of a nested attribute."""
+
+    nesting: Nesting
+    block: "Block"
+    min_items: int = 0
+    max_items: int = 0  # 0 is no limit
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    type: Type  # for a nested attribute, the type that its shape implies
+    nested: Nested | None = None
+    required: bool = False
+    optional: bool = False
+    computed: bool = False
+    sensitive: bool = False
+    write_only: bool = False
+    deprecated: bool = False
+    description: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    blocks: dict[str, Nested] = field(default_factory=dict)
+    description: str = ""
+    deprecated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class TypeSchema:
+    """One resource type, data source or ephemeral resource."""
+
+    block: Block
+    version: int = 0
+    identity: Block | None = None
+    identity_version: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    type: Type
+    allow_null: bool = False
+    allow_unknown: bool = False
+    description: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionSchema:
+    parameters: tuple[Parameter, ...]
+    returns: Type
+    variadic: Parameter | None = None
+    description: str = ""
+
+
+class Family(StrEnum):
+    """The four kinds of thing that a provider offers. The values are the spec's `$kind`."""
+
+    RESOURCE = "resource"
+    DATA = "data"
+    EPHEMERAL = "ephemeral"
+    FUNCTION = "call"
+
+
+class ProviderSchema(Protocol):
+    """The schema of one provider build. A type is loaded only when it is asked for."""
+
+    @property
+    def source(self) -> str:
+        """`HOST/NAMESPACE/TYPE`."""
+        ...
+
+    @property
+    def version(self) -> str: ...
+
+    def configuration(self) -> Block: ...
+
+    def names(self, family: Family) -> Collection[str]: ...
+
+    def of_type(self, family: Family, name: str) -> TypeSchema:
+        """Raises `KeyError` for a name that `names` does not give."""
+        ...
+
+    def function(self, name: str) -> FunctionSchema: ...

@@ -1,0 +1,1 @@
+"""One file per command: a command in, events appended, a result out."""

@@ -1,0 +1,1 @@
+"""Labelled text to plain, ANSI or Markdown."""

@@ -1,0 +1,1 @@
+"""The `Provider` interface, its implementations, and installing them."""

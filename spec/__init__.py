@@ -1,0 +1,1 @@
+"""CUE text to declared nodes."""

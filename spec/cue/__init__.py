@@ -1,0 +1,1 @@
+"""A CUE evaluator that knows nothing of resources."""

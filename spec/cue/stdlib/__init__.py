@@ -1,0 +1,1 @@
+"""CUE's standard library."""

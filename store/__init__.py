@@ -1,0 +1,1 @@
+"""The log, its sealing and signing, and the projections that follow it."""
