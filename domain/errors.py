@@ -19,7 +19,7 @@ class SourcePosition:
 
 
 class DeedError(Exception):
-    """Anything that a user can cause or mend. The parts stay apart so that each front end can lay them out."""
+    """Anything that a user can cause or mend. The parts stay apart for each front end to lay out."""
 
     kind: ClassVar[str] = "error"
     exit_code: ClassVar[int] = 1
