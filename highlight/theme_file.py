@@ -130,7 +130,7 @@ def _style(file: _ThemeFile, settings: dict[str, Any]) -> Style:
         raise file.damaged(what, file.find("foreground", settings["foreground"]))
     return Style(
         _red_green_blue(colour[1:]) if colour.startswith("#") else None,
-        None if font is None else frozenset(font.split()),
+        None if font is None else frozenset(font.lower().split()),
     )
 
 

@@ -11,7 +11,7 @@ from ..values import NO_PATHS, UNKNOWN, WHOLE, Attributes, Paths, ValuePath, is_
 from .change import AttributeChange
 from .forcing import explained_paths, mark_forcing
 from .pairing import list_fates, set_fates
-from .shape import FREE, Shape
+from .slot import FREE, Slot
 from .tree import HIDDEN, Forest, Tree, paths_by_first_step
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -34,14 +34,14 @@ def attribute_changes(
     paths that force a replacement. Null against empty counts only there, or with `exact`.
     """
     old, new = before or {}, after or {}
-    shape = Shape(block)
+    slot = Slot(block)
     secret_below = paths_by_first_step(secret)
     forcing_below = paths_by_first_step(forcing)
 
     def changes_of(name: str, *, exact: bool) -> list[AttributeChange]:
         forest = Forest(exact=exact)
         marks = WHOLE if () in secret else secret_below.get(name, ())
-        left, right = (forest.grow(side.get(name), shape.part(name), marks) for side in (old, new))
+        left, right = (forest.grow(side.get(name), slot.part(name), marks) for side in (old, new))
         return list(_Comparison(reveal, exact).field(left, right, _ROOT.below(name, "object"), True))
 
     changes: list[AttributeChange] = []

@@ -72,7 +72,8 @@ def _parse_yaml(text: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             documents = _yaml_items(iter(YAML(typ="safe", pure=True).parse(text)), 0)
-    except (YAMLError, AssertionError) as error:  # it asserts on a %YAML version that it does not know
+    # Besides its own errors, it asserts on an unknown %YAML version and overflows on an escape too large.
+    except (YAMLError, AssertionError, OverflowError) as error:
         raise ValueError("not YAML") from error
     return documents[0] if len(documents) == 1 else documents
 

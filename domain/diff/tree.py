@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any, Final, Literal
 
 from ..values import UNKNOWN, Typed, ValuePath
-from .shape import DictKind, Shape
+from .slot import DictKind, Slot
 
 
 class Hidden(Enum):
@@ -74,22 +74,22 @@ class Forest:
         self._exact = exact  # whether an empty attribute differs from an unset one
         self._identities: dict[Hashable, int] = {}
 
-    def grow(self, value: Any, shape: Shape, secret: Collection[ValuePath]) -> Tree:
-        whole_secret = shape.sensitive or () in secret
+    def grow(self, value: Any, slot: Slot, secret: Collection[ValuePath]) -> Tree:
+        whole_secret = slot.sensitive or () in secret
         while isinstance(value, Typed):
-            value, shape = value.value, Shape(value.type)
+            value, slot = value.value, Slot.of(value)
         if not isinstance(value, dict | list):
             # A mark that reaches below a scalar was meant for some part of it, so all of it is hidden.
             hidden = value is not None and (whole_secret or (bool(secret) and value is not UNKNOWN))
             identity = self._identity((isinstance(value, bool), value))
             return Tree("scalar", value, {}, identity, hidden, hidden, value is UNKNOWN)
 
-        kind = shape.dict_kind if isinstance(value, dict) else "set" if shape.is_set else "list"
+        kind = slot.dict_kind if isinstance(value, dict) else "set" if slot.is_set else "list"
         below = paths_by_first_step(secret)
         # Providers reorder sets, so a mark on one element holds for all.
         shared = {rest for rests in below.values() for rest in rests} if kind == "set" else ()
         parts = {
-            step: self.grow(item, shape.part(step), shared or below.get(step, ()))
+            step: self.grow(item, slot.part(step), shared or below.get(step, ()))
             for step, item in (value.items() if isinstance(value, dict) else enumerate(value))
         }
         return Tree(

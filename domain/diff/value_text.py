@@ -9,7 +9,7 @@ from ..address import quote
 from ..values import NO_PATHS, UNKNOWN, Paths, Value
 from .documents import Verbatim
 from .pieces import SCOPE_CONSTANT, SCOPE_NUMBER, SCOPE_PROPERTY, SCOPE_STRING, Piece
-from .shape import FREE
+from .slot import FREE
 from .tree import HIDDEN, Forest
 
 SENSITIVE_VALUE: Final = Piece("(sensitive value)")
