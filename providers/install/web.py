@@ -1,0 +1,175 @@
+"""HTTPS for registries and mirrors: retries, progress, and failures in plain words."""
+
+import ipaddress
+import json
+import os
+import ssl
+import time
+from collections.abc import Callable
+from io import BytesIO
+from pathlib import Path
+from typing import IO, Any
+
+import httpx
+
+from ..plugin.output import printable
+from .origin import Progress, Unavailable
+
+RETRY_PAUSES = (0.3, 1.0, 3.0)  # seconds
+_TRANSIENT = frozenset({408, 429, 500, 502, 503, 504})
+_LONGEST_PAUSE = 20.0
+_MAX_DOCUMENT_BYTES = 32 * 1024**2
+_MAX_ARCHIVE_BYTES = 4 * 1024**3
+_REPORT_SECONDS = 1.0
+
+
+class Missing(Unavailable):
+    """The server answered that it has no such thing."""
+
+
+class Web:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        try:
+            self._client = httpx.Client(
+                follow_redirects=True,
+                timeout=httpx.Timeout(60, connect=10),
+                headers={"User-Agent": "deed"},
+                event_hooks={"request": [_require_privacy]},
+            )
+        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+            kind = type(error).__name__  # its text may hold a proxy's password
+            raise Unavailable(f"cannot be asked with these proxy or certificate settings ({kind})") from None
+
+    def __enter__(self) -> "Web":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def document(self, url: str, token: str | None = None) -> tuple[Any, str]:
+        """Some JSON, and the URL that it came from in the end, against which its own URLs resolve."""
+        body = BytesIO()
+        final_url = self._get(url, token, body, _MAX_DOCUMENT_BYTES, None)
+        try:
+            return json.loads(body.getvalue()), final_url
+        except (ValueError, RecursionError):
+            raise Unavailable(f"{shown(url)} is not JSON") from None
+
+    def contents(self, url: str, token: str | None = None) -> bytes:
+        body = BytesIO()
+        self._get(url, token, body, _MAX_DOCUMENT_BYTES, None)
+        return body.getvalue()
+
+    def download(self, url: str, file: Path, what: str, token: str | None = None) -> None:
+        reported = time.monotonic()
+
+        def report(received: int, total: int) -> None:
+            nonlocal reported
+            if time.monotonic() - reported >= _REPORT_SECONDS or received == total:
+                reported = time.monotonic()
+                share = f" of {total / 1e6:.1f} MB ({received * 100 // total}%)" if total else " MB"
+                self._progress(f"Downloading {what}: {received / 1e6:.1f}{share}")
+
+        self._progress(f"Downloading {what}")
+        with file.open("wb") as body:
+            self._get(url, token, body, _MAX_ARCHIVE_BYTES, report)
+
+    def _get(
+        self,
+        url: str,
+        token: str | None,
+        body: IO[bytes],
+        limit: int,
+        report: Callable[[int, int], None] | None,
+    ) -> str:
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        pauses = list(RETRY_PAUSES)
+        while True:
+            asked_pause = 0.0
+            try:
+                with self._client.stream("GET", url, headers=headers) as response:
+                    if response.status_code == 200:
+                        _receive(response, body, limit, report)
+                        return str(response.url)
+                    problem = f"{shown(url)} answered {response.status_code}"
+                    if response.status_code in (404, 410):
+                        raise Missing(problem)
+                    if response.status_code not in _TRANSIENT:
+                        raise Unavailable(problem)
+                    asked_pause = _number(response.headers.get("Retry-After"))
+            except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+                problem = f"{shown(url)} could not be reached: {_reason(error)}"
+                # With no route at all, the next source should get its turn soon.
+                pauses = pauses[:1] if len(pauses) == len(RETRY_PAUSES) and not _is_lasting(error) else []
+            except httpx.TransportError as error:
+                problem = f"{shown(url)} broke off: {_reason(error)}"
+            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+                raise Unavailable(f"{shown(url)} could not be fetched: {_reason(error)}") from None
+            if not pauses:
+                raise Unavailable(problem)
+            time.sleep(min(max(pauses.pop(0), asked_pause), _LONGEST_PAUSE))
+
+
+def token_for(host: str) -> str | None:
+    """The token that OpenTofu would send to this host."""
+    name = host.partition(":")[0].replace("-", "__").replace(".", "_")
+    return os.environ.get(f"TF_TOKEN_{name}", "").strip() or None
+
+
+def same_server(url: str, other: str) -> bool:
+    first, second = httpx.URL(url), httpx.URL(other)
+    return (first.scheme, first.host, first.port) == (second.scheme, second.host, second.port)
+
+
+def shown(url: str) -> str:
+    """The URL without its password or query, either of which may be a secret."""
+    scheme, _, rest = url.partition("://")
+    authority, slash, path = rest.partition("?")[0].partition("/")
+    return printable(f"{scheme}://{authority.rpartition('@')[2]}{slash}{path}")
+
+
+def _receive(
+    response: httpx.Response, body: IO[bytes], limit: int, report: Callable[[int, int], None] | None
+) -> None:
+    body.seek(0)
+    body.truncate()
+    total = int(_number(response.headers.get("Content-Length")))
+    for chunk in response.iter_bytes():
+        body.write(chunk)
+        if body.tell() > limit:
+            raise Unavailable(f"{shown(str(response.url))} is larger than {limit // 1024**2} MB")
+        if report:
+            report(response.num_bytes_downloaded, total)
+
+
+def _require_privacy(request: httpx.Request) -> None:
+    if request.url.scheme != "https" and not (
+        request.url.scheme == "http" and _is_loopback(request.url.host)
+    ):
+        raise Unavailable(f"{shown(str(request.url))} is not HTTPS")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _is_lasting(error: BaseException | None) -> bool:
+    if error is None:
+        return False
+    return isinstance(error, ssl.SSLError | httpx.ConnectTimeout) or _is_lasting(
+        error.__cause__ or error.__context__
+    )
+
+
+def _number(text: str | None) -> float:
+    return float(text) if text and text.isascii() and text.isdigit() and len(text) < 16 else 0
+
+
+def _reason(error: Exception) -> str:
+    # A malformed request's error quotes its headers, and so a token.
+    quotable = not isinstance(error, httpx.LocalProtocolError)
+    return printable(str(error)) if quotable and str(error) else type(error).__name__

@@ -1,0 +1,75 @@
+"""What every test may rely on: an environment of its own, and real programs."""
+
+import os
+import shutil
+import tempfile
+
+import pytest
+from deed.providers.pool import ProviderPool
+from support.tools import REPOSITORY, tools
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_configure(config):
+    # Set here and not in a fixture, so that imports and subprocesses of any scope see it.
+    config_directory = tempfile.mkdtemp(prefix="deed-config-")
+    config.add_cleanup(lambda: shutil.rmtree(config_directory, ignore_errors=True))
+    for name in [name for name in os.environ if name.startswith("DEED_")]:
+        del os.environ[name]
+    os.environ.update(
+        DEED_PROVIDER_SOURCES="conda-forge",
+        DEED_TOOLS=str(tools.TOOLS),
+        DEED_CACHE=str(tools.PROVIDER_CACHE),
+        DEED_CONFIG_DIR=config_directory,
+        CUE_REGISTRY="none",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    slow = [item for item in items if item.get_closest_marker("slow")]
+    if slow and not config.getoption("--slow"):
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+@pytest.fixture(scope="session")
+def cue():
+    return tools.cue()
+
+
+@pytest.fixture(scope="session")
+def tofu(provider_mirror, tmp_path_factory):
+    """OpenTofu, which from here on finds providers in the mirror and nowhere else."""
+    settings = tmp_path_factory.mktemp("tofu") / "tofurc"
+    settings.write_text(
+        f'provider_installation {{\n  filesystem_mirror {{\n    path = "{provider_mirror}"\n  }}\n}}\n'
+    )
+    os.environ["TF_CLI_CONFIG_FILE"] = str(settings)
+    return tools.tofu()
+
+
+@pytest.fixture(scope="session")
+def provider_mirror():
+    return tools.mirror()
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """The small providers by source, for a `ProviderPool` with a root of the test's own."""
+    return {provider.source: provider for provider in map(tools.newest_provider, tools.PROVIDERS)}
+
+
+@pytest.fixture(scope="session")
+def pool(installed, tmp_path_factory):
+    return ProviderPool(installed, root=tmp_path_factory.mktemp("pool"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    directory = REPOSITORY.parent / "shared"
+    if not directory.is_dir():
+        pytest.skip("needs the folder ../shared beside the repository")
+    return directory
