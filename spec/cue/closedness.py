@@ -1,0 +1,130 @@
+"""Which fields a closed struct allows.
+
+Every conjunct carries the scopes that it came through. Each use of a definition, and each `close`, is a
+closing scope. A field is allowed if, for every closing scope that reaches the struct, some member within
+that scope declares it. An embedding widens this: what stands beside it in the enclosing struct counts too.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from .syntax import Label
+from .vertex import Member, Native, Vertex
+
+if TYPE_CHECKING:
+    from .evaluator import Evaluator
+
+
+class Scope:
+    __slots__ = ("closes", "enclosing", "shallow")
+
+    def __init__(
+        self, *, closes: bool = False, shallow: bool = False, enclosing: "Scope | None" = None
+    ) -> None:
+        self.closes = closes
+        self.shallow = shallow  # `close` leaves the fields' own values open
+        self.enclosing = enclosing  # of an embedding: the struct that it stands in
+
+
+Scopes = tuple[Scope, ...]
+
+
+def grafted(outer: Scopes, inner: Scopes, copies: dict[Scope, Scope]) -> Scopes:
+    """The scopes of a copied conjunct. They are new ones, or two uses of a definition would merge."""
+    for scope in inner:
+        if scope in outer:
+            continue
+        copy = copies.get(scope)
+        if copy is None:
+            enclosing = scope.enclosing and copies.get(scope.enclosing, scope.enclosing)
+            copy = copies[scope] = Scope(closes=scope.closes, shallow=scope.shallow, enclosing=enclosing)
+        outer += (copy,)
+    return outer
+
+
+def close_enclosing(members: Sequence[Member], enclosing: Scope) -> None:
+    """A struct that embeds a definition is closed as one is, all the way down."""
+    inside = [member for member in members if enclosing in member.via.scopes]
+    if any(member.source.is_open for member in inside):
+        return
+    for member in inside:
+        scopes = member.via.scopes
+        if any(s.closes and not s.shallow for s in scopes[scopes.index(enclosing) + 1 :]):
+            enclosing.closes = True
+            return
+
+
+def refused_labels(ev: "Evaluator", vertex: Vertex, unfinished: Collection[Scopes]) -> Iterator[Label]:
+    """`unfinished` holds the scopes of whatever may still add members."""
+    for allowing, others in _divisions(vertex.members, unfinished):
+        declared = {label for member in allowing for label in member.labels} if len(allowing) > 4 else ()
+        for member in others:
+            for label in member.labels:
+                if type(label) is str and label not in declared and not _allows(ev, allowing, label):
+                    yield label
+
+
+def is_refused(ev: "Evaluator", vertex: Vertex, label: Label) -> bool:
+    if type(label) is not str:
+        return False
+    return any(not _allows(ev, allowing, label) for allowing, _ in _divisions(vertex.members, ()))
+
+
+def is_closed(vertex: Vertex) -> bool:
+    return next(_divisions(vertex.members, ()), None) is not None
+
+
+def allowed_labels(vertex: Vertex) -> list[Label]:
+    """The names that every closing scope declares."""
+    allowed: list[Label] | None = None
+    for allowing, _ in _divisions(vertex.members, ()):
+        names = {
+            label: None
+            for member in allowing
+            for label in (member.source.labels() if isinstance(member.source, Native) else member.labels)
+        }
+        allowed = list(names) if allowed is None else [label for label in allowed if label in names]
+    return allowed or []
+
+
+def _divisions(
+    members: Sequence[Member], unfinished: Collection[Scopes]
+) -> Iterator[tuple[list[Member], list[Member]]]:
+    """For each closing scope, the members that say what it allows, and the others."""
+    done: set[Scope] = set()
+    for holder in members:
+        embeddings: list[Scope] = []
+        for scope in holder.via.scopes:
+            if scope.enclosing is not None:
+                embeddings.append(scope)
+            if not scope.closes or scope in done:
+                continue
+            done.add(scope)
+            if unfinished and any(_counts(scopes, scope, embeddings) for scopes in unfinished):
+                continue
+            allowing: list[Member] = []
+            others: list[Member] = []
+            for member in members:
+                scopes = member.via.scopes
+                if scope in scopes or (embeddings and _counts(scopes, scope, embeddings)):
+                    if member.source.is_open:
+                        break
+                    allowing.append(member)
+                else:
+                    others.append(member)
+            else:
+                yield allowing, others
+
+
+def _counts(scopes: Scopes, closing: Scope, embeddings: list[Scope]) -> bool:
+    return closing in scopes or any(e.enclosing in scopes and e not in scopes for e in embeddings)
+
+
+def _allows(ev: "Evaluator", members: list[Member], label: str) -> bool:
+    for member in members:
+        if label in member.labels:
+            return True
+        for rule in member.patterns:
+            if rule.admits(ev, label):
+                return True
+    return False

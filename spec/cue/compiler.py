@@ -1,0 +1,315 @@
+"""Binds each name to its declaration, and sums up each struct for the evaluator."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from ...domain.errors import did_you_mean
+from .calls import Function
+from .errors import Failure, error_at
+from .kinds import ATOM_KINDS, NUMBER
+from .operators import negate
+from .predeclared import PREDECLARED
+from .scalars import Constraint, bound
+from .source import Pos
+from .stdlib import PACKAGES, package_members
+from .syntax import (
+    Aliased,
+    Atom,
+    Binary,
+    Call,
+    Comprehension,
+    Conjunction,
+    Disjunction,
+    DynamicField,
+    DynamicReference,
+    Expr,
+    Field,
+    FieldReference,
+    For,
+    If,
+    Index,
+    Interpolation,
+    KeyReference,
+    Label,
+    Let,
+    LetReference,
+    ListLit,
+    Name,
+    PackageReference,
+    Pattern,
+    Selector,
+    Slice,
+    Special,
+    StructLit,
+    Unary,
+    ValueReference,
+)
+from .vertex import Data
+
+_KEY, _VALUE = object(), object()
+_PROVIDED = {
+    "self": "self is an experiment of CUE that deed does not support",
+}
+
+
+class Compiler:
+    """Each dict of `scopes` matches one `Env` at run time."""
+
+    def __init__(self, package_fields: Mapping[str, Label], imports: Mapping[str, str]) -> None:
+        self.package_fields = package_fields
+        self.imports = imports
+        self.scopes: list[dict[str, Any]] = []
+        self.used: set[Any] = set()  # the import names and lets that something refers to
+        self.attributed: list[Field] = []
+
+    def file(self, body: StructLit) -> StructLit:
+        self.struct(body)
+        return body
+
+    def free_expression(self, expr: Expr) -> Expr:
+        """An expression that stands in the package's own scope."""
+        return self.within({}, expr)
+
+    def expression(self, expr: Expr) -> Expr:
+        compile_node = _NODES.get(type(expr))
+        return compile_node(self, expr) if compile_node else expr
+
+    def within(self, scope: dict[str, Any], expr: Expr) -> Expr:
+        self.scopes.append(scope)
+        expr = self.expression(expr)
+        self.scopes.pop()
+        return expr
+
+    def name(self, node: Name) -> Expr:
+        name, pos = node.name, node.pos
+        for up, scope in enumerate(reversed(self.scopes) if name != "_" else ()):
+            if (found := scope.get(name)) is None:
+                continue
+            if found is _KEY:
+                return KeyReference(pos, up)
+            if found is _VALUE:
+                return ValueReference(pos, up)
+            self.used.add(found)
+            if isinstance(found, Let):
+                return LetReference(pos, up, found)
+            if isinstance(found, DynamicField):
+                return DynamicReference(pos, up, found)
+            return FieldReference(pos, up, found.label)
+        if name in self.imports:
+            self.used.add(name)
+            if self.imports[name] in PACKAGES:
+                raise error_at(pos, f"the package {name} is not a value", f"Name a member: {name}.Name.")
+            return PackageReference(pos, self.imports[name])
+        if name in self.package_fields:
+            return FieldReference(pos, len(self.scopes) - 1, self.package_fields[name])
+        if (known := PREDECLARED.get(name.removeprefix("__"))) is not None:
+            return _placed(known, pos)
+        raise error_at(pos, _PROVIDED.get(name, f'reference "{name}" not found'), self.hint_for(name))
+
+    def hint_for(self, name: str) -> str:
+        if path := next((path for path in PACKAGES if path.rpartition("/")[2] == name), None):
+            return f'Add import "{path}" to this file.'
+        in_scope = [*self.package_fields, *self.imports, *(n for scope in self.scopes for n in scope)]
+        return (
+            did_you_mean(name, [*in_scope, *PREDECLARED])
+            or "Declare it, or put it in quotes if it is text. A quoted label cannot be named bare."
+        )
+
+    def selector(self, node: Selector) -> Expr:
+        base = node.base
+        if isinstance(base, Name) and not any(base.name in scope for scope in self.scopes):
+            path = self.imports.get(base.name)
+            if path in PACKAGES:
+                self.used.add(base.name)
+                return _library_member(path, node)
+        node.base = self.expression(base)
+        return node
+
+    def struct(self, node: StructLit) -> Expr:
+        scope: dict[str, Any] = {}
+        for declaration in node.declarations:
+            self.declare(scope, declaration)
+        self.scopes.append(scope)
+        embedded = forces_struct = False
+        for index, declaration in enumerate(node.declarations):
+            if isinstance(declaration, Expr):
+                node.declarations[index] = compiled = self.expression(declaration)
+                node.embeds |= not isinstance(compiled, Comprehension) or embeds(compiled.body)
+                embedded = True
+            elif isinstance(declaration, Pattern):
+                declaration.matcher = self.expression(declaration.matcher)
+                aliases = {declaration.label_alias: _KEY} if declaration.label_alias else {}
+                declaration.value = self.within(aliases, declaration.value)
+            else:
+                declaration.value = self.expression(declaration.value)
+                if isinstance(declaration, DynamicField):
+                    declaration.key = self.expression(declaration.key)
+                    forces_struct = True
+                elif isinstance(declaration, Field):
+                    node.labels[declaration.label] = declaration
+                    forces_struct |= isinstance(declaration.label, str)
+                    if declaration.attributes:
+                        self.attributed.append(declaration)
+        self.scopes.pop()
+        for name, declaration in scope.items():
+            is_alias = isinstance(declaration, Let) or declaration.alias == name
+            if is_alias and declaration not in self.used:
+                what = f"unreferenced alias or let clause {name}"
+                raise error_at(declaration.pos, what, "Use it or remove it.")
+        node.is_struct = forces_struct or not embedded
+        return node
+
+    def declare(self, scope: dict[str, Any], declaration: object) -> None:
+        if isinstance(declaration, Field) and declaration.identifier:
+            earlier = scope.setdefault(declaration.identifier, declaration)
+            if not isinstance(earlier, Field) or earlier.identifier != declaration.identifier:
+                raise _redeclared(declaration.pos, declaration.identifier)
+        if isinstance(declaration, Let | Field | DynamicField):
+            name = declaration.name if isinstance(declaration, Let) else declaration.alias
+            if name == "_":
+                raise error_at(declaration.pos, "cannot use _ as an alias or a let", "Give it a name.")
+            if name and scope.setdefault(name, declaration) is not declaration:
+                raise _redeclared(declaration.pos, name)
+
+    def comprehension(self, node: Comprehension) -> Expr:
+        outer = len(self.scopes)
+        for clause in node.clauses:
+            if isinstance(clause, For):
+                clause.source = self.expression(clause.source)
+                self.scopes.append({clause.key or "_": _KEY, clause.name: _VALUE})
+            elif isinstance(clause, If):
+                clause.condition = self.expression(clause.condition)
+            else:
+                clause.value = self.within({}, clause.value)
+                self.scopes.append({clause.name: clause})
+        body = node.body
+        assert isinstance(body, StructLit)
+        only = body.declarations[0] if len(body.declarations) == 1 and not body.is_open else None
+        # `{x}` is `x`, and most bodies in lists are of that form.
+        node.body = self.expression(
+            only if isinstance(only, Expr) and type(only) is not Comprehension else body
+        )
+        del self.scopes[outer:]
+        node.labels, node.dynamic = _fields_given(node.body)
+        return node
+
+    def list_literal(self, node: ListLit) -> Expr:
+        node.elements = self.each(node.elements)
+        node.tail = node.tail and self.expression(node.tail)
+        return node
+
+    def each(self, nodes: Iterable[Expr]) -> list[Expr]:
+        return [self.expression(node) for node in nodes]
+
+    def unary(self, node: Unary) -> Expr:
+        if node.operator == "*":
+            what = "a default mark is not allowed at this position"
+            raise error_at(node.pos, what, "A default is one of several choices: *1 | int.")
+        operand = node.operand = self.expression(node.operand)
+        if isinstance(operand, Atom):
+            if node.operator == "-" and ATOM_KINDS[type(operand.value)] & NUMBER:
+                return Atom(node.pos, negate(operand.value))
+            if node.operator not in ("+", "-", "!"):
+                try:
+                    return bound(node.pos, node.operator, operand.value)
+                except Failure:
+                    return node
+        return node
+
+    def binary(self, node: Binary) -> Expr:
+        node.left, node.right = self.each((node.left, node.right))
+        for side in (node.left, node.right):
+            if isinstance(side, Constraint):
+                what = f"invalid operand ('{node.operator}' requires a concrete value)"
+                raise error_at(side.pos, what, "Give it a value, not a type or a bound.")
+        return node
+
+    def conjunction(self, node: Conjunction) -> Expr:
+        node.terms = self.each(node.terms)
+        return node
+
+    def disjunction(self, node: Disjunction) -> Expr:
+        node.options = self.each(node.options)
+        return node
+
+    def interpolation(self, node: Interpolation) -> Expr:
+        node.parts[1::2] = self.each(node.parts[1::2])
+        return node
+
+    def index(self, node: Index) -> Expr:
+        node.base, node.index = self.each((node.base, node.index))
+        return node
+
+    def slice(self, node: Slice) -> Expr:
+        node.base = self.expression(node.base)
+        node.low = node.low and self.expression(node.low)
+        node.high = node.high and self.expression(node.high)
+        return node
+
+    def call(self, node: Call) -> Expr:
+        node.function = self.expression(node.function)
+        node.arguments = self.each(node.arguments)
+        return node
+
+    def aliased(self, node: Aliased) -> Expr:
+        node.value = self.within({node.name: _VALUE}, node.value)
+        return node
+
+
+_NODES: dict[type, Callable[[Compiler, Any], Expr]] = {
+    Name: Compiler.name,
+    Selector: Compiler.selector,
+    StructLit: Compiler.struct,
+    Comprehension: Compiler.comprehension,
+    ListLit: Compiler.list_literal,
+    Unary: Compiler.unary,
+    Binary: Compiler.binary,
+    Conjunction: Compiler.conjunction,
+    Disjunction: Compiler.disjunction,
+    Interpolation: Compiler.interpolation,
+    Index: Compiler.index,
+    Slice: Compiler.slice,
+    Call: Compiler.call,
+    Aliased: Compiler.aliased,
+}
+
+
+def embeds(body: Expr) -> bool:
+    return not isinstance(body, StructLit) or body.embeds
+
+
+def _fields_given(body: Expr) -> tuple[dict[Label, None], bool]:
+    if not isinstance(body, StructLit):
+        return {}, True
+    labels: dict[Label, None] = {}
+    dynamic = False
+    for declaration in body.declarations:
+        if isinstance(declaration, Field):
+            labels[declaration.label] = None
+        elif isinstance(declaration, Comprehension):
+            labels |= declaration.labels
+            dynamic |= declaration.dynamic
+        elif not isinstance(declaration, Let):
+            dynamic = True
+    return labels, dynamic
+
+
+def _placed(known: Any, pos: Pos) -> Expr:
+    if isinstance(known, Constraint):
+        return Constraint(pos, known.kinds, known.checks)
+    if isinstance(known, Function):
+        return Function(pos, known.builtin)
+    return Atom(pos, known) if type(known) in ATOM_KINDS else Data(pos, known)
+
+
+def _library_member(path: str, node: Selector) -> Expr:
+    members = package_members(path)
+    name = node.label.name if isinstance(node.label, Special) else str(node.label)
+    if name not in members:
+        hint = did_you_mean(name, members) or "See docs/language.md for what the standard library holds."
+        raise error_at(node.pos, f'"{path}" has no member {name} that deed supports', hint)
+    return _placed(members[name], node.base.pos)
+
+
+def _redeclared(pos: Pos, name: str) -> Exception:
+    return error_at(pos, f"{name} is declared twice in the same scope", "Rename the alias or the let.")

@@ -1,0 +1,283 @@
+"""Disjunctions: each combination of options is tried on a fresh vertex, and those that fail are dropped."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from . import limits
+from .closedness import refused_labels
+from .equality import same_value
+from .errors import Failure, Severity, fatal, unknown, worst
+from .expansion import Choice, Expansion
+from .kinds import ATOM_KINDS
+from .scalars import Constraint
+from .syntax import OPTIONAL, REGULAR, Atom, Disjunction, Expr
+from .traces import VOLATILE, Trace, without_marks
+from .vertex import DIRECT, FOREVER, NO_ATOM, NO_ENV, Vertex
+
+if TYPE_CHECKING:
+    from .evaluator import Evaluator
+
+_NEUTRAL, _DEFAULT, _NOT_DEFAULT = range(3)  # unifying two takes the higher
+
+
+@dataclass(slots=True, eq=False)
+class Pick:
+    disjunction: Disjunction
+    option: int
+    under: "Pick | None"  # the option of another disjunction, within which this one stands
+    place: Any  # the same for this disjunction in every combination
+
+
+Leaf = tuple[Vertex, tuple[Pick, ...]]
+
+
+class Search:
+    def __init__(self, work: Expansion) -> None:
+        self.work = work
+        self.ev: Evaluator = work.ev
+        self.vertex = work.vertex
+        self.leaves: list[Leaf] = []
+        self.failures: list[Failure] = []
+        self.traces: list[Trace] = []  # of whatever dropped an option, or yet may
+        self.doubtful = False
+        self.tried = 0
+
+    def run(self, finished: bool) -> None:
+        work = self.work
+        if finished:
+            self.scalars(work, 0, ())
+        else:
+            if work.peeked_at is not None:
+                self.ev.forget_since(work.peeked_at)
+            self.branch(work, ())
+        self.conclude()
+
+    def count(self) -> None:
+        self.tried += 1
+        if self.tried > limits.DISJUNCTS:
+            pos = self.vertex.conjuncts[0][0].pos
+            raise limits.exceeded(pos, "combinations of disjuncts for one value", limits.DISJUNCTS)
+
+    def fresh(self) -> Vertex:
+        vertex = self.vertex
+        trial = Vertex(vertex.parent, vertex.label, vertex.conjuncts)
+        trial.pos, trial.presence, trial.anonymous = vertex.pos, vertex.presence, vertex.anonymous
+        return trial
+
+    def branch(self, stopped: Expansion, picks: tuple[Pick, ...]) -> None:
+        choice = stopped.choices[0]
+        for option in range(len(choice[0].options)):
+            self.count()
+            self.attempt((*picks, _pick(choice, option, picks)))
+
+    def attempt(self, picks: tuple[Pick, ...]) -> None:
+        ev, outer = self.ev, self.work
+        trial = outer.trial = self.fresh()
+        work = trial.work = Expansion(ev, trial)
+        work.picks = picks
+        ev.spend(1, picks[-1].disjunction.pos)
+        finished = work.run()
+        is_alive = trial.failure is None or not trial.failure.is_fatal
+        if finished and is_alive and work.scalar_choices:
+            ev.finish(work)
+            self.scalars(work, 0, picks)
+        elif finished:
+            work.settle()
+            ev.finish(work)
+            self.judge(trial, picks)
+        else:
+            failure = _early_conflict(work)
+            ev.finish(work)
+            if failure is not None:
+                self.drop(trial, failure)
+        if outer.peeked_at is not None:
+            ev.forget_since(outer.peeked_at, keep=trial)
+        outer.trial = None
+        if not finished and not (trial.failure and trial.failure.is_fatal):
+            self.branch(work, picks)
+
+    def scalars(self, base: Expansion, index: int, picks: tuple[Pick, ...]) -> None:
+        """Options that are atoms or types need no fresh expansion: they only narrow the finished one."""
+        choice = base.scalar_choices[index]
+        vertex = base.vertex
+        for number, option in enumerate(choice[0].options):
+            self.count()
+            trial = Vertex.__new__(Vertex)
+            trial.__dict__.update(vertex.__dict__)
+            work = Expansion.__new__(Expansion)
+            work.__dict__.update(base.__dict__)
+            work.vertex, trial.work, trial.stamp = trial, None, FOREVER
+            work.add(option, NO_ENV, DIRECT)
+            chosen = (*picks, _pick(choice, number, picks))
+            if trial.failure is not None and trial.failure.is_fatal:
+                self.drop(trial, trial.failure)
+            elif index + 1 < len(base.scalar_choices):
+                self.scalars(work, index + 1, chosen)
+            else:
+                work.settle()
+                self.judge(trial, chosen)
+
+    def judge(self, trial: Vertex, picks: tuple[Pick, ...]) -> None:
+        doubts: list[Vertex] = []
+        if trial.failure is not None and not trial.failure.is_unknown:
+            failure = trial.failure
+            if failure.severity is Severity.CYCLE and trial.atom is not NO_ATOM:
+                failure = None
+        elif trial.arcs or trial.checks:
+            start = len(self.ev.seen)
+            failure = self.ev.validate(trial, doubts, strict=True)
+            read = self.ev.collect(start)
+            self.traces += [without_marks(read)] if read else []
+        else:
+            failure = None
+        if failure is not None:
+            self.drop(trial, failure)
+            return
+        self.leaves.append((trial, picks))
+        self.doubtful |= bool(doubts) or trial.doubtful or trial.undecided is not None
+
+    def drop(self, trial: Vertex, failure: Failure) -> None:
+        self.failures.append(failure)
+        if trial.trace is not None:
+            self.traces.append(trial.trace)
+        if trial.volatile:
+            self.traces.append(VOLATILE)
+
+    def conclude(self) -> None:
+        work, vertex = self.work, self.vertex
+        work.traces += self.traces
+        vertex.arcs, vertex.members, vertex.rules, vertex.checks = {}, (), (), ()
+        vertex.composite, vertex.atom, vertex.failure, vertex.undecided = False, NO_ATOM, None, None
+        if not self.leaves:
+            vertex.failure = self.failure()
+            return
+        marks = _default_marks([picks for _, picks in self.leaves])
+        disjuncts = _distinct(self.ev, [leaf for leaf, _ in self.leaves], marks)
+        defaults = [leaf for leaf, is_default in disjuncts if is_default]
+        vertex.disjuncts = disjuncts
+        vertex.kinds = 0
+        for leaf, _ in disjuncts:
+            vertex.kinds |= leaf.kinds
+            work.traces += [VOLATILE] if leaf.volatile else []
+        if len(disjuncts) > 1 and (self.doubtful or work.uncertain or work.unknown_kinds is not None):
+            self.wait()
+        elif len(disjuncts) == 1 or len(defaults) == 1:
+            vertex.chosen = (defaults or [disjuncts[0][0]])[0]
+        if vertex.failure is None and (defaults or _NOT_DEFAULT not in marks):
+            vertex.summary = _summary(work, disjuncts)
+
+    def wait(self) -> None:
+        """An unknown decides between the disjuncts, so no default may stand in."""
+        vertex = self.vertex
+        vertex.failure = unknown(vertex.kinds)
+        vertex.possible = vertex.failure.candidates = tuple(leaf for leaf, _ in vertex.disjuncts)
+        start = len(self.ev.seen)
+        for leaf in vertex.possible:
+            self.ev.explore(leaf)
+        read = self.ev.collect(start)
+        self.work.traces += [VOLATILE, read] if read else [VOLATILE]
+
+    def failure(self) -> Failure:
+        failures = list(dict.fromkeys(self.failures))
+        pending = [failure for failure in failures if not failure.is_fatal]
+        if custom := [failure for failure in failures if failure.custom]:
+            return custom[0]
+        if pending or len(failures) == 1:
+            found = None
+            for failure in pending or failures:
+                found = worst(found, failure)
+            assert found is not None
+            return found
+        failure = fatal(self.vertex.pos, "no alternative fits")
+        failure.vertex, failure.causes = self.vertex, tuple(failures)
+        failure.structural = all(cause.structural for cause in failures)
+        return failure
+
+
+def _pick(choice: Choice, option: int, earlier: tuple[Pick, ...]) -> Pick:
+    disjunction, _, _, under = choice
+    repeats = sum([pick.disjunction.pos is disjunction.pos and pick.under is under for pick in earlier])
+    place = id(disjunction.pos), repeats, under and (under.place, under.option)
+    return Pick(disjunction, option, under, place)
+
+
+def _early_conflict(work: Expansion) -> Failure | None:
+    """A failure that no further pick can mend, found before the combinations multiply."""
+    vertex = work.vertex
+    for arc in vertex.arcs.values():
+        if arc.presence == REGULAR and len(arc.conjuncts) > 1:
+            literals = [each for each in arc.conjuncts if type(each[0]) in (Atom, Constraint)]
+            if len(literals) > 1:
+                probe = Vertex(vertex, arc.label, literals)
+                if (failure := work.ev.expand(probe).failure) is not None and failure.is_fatal:
+                    vertex.failure = failure
+                    return failure
+    unfinished = [choice[2].scopes for choice in work.choices]
+    unfinished += [task[3].scopes for task in (*(work.later or ()), *(task for task, _ in work.stuck))]
+    unfinished += [*work.unfinished, *(entry[2].scopes for entry in work.cyclic)]
+    for label in refused_labels(work.ev, vertex, unfinished):
+        if (arc := vertex.arcs[label]).presence < OPTIONAL:
+            failure = vertex.failure = fatal(arc.pos, "field not allowed")
+            failure.vertex, failure.refused = arc, vertex
+            return failure
+    return None
+
+
+def _default_marks(combinations: list[tuple[Pick, ...]]) -> list[int]:
+    """Marks are worked out from the inside. A disjunction that has lost all its defaults has none."""
+    if not any(any(pick.disjunction.defaults) for picks in combinations for pick in picks):
+        return [_NEUTRAL] * len(combinations)
+    inner: list[dict[Pick | None, int]] = [{} for _ in combinations]
+    levels: dict[int, list[tuple[int, Pick]]] = {}
+    for number, picks in enumerate(combinations):
+        for pick in picks:
+            depth, under = 0, pick.under
+            while under is not None:
+                depth, under = depth + 1, under.under
+            levels.setdefault(depth, []).append((number, pick))
+    for depth in sorted(levels, reverse=True):
+        verdicts = [_is_default(pick, inner[number].get(pick, _NEUTRAL)) for number, pick in levels[depth]]
+        used = {pick.place for (_, pick), verdict in zip(levels[depth], verdicts, strict=True) if verdict}
+        for (number, pick), verdict in zip(levels[depth], verdicts, strict=True):
+            mark = _DEFAULT if verdict else _NOT_DEFAULT if pick.place in used else _NEUTRAL
+            inner[number][pick.under] = max(mark, inner[number].get(pick.under, _NEUTRAL))
+    return [marks.get(None, _NEUTRAL) for marks in inner]
+
+
+def _is_default(pick: Pick, inner: int) -> bool:
+    defaults = pick.disjunction.defaults
+    if any(defaults):
+        return defaults[pick.option] and inner != _NOT_DEFAULT
+    return inner == _DEFAULT
+
+
+def _distinct(ev: "Evaluator", leaves: list[Vertex], marks: list[int]) -> list[tuple[Vertex, bool]]:
+    found: dict[Vertex, bool] = {}
+    atoms: dict[tuple[type, Any], Vertex] = {}
+    others: list[Vertex] = []
+    start = len(ev.seen)
+    for leaf, mark in zip(leaves, marks, strict=True):
+        if leaf.atom is not NO_ATOM and not leaf.arcs and leaf.failure is None:
+            twin = atoms.setdefault((type(leaf.atom), leaf.atom), leaf)
+        else:
+            twin = leaf
+            for other in others:
+                if same_value(ev, other, leaf):
+                    twin = other
+                    break
+            else:
+                others.append(leaf)
+        found[twin] = found.get(twin, False) or mark == _DEFAULT
+    del ev.seen[start:]
+    return list(found.items())
+
+
+def _summary(work: Expansion, disjuncts: list[tuple[Vertex, bool]]) -> Disjunction | None:
+    pos = (work.choices or work.scalar_choices)[0][0].pos
+    options: list[Expr] = []
+    for leaf, _ in disjuncts:
+        if leaf.members or leaf.composite or leaf.failure is not None or leaf.trace is not None:
+            return None
+        is_atom = type(leaf.atom) in ATOM_KINDS
+        options.append(Atom(pos, leaf.atom) if is_atom else Constraint(pos, leaf.kinds, tuple(leaf.checks)))
+    return Disjunction(pos._replace(), options, [is_default for _, is_default in disjuncts])

@@ -1,0 +1,74 @@
+"""Whether two values are the same."""
+
+from typing import TYPE_CHECKING, Any
+
+from .closedness import is_closed
+from .rules import PatternRule
+from .scalars import same_check
+from .syntax import ABSENT, OPTIONAL
+from .vertex import NO_ATOM, Native, Vertex
+
+if TYPE_CHECKING:
+    from .evaluator import Evaluator
+
+
+def same_value(ev: "Evaluator", left: Vertex, right: Vertex) -> bool:
+    """For telling disjuncts apart, so types, optional fields and closedness count."""
+    left, right = ev.expanded(left), ev.expanded(right)
+    if left is right:
+        return True
+    if left.work is not None or right.work is not None:
+        return False
+    left, right = _only(left), _only(right)
+    if left.failure is not None or right.failure is not None:
+        first, second = left.failure, right.failure
+        return bool(first and second and first.severity == second.severity and _same_source(left, right))
+    if left.disjuncts or right.disjuncts:
+        return len(left.disjuncts) == len(right.disjuncts) and all(
+            [
+                any(
+                    [
+                        mark == other_mark and same_value(ev, one, other)
+                        for other, other_mark in right.disjuncts
+                    ]
+                )
+                for one, mark in left.disjuncts
+            ]
+        )
+    if left.kinds != right.kinds or left.atom != right.atom or left.composite != right.composite:
+        return False
+    if left.atom is NO_ATOM and not (
+        len(left.checks) == len(right.checks)
+        and all(any(same_check(one, other) for other in right.checks) for one in left.checks)
+    ):
+        return False
+    if (left.tail is None) != (right.tail is None) or is_closed(left) != is_closed(right):
+        return False
+    if _rules(left) != _rules(right):
+        return False
+    ours = {label: arc for label, arc in left.arcs.items() if arc.presence < ABSENT}
+    theirs = {label: arc for label, arc in right.arcs.items() if arc.presence < ABSENT}
+    if ours.keys() != theirs.keys():
+        return False
+    for label, arc in ours.items():
+        other = theirs[label]
+        if arc.presence != other.presence:
+            return False
+        if not (arc.presence == OPTIONAL and _same_source(arc, other)) and not same_value(ev, arc, other):
+            return False
+    return True
+
+
+def _only(vertex: Vertex) -> Vertex:
+    return vertex.disjuncts[0][0] if len(vertex.disjuncts) == 1 else vertex
+
+
+def _same_source(left: Vertex, right: Vertex) -> bool:
+    if left.conjuncts is right.conjuncts:
+        return left.failure is right.failure
+    return {conjunct[0] for conjunct in left.conjuncts} == {conjunct[0] for conjunct in right.conjuncts}
+
+
+def _rules(vertex: Vertex) -> set[Any]:
+    natives = {member.source for member in vertex.members if isinstance(member.source, Native)}
+    return natives | {rule.pattern for rule in vertex.rules if isinstance(rule, PatternRule)}

@@ -1,0 +1,479 @@
+"""The evaluator: expands vertices on demand, and answers what their values and fields are.
+
+The host may supply values of its own (see `Origin`) and change them. A vertex that read one is *volatile*:
+it holds for one epoch, and is expanded again when it is next needed. All others are expanded once. So
+evaluating one struct against new values costs only what that struct reads.
+"""
+
+import gc
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from . import limits
+from .closedness import is_refused
+from .disjunctions import Search
+from .errors import (
+    Failure,
+    Key,
+    Severity,
+    Text,
+    cycle,
+    fatal,
+    incomplete,
+    required_but_absent,
+    unknown,
+    worst,
+)
+from .expansion import Expansion
+from .kinds import ANY, ATOM_KINDS, LIST, STRUCT, kind_name
+from .rules import NativeRule
+from .scalars import Bound
+from .source import NOWHERE, Pos
+from .structs import apply_rules, prepare
+from .syntax import ABSENT, MAYBE, OPTIONAL, REGULAR, REQUIRED, Atom, Expr, Label, Special
+from .traces import VOLATILE, Trace, combined
+from .vertex import DIRECT, FOREVER, NO_ATOM, NO_ENV, Data, Env, Vertex, Via
+
+if TYPE_CHECKING:
+    from .calls import Validator
+
+
+class Evaluator:
+    def __init__(self, package: Callable[[str], Vertex]) -> None:
+        self.package = package  # the root vertex of an imported package
+        self.on_struct: Callable[[Vertex], None] | None = None  # the host's chance to set an origin
+        self.tracing = False  # whether to follow the branches not taken, to learn what they read
+        self.epoch = 1
+        self.seen: list[Trace] = []  # what the expressions now being evaluated have read
+        self.current: Vertex | None = None
+        self.via = DIRECT
+        self.revision = 0  # counts the times that finished vertices were forgotten
+        self.enforcing: list[Pos] = []  # the validators of the structs and lists now being checked
+        self.exporting: set[Vertex] = set()
+        self._depth = 0
+        self._steps = 0
+        self._peeks = 0  # unfinished vertices that something has looked into
+        self._provisional: list[Vertex] = []  # finished while there was one
+        self._validating: set[Vertex] = set()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Wraps each use. Collecting garbage over a growing tree would cost more than building it."""
+        frames, collecting = sys.getrecursionlimit(), gc.isenabled()
+        sys.setrecursionlimit(max(frames, limits.PYTHON_FRAMES))
+        gc.disable()
+        self._steps = self._depth = 0
+        try:
+            yield
+        except RecursionError:
+            raise limits.exceeded(NOWHERE, "nested calls", limits.PYTHON_FRAMES) from None
+        finally:
+            self.seen.clear()
+            sys.setrecursionlimit(frames)
+            if collecting:
+                gc.enable()
+
+    def spend(self, steps: int, pos: Pos) -> None:
+        self._steps += steps
+        if self._steps > limits.STEPS:
+            raise limits.exceeded(pos, "values in one evaluation", limits.STEPS)
+
+    # Making vertices
+
+    def anonymous(self, expr: Expr, env: Env = NO_ENV) -> Vertex:
+        via = self.via
+        if via.scopes or via.trace is not None:
+            via = Via((), via.references, via.cyclic)
+        vertex = Vertex(self.current, None, [(expr, env, via)])
+        vertex.anonymous = True
+        return vertex
+
+    def data(self, value: Any, pos: Pos = NOWHERE) -> Vertex:
+        return value if type(value) is Vertex else self.anonymous(Data(pos, value))
+
+    # Expanding
+
+    def expanded(self, vertex: Vertex) -> Vertex:
+        return vertex if vertex.stamp >= self.epoch else self.expand(vertex)
+
+    def expand(self, vertex: Vertex) -> Vertex:
+        """Gives the vertex or, while it is trying its disjuncts, the one that stands in for it."""
+        if vertex.work is not None:
+            self._peek(vertex.work)
+            trial = vertex.work.trial
+            return vertex if trial is None else self.expanded(trial)
+        conjuncts = vertex.conjuncts
+        if vertex.stamp:
+            vertex.reset()
+        elif len(conjuncts) == 1 and conjuncts[0][2].trace is None and not self._peeks:
+            only = conjuncts[0][0]
+            if type(only) is Atom or type(only) is Data:
+                kinds = ATOM_KINDS.get(type(only.value))
+                if kinds is not None:
+                    vertex.kinds, vertex.atom, vertex.stamp = kinds, only.value, FOREVER
+                    return vertex
+        self._steps += 1
+        self._depth += 1
+        if (
+            self._steps > limits.STEPS
+            or self._depth > limits.REFERENCE_DEPTH
+            or vertex.depth > limits.NESTING
+        ):
+            self._stop(vertex)
+        work = vertex.work = Expansion(self, vertex)
+        outer, self.current = self.current, vertex
+        start = len(self.seen)
+        try:
+            finished = work.run()
+            if finished and (not work.scalar_choices or (vertex.failure and vertex.failure.is_fatal)):
+                work.settle()
+            else:
+                Search(work).run(finished)
+        except BaseException:
+            vertex.reset()
+            raise
+        finally:
+            self._depth -= 1
+            self.current = outer
+        if len(self.seen) > start:
+            work.traces += self.seen[start:]
+            del self.seen[start:]
+        self.finish(work)
+        return vertex
+
+    def _stop(self, vertex: Vertex) -> None:
+        pos = vertex.conjuncts[0][0].pos if vertex.conjuncts else vertex.pos
+        self.spend(0, pos)
+        if vertex.depth > limits.NESTING:
+            raise limits.exceeded(pos, "levels of nesting", limits.NESTING)
+        raise limits.exceeded(pos, "values that each wait for the next", limits.REFERENCE_DEPTH)
+
+    def finish(self, work: Expansion) -> None:
+        vertex = work.vertex
+        vertex.work = None
+        if work.shapes:
+            vertex.shape = combined(work.shapes)
+            if not vertex.composite:
+                work.traces.append(vertex.shape)
+            elif vertex.shape.volatile:
+                work.traces.append(VOLATILE)
+        if vertex.possible and vertex.failure is not None:
+            work.traces.append(Trace(volatile=True, subject=vertex))
+        if vertex.volatile:
+            work.traces.append(VOLATILE)  # it was once, and other values could make it so again
+        if work.traces:
+            vertex.trace = trace = combined(work.traces)
+            vertex.volatile = trace.volatile
+        vertex.stamp = self.epoch if vertex.volatile else FOREVER
+        if work.peeked_at is not None:
+            # What failed for want of this vertex may now succeed.
+            for other in self._provisional[work.peeked_at :]:
+                if other.failure is not None and not other.failure.is_fatal and other.work is None:
+                    if not other.failure.is_unknown and not other.disjuncts:
+                        other.reset()
+            self._peeks -= 1
+            if not self._peeks:
+                self._provisional.clear()
+        if self._peeks and not work.picks:
+            self._provisional.append(vertex)
+        if vertex.members and self.on_struct is not None:
+            self.on_struct(vertex)
+
+    def _peek(self, work: Expansion) -> None:
+        if work.peeked_at is None:
+            work.peeked_at = len(self._provisional)
+            self._peeks += 1
+
+    def forget_since(self, mark: int | None, keep: Vertex | None = None) -> None:
+        """A vertex that was looked into has changed, so all that was worked out since is in doubt."""
+        self.revision += 1
+        for vertex in self._provisional[mark:] if mark is not None else ():
+            if vertex.work is None and vertex.stamp and not (keep and vertex.is_within(keep)):
+                vertex.reset()
+
+    # What was read
+
+    def since(self, start: int) -> Trace | None:
+        return combined(self.seen[start:]) if len(self.seen) > start else None
+
+    def collect(self, start: int) -> Trace | None:
+        """Takes away all that was read since `seen` had this length."""
+        if len(self.seen) <= start:
+            return None
+        trace = combined(self.seen[start:])
+        del self.seen[start:]
+        return trace
+
+    def explore(self, vertex: Vertex) -> None:
+        """Reads everything in the vertex, whatever fails."""
+        vertex = self.read(vertex)
+        if vertex.work is not None or (vertex.failure is not None and vertex.failure.structural):
+            return
+        if vertex.shape is not None:
+            self.seen.append(vertex.shape)
+        if vertex.origin is not None:
+            self.seen.append(vertex.origin.trace)
+            return
+        for disjunct, _ in vertex.disjuncts:
+            self.explore(disjunct)
+        if vertex not in self._validating:
+            self._validating.add(vertex)
+            for label, arc in list(vertex.arcs.items()):
+                if arc.presence <= MAYBE and not (type(label) is Special and label.is_definition):
+                    self.explore(arc)
+            self._validating.discard(vertex)
+
+    def speculate(self, expr: Expr, env: Env, via: Via) -> tuple[Vertex, Trace | None]:
+        """Evaluates on the side what may never be added, to learn what it would read and hold."""
+        scratch = Vertex(self.current, None, [(expr, env, Via((), via.references, via.cyclic))])
+        scratch.anonymous = True
+        start = len(self.seen)
+        self.explore(scratch)
+        return scratch, self.collect(start)
+
+    # Values
+
+    def read(self, vertex: Vertex) -> Vertex:
+        """Expands the vertex, and counts what it read as read."""
+        if vertex.stamp < self.epoch:
+            vertex = self.expand(vertex)
+        if vertex.trace is not None:
+            self.seen.append(vertex.trace)
+        return vertex
+
+    def default(self, vertex: Vertex) -> Vertex:
+        vertex = self.read(vertex)
+        return vertex if vertex.chosen is None else self.read(vertex.chosen)
+
+    def concrete(self, vertex: Vertex, pos: Pos, wanted: int = ANY) -> Any:
+        """The atom, or the vertex of the struct or list. Raises where there is neither."""
+        if vertex.stamp < self.epoch:
+            vertex = self.expand(vertex)
+            if vertex.work is not None:
+                return self._unfinished(vertex, vertex.work, pos)
+        if vertex.trace is not None:
+            self.seen.append(vertex.trace)
+        if vertex.chosen is not None:
+            vertex = vertex.chosen
+            if vertex.trace is not None:
+                self.seen.append(vertex.trace)
+        if vertex.failure is not None:
+            if vertex.failure.severity is Severity.CYCLE and vertex.atom is not NO_ATOM:
+                return vertex.atom
+            raise vertex.failure.with_traceback(None)
+        if vertex.atom is not NO_ATOM:
+            return vertex.atom
+        if vertex.composite:
+            if vertex.undecided is not None:
+                self.explore(vertex)
+                raise vertex.undecided.but(candidates=(vertex,))
+            return vertex
+        raise self.not_concrete(vertex, pos, wanted)
+
+    def _unfinished(self, vertex: Vertex, work: Expansion, pos: Pos) -> Any:
+        work.drain()
+        if vertex.atom is not NO_ATOM:
+            self.seen += work.traces
+            return vertex.atom
+        if vertex.composite and not work.choices and (vertex.kinds == STRUCT or work.length is not None):
+            return vertex
+        raise cycle(pos, vertex)
+
+    def not_concrete(self, vertex: Vertex, pos: Pos, wanted: int = ANY) -> Failure:
+        if not vertex.kinds & wanted:
+            names = Text(kind_name(vertex.kinds)), Text(kind_name(wanted))
+            return fatal(pos, "cannot use {} (type {}) as {}", vertex, *names)
+        failure = incomplete(pos, "incomplete value {}", vertex)
+        failure.culprit = vertex
+        return failure
+
+    def passes(self, checks: "Sequence[Bound | Validator]", atom: Any) -> bool:
+        for check in checks:
+            if isinstance(check, Bound):
+                if not check.admits(atom):
+                    return False
+            elif not check.admits(self, atom):
+                return False
+        return True
+
+    # Fields
+
+    def container(self, vertex: Vertex, pos: Pos) -> Vertex:
+        """The vertex in which to look for a field."""
+        if vertex.stamp < self.epoch:
+            vertex = self.expand(vertex)
+        if vertex.chosen is not None:
+            if vertex.trace is not None:
+                self.seen.append(vertex.trace if vertex.chosen.origin is None else VOLATILE)
+            vertex = vertex.chosen
+        if vertex.trace is not None and vertex.origin is None:
+            self.seen.append(vertex.trace)
+        failure = vertex.failure
+        if failure is not None and (failure.severity >= Severity.UNKNOWN or not vertex.arcs):
+            raise failure.with_traceback(None)
+        if vertex.disjuncts:
+            raise self.not_concrete(vertex, pos)
+        return vertex
+
+    def arc(self, vertex: Vertex, label: Label) -> Vertex | None:
+        """The field as it was written, however surely it exists."""
+        work = vertex.work
+        if work is not None:
+            self._peek(work)
+            prepare(work, label)
+        arc = vertex.arcs.get(label)
+        if arc is not None or not vertex.rules:
+            return arc
+        if not any([type(rule) is NativeRule and rule.admits(self, label) for rule in vertex.rules]):
+            return None
+        arc = vertex.arcs[label] = Vertex(vertex, label, [])
+        arc.presence = ABSENT
+        if work is not None:
+            apply_rules(work, arc)
+        else:
+            arc.conjuncts += [each for rule in vertex.rules if (each := rule.conjunct_for(self, arc))]
+        return arc
+
+    def select(self, vertex: Vertex, label: Label, pos: Pos, lexical: bool = False) -> Vertex:
+        origin = vertex.origin
+        if origin is not None:
+            if type(label) is str and (found := origin.read(vertex, label, lexical)) is not None:
+                return found
+            if not lexical:
+                self.seen.append(origin.trace)
+                if vertex.volatile:
+                    self.seen.append(VOLATILE)
+        arc = vertex.arcs.get(label)
+        if arc is None or vertex.work is not None:
+            arc = self.arc(vertex, label)
+        if arc is None or arc.presence != REGULAR:
+            raise self._missing(vertex, label, arc, pos)
+        return arc
+
+    def _missing(self, vertex: Vertex, label: Label, arc: Vertex | None, pos: Pos) -> Failure:
+        if vertex.shape is not None:
+            self.seen.append(vertex.shape)
+        if arc is not None and arc.presence == MAYBE:
+            self.explore(arc)
+            return unknown().but(candidates=(arc,))
+        if vertex.open_ended and type(label) is str:
+            return unknown().but(candidates=tuple(vertex.possible))
+        if vertex.failure is not None:
+            return vertex.failure
+        work = vertex.work
+        if work is not None and (work.choices or not vertex.composite):
+            return cycle(pos, vertex)
+        name = Key(label) if type(label) is str else Text(label.name if isinstance(label, Special) else label)
+        if arc is not None and arc.presence == REQUIRED:
+            failure = incomplete(pos, "required field missing: {}", name)
+            failure.culprit = arc
+        elif arc is not None and arc.presence == OPTIONAL:
+            failure = incomplete(pos, "cannot reference optional field: {}", name)
+        elif type(label) is int and vertex.kinds == LIST:
+            length = Text(sum([type(each) is int for each in vertex.arcs]))
+            make = fatal if vertex.tail is None and work is None else incomplete
+            failure = make(pos, "index out of range [{}] with length {}", label, length)
+        elif type(label) is not Special and not vertex.kinds & (LIST if type(label) is int else STRUCT):
+            message = "invalid selector or index {} for {} (type {})"
+            return fatal(pos, message, name, vertex, Text(kind_name(vertex.kinds)))
+        elif not vertex.composite and not vertex.members:
+            return self.not_concrete(vertex, pos)
+        else:
+            make = fatal if work is None and is_refused(self, vertex, label) else incomplete
+            failure = make(pos, "undefined field: {}", name)
+            failure.lacking = vertex, label
+        failure.missing = True
+        return failure
+
+    def fields(self, vertex: Vertex, pos: Pos) -> list[tuple[Any, Vertex]]:
+        """The regular fields of a concrete struct, or the elements of a list."""
+        if vertex.work is not None:
+            prepare(vertex.work, None)
+        if vertex.shape is not None:
+            self.seen.append(vertex.shape)
+        if vertex.kinds == LIST:
+            return [(label, arc) for label, arc in vertex.arcs.items() if type(label) is int]
+        if vertex.origin is not None:
+            return [(label, self.select(vertex, label, pos)) for label in vertex.origin.labels(vertex)]
+        self.materialise(vertex)
+        fields = []
+        for label, arc in vertex.arcs.items():
+            if type(label) is str:
+                if arc.presence == REGULAR:
+                    fields.append((label, arc))
+                elif arc.presence == REQUIRED:
+                    raise required_but_absent(arc)
+        return fields
+
+    def materialise(self, vertex: Vertex) -> None:
+        """Gives each field of the struct's native members a vertex."""
+        for rule in vertex.rules:
+            if type(rule) is NativeRule:
+                for label in rule.native.labels():
+                    self.arc(vertex, label)
+
+    # Checking
+
+    def validate(
+        self, vertex: Vertex, doubts: list[Vertex] | None = None, strict: bool = False
+    ) -> Failure | None:
+        """The first fatal failure at or below the vertex. What led to it counts as read.
+
+        `doubts` gains each value whose verdict hangs on an unknown. With `strict`, as for a disjunct, a
+        reference to a missing field fails too.
+        """
+        if vertex.stamp < self.epoch:
+            vertex = self.expand(vertex)
+            if vertex.work is not None:
+                return None
+        failure = vertex.failure
+        if failure is not None and (failure.is_fatal or (strict and failure.missing)):
+            self.read(vertex)
+            return failure
+        if doubts is not None and (vertex.doubtful or vertex.undecided):
+            doubts.append(vertex)
+            self.seen += [trace for trace in (vertex.trace, vertex.shape) if trace]
+        if vertex.chosen is not None:
+            # Its disjuncts were checked as they were tried, though perhaps against other values of the host's.
+            return (
+                self.validate(vertex.chosen, doubts)
+                if self.epoch > 1 and len(vertex.disjuncts) == 1
+                else None
+            )
+        if vertex.arcs:
+            for arc in list(vertex.arcs.values()):
+                if arc.presence <= REQUIRED and (failure := self.validate(arc, doubts, strict)) is not None:
+                    return failure
+        if vertex.checks and vertex.composite:
+            start = len(self.seen)
+            failure = self.run_validators(vertex)
+            if failure is not None and failure.is_fatal:
+                return failure
+            if failure is not None and failure.is_unknown and doubts is not None:
+                doubts.append(vertex)
+            else:
+                del self.seen[start:]
+        return None
+
+    def run_validators(self, vertex: Vertex) -> Failure | None:
+        """Those of a struct or list wait until its fields are known."""
+        if vertex in self._validating:
+            return None
+        self._validating.add(vertex)
+        found = None
+        outer = self.enforcing, self.current, self.via
+        self.enforcing, self.current, self.via = [check.pos for check in vertex.checks], vertex, DIRECT
+        try:
+            for check in vertex.checks:
+                if not isinstance(check, Bound):
+                    try:
+                        check.enforce(self, vertex, vertex.pos)
+                    except Failure as failure:
+                        failure.vertex = failure.vertex or vertex
+                        found = worst(found, failure)
+        finally:
+            self.enforcing, self.current, self.via = outer
+            self._validating.discard(vertex)
+        return found

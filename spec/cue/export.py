@@ -1,0 +1,76 @@
+"""Concrete values as plain data, and as JSON."""
+
+import base64
+import json
+from typing import TYPE_CHECKING, Any
+
+from .errors import Failure, cycle, worst
+from .kinds import LIST
+from .ordering import in_export_order
+from .scalars import equal_atoms
+from .source import Pos
+from .vertex import Vertex
+
+if TYPE_CHECKING:
+    from .evaluator import Evaluator
+
+
+def to_data(ev: "Evaluator", vertex: Vertex, pos: Pos) -> Any:
+    """Atoms, lists and dicts. Every part is visited before the worst failure is raised."""
+    try:
+        value = ev.concrete(vertex, pos)
+    except Failure as failure:
+        if failure.vertex is None:
+            failure.vertex = vertex
+            failure.positions += vertex.positions()
+        raise
+    if type(value) is not Vertex:
+        return value
+    if value.work is not None or value in ev.exporting:
+        raise cycle(pos, value)
+    ev.exporting.add(value)
+    try:
+        return _composite(ev, value, pos)
+    finally:
+        ev.exporting.discard(value)
+
+
+def _composite(ev: "Evaluator", vertex: Vertex, pos: Pos) -> Any:
+    found = None
+    data = {}
+    fields = ev.fields(vertex, pos)
+    for label, arc in fields if vertex.kinds == LIST else in_export_order(vertex, fields):
+        try:
+            data[label] = to_data(ev, arc, pos)
+        except Failure as failure:
+            found = worst(found, failure)
+    if vertex.checks and (failure := ev.run_validators(vertex)) is not None:
+        found = worst(found, failure)
+    if found is not None:
+        raise found
+    return list(data.values()) if vertex.kinds == LIST else data
+
+
+def equal_data(left: Any, right: Any) -> bool:
+    if isinstance(left, dict):
+        return (
+            isinstance(right, dict)
+            and left.keys() == right.keys()
+            and all(equal_data(item, right[key]) for key, item in left.items())
+        )
+    if isinstance(left, list):
+        return isinstance(right, list) and len(left) == len(right) and all(map(equal_data, left, right))
+    return equal_atoms(left, right)
+
+
+def json_text(data: Any) -> str:
+    """Compact JSON, with each number exactly as it is."""
+    if isinstance(data, dict):
+        return "{" + ",".join([f"{json_text(key)}:{json_text(item)}" for key, item in data.items()]) + "}"
+    if isinstance(data, list):
+        return "[" + ",".join([json_text(item) for item in data]) + "]"
+    if isinstance(data, bytes):
+        return f'"{base64.b64encode(data).decode()}"'
+    if isinstance(data, str):
+        return json.dumps(data, ensure_ascii=False).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+    return json.dumps(data) if data is None or isinstance(data, bool) else str(data)

@@ -1,0 +1,22 @@
+"""The limits that turn a spec that would never finish into an error."""
+
+from .errors import CueError, error_at
+from .source import Pos
+
+SYNTAX_DEPTH = 500  # brackets within brackets
+NESTING = 600  # values within values, and calls of a definition within itself
+REFERENCE_DEPTH = 8_000  # values that each wait for the next
+ITERATIONS = 1_000_000  # of one comprehension, and elements of one generated list
+DISJUNCTS = 10_000  # combinations tried for one value
+STEPS = 4_000_000  # values worked out in one evaluation
+TEXT_LENGTH = 64 * 1024 * 1024
+DIGITS = 4_000
+PYTHON_FRAMES = 200_000  # enough for the depths above; calls between Python functions use no C stack
+
+
+def exceeded(pos: Pos, what: str, limit: int) -> CueError:
+    return error_at(
+        pos,
+        f"evaluation stopped at the limit of {limit:,} {what}",
+        "Look for a definition that uses itself, or for loops or disjunctions that multiply.",
+    )

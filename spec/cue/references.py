@@ -1,0 +1,104 @@
+"""Unifying a vertex with one that it refers to, by copying the target's conjuncts."""
+
+from typing import TYPE_CHECKING
+
+from .closedness import Scope, grafted
+from .errors import Severity
+from .kinds import ANY
+from .scalars import Constraint
+from .source import Pos
+from .traces import VOLATILE, joined
+from .vertex import NO_ATOM, NO_ENV, Conjunct, Vertex, Via
+
+if TYPE_CHECKING:
+    from .expansion import Expansion
+
+
+def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via) -> None:
+    ev, vertex = work.ev, work.vertex
+    if target.conjuncts is vertex.conjuncts:
+        vertex.sources = [*vertex.sources, target]
+        return  # a reference cycle says nothing
+    if target.stamp < ev.epoch and target.work is None:
+        ev.expand(target)
+    if target.work is None and _take_value(work, target, pos, via):
+        return
+    vertex.sources = [*vertex.sources, target]
+    work.unchecked |= target.unchecked
+    if target.origin is not None:
+        work.traces.append(target.origin.trace)
+    if target.volatile:
+        work.shapes = [*work.shapes, VOLATILE]
+    cyclic = target.depth < vertex.depth and not target.unchecked and vertex.is_within(target)
+    for earlier, place in via.references:
+        if earlier is target:
+            if place.conjuncts is vertex.conjuncts:
+                return
+            cyclic = cyclic or not target.is_within(place)
+    if cyclic:
+        work.cyclic = [*work.cyclic, (target, pos, via, work.pick)]
+    else:
+        _copy_conjuncts(work, target, via, via.cyclic)
+
+
+def _take_value(work: "Expansion", target: Vertex, pos: Pos, via: Via) -> bool:
+    """A scalar means the same wherever it is copied to, so it need not be worked out again."""
+    failure = target.failure
+    if not (target.plain or target.summary) or (failure is not None and failure.severity is Severity.CYCLE):
+        return False
+    if failure is not None and failure.structural:
+        return False
+    if target.trace is not None:
+        work.traces.append(target.trace)
+    if target.summary is not None:
+        work.add(target.summary, NO_ENV, via)
+    elif failure is not None:
+        work.fail(failure)
+    elif target.atom is not NO_ATOM:
+        work.add_atom(target.atom, pos)
+        return True
+    elif target.kinds != ANY or target.checks:
+        work.add_constraint(Constraint(pos, target.kinds, tuple(target.checks)))
+    work.vertex.sources = [*work.vertex.sources, target]
+    return True
+
+
+def copy_cyclic(work: "Expansion") -> None:
+    """These come last, so that it is known by then whether anything else holds the vertex up."""
+    (target, _, via, work.pick), *work.cyclic = work.cyclic
+    work.recursing = True
+    _copy_conjuncts(work, target, via, True)
+
+
+def _copy_conjuncts(work: "Expansion", target: Vertex, via: Via, cyclic: bool) -> None:
+    vertex = work.vertex
+    key = target, via.scopes
+    if work.copied is None:
+        work.copied = {key}
+    elif key in work.copied:
+        return
+    else:
+        work.copied.add(key)
+    # A target within an earlier copy is no repeat of that copy; its own conjuncts tell where they are from.
+    path = [entry for entry in via.references if entry[1] is vertex or not target.is_within(entry[1])]
+    via = Via(via.scopes, (*path, (target, vertex)), cyclic, via.trace)
+    copies: dict[Scope, Scope] = {}
+    if target.parent is vertex:
+        if work.followers is None:
+            work.followers = {}
+        work.followers.setdefault(target, []).append((via, copies))
+    for conjunct in tuple(target.conjuncts):
+        copy_conjunct(work, conjunct, via, copies)
+
+
+def copy_conjunct(work: "Expansion", conjunct: Conjunct, via: Via, copies: dict[Scope, Scope]) -> None:
+    expr, env, own = conjunct
+    if own.trace is not None:
+        work.traces.append(own.trace)
+    if own.scopes or own.references or own.trace is not None:
+        references = via.references
+        if own.references:
+            references += tuple([entry for entry in own.references if entry not in references])
+        scopes = grafted(via.scopes, own.scopes, copies)
+        via = Via(scopes, references, via.cyclic or own.cyclic, joined(via.trace, own.trace))
+    work.add(expr, env, via)

@@ -1,0 +1,100 @@
+"""The package `encoding/json`."""
+
+import json
+import re
+from decimal import Decimal
+from typing import Any
+
+from .. import limits
+from ..calls import Concrete, Invalid, Lazy
+from ..export import json_text
+
+__all__ = [
+    "Compact", "HTMLEscape", "Indent", "Marshal", "MarshalStream", "Unmarshal", "UnmarshalStream", "Valid",
+    "Validate",
+]  # fmt: skip
+
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\{\s*\}|\[\s*\]|[{}\[\],:]|[^\s{}\[\],:"]+')
+
+
+def _refuse_constant(name: str) -> Any:
+    raise ValueError(f"invalid JSON: {name}")
+
+
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=_refuse_constant)
+
+
+def _text(data: str | bytes) -> str:
+    """The C decoder recurses, so the depth is checked first."""
+    text = data.decode(errors="replace") if isinstance(data, bytes) else data
+    if text.count("[") + text.count("{") > limits.SYNTAX_DEPTH:
+        depth = 0
+        for token in _TOKEN.findall(text):
+            depth += (token in ("[", "{")) - (token in ("]", "}"))
+            if depth > limits.SYNTAX_DEPTH:
+                raise ValueError(f"the JSON passes the limit of {limits.SYNTAX_DEPTH} nested brackets")
+    return text
+
+
+def Marshal(value: Concrete) -> str:
+    return json_text(value)
+
+
+def MarshalStream(values: list[Concrete]) -> str:
+    return "".join(json_text(value) + "\n" for value in values)
+
+
+def Unmarshal(data: str | bytes) -> Concrete:
+    return _DECODER.decode(_text(data))
+
+
+def UnmarshalStream(data: str | bytes) -> list[Concrete]:
+    rest, values = _text(data).strip(), []
+    while rest:
+        value, end = _DECODER.raw_decode(rest)
+        values.append(value)
+        rest = rest[end:].lstrip()
+    return values
+
+
+def Valid(data: str | bytes) -> bool:
+    try:
+        Unmarshal(data)
+    except ValueError:
+        return False
+    return True
+
+
+def Validate(data: str | bytes, schema: Lazy) -> bool:
+    if schema.unify(Unmarshal(data)).problem(concrete=True) is not None:
+        raise Invalid("the JSON does not match the schema")
+    return True
+
+
+def _tokens(data: str | bytes) -> list[str]:
+    Unmarshal(data)
+    return [
+        token[0] + token[-1] if token[0] in "[{" and token[1:] else token
+        for token in _TOKEN.findall(_text(data))
+    ]
+
+
+def Compact(data: str | bytes) -> str:
+    return "".join(_tokens(data))
+
+
+def Indent(data: str | bytes, prefix: str, indent: str) -> str:
+    pieces, depth = [], 0
+    for token in _tokens(data):
+        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        line = "\n" + prefix + indent * depth
+        if token in ("]", "}"):
+            pieces.append(line + token)
+        else:
+            pieces.append(token + (line if token in ("[", "{", ",") else " " if token == ":" else ""))
+    text = _text(data)
+    return "".join(pieces) + text[len(text.rstrip()) :]
+
+
+def HTMLEscape(data: str | bytes) -> str:
+    return re.sub("[<>&\u2028\u2029]", lambda char: f"\\u{ord(char[0]):04x}", _text(data))
