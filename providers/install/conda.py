@@ -76,12 +76,7 @@ class CondaForge:
                 hint="Nothing was installed. Try again; if it persists, something alters your downloads.",
             )
         try:
-            if package.name.endswith(".tar.bz2"):
-                from rattler.package_streaming import extract_tar_bz2
-
-                extract_tar_bz2(package, files)
-            else:
-                extract(package, files)
+            extract(package, files)
         except Exception as error:
             raise Unavailable(f"{record.file_name} could not be unpacked: {_first_line(error)}") from None
         # Only a package's layout gives its namespace. The oldest give none, and are HashiCorp's.

@@ -41,12 +41,12 @@ def describe(program: Program) -> bytes:
     finally:
         connection.close()
     offered = reply.capabilities
-    capabilities = Capabilities(offered.plan_destroy, offered.schema_optional, offered.move)
+    has_meta = reply.meta.HasField("block")
+    capabilities = Capabilities(offered.plan_destroy, offered.schema_optional, offered.move, has_meta)
     reader = _Reader(endpoint.major)
     try:
-        meta = reader.block(reply.meta.block) if reply.meta.HasField("block") else None
         configuration = reader.block(reply.provider.block)
-        return pack_schema(configuration, meta, capabilities, reader.entries(reply, identities))
+        return pack_schema(configuration, capabilities, reader.entries(reply, identities))
     except (ValueError, KeyError):
         raise ProviderError(
             f"{program} gave a schema with a type or a nesting that deed does not know",

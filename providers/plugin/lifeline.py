@@ -7,6 +7,7 @@ socket directory. This needs no hook between fork and exec, is indifferent to th
 provider's own children along.
 """
 
+import contextlib
 import os
 import secrets
 import subprocess
@@ -15,8 +16,10 @@ import threading
 from pathlib import Path
 
 _DEAF = "trap '' HUP INT QUIT TERM TSTP TTIN TTOU"
-_GUARD = f"{_DEAF}; read -r _; kill -s KILL 0"
-_SWEEPER = f'{_DEAF}; read -r _; command -p rm -rf -- "$1"'
+_GUARD = f"""{_DEAF} PIPE; while read -r socket; do printf '%s\\n' "$socket"; done; kill -s KILL 0"""
+_SWEEPER = f"""{_DEAF}; read -r socket; read -r _
+command -p rm -rf -- "$1"; [ ! -S "$socket" ] || command -p rm -f -- "$socket"
+"""
 _LONGEST_TEMP_PATH = 55  # a socket's whole path must fit in about 100 bytes
 
 _held: set["Lifeline"] = set()
@@ -45,6 +48,12 @@ class Lifeline:
     def group(self) -> int:
         """The process group that dies with us."""
         return self._guard.pid
+
+    def sweep_too(self, socket: str) -> None:
+        """Old providers put their socket where they like."""
+        assert self._guard.stdin is not None
+        with contextlib.suppress(OSError, ValueError):  # already cut
+            self._guard.stdin.write(os.fsencode(socket) + b"\n")
 
     def cut(self) -> None:
         """Kills the group and removes the directory, now."""

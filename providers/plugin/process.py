@@ -113,6 +113,8 @@ class Process:
             raise self._failed_start(
                 f"{fate} as it started" if fate else "did not greet deed as providers do"
             )
+        if match["network"] == "unix":
+            self._lifeline.sweep_too(match["address"])
         transport, certificate, *_ = (*(match["rest"] or "|netrpc").split("|")[1:], "")
         if match["major"] not in ("5", "6") or transport != "grpc":
             raise self._failed_start(
@@ -121,8 +123,9 @@ class Process:
             )
         if certificate or (match["network"] == "tcp" and not _LOOPBACK.fullmatch(match["address"])):
             raise self._failed_start("asks for a connection that is not plain and local")
-        target = f"unix:{quote(match['address'])}" if match["network"] == "unix" else match["address"]
-        return Endpoint(int(match["major"]), target)
+        if match["network"] == "tcp":
+            return Endpoint(int(match["major"]), match["address"])
+        return Endpoint(int(match["major"]), f"unix:{quote(match['address'])}")
 
     def _drain(self) -> None:
         stdout, stderr = self._child.stdout, self._child.stderr

@@ -9,7 +9,6 @@ from ...domain.conform import conform
 from ...domain.errors import ProviderError, ProviderLost
 from ...domain.objects import RemoteObject
 from ...domain.schema import Family
-from ...domain.shapes import empty_object
 from ...domain.values import UNKNOWN, Attributes, Value, is_known
 from ..interface import Answer
 from .diagnostics import errors_and_warnings, value_path, warnings_or_raise
@@ -19,7 +18,7 @@ from .process import Program
 from .schema_file import SchemaFile
 from .session import Session
 from .state_json import state_json
-from .wire import Codec, Malformed
+from .wire import NULL, Codec, Malformed
 
 TERRAFORM_VERSION = "1.13.0"  # providers turn features on by this number
 
@@ -33,9 +32,8 @@ class PluginProvider:
         needs_schema_call = not schema.capabilities.schema_optional
         self._session = Session(program, needs_schema_call=needs_schema_call, timeout=timeout)
         self._codecs: dict[tuple[Family, str], ObjectCodec] = {}
-        meta = schema.meta()
-        # Some providers read its fields without looking whether it is null.
-        self._meta = None if meta is None else {"msgpack": Codec(meta).encode(empty_object(meta))}
+        # A spec cannot set it, but a provider that has a schema for it expects at least a null.
+        self._meta = {"msgpack": NULL} if schema.capabilities.meta else None
 
     async def start(self) -> None:
         await self._session.open()

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from ...domain.schema import Block, Family, FunctionSchema, TypeSchema
 from ...domain.schema_codec import decode_block, decode_function, decode_type_schema, encode_schema
 
-FORMAT = 1  # part of a cached file's name
+FORMAT = 2  # part of a cached file's name
 
 Entry: TypeAlias = tuple[Family, str, TypeSchema | FunctionSchema]
 
@@ -22,11 +22,10 @@ class Capabilities:
     plan_destroy: bool  # wants to plan its deletions
     schema_optional: bool  # works without first being asked for its schema
     move: bool
+    meta: bool  # has a schema for `provider_meta`
 
 
-def pack_schema(
-    configuration: Block, meta: Block | None, capabilities: Capabilities, entries: Iterable[Entry]
-) -> bytes:
+def pack_schema(configuration: Block, capabilities: Capabilities, entries: Iterable[Entry]) -> bytes:
     body = bytearray()
 
     def place(schema: Block | TypeSchema | FunctionSchema) -> tuple[int, int]:
@@ -39,7 +38,6 @@ def pack_schema(
         places[family][name] = place(schema)
     index = {
         "configuration": place(configuration),
-        "meta": None if meta is None else place(meta),
         "capabilities": asdict(capabilities),
         "places": places,
     }
@@ -67,9 +65,6 @@ class SchemaFile:
         if self._configuration is None:
             self._configuration = decode_block(self._at(self._index["configuration"]))
         return self._configuration
-
-    def meta(self) -> Block | None:
-        return None if self._index["meta"] is None else decode_block(self._at(self._index["meta"]))
 
     def names(self, family: Family) -> Collection[str]:
         return self._index["places"][family].keys()

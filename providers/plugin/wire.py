@@ -26,6 +26,8 @@ from ...domain.shapes import (
 from ...domain.values import UNKNOWN, Attributes, Typed, Value, ValuePath
 from .dynamic import concrete_type, travels_as_dynamic, with_types
 
+NULL = b"\xc0"
+
 _PACKED_UNKNOWN = msgpack.ExtType(0, b"\x00")
 
 

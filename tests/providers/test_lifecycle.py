@@ -113,7 +113,7 @@ def test_absent_blocks_reach_the_provider_as_their_nesting_demands(cloud, provid
         "limits": {"most": None},
         "endpoint": None,
     }
-    assert (plan["prior"], plan["meta"], plan["capabilities"]) == (None, {"module": None}, ["write_only"])
+    assert (plan["prior"], plan["meta"], plan["capabilities"]) == (None, None, ["write_only"])
 
 
 def test_private_data_and_identity_pass_from_each_call_to_the_next(cloud, provider):

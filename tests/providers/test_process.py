@@ -17,8 +17,10 @@ from deed.domain.errors import DeedError, ProviderError
 from deed.providers.plugin import process as process_module
 from deed.providers.plugin.output import OutputTail
 from deed.providers.plugin.process import Process, Program
+from deed.providers.pool import ProviderPool
 from support.driving import driving, hashicorp
 from support.scripted import SOURCE, Scripted
+from support.tools import tools
 
 # Starts the time provider from a thread that then ends, and leaves it sleeping in an apply.
 HOST = """if True:
@@ -133,6 +135,18 @@ def test_closing_lets_a_real_provider_exit_by_itself_and_prints_nothing(pool, so
     assert capfd.readouterr() == ("", "")
 
 
+def test_an_old_provider_works_and_the_socket_that_it_put_elsewhere_is_removed(installed, sockets, tmp_path):
+    # It is packed as .tar.bz2, has no capabilities or identities, and ignores the directory that it is given.
+    old = tools.provider("null", "3.1.0")
+    with driving(ProviderPool({old.source: old}, root=tmp_path), old.source) as driver:
+        made = driver.created("null_resource")
+        assert driver.read("null_resource", made).object == made
+        assert any(path.is_socket() for path in sockets.iterdir())
+        driver.provider._session._connection.process.end(grace=0)
+
+    assert list(sockets.iterdir()) == []
+
+
 def test_providers_work_from_several_event_loops_at_once(pool, caplog):
     def create_some():
         with driving(pool, hashicorp("null")) as driver:
@@ -147,7 +161,7 @@ def test_providers_work_from_several_event_loops_at_once(pool, caplog):
 
 def test_what_a_provider_started_ends_with_it(tmp_path):
     process = Process(
-        script(tmp_path, "trap '' TERM; sleep 600 & echo $! >child; echo '1|6|unix|/s|grpc|'; wait")
+        script(tmp_path, "trap '' TERM; sleep 600 & echo $! >child; echo '1|6|unix|/nowhere/s|grpc|'; wait")
     )
     process.handshake()
     child = int((tmp_path / "child").read_text())
@@ -192,8 +206,8 @@ def test_an_awkward_temporary_directory_does_no_harm(pool, sockets, monkeypatch,
         ("echo 'no libfoo' >&2; exit 3", "exited with status 3 as it started", "no libfoo"),
         ("kill -9 $$", r"was ended by signal 9 \(Killed.*\) as it started", None),
         (r"printf 'usage: \033[2Jodd\n'; sleep 600", "did not greet deed", "usage: \\x1b[2Jodd"),
-        ("echo '1|4|unix|/s|netrpc'; sleep 600", "speaks protocol 4", None),
-        ("echo '1|6|unix|/s|grpc|MIIC'; sleep 600", "not plain and local", None),
+        ("echo '1|4|unix|/nowhere/s|netrpc'; sleep 600", "speaks protocol 4", None),
+        ("echo '1|6|unix|/nowhere/s|grpc|MIIC'; sleep 600", "not plain and local", None),
     ],
 )
 def test_a_failed_start_says_how_and_leaves_nothing(tmp_path, sockets, text, complaint, excerpt):
