@@ -22,7 +22,7 @@ class DeedError(Exception):
     """Anything that a user can cause or mend. The parts stay apart for each front end to lay out."""
 
     kind: ClassVar[str] = "error"
-    exit_code: ClassVar[int] = 1
+    exit_code: int = 1
 
     def __init__(
         self,
@@ -47,6 +47,12 @@ class DeedError(Exception):
         return "\n".join(lines)
 
 
+class InvalidCommand(DeedError):
+    """An argument or a flag makes no sense."""
+
+    kind = "usage"
+
+
 class NotFound(DeedError):
     """An address, revision, transaction or output that the user named does not exist."""
 
@@ -63,6 +69,12 @@ class ProviderLost(ProviderError):
     """No answer came, so whatever was asked for may or may not have happened."""
 
     kind = "provider_lost"
+
+
+class Interrupted(DeedError):
+    """A signal stopped the command. Whatever had finished by then is recorded."""
+
+    kind = "interrupted"
 
 
 class StalePlan(DeedError):

@@ -1,6 +1,7 @@
 """A real object, as its provider describes it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from .values import Attributes
 
@@ -12,3 +13,10 @@ class RemoteObject:
     private: bytes = b""  # the provider's own notes, handed back with each request
     identity: Attributes | None = None
     identity_version: int = 0
+
+    def to_data(self) -> list[Any]:
+        return [self.attributes, self.schema_version, self.private, self.identity, self.identity_version]
+
+    @classmethod
+    def from_data(cls, data: list[Any]) -> "RemoteObject":
+        return cls(*data)

@@ -150,6 +150,24 @@ def replace_at(value: Value, paths: Iterable[ValuePath], replacement: Value) -> 
     return value
 
 
+def null_at(value: Value, paths: Iterable[ValuePath]) -> Any:
+    """A copy with a null at each path, even where an unknown was."""
+    paths = list(paths)
+    if not paths:
+        return value
+    if () in paths:
+        return None
+
+    def below(step: str | int) -> list[ValuePath]:
+        return [path[1:] for path in paths if path[0] == step]
+
+    if isinstance(value, dict):
+        return {key: null_at(item, below(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [null_at(item, below(index)) for index, item in enumerate(value)]
+    return value
+
+
 def is_covered(path: ValuePath, paths: Paths) -> bool:
     """Whether the path is one of `paths`, or lies below one."""
     return bool(paths) and any(path[:length] in paths for length in range(len(path) + 1))

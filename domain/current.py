@@ -1,0 +1,49 @@
+"""The recorded side of a plan: what the log says at one position."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from .address import Address
+from .events import Operation, Position
+from .records import Output, Record
+from .values import Attributes
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """What the last read found, where that differs from the record."""
+
+    status: Literal["drifted", "gone"]
+    observed: Attributes | None
+    since: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """A change that was started and has no result."""
+
+    resource: str
+    address: Address
+    type: str
+    operation: Operation
+    deposed: str | None
+    txn: str
+    actor: str
+    at: datetime
+    holder: Literal["running", "gone", "out of touch"]
+
+    @property
+    def a_read_settles_it(self) -> bool:
+        # A creation left no id to read, and a holder that may be alive may still be changing the object.
+        return self.operation != "create" and self.holder == "gone"
+
+
+@dataclass(frozen=True, slots=True)
+class Current:
+    position: Position
+    records: dict[Address, Record] = field(default_factory=dict)
+    outputs: dict[Address, Output] = field(default_factory=dict)
+    marks: dict[Address, Mark] = field(default_factory=dict)
+    intents: tuple[Intent, ...] = ()
+    read_at: dict[Address, datetime] = field(default_factory=dict)

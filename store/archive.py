@@ -1,0 +1,71 @@
+"""A backup: one SQLite file with a log's rows up to one link, and its keyring if that could be wrapped."""
+
+import os
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from eventsourcing.persistence import StoredEvent
+from sqlite_utils import Database
+
+from ..domain.errors import NotFound, StoreError
+from ..domain.events import Position
+from .log import Log, LogUnavailable
+from .sqlite import SQLiteBackend, untouching_uri
+
+_ROWS_A_WRITE = 5000
+
+
+def write_archive(log: Log, path: Path, wrapped_keyring: bytes | None) -> Position:
+    """It ends on a whole commit, so it is consistent whatever is being written meanwhile."""
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as directory:
+        draft = Path(directory, "log.db")
+        with closing(Log(SQLiteBackend(draft), create=True)) as copy:
+            head = copy_commits(log, copy, None, up_to=log.head().link)
+        with closing(Database(draft, execute_plugins=False)) as database:
+            if wrapped_keyring is not None:
+                database.table("keyring").insert({"content": wrapped_keyring})
+        draft.chmod(0o600)
+        os.replace(draft, path)
+    return head
+
+
+def open_archive(path: Path) -> Log:
+    if not path.is_file():
+        raise NotFound(f"there is no file {path}", hint="Name a file that `deed backup` wrote.")
+    not_one = StoreError(
+        f"{path} is not a deed backup, or is damaged", hint="Name a file that `deed backup` wrote."
+    )
+    try:
+        log = Log(SQLiteBackend(path, untouched=True))
+    except LogUnavailable:
+        raise not_one from None
+    if log.estate is None:
+        log.close()
+        raise not_one
+    return log
+
+
+def archived_keyring(path: Path) -> bytes | None:
+    with closing(
+        Database(sqlite3.connect(untouching_uri(path), uri=True), execute_plugins=False)
+    ) as database:
+        return next((row["content"] for row in database.table("keyring").rows), None)
+
+
+def copy_commits(source: Log, destination: Log, after: Position | None, *, up_to: int) -> Position:
+    """Row for row, so the chain stays intact. Each write ends on a link."""
+    rows: list[StoredEvent] = []
+    head = after
+    for commit in source.commits(after):
+        if commit.link.number > up_to:
+            break
+        rows += commit.rows
+        head = commit.position
+        if len(rows) >= _ROWS_A_WRITE:
+            destination.insert(rows)
+            rows = []
+    destination.insert(rows)
+    assert head is not None
+    return head

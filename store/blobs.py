@@ -1,0 +1,69 @@
+"""Snapshots and schemas, each piece kept once however many transactions name it."""
+
+from collections.abc import Mapping
+
+from ..domain.errors import BrokenLog
+from ..domain.events import BlobStored, Event, blob_stream
+from ..domain.nodes import Snapshot
+from ..domain.packing import pack, unpack
+from .keyring import key_id_of
+from .store import Store
+
+
+class Blobs:
+    """Names contents at once, and hands over the events for those that the log lacks."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._unsaved: dict[str, bytes] = {}
+
+    def put(self, content: bytes) -> str:
+        digest = self._store.sealing_key().digest(content)
+        self._unsaved[digest] = content
+        return digest
+
+    def put_all(self, contents: Mapping[str, bytes]) -> dict[str, str]:
+        key = self._store.sealing_key()
+        digests = {name: key.digest(content) for name, content in sorted(contents.items())}
+        self._unsaved.update((digest, contents[name]) for name, digest in digests.items())
+        return digests
+
+    def put_snapshot(self, snapshot: Snapshot) -> str:
+        files = self.put_all(
+            {path: text.encode(errors="surrogatepass") for path, text in snapshot.files.items()}
+        )
+        inputs = {"tags": snapshot.tags, "env": snapshot.env, "system": snapshot.system}
+        return self.put(
+            pack({"files": files, **{name: dict(sorted(each.items())) for name, each in inputs.items()}})
+        )
+
+    def put_again(self, snapshot: str) -> None:
+        """Seals a snapshot under today's key, by the name that records already know it by."""
+        self._unsaved[snapshot] = self.get(snapshot)
+        for digest in unpack(self._unsaved[snapshot])["files"].values():
+            self._unsaved[digest] = self.get(digest)
+
+    def events(self) -> list[Event]:
+        """Ask while holding the turn, so that two transactions never store the same piece."""
+        key = self._store.sealing_key().id
+        return [
+            BlobStored(digest=digest, payload=content)
+            for digest, content in self._unsaved.items()
+            if (stored := self._newest(digest)) is None or key_id_of(stored.payload.token) != key
+        ]
+
+    def get(self, digest: str) -> bytes:
+        stored = self._newest(digest)
+        if stored is None:
+            raise BrokenLog(f"the log lacks {blob_stream(digest)}", hint="Run `deed verify`.")
+        return self._store.open(stored.payload)
+
+    def snapshot(self, digest: str, *, with_files: bool = True) -> Snapshot:
+        index = unpack(self.get(digest))
+        files = index["files"] if with_files else {}
+        texts = {path: self.get(file).decode(errors="surrogatepass") for path, file in files.items()}
+        return Snapshot(texts, index["tags"], index["env"], index["system"])
+
+    def _newest(self, digest: str) -> Event | None:
+        entries = self._store.log.stream(blob_stream(digest), limit=1, newest_first=True)
+        return entries[0].event if entries else None

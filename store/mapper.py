@@ -1,0 +1,73 @@
+"""Events to rows and back: readable fields as JSON, and the payload sealed to the row's own place."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from eventsourcing.persistence import JSONTranscoder, Mapper, StoredEvent
+
+from ..domain.errors import StoreError
+from ..domain.events import EVENT_TYPES, Event, Sealed
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An event at its place in its stream."""
+
+    originator_id: str
+    originator_version: int
+    event: Event
+
+
+class UnreadableEvent(Exception):
+    """A row that no release of deed wrote."""
+
+
+class EventMapper(Mapper[str]):
+    def __init__(self) -> None:
+        super().__init__(JSONTranscoder())
+        self.estate = ""
+        self.seal: Callable[[object, str], str] | None = None  # set for the length of a commit
+
+    def to_stored_event(self, domain_event: Entry) -> StoredEvent:  # pyright: ignore[reportIncompatibleMethodOverride]
+        event, stream, version = (
+            domain_event.event,
+            domain_event.originator_id,
+            domain_event.originator_version,
+        )
+        fields = event.model_dump(mode="json", exclude_defaults=True)
+        fields["v"] = event.VERSION
+        if event.payload is not None:
+            assert self.seal is not None and not isinstance(event.payload, Sealed)
+            fields["sealed"] = self.seal(event.payload, self._place(stream, version, event.TOPIC))
+        return StoredEvent(stream, version, event.TOPIC, json.dumps(fields, separators=(",", ":")).encode())
+
+    def to_domain_event(self, stored_event: StoredEvent) -> Entry:
+        stream, version, topic = (
+            str(stored_event.originator_id),
+            stored_event.originator_version,
+            stored_event.topic,
+        )
+        try:
+            fields = json.loads(stored_event.state)
+            kind, stored_version = EVENT_TYPES.get(topic), fields.pop("v")
+            if kind is None or stored_version > kind.VERSION:
+                raise NewerEvent(topic, stored_version)
+            for older in range(stored_version, kind.VERSION):
+                fields = kind.upcast(fields, older)
+            if "sealed" in fields:
+                fields["payload"] = Sealed(fields.pop("sealed"), self._place(stream, version, topic))
+            return Entry(stream, version, kind.model_validate(fields))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise UnreadableEvent from error
+
+    def _place(self, stream: str, version: int, topic: str) -> str:
+        return f"{self.estate}/{stream}/{version}/{topic}"
+
+
+class NewerEvent(StoreError):
+    def __init__(self, topic: str, version: int) -> None:
+        super().__init__(
+            f"the log holds an event that a newer deed wrote ({topic}, version {version})",
+            hint="Upgrade deed.",
+        )

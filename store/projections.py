@@ -1,0 +1,114 @@
+"""`views.db`: opening it, and keeping it in step with the log."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from sqlite_utils import Database
+
+from ..domain.events import Position
+from . import tables
+from .log import Log, LogUnavailable
+from .projector import Projector
+from .sqlite import BUSY_SECONDS, file_state, untouched_reads_hold, untouching_uri
+
+
+class Projections:
+    def __init__(self, database: Database, path: Path | None = None) -> None:
+        self.database = database
+        self._path = path
+
+    @classmethod
+    def in_memory(cls, copy_of: Path | None = None) -> "Projections":
+        """For commands that must not write. Whatever cannot be copied is folded afresh."""
+        database = _connect(":memory:")
+        if copy_of is not None:
+            before = file_state(copy_of)
+            with (
+                suppress(sqlite3.Error),
+                closing(sqlite3.connect(untouching_uri(copy_of), uri=True)) as source,
+            ):
+                source.backup(database.conn)
+            if not untouched_reads_hold(copy_of, before):
+                database.close()
+                database = _connect(":memory:")
+        return cls(database)
+
+    @classmethod
+    def following(cls, log: Log, path: Path) -> "Projections":
+        """The file, caught up with the log. One that is damaged is made again."""
+        try:
+            return cls._caught_up(log, path)
+        except sqlite3.OperationalError:
+            pass  # a full disk or a read-only file: nothing that starting afresh would mend
+        except sqlite3.DatabaseError:
+            for suffix in ("", "-wal", "-shm"):
+                path.with_name(path.name + suffix).unlink(missing_ok=True)
+            with suppress(sqlite3.Error):
+                return cls._caught_up(log, path)
+        projections = cls.in_memory()
+        projections.catch_up(log)
+        return projections
+
+    @classmethod
+    def _caught_up(cls, log: Log, path: Path) -> "Projections":
+        projections = cls(_connect(str(path)), path)
+        try:
+            # A power cut may cost this file its last rows, which the log gives back.
+            projections.database.execute("PRAGMA journal_mode = WAL")
+            projections.database.execute("PRAGMA synchronous = NORMAL")
+            projections._catch_up(log)
+        except BaseException:
+            projections.close()
+            raise
+        return projections
+
+    def close(self) -> None:
+        self.database.close()
+
+    def position(self) -> Position | None:
+        if not tables.has_current_shape(self.database):
+            return None
+        row = self.database.execute("SELECT estate, link, hash FROM position").fetchone()
+        return Position(estate=row[0], link=row[1], hash=row[2]) if row else None
+
+    def catch_up(self, log: Log, *, afresh: bool = False) -> None:
+        try:
+            self._catch_up(log, afresh=afresh)
+        except sqlite3.Error as error:
+            raise LogUnavailable(
+                f"the projections in {self._path or 'memory'} cannot be written: {error}",
+                hint="See to the disk. The file can be deleted: it holds nothing that the log does not.",
+            ) from error
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Every query within sees the same position, whatever other processes fold meanwhile."""
+        with self.database.atomic():
+            yield
+
+    def _catch_up(self, log: Log, *, afresh: bool = False) -> None:
+        if not afresh and self.position() == log.head():
+            return
+        self.database.execute("BEGIN IMMEDIATE")
+        try:
+            position = None if afresh else self.position()
+            if position is None or not log.holds(position):
+                tables.make_empty(self.database)
+                position = None
+            projector = Projector(self.database)
+            for commit in log.commits(position):
+                projector.fold(commit)
+                position = commit.position
+            if position is not None:
+                projector.stand_at(position)
+            self.database.execute("COMMIT")
+        except BaseException:
+            self.database.rollback()
+            raise
+
+
+def _connect(name: str) -> Database:
+    connection = sqlite3.connect(name, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    return Database(connection, execute_plugins=False)

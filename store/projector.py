@@ -1,0 +1,202 @@
+"""Folding commits into the projections' rows."""
+
+import json
+from datetime import UTC, datetime
+from functools import singledispatchmethod
+
+from sqlite_utils import Database
+
+from ..domain import events as ev
+from ..domain.events import Event, Position, Sealed
+from .log import Commit
+
+# These come straight from a provider, so the record is as fresh as a read would make it.
+_FROM_PROVIDER = (ev.Created, ev.Updated, ev.DataRead, ev.Imported)
+
+
+def timestamp(moment: datetime) -> str:
+    """Text that sorts as the times do."""
+    return moment.astimezone(UTC).isoformat(timespec="microseconds")
+
+
+class Projector:
+    """The caller owns the database transaction, so rows and position commit together."""
+
+    def __init__(self, database: Database) -> None:
+        self._execute = database.conn.execute
+        self._execute_many = database.conn.executemany
+        self._link = 0
+        self._at = ""
+
+    def fold(self, commit: Commit) -> None:
+        self._link, self._at = commit.link.number, timestamp(commit.link.at)
+        fold_event = self._fold_event
+        for entry in commit.entries:
+            fold_event(entry.event)
+
+    def stand_at(self, position: Position) -> None:
+        self._execute(
+            "REPLACE INTO position VALUES (?, ?, ?)", (position.estate, position.link, position.hash)
+        )
+
+    @singledispatchmethod
+    def _fold_event(self, event: Event) -> None:
+        """Blobs and answers are read from the log itself."""
+
+    @_fold_event.register
+    def _(self, event: ev.EstateCreated | ev.KeyRotated) -> None:
+        self._execute("INSERT INTO keys VALUES (?, ?, 0)", (event.key, self._link))
+
+    @_fold_event.register
+    def _(self, event: ev.KeyErased) -> None:
+        self._execute("UPDATE keys SET erased = 1 WHERE id = ?", (event.key,))
+
+    @_fold_event.register
+    def _(self, event: ev.TransactionOpened) -> None:
+        self._execute(
+            "INSERT INTO transactions (txn, kind, actor, started_at, opened) VALUES (?, ?, ?, ?, ?)",
+            (event.txn, event.kind, event.actor, timestamp(event.started_at), _fields(event)),
+        )
+
+    @_fold_event.register
+    def _(self, event: ev.ChangesPlanned) -> None:
+        self._execute("UPDATE transactions SET snapshot = ? WHERE txn = ?", (event.snapshot, event.txn))
+
+    @_fold_event.register
+    def _(self, event: ev.LocksTaken) -> None:
+        held = {**dict.fromkeys(event.reads, 0), **dict.fromkeys(event.writes, 1)}
+        self._execute_many(
+            "REPLACE INTO locks VALUES (?, ?, ?)", ((event.txn, *each) for each in held.items())
+        )
+
+    @_fold_event.register
+    def _(self, event: ev.TransactionClosed) -> None:
+        self._execute(
+            "UPDATE transactions SET closed_at = ?, closed_link = ?, outcome = ?, counts = ?, revision = ?"
+            " WHERE txn = ?",
+            (self._at, self._link, event.outcome, json.dumps(event.counts), event.revision, event.txn),
+        )
+        self._execute("DELETE FROM locks WHERE txn = ?", (event.txn,))
+        if event.revision is not None:
+            numbered = (event.revision, event.txn)
+            self._execute(
+                "INSERT INTO revisions VALUES (?, ?, ?, ?, ?)",
+                (*numbered, self._at, self._link, event.explained_by),
+            )
+            self._execute("UPDATE steps SET revision = ? WHERE txn = ? AND is_version", numbered)
+            self._execute("UPDATE output_versions SET revision = ? WHERE txn = ?", numbered)
+
+    @_fold_event.register
+    def _(self, event: ev.ReadsMade) -> None:
+        # The reads were made at some time after the start, so the start never overstates their freshness.
+        self._execute(
+            "UPDATE records SET read_at = max(coalesce(read_at, ''),"
+            " (SELECT started_at FROM transactions WHERE txn = ?))"
+            " WHERE live = 1 AND (address IN (SELECT value FROM json_each(?))) != ?"
+            " AND address NOT IN (SELECT value FROM json_each(?))",
+            (event.txn, json.dumps(event.addresses), event.all_but, json.dumps(event.failed)),
+        )
+
+    @_fold_event.register
+    def _(self, event: ev.DriftSeen) -> None:
+        if event.status == "healed":
+            self._execute("DELETE FROM marks WHERE resource = ?", (event.resource,))
+            return
+        self._execute(
+            "INSERT INTO marks SELECT resource, ?, ?, ?, ?, ?, ? FROM records"
+            " WHERE resource = ? AND revision = ?"
+            " ON CONFLICT DO UPDATE SET status = excluded.status, attributes = excluded.attributes,"
+            " txn = excluded.txn, token = excluded.token, place = excluded.place",
+            (
+                *(event.status, json.dumps(event.attributes), event.txn, self._at, *_sealed(event)),
+                *(event.resource, event.revision),
+            ),
+        )
+
+    @_fold_event.register
+    def _(self, event: ev.OutputRecorded | ev.OutputRemoved) -> None:
+        snapshot = event.snapshot if isinstance(event, ev.OutputRecorded) else None
+        if isinstance(event, ev.OutputRecorded) and event.resealed:
+            self._execute(
+                "UPDATE output_versions SET token = ?, place = ?"
+                " WHERE seq = (SELECT version FROM outputs WHERE name = ?)",
+                (*_sealed(event), event.name),
+            )
+            return
+        version = self._execute(
+            "INSERT INTO output_versions (name, txn, link, snapshot, token, place) VALUES (?, ?, ?, ?, ?, ?)",
+            (event.name, event.txn, self._link, snapshot, *_sealed(event)),
+        ).lastrowid
+        self._execute("REPLACE INTO outputs VALUES (?, ?)", (event.name, version))
+
+    @_fold_event.register
+    def _(self, event: ev.ChangeStarted) -> None:
+        step = self._add_step(event)
+        self._execute("REPLACE INTO intents VALUES (?, ?, ?)", (event.resource, event.deposed or "", step))
+        # A creation that never succeeds still takes its id, so that its failures stay in its history.
+        self._execute(
+            "INSERT OR IGNORE INTO records (resource, address, live, step, revision) VALUES (?, ?, 0, ?, 0)",
+            (event.resource, event.address, step),
+        )
+
+    @_fold_event.register
+    def _(self, event: ev.ChangeFailed | ev.DoubtSettled) -> None:
+        self._add_step(event)
+        if not (isinstance(event, ev.ChangeFailed) and event.in_doubt):
+            self._close_intent(event.resource, event.deposed)
+
+    @_fold_event.register
+    def _(self, event: ev.Resealed) -> None:
+        # It stands in for the version that it copies, which keeps its place in every revision.
+        self._execute(
+            "UPDATE steps SET token = ?, place = ? WHERE seq = (SELECT step FROM records WHERE resource = ?)",
+            (*_sealed(event), event.resource),
+        )
+
+    @_fold_event.register
+    def _(self, event: ev.RecordChanged) -> None:
+        step, resource = self._add_step(event), event.resource
+        self._execute(
+            "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+            " address = excluded.address, live = excluded.live, step = excluded.step,"
+            " revision = excluded.revision, read_at = coalesce(excluded.read_at, read_at),"
+            " applied_at = coalesce(excluded.applied_at, applied_at)",
+            (
+                *(resource, event.address, event.facts is not None, step, event.revision),
+                self._at if isinstance(event, _FROM_PROVIDER) else None,
+                self._at if isinstance(event, ev.Created | ev.Updated) else None,
+            ),
+        )
+        if event.revision > 1:
+            self._execute("DELETE FROM edges WHERE resource = ?", (resource,))
+            self._execute("DELETE FROM marks WHERE resource = ?", (resource,))
+        if event.facts:
+            edges = ((resource, dependency) for dependency in event.facts.dependencies)
+            self._execute_many("REPLACE INTO edges VALUES (?, ?)", edges)
+        if isinstance(event, ev.Imported) or (isinstance(event, ev.Created) and not event.replaces):
+            self._execute("DELETE FROM attributes WHERE resource = ?", (resource,))
+        changed = ((resource, name, step) for name in event.attributes)
+        self._execute_many("REPLACE INTO attributes VALUES (?, ?, ?)", changed)
+        if isinstance(event, ev.Created | ev.Updated | ev.Deleted):
+            self._close_intent(resource, event.deposed if isinstance(event, ev.Deleted) else None)
+
+    def _add_step(self, event: ev.ResourceEvent) -> int | None:
+        return self._execute(
+            "INSERT INTO steps (resource, txn, link, at, topic, address, fields, is_version, token, place)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                *(event.resource, event.txn, self._link, self._at, event.TOPIC, event.address),
+                *(_fields(event), isinstance(event, ev.RecordChanged), *_sealed(event)),
+            ),
+        ).lastrowid
+
+    def _close_intent(self, resource: str, deposed: str | None) -> None:
+        self._execute("DELETE FROM intents WHERE resource = ? AND deposed = ?", (resource, deposed or ""))
+
+
+def _fields(event: Event) -> str:
+    return event.model_dump_json(exclude_defaults=True)
+
+
+def _sealed(event: Event) -> tuple[str | None, str | None]:
+    return (event.payload.token, event.payload.place) if isinstance(event.payload, Sealed) else (None, None)

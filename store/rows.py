@@ -1,0 +1,48 @@
+"""The projections' rows, as the domain's objects."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from ..domain.events import EVENT_TYPES, Sealed, TransactionOpened
+from ..domain.history import OutputRow, Step, TransactionRow
+
+STEP_COLUMNS = "s.seq, s.topic, s.fields, s.token, s.place, s.at, s.revision"
+OUTPUT_COLUMNS = "v.seq, v.name, v.snapshot, v.token, v.place"
+SELECT_TRANSACTIONS = (
+    "SELECT t.opened, t.snapshot, t.outcome, t.closed_at, t.closed_link, t.counts, t.revision, r.explained_by"
+    " FROM transactions t LEFT JOIN revisions r ON r.revision = t.revision"
+)
+
+
+def step(row: tuple[Any, ...]) -> Step[Any]:
+    seq, topic, fields, token, place, at, revision = row[:7]
+    event = EVENT_TYPES[topic].model_validate({**json.loads(fields), "payload": sealed(token, place)})
+    return Step(seq, event, datetime.fromisoformat(at), revision)  # pyright: ignore[reportArgumentType]
+
+
+def output(row: tuple[Any, ...]) -> OutputRow:
+    seq, name, snapshot, token, place = row
+    return OutputRow(seq, name, snapshot, sealed(token, place))
+
+
+def transaction(row: tuple[Any, ...]) -> TransactionRow:
+    opened, snapshot, outcome, closed_at, closed_link, counts, revision, explained_by = row
+    return TransactionRow(
+        TransactionOpened.model_validate_json(opened),
+        snapshot,
+        outcome,
+        moment(closed_at),
+        closed_link,
+        json.loads(counts or "{}"),
+        revision,
+        explained_by,
+    )
+
+
+def sealed(token: str | None, place: str | None) -> Sealed | None:
+    return Sealed(token, place) if token and place else None
+
+
+def moment(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None

@@ -1,0 +1,102 @@
+"""The shape of `views.db`. It holds nothing that the log does not, so a new shape just rebuilds it."""
+
+from typing import Any, NamedTuple
+
+from sqlite_utils import Database
+
+SHAPE = 1
+
+
+class Table(NamedTuple):
+    columns: dict[str, Any]
+    key: str | tuple[str, ...]
+    indexes: tuple[tuple[str, ...], ...] = ()
+
+
+_SEALED = {"token": str, "place": str}
+
+TABLES = {
+    "position": Table({"estate": str, "link": int, "hash": str}, "estate"),
+    "keys": Table({"id": str, "link": int, "erased": int}, "id"),
+    "transactions": Table(
+        {
+            "seq": int,
+            "txn": str,
+            "kind": str,
+            "actor": str,
+            "started_at": str,
+            "opened": str,  # the event's readable fields
+            "snapshot": str,
+            "closed_at": str,
+            "closed_link": int,
+            "outcome": str,
+            "counts": str,
+            "revision": int,
+        },
+        "seq",
+        (("txn",), ("kind", "seq"), ("actor", "seq"), ("started_at",), ("outcome",)),
+    ),
+    "revisions": Table(
+        {"revision": int, "txn": str, "at": str, "link": int, "explained_by": str},
+        "revision",
+        (("at",), ("link",)),
+    ),
+    # Every event of every resource. Those that changed its record are its versions.
+    "steps": Table(
+        {
+            "seq": int,
+            "resource": str,
+            "txn": str,
+            "link": int,
+            "at": str,
+            "topic": str,
+            "address": str,
+            "fields": str,
+            "is_version": int,
+            "revision": int,  # the estate's, once the transaction has closed
+            **_SEALED,
+        },
+        "seq",
+        (("resource", "is_version", "seq"), ("resource", "revision"), ("txn",), ("address", "revision")),
+    ),
+    "records": Table(
+        {
+            "resource": str,
+            "address": str,
+            "live": int,
+            "step": int,
+            "revision": int,  # the record's own
+            "read_at": str,
+            "applied_at": str,
+        },
+        "resource",
+        (("address", "step"), ("live",)),
+    ),
+    "edges": Table({"resource": str, "dependency": str}, ("resource", "dependency"), (("dependency",),)),
+    "attributes": Table({"resource": str, "name": str, "step": int}, ("resource", "name")),
+    "marks": Table(
+        {"resource": str, "status": str, "attributes": str, "txn": str, "since": str, **_SEALED}, "resource"
+    ),
+    "intents": Table({"resource": str, "deposed": str, "step": int}, ("resource", "deposed")),
+    "locks": Table({"txn": str, "address": str, "exclusive": int}, ("txn", "address")),
+    "output_versions": Table(
+        {"seq": int, "name": str, "txn": str, "link": int, "revision": int, "snapshot": str, **_SEALED},
+        "seq",
+        (("name", "seq"), ("txn",)),
+    ),
+    "outputs": Table({"name": str, "version": int}, "name"),
+}
+
+
+def has_current_shape(database: Database) -> bool:
+    return database.execute("PRAGMA user_version").fetchone()[0] == SHAPE
+
+
+def make_empty(database: Database) -> None:
+    for name in database.table_names():
+        database.table(name).drop()
+    for name, table in TABLES.items():
+        created = database.create_table(name, table.columns, pk=table.key)
+        for columns in table.indexes:
+            created.create_index(columns)
+    database.execute(f"PRAGMA user_version = {SHAPE}")

@@ -1,0 +1,95 @@
+"""Proving a log sound. None of it needs a secret."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from ..domain.errors import BrokenLog
+from ..domain.events import Position, TransactionOpened
+from ..domain.trust import TrustedSigner, distrust
+from . import chain
+from .log import Log
+from .projections import Projections
+from .projector import Projector
+from .signing import is_signed_by
+from .tables import TABLES, make_empty
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    head: Position
+    events: int
+    signers: dict[tuple[str, str], int]  # how many links each actor signed with each key
+    noted_link: int | None  # where the head that was asked about stands, if the log holds it
+
+
+def check_log(
+    log: Log,
+    trusted: Sequence[TrustedSigner],
+    *,
+    projections: Projections | None = None,
+    noted: str | None = None,
+) -> Checked:
+    """Raises `BrokenLog` at the first bad place. `noted` is a link's hash, or the start of one."""
+    if projections is None:
+        return _check(log, trusted, None, noted)
+    with projections.frozen():
+        return _check(log, trusted, projections, noted)
+
+
+def _check(
+    log: Log, trusted: Sequence[TrustedSigner], projections: Projections | None, noted: str | None
+) -> Checked:
+    assert log.estate is not None
+    head, versions, signers, noted_link = (
+        chain.origin(log.estate),
+        Counter[str](),
+        Counter[tuple[str, str]](),
+        None,
+    )
+    compare_at = projections.position() if projections else None
+    rebuilt = Projections.in_memory()
+    try:
+        make_empty(rebuilt.database)
+        projector, disagreement = Projector(rebuilt.database), None
+        for commit in log.commits():
+            link, head = commit.link, commit.position
+            if not is_signed_by(link.signer, link.hash, link.signature):
+                raise chain.broken(link.number, f"its signature is not {link.actor}'s key's")
+            if problem := distrust(trusted, link.actor, link.signer, link.number):
+                raise chain.broken(link.number, problem)
+            for entry, row in zip(commit.entries, commit.rows, strict=False):
+                versions[entry.originator_id] += 1
+                if entry.originator_version != versions[entry.originator_id]:
+                    raise chain.broken(link.number, f"{chain.describe(row)} leaves a gap in its stream")
+                if isinstance(entry.event, TransactionOpened) and entry.event.actor != link.actor:
+                    raise chain.broken(
+                        link.number, f"{link.actor} signed a transaction of {entry.event.actor}"
+                    )
+            signers[link.actor, link.signer] += 1
+            if noted and link.hash.startswith(noted):
+                noted_link = link.number
+            if projections and compare_at and link.number <= compare_at.link:
+                projector.fold(commit)
+                if link.number == compare_at.link:
+                    projector.stand_at(head)
+                    disagreement = _disagreement(projections, rebuilt)
+    finally:
+        rebuilt.close()
+    if disagreement:
+        raise BrokenLog(
+            f"the projections disagree with the events: {disagreement}",
+            hint="The log itself is sound. `deed rebuild` makes the projections again.",
+        )
+    return Checked(head, versions.total(), dict(signers), noted_link)
+
+
+def _disagreement(found: Projections, rebuilt: Projections) -> str | None:
+    for name, table in TABLES.items():
+        key = (table.key,) if isinstance(table.key, str) else table.key
+        both = (each.database.table(name).rows_where(order_by=", ".join(key)) for each in (found, rebuilt))
+        for ours, true in zip_longest(*both):
+            if ours != true:
+                return f"table {name}, at {', '.join(f'{column} {(true or ours)[column]}' for column in key)}"
+    return None
