@@ -1,0 +1,77 @@
+"""What `$lifecycle` and the records' own flags mean for a plan: its order, and what it may not do."""
+
+from collections.abc import Mapping
+
+from .address import Address
+from .graph import reachable
+from .nodes import Node
+from .plans import Action, Change, Obstacle, Plan
+from .records import Facts
+
+
+def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
+    records = plan.records
+
+    def declared_inputs(address: Address) -> tuple[Address, ...]:
+        return nodes[address].dependencies if address in nodes else ()
+
+    def any_inputs(address: Address) -> tuple[Address, ...]:
+        recorded = records[address].facts.dependencies if address in records else ()
+        return declared_inputs(address) + recorded
+
+    # An object that outlasts its replacement needs all that it stands on to do the same.
+    keeping = reachable(
+        (at for at, node in nodes.items() if node.lifecycle.create_before_destroy), declared_inputs
+    )
+    lingering = [
+        at
+        for at, record in records.items()
+        if record.deposed or (record.facts.create_before_destroy and at not in nodes)
+    ]
+    late = reachable([*keeping, *lingering], any_inputs) if plan.options.purpose == "converge" else set()
+
+    for change in plan.changes:
+        record = records.get(change.address)
+        facts = record.facts if record and record.facts.mode == change.mode else None
+        node = nodes.get(change.address)
+        change.keeps_until_last = change.mode == "managed" and change.address in keeping
+        change.deletes_late = change.address in late
+        if change.action in (Action.DELETE, Action.REPLACE) and not change.deposed:
+            change.obstacle = _protection(plan, change, node, facts)
+        elif change.action is Action.NOOP and change.mode == "managed" and change.planned and node and facts:
+            change.amendments = _amendments(change, node, facts)
+
+
+def is_protected(node: Node | None, facts: Facts | None) -> bool:
+    """The flag stays on the record until a spec sets it false: leaving it out is not enough."""
+    if node is not None and node.lifecycle.prevent_destroy is not None:
+        return node.lifecycle.prevent_destroy
+    return facts is not None and facts.prevent_destroy
+
+
+def _protection(plan: Plan, change: Change, node: Node | None, facts: Facts | None) -> Obstacle | None:
+    if change.address in plan.options.allow_destroy:
+        return None
+    allow = f"--allow-destroy {change.address}"
+    if is_protected(node, facts):
+        return Obstacle(
+            "prevent_destroy is set on it",
+            f"Pass {allow}, or set `$lifecycle: prevent_destroy: false` in the spec.",
+        )
+    if plan.options.going_back and facts and facts.adopted:
+        return Obstacle(
+            "deed did not make it, and going back would destroy it",
+            f"Leave it out with --only, or pass {allow}.",
+        )
+    return None
+
+
+def _amendments(change: Change, node: Node, facts: Facts) -> tuple[str, ...]:
+    assert node.provider is not None
+    differs = {
+        "dependencies": facts.dependencies != change.dependencies,
+        "create_before_destroy": facts.create_before_destroy != change.keeps_until_last,
+        "prevent_destroy": facts.prevent_destroy != is_protected(node, facts),
+        "provider": facts.provider_key != node.provider.key,
+    }
+    return tuple(name for name, changed in differs.items() if changed)

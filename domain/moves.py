@@ -1,0 +1,51 @@
+"""Which records a rename takes with it."""
+
+from collections.abc import Iterable, Mapping
+
+from .address import Address, is_within
+from .errors import InvalidSpec
+from .nodes import Move, Node, NodeKind
+from .records import Mode, Record
+
+MODES: dict[NodeKind, Mode] = {NodeKind.RESOURCE: "managed", NodeKind.DATA: "data"}
+
+
+def moved_below(old: Address, new: Address, recorded: Iterable[Address]) -> dict[Address, Address]:
+    return {address: new + address.removeprefix(old) for address in recorded if is_within(address, old)}
+
+
+def resolve_moves(
+    moves: Iterable[Move], nodes: Mapping[Address, Node], records: Mapping[Address, Record]
+) -> dict[Address, Address]:
+    """Each recorded address that `$from` moves, with where it goes."""
+    resolved: dict[Address, Address] = {}
+    # The most exact `$from` wins, so that a resource can be renamed along with its module.
+    for move in sorted(moves, key=lambda move: -len(move.old)):
+        left = (address for address in records if address not in resolved)
+        for old, new in moved_below(move.old, move.new, left).items():
+            if is_within(move.new, move.old) and is_within(old, move.new):
+                continue  # a move into its own old address, which has been made already
+            _check(move, old, new, nodes, records, taken=new in resolved.values())
+            resolved[old] = new
+    return resolved
+
+
+def _check(
+    move: Move,
+    old: Address,
+    new: Address,
+    nodes: Mapping[Address, Node],
+    records: Mapping[Address, Record],
+    *,
+    taken: bool,
+) -> None:
+    node = nodes.get(new)
+    if new in records or taken:
+        problem, hint = f"{new} has a record too", "Remove `$from`, or drop one record with `deed state rm`."
+    elif node is None:
+        problem, hint = f"nothing is declared at {new}", f"Give its new place a `$from` of its own: {old}."
+    elif MODES.get(node.kind) != records[old].facts.mode:
+        problem, hint = f"it is recorded as {records[old].facts.mode}, and {new} is not", "Remove `$from`."
+    else:
+        return
+    raise InvalidSpec(f"{old} cannot move to {new}: {problem}", where=[move.position], hint=hint)

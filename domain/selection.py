@@ -1,0 +1,31 @@
+"""`--only`: narrowing a plan to some addresses, modules, types or globs."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from .address import Address, is_within, parse_address, quote
+from .errors import DeedError, NotFound, did_you_mean
+
+
+def select(patterns: Iterable[str], types: Mapping[Address, str]) -> set[Address]:
+    """The addresses that the patterns name. Only `*` is a wildcard, since brackets belong to addresses."""
+    chosen: set[Address] = set()
+    for pattern in patterns:
+        glob = re.compile(".*".join(map(re.escape, pattern.split("*"))), re.DOTALL)
+        container = pattern
+        with suppress(DeedError):
+            container = parse_address(pattern)
+        matched = {
+            address
+            for address, type_name in types.items()
+            if is_within(address, container) or glob.fullmatch(address) or glob.fullmatch(type_name)
+        }
+        if not matched:
+            raise NotFound(
+                f"--only {quote(pattern)} matches nothing that is declared or recorded",
+                hint=did_you_mean(pattern, {*types, *types.values()})
+                or "Name an address, a module or a type.",
+            )
+        chosen |= matched
+    return chosen

@@ -1,0 +1,230 @@
+"""Changing one object: the intent is durable before the provider is asked, and the result before we go on."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+
+from ..domain.address import Address
+from ..domain.contract import incompatibilities
+from ..domain.errors import DeedError, ProviderError, ProviderLost, SourcePosition, StalePlan
+from ..domain.events import ChangeStarted, Event, Operation
+from ..domain.flags import without_write_only, write_only_paths
+from ..domain.nodes import Node
+from ..domain.objects import RemoteObject
+from ..domain.plans import Action, Change
+from ..domain.progress import Progress
+from ..domain.recording import Recording
+from ..domain.records import Binding, Held
+from ..domain.schema import Family
+from ..domain.times import age
+from ..domain.values import NO_PATHS, UNKNOWN, Attributes, is_known, map_leaves
+from ..providers.interface import Answer, Provider
+from .configuration import Configuration
+from .journal import Journal
+from .objects import Decision, decide, read_data
+from .run import Run, broken_contract
+
+_WORDS: dict[Operation, tuple[str, str, str]] = {
+    "create": ("Creating...", "Created", "added"),
+    "update": ("Updating...", "Updated", "changed"),
+    "delete": ("Destroying...", "Destroyed", "destroyed"),
+}
+_IN_DOUBT = "It may or may not have happened, so it is in doubt: see `deed recover`."
+
+# Turns a provider's answer into the events that record it, and the error if it is one.
+_Recorder = Callable[[Answer], tuple[list[Event], ProviderError | None]]
+
+
+def still_unknown(address: Address, position: SourcePosition | None) -> DeedError:
+    return DeedError(
+        f"{address}: a value that it reads is still unknown, though all that it depends on is applied",
+        where=[position],
+        hint="Check that each attribute and key that it reads exists: `deed state show` prints them.",
+    )
+
+
+class ApplySteps:
+    def __init__(self, run: Run, recording: Recording, journal: Journal, counts: Counter[str]) -> None:
+        self._run, self._recording, self._journal, self._counts = run, recording, journal, counts
+
+    async def settle(self, node: Node, change: Change) -> None:
+        run = self._run
+        assert change.planned is not None
+        if change.action is Action.NOOP:
+            self._journal.add(self._recording.unchanged(change, change.planned))
+            return
+        config = run.configuration(node)
+        if not run.is_ready(config.written):
+            raise still_unknown(node.address, node.position)
+        with run.about(node.address):
+            if change.action is Action.READ:
+                await self._read(node, change, config)
+            else:
+                await self._make_or_update(node, change, config)
+        current = self._recording.ledger.records[node.address].current
+        assert current is not None
+        run.give(node, current.marked)
+
+    async def delete(self, change: Change) -> None:
+        run, recording, address, prior = self._run, self._recording, change.address, change.prior
+        assert prior is not None
+        deposed = (
+            recording.deposed_key
+            if change.action is Action.REPLACE and change.deletes_late
+            else change.deposed
+        )
+        subject = f"{address} deleting {change.deposed or ''}"
+
+        def record(answer: Answer) -> tuple[list[Event], ProviderError | None]:
+            if answer.object is None and not answer.errors:
+                return [recording.deleted(change, deposed)], None
+            error = _error_in(answer) or broken_contract(
+                prior.binding, "deleted it", ["it gave an object back"]
+            )
+            if answer.object is None:
+                return [], error
+            block = run.schema(prior.binding.instance.source, Family.RESOURCE, prior.binding.type).block
+            left = run.hold(
+                prior.binding, block, _without_unknowns(answer.object), configured_secret=prior.secret
+            )
+            return recording.survived(change, deposed, left), error
+
+        with run.about(address):
+            if change.prior_provider:
+                provider = await run.provider(change.prior_provider, subject)
+            else:
+                provider = await run.recorded_provider(prior.binding, subject)
+            doomed = (await provider.plan_delete(prior.binding.type, prior.object)).object or prior.object
+            intent = recording.ledger.start(address, "delete", prior.binding, None, NO_PATHS, deposed)
+            await self._perform(intent, provider, doomed, None, None, record)
+
+    async def _read(self, node: Node, change: Change, config: Configuration) -> None:
+        self._run.tell(Progress("started", "Reading...", node.address))
+        held = await read_data(self._run, node, config)
+        self._journal.add(self._recording.unchanged(change, held))
+        self._run.tell(Progress("finished", "Read", node.address))
+
+    async def _make_or_update(self, node: Node, change: Change, config: Configuration) -> None:
+        assert node.provider is not None and change.planned is not None
+        run, recording, block = self._run, self._recording, config.block
+        run.context.secrets.learn(config.values, write_only_paths(block, config.values))
+        binding = run.binding(node.provider.address, node.type)
+        provider = await run.provider(node.provider.address, node.address)
+        fingerprint = config.fingerprint(node.lifecycle.ignore_changes)
+        if fingerprint != change.planned.config_fingerprint or config.storable is not config.values:
+            await run.validate(provider, node, config)
+        prior = change.prior.object if change.prior and change.action is Action.UPDATE else None
+        private = change.planned.object.private if change.action is Action.REPLACE else b""
+        decision = await decide(run, provider, node, binding, config, prior, private=private)
+        _refuse_if_other_than_planned(node, change, decision)
+
+        def hold(found: RemoteObject) -> Held:
+            return run.hold(
+                binding,
+                block,
+                _without_unknowns(found),
+                configured_secret=config.secret,
+                earlier=change.prior,
+                config_fingerprint=fingerprint,
+            )
+
+        def record(answer: Answer) -> tuple[list[Event], ProviderError | None]:
+            if answer.object is None:
+                return [], _error_in(answer) or broken_contract(binding, "applied", ["it gave no object"])
+            held = hold(answer.object)
+            error = _error_in(answer) or _departure_from_plan(binding, config, decision, answer)
+            if prior is None:
+                return [recording.created(change, held, tainted=error is not None)], error
+            if error and held.object == prior:
+                return [], error
+            return [recording.updated(change, held, complete=error is None)], error
+
+        if prior and decision.action is Action.NOOP:
+            self._journal.add(recording.unchanged(change, hold(prior)))
+            return
+        operation, sent = "update" if prior else "create", without_write_only(block, decision.config)
+        intent = recording.ledger.start(node.address, operation, binding, sent, config.secret)
+        await self._perform(intent, provider, prior, decision.planned, decision.config, record)
+
+    async def _perform(
+        self,
+        intent: ChangeStarted,
+        provider: Provider,
+        prior: RemoteObject | None,
+        planned: RemoteObject | None,
+        config: Attributes | None,
+        record: _Recorder,
+    ) -> None:
+        run, address, operation = self._run, intent.address, intent.operation
+        if run.context.interruption.count:
+            raise NotStarted
+        doing, done, counted = _WORDS[operation]
+        label = f"{address} (deposed)" if intent.deposed else address
+        await self._journal.commit([intent])
+        run.tell(Progress("started", doing, label))
+        began = time.monotonic()
+        try:
+            answer = await provider.apply(intent.type, prior, planned, config)
+        except ProviderError as lost:
+            # A provider's own errors come in its answer, so this is no answer, or one that cannot be read.
+            events, error = [], ProviderLost(lost.what, excerpt=lost.excerpt, hint=_IN_DOUBT)
+        else:
+            events, error = record(answer)
+            run.heard(address, answer)
+        if error:
+            message, in_doubt = run.scrubbed(error).what, isinstance(error, ProviderLost)
+            events.append(
+                self._recording.ledger.fail(address, operation, message, intent.deposed, in_doubt=in_doubt)
+            )
+        await self._journal.commit(events)
+        if error:
+            raise error
+        self._counts[counted] += 1
+        run.tell(
+            Progress("finished", f"{done} after {age(timedelta(seconds=time.monotonic() - began))}", label)
+        )
+
+
+class NotStarted(Exception):
+    """An interrupt came while the step was still only being planned."""
+
+
+def _error_in(answer: Answer) -> ProviderError | None:
+    return ProviderError("\n".join(answer.errors)) if answer.errors else None
+
+
+def _without_unknowns(found: RemoteObject) -> RemoteObject:
+    if is_known(found.attributes):
+        return found
+    return replace(
+        found, attributes=map_leaves(found.attributes, lambda leaf: None if leaf is UNKNOWN else leaf)
+    )
+
+
+def _departure_from_plan(
+    binding: Binding, config: Configuration, decision: Decision, answer: Answer
+) -> ProviderError | None:
+    assert answer.object is not None
+    result = answer.object.attributes
+    problems = [] if is_known(result) else ["a value is still unknown"]
+    if not answer.legacy:
+        problems += incompatibilities(
+            config.block, decision.planned.attributes, without_write_only(config.block, result)
+        )
+    return broken_contract(binding, "applied", problems) if problems else None
+
+
+def _refuse_if_other_than_planned(node: Node, change: Change, decision: Decision) -> None:
+    assert change.block is not None and change.planned is not None
+    problems = incompatibilities(change.block, change.planned.object.attributes, decision.planned.attributes)
+    if decision.action is Action.REPLACE:
+        problems = ["it would now be replaced, not updated"]
+    if problems:
+        raise StalePlan(
+            f"{node.address}: with its inputs known, its provider plans other than was approved: "
+            + "; ".join(problems[:5]),
+            where=[node.position],
+            hint="It was left as it is. Run `deed apply` again.",
+        )

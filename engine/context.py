@@ -1,0 +1,39 @@
+"""All that the engine is given from outside, and so all that a replay must stand in for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ..domain.address import Address
+from ..domain.progress import ProgressCallback
+from ..domain.secrets import Secrets
+from ..domain.values import Attributes, Value
+from ..providers.interface import Providers
+from ..providers.recorded import Tape
+from .loop import Interruption
+
+DEFAULT_PARALLELISM = 10
+
+
+class Surroundings(Protocol):
+    """What a spec can read without a provider."""
+
+    def variable(self, node: Address, name: str) -> str | None: ...
+
+    def secret_variable(self, name: str) -> Value:
+        """None if it is unset."""
+        ...
+
+    def remote_outputs(self, state: Attributes) -> Attributes: ...
+
+
+@dataclass
+class Context:
+    providers: Providers
+    surroundings: Surroundings
+    progress: ProgressCallback = lambda progress: None
+    parallelism: int = DEFAULT_PARALLELISM
+    program_paths: Mapping[str, str] = field(default_factory=dict)  # each `$path`, by source
+    tape: Tape | None = None
+    secrets: Secrets = field(default_factory=Secrets)
+    interruption: Interruption = field(default_factory=Interruption)

@@ -1,0 +1,266 @@
+"""Planning one resource, one data source, or one recorded object that nothing declares."""
+
+from collections import ChainMap
+from dataclasses import replace
+
+from ..domain.address import Address
+from ..domain.contract import changed_attributes
+from ..domain.current import Current, Intent
+from ..domain.errors import ProviderError
+from ..domain.flags import write_only_paths
+from ..domain.nodes import Node
+from ..domain.objects import RemoteObject
+from ..domain.plans import Action, Change, Obstacle, PlanOptions, Reading, Reason
+from ..domain.records import Binding, Held, Record
+from ..domain.schema import Family
+from ..domain.values import UNKNOWN, is_known, same, value_at
+from .configuration import Configuration
+from .instances import Unstartable
+from .objects import NewerRecord, decide, import_object, read_data, read_object, same_build
+from .run import Run
+
+
+class PlanSteps:
+    def __init__(self, run: Run, current: Current, options: PlanOptions) -> None:
+        self.changes: dict[Address, Change] = {}  # of declared nodes
+        self._run = run
+        self._options = options
+        self._intents: dict[Address, list[Intent]] = {}
+        for intent in current.intents:
+            self._intents.setdefault(intent.address, []).append(intent)
+
+    async def resource(self, node: Node, record: Record | None, *, moved: bool) -> Change:
+        assert node.provider is not None
+        run, address = self._run, node.address
+        config = run.configuration(node)
+        self._warn_of_stored_write_only(node, config)
+        change = Change(address, "managed", node.type, Action.UNKNOWN, block=config.block)
+        change.obstacle = self.doubt(address)
+        if change.obstacle:
+            return change
+        binding = run.binding(node.provider.address, node.type)
+        recorded = record.current if record else None
+        other_kind = recorded is not None and not moved and not _same_kind(recorded.binding, binding)
+        fingerprint = config.fingerprint(node.lifecycle.ignore_changes)
+        as_recorded = (
+            recorded is not None
+            and recorded.config_fingerprint == fingerprint
+            and same_build(recorded.binding, binding)
+            and config.storable is config.values
+        )
+        reason = self._reason_to_replace(node, record)
+
+        if recorded and as_recorded and not reason and not self._must_read(address):
+            change.prior = replace(recorded, binding=binding)
+            change.reading = Reading(change.prior, was_read=False)
+            return self._decided(change, Action.NOOP, binding, config, recorded.object, fingerprint)
+        if recorded:
+            await self._read(change, recorded, None if other_kind else node)
+            if change.obstacle:
+                return change
+
+        with run.about(address):
+            try:
+                provider = await run.provider(node.provider.address, address)
+            except ProviderError as error:
+                return self._not_known(change, error)
+            if not as_recorded:
+                await run.validate(provider, node, config)
+            if record is None and node.import_id is not None:
+                change.prior = await import_object(run, provider, binding, config.block, node.import_id)
+                change.imported, change.prior_provider = True, node.provider.address
+            starts_afresh = other_kind or reason == "failed"
+            prior = change.prior.object if change.prior and not starts_afresh else None
+            decision = await decide(run, provider, node, binding, config, prior, must_replace=bool(reason))
+
+        action = Action.REPLACE if change.prior and starts_afresh else decision.action
+        change.forcing = decision.forcing
+        if action is Action.REPLACE:
+            change.reason = reason or self._who_forces(node, change)
+        return self._decided(change, action, binding, config, decision.planned, fingerprint)
+
+    async def data(self, node: Node, *, must_wait: bool) -> Change:
+        assert node.provider is not None
+        run = self._run
+        config = run.configuration(node)
+        change = Change(node.address, "data", node.type, Action.READ, block=config.block)
+        if must_wait or not is_known(config.values):
+            computed = {
+                name: UNKNOWN
+                for name, attribute in config.block.attributes.items()
+                if attribute.computed and config.values[name] is None
+            }
+            binding = run.binding(node.provider.address, node.type)
+            expected = RemoteObject(config.values | computed)
+            change.planned = run.hold(binding, config.block, expected, configured_secret=config.secret)
+            return change
+        try:
+            change.action, change.planned = Action.NOOP, await read_data(run, node, config)
+        except ProviderError as error:
+            self._not_known(change, error)
+        return change
+
+    async def import_alone(self, node: Node, import_id: str) -> Change:
+        """Takes the object in as it is. Whether it matches the declaration is the next plan's to say."""
+        assert node.provider is not None
+        run, via = self._run, node.provider.address
+        change = Change(node.address, "managed", node.type, Action.UNKNOWN, block=run.block(node))
+        if via in run.waiting:
+            change.obstacle = Obstacle(
+                f"the configuration of {via} is known only after apply",
+                "Apply what it reads first, with --only.",
+            )
+            return change
+        with run.about(node.address):
+            provider, binding = await run.provider(via, node.address), run.binding(via, node.type)
+            change.prior = await import_object(run, provider, binding, run.block(node), import_id)
+        change.action, change.imported = Action.NOOP, True
+        return change
+
+    async def undeclared(self, record: Record, deposed: str | None) -> Change:
+        """An object that is to go, or with a drift read, only to be looked at."""
+        recorded = record.deposed[deposed] if deposed else record.current
+        assert recorded is not None
+        change = Change(record.address, "managed", recorded.binding.type, Action.UNKNOWN, deposed)
+        change.obstacle = self.doubt(record.address)
+        if not change.obstacle:
+            await self._read(change, recorded, None)
+        if not change.obstacle:
+            is_to_go = change.prior is not None and self._options.purpose != "drift"
+            change.action = Action.DELETE if is_to_go else Action.NOOP
+        return change
+
+    def doubt(self, address: Address) -> Obstacle | None:
+        """Why an open intent keeps the address from being planned, if it does."""
+        for intent in self._intents.get(address, ()):
+            began = f"{intent.actor} began to {intent.operation} it in txn {intent.txn}"
+            if intent.holder == "running":
+                return Obstacle(f"{began}, which is still running", "Try again when it ends.", intent.txn)
+            if not intent.a_read_settles_it:
+                return Obstacle(
+                    f"in doubt: {began}, and no result was recorded",
+                    "See whether it exists, and settle it with `deed recover`.",
+                )
+        return None
+
+    def _must_read(self, address: Address) -> bool:
+        return address in self._intents or (self._options.refresh and address not in self._options.fresh)
+
+    async def _read(self, change: Change, recorded: Held, node: Node | None) -> None:
+        """Reads it as `node` declares it, or else as recorded. A failure becomes the row's obstacle."""
+        run, was = self._run, recorded.binding
+        subject = f"{change.address} {change.deposed}" if change.deposed else change.address
+        via = node.provider.address if node and node.provider else self._provider_for(was)
+        if via is None and was.withheld:
+            change.obstacle = Obstacle(
+                f"its provider {was.instance.address} is not configured by this spec, and its recorded"
+                " configuration held an ephemeral value, which is not kept",
+                f"Declare the provider again at {was.instance.address} until its resources are gone.",
+            )
+            return
+        try:
+            if via is None:
+                version = run.context.providers.schema(was.instance.source).version
+                binding, provider = replace(was, version=version), await run.recorded_provider(was, subject)
+            else:
+                binding = run.binding(via, node.type if node else was.type)
+                provider = await run.provider(via, subject)
+            schema = run.schema(binding.instance.source, Family.RESOURCE, binding.type)
+            reading = await read_object(
+                run, provider, subject, recorded, binding, schema, read=self._must_read(change.address)
+            )
+        except ProviderError as error:
+            self._not_known(change, error)
+            return
+        change.reading, change.prior, change.prior_provider = reading, reading.found, via
+        change.block = change.block or schema.block
+
+    def _provider_for(self, recorded: Binding) -> Address | None:
+        """The declared provider that is the recorded one: with the same settings, or at the same place."""
+        run = self._run
+        usable = {
+            address: instance
+            for address, instance in run.provider_instances().items()
+            if instance.source == recorded.instance.source and address not in run.waiting
+        }
+        placed = [
+            address for address, instance in usable.items() if instance.address == recorded.instance.address
+        ]
+        for address in (*placed, *usable):
+            if same(run.binding(address, "").config, recorded.config):
+                return address
+        # An older spec's settings may point elsewhere than where a newer object is.
+        return placed[0] if placed and not self._options.going_back else None
+
+    def _not_known(self, change: Change, error: ProviderError) -> Change:
+        if isinstance(error, Unstartable | NewerRecord):
+            raise self._run.placed(error, change.address) from None
+        change.action, change.obstacle = Action.UNKNOWN, Obstacle.of(self._run.scrubbed(error))
+        return change
+
+    def _decided(
+        self,
+        change: Change,
+        action: Action,
+        binding: Binding,
+        config: Configuration,
+        planned: RemoteObject,
+        fingerprint: bytes,
+    ) -> Change:
+        change.action = action
+        change.planned = self._run.hold(
+            binding,
+            config.block,
+            change.prior.object if change.prior and action is Action.NOOP else planned,
+            configured_secret=config.secret,
+            earlier=change.prior,
+            config_fingerprint=fingerprint,
+        )
+        return change
+
+    def _reason_to_replace(self, node: Node, record: Record | None) -> Reason | None:
+        if record is not None and record.facts.tainted:
+            return "failed"
+        if node.address in self._options.replace:
+            return "requested"
+        for address, attribute in node.lifecycle.replace_triggered_by:
+            other = self.changes.get(address)
+            if other and other.action in (Action.UPDATE, Action.REPLACE) and _changes(other, attribute):
+                return "dependency"
+        return None
+
+    def _who_forces(self, node: Node, change: Change) -> Reason:
+        """`dependency` if, had its replaced dependencies stayed as they are, nothing would force it."""
+        replaced = {
+            address: other.prior.marked
+            for address in node.dependencies
+            if (other := self.changes.get(address)) and other.action is Action.REPLACE and other.prior
+        }
+        if not replaced or not change.forcing or change.prior is None:
+            return "provider"
+        otherwise = node.configure(ChainMap(replaced, self._run.results)).value
+        before = change.prior.object.attributes
+        stays = all(same(value_at(otherwise, path), value_at(before, path)) for path in change.forcing)
+        return "dependency" if stays else "provider"
+
+    def _warn_of_stored_write_only(self, node: Node, config: Configuration) -> None:
+        if config.storable is config.values:
+            return
+        self._run.context.secrets.learn(config.values, paths := write_only_paths(config.block, config.values))
+        derived = {path[:1] for path in (*config.written.ephemeral, *config.written.secret)}
+        for name in sorted({path[0] for path in paths if path[:1] not in derived}, key=str):
+            self._run.warn(
+                f"{node.address}.{name} is write-only, but a value written in the spec or a tag is kept,"
+                " sealed, in the log's snapshot. Read it from pravo.#SecretEnv or an ephemeral resource."
+            )
+
+
+def _same_kind(recorded: Binding, declared: Binding) -> bool:
+    return (recorded.type, recorded.instance.source) == (declared.type, declared.instance.source)
+
+
+def _changes(change: Change, attribute: str | None) -> bool:
+    if attribute is None or not (change.block and change.prior and change.planned):
+        return True
+    before, after = change.prior.object.attributes, change.planned.object.attributes
+    return attribute in changed_attributes(change.block, before, after)

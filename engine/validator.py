@@ -1,0 +1,55 @@
+"""Checking each declaration on its own, with all that it reads still unknown."""
+
+from ..domain.conform import conform_arguments
+from ..domain.errors import DeedError, InvalidSpec
+from ..domain.nodes import Declaration, Node, NodeKind
+from ..domain.proposal import ignore_changes
+from ..domain.values import Marked
+from .configuration import at_node, configuration_of
+from .context import Context
+from .run import Run, as_attributes
+from .transients import give_unknown
+from .walk import walk
+
+
+async def validate(declaration: Declaration, context: Context) -> list[str]:
+    """Gives the warnings. No provider is configured, so no credentials are needed."""
+    nodes = declaration.nodes
+    run = Run("validate", nodes, context, {})
+    async with run:
+        for node in nodes.values():
+            give_unknown(run, node)
+        await walk(
+            dict.fromkeys(nodes, ()),
+            lambda address: _check(run, nodes[address]),
+            parallelism=context.parallelism,
+            stopped=lambda: context.interruption.count > 0,
+        )
+    context.interruption.raise_if_asked()
+    return list(run.warnings)
+
+
+async def _check(run: Run, node: Node) -> None:
+    try:
+        written = node.configure(run.results)
+    except InvalidSpec:
+        raise
+    except DeedError as error:
+        # It may only be waiting for a tag, which is the plan's to insist on.
+        run.warn(error.what)
+        return
+    if node.provider is None:
+        return
+    source = node.provider.source
+    if node.kind is NodeKind.CALL:
+        with at_node(node):
+            function = run.context.providers.schema(source).function(node.type)
+            conform_arguments(function, as_attributes(written).get("args", []))
+        return
+    config = configuration_of(node, Marked(written.value, written.secret), run.block(node))
+    run.context.secrets.learn(config.values, config.secret)
+    if node.kind is not NodeKind.PROVIDER:
+        with at_node(node):
+            ignore_changes(config.block, None, config.values, node.lifecycle.ignore_changes)
+        with run.about(node.address):
+            await run.validate(await run.unconfigured_provider(source, node.address), node, config)
