@@ -6,6 +6,8 @@ import tempfile
 
 import pytest
 from deed.providers.pool import ProviderPool
+from support.project import Project
+from support.scripted import Scripted
 from support.tools import REPOSITORY, tools
 
 
@@ -33,6 +35,22 @@ def pytest_collection_modifyitems(config, items):
     if slow and not config.getoption("--slow"):
         config.hook.pytest_deselected(items=slow)
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def cloud(project):
+    """The scripted provider, in the project. `cloud.write(body)` makes the body the project's spec."""
+    scripted = Scripted(project.root)
+    scripted.write = lambda body, **options: (project.root / "main.cue").write_text(
+        scripted.spec(body, **options)
+    )
+    yield scripted
+    scripted.release()
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,135 @@
+"""Commands that change real infrastructure, or say what would change."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..domain.errors import InvalidCommand
+from .commands import Call, Commands
+from .flags import AutoApprove, Only, PlanFlags, RunFlags, TagFlags, complete_address, listed
+from .terminal import Lines
+
+commands = Commands("Changing")
+
+Destroying = Annotated[bool, typer.Option("--destroy", help="As if nothing were declared.")]
+
+
+@commands.add("plan", example="deed plan -t env=prod --replace web.key")
+def plan(
+    call: Call,
+    flags: PlanFlags,
+    destroy: Destroying = False,
+    no_record: Annotated[
+        bool, typer.Option("--no-record", help="Write nothing to the project or the log.")
+    ] = False,
+    detailed_exitcode: Annotated[bool, typer.Option("--detailed-exitcode", hidden=True)] = False,
+) -> int:
+    """Say what an apply would do. Exits 0 for nothing, 2 for something, and 1 if that is not known."""
+    from .applying import show_plan
+
+    return show_plan(
+        call.terminal, call.estate.plan(destroy=destroy, record=not no_record, **flags.planning(call))
+    )
+
+
+@commands.add("diff", example="deed diff --markdown, or deed diff r3 r7")
+def diff(
+    call: Call,
+    flags: PlanFlags,
+    old: Annotated[str | None, typer.Argument(metavar="[REV]", help="Compare two revisions instead.")] = None,
+    new: Annotated[str | None, typer.Argument(metavar="[REV]", help="The newest, if left out.")] = None,
+    destroy: Destroying = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="For a pull request's comment.")] = False,
+    theme: Annotated[Path | None, typer.Option(help="Colour with a VS Code theme file.")] = None,
+) -> int:
+    """Show only the changes, writing nothing. Exits as plan does."""
+    from ..highlight import AnsiRenderer, Markdown, load_theme
+    from .history_text import revision_diff_lines
+
+    terminal = call.terminal
+    if markdown and terminal.json:
+        raise InvalidCommand("--markdown and --json cannot be used together", hint="Drop one of them.")
+    themed = AnsiRenderer(load_theme(theme)) if theme else None
+    if old is None:
+        result = call.estate.diff(destroy=destroy, **flags.planning(call))
+        lines: Lines = [result.pieces()]
+    else:
+        result = call.estate.diff_revisions(old, new, reveal_sensitive=call.reveal)
+        lines = revision_diff_lines(result)
+    if terminal.json:
+        terminal.result(result, list)
+    else:
+        terminal.print(lines, Markdown if markdown else themed if terminal.colour else None)
+    return 2 if result.changed() else 0
+
+
+@commands.add("apply", example='deed apply --reason "Raise the quota" --meta pr=412')
+def apply(
+    call: Call,
+    flags: PlanFlags,
+    auto_approve: AutoApprove = False,
+    supersede: Annotated[
+        list[str] | None, typer.Option(metavar="REV", help="Redo what this rollback undid.")
+    ] = None,
+) -> int:
+    """Plan, ask, and make the infrastructure match the spec."""
+    from .applying import run_approved
+
+    act = partial(call.estate.apply, supersede=listed(supersede), **flags.planning(call))
+    return run_approved(call.terminal, "Apply", act, auto_approve=auto_approve)
+
+
+@commands.add("destroy", example="deed destroy --auto-approve")
+def destroy(call: Call, flags: PlanFlags, auto_approve: AutoApprove = False) -> int:
+    """Delete every recorded object, dependents first."""
+    from .applying import run_approved
+
+    act = partial(call.estate.destroy, **flags.planning(call))
+    return run_approved(call.terminal, "Destroy", act, auto_approve=auto_approve)
+
+
+@commands.add("drift", example="deed drift --json")
+def drift(call: Call, tags: TagFlags, flags: RunFlags, only: Only = None) -> int:
+    """Read every record through its provider, and note what changed outside deed. Exits as plan does."""
+    from .plan_text import drift_lines
+
+    result = call.estate.drift(only=listed(only), **(flags.running(call) | tags.inputs(call)))
+    call.terminal.warn(result.warnings)
+    call.terminal.result(result, lambda: drift_lines(result))
+    return result.exit_code
+
+
+@commands.add("why", example="deed why web.config")
+def why(
+    call: Call,
+    flags: PlanFlags,
+    addresses: Annotated[list[str], typer.Argument(metavar="ADDR...", autocompletion=complete_address)],
+) -> None:
+    """Say what an apply would do with a resource, why, and what depends on it."""
+    found = call.estate.why(*addresses, **flags.planning(call))
+
+    def lines() -> Lines:
+        for each in found:
+            yield f"{each.addr}: {each.action or 'not found'}"
+            yield from (f"  - {line}" for reason in each.reasons for line in reason.splitlines())
+            if each.dependents:
+                yield f"  dependents: {', '.join(each.dependents)}"
+
+    call.terminal.result(found, lines)
+
+
+@commands.add("import", example="deed import bucket my-bucket")
+def import_object(
+    call: Call,
+    tags: TagFlags,
+    flags: RunFlags,
+    address: Annotated[str, typer.Argument(metavar="ADDR")],
+    id: Annotated[str, typer.Argument(metavar="ID")],
+) -> None:
+    """Give a declared resource an object that exists already."""
+    receipt = call.estate.import_object(address, id, **(flags.running(call) | tags.inputs(call)))
+    call.terminal.result(
+        receipt, lambda: [f"Imported {receipt.addresses[0]} as {receipt.revision}. [txn {receipt.txn}]"]
+    )

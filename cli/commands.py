@@ -1,0 +1,154 @@
+"""The table of commands, and the flags that all of them take."""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from ..domain.errors import Interrupted
+from ..handlers.estate import Estate
+from .terminal import Terminal
+
+Function = TypeVar("Function", bound=Callable[..., int | None])
+
+_COMMON = "Common options"
+_GROUPS = {
+    "state": "Read and mend the records.",
+    "key": "Look after the keys that seal the log's values.",
+}
+
+
+@dataclass(frozen=True)
+class _Common:
+    directory: Annotated[
+        Path, typer.Option("-C", "--directory", help="The project's directory.", rich_help_panel=_COMMON)
+    ] = Path(".")
+    json: Annotated[
+        bool, typer.Option("--json", help="Print one JSON document.", rich_help_panel=_COMMON)
+    ] = False
+    no_color: Annotated[
+        bool, typer.Option("--no-color", help="Print no colour.", rich_help_panel=_COMMON)
+    ] = False
+    actor: Annotated[
+        str | None, typer.Option(help="Who is acting (or DEED_ACTOR).", rich_help_panel=_COMMON)
+    ] = None
+    reason: Annotated[
+        str | None, typer.Option(help="Why, for the log. It is not sealed.", rich_help_panel=_COMMON)
+    ] = None
+    reveal_sensitive: Annotated[
+        bool, typer.Option("--reveal-sensitive", help="Print secrets in clear.", rich_help_panel=_COMMON)
+    ] = False
+
+
+@dataclass(frozen=True)
+class Call:
+    """What a command's function gets first."""
+
+    estate: Estate
+    terminal: Terminal
+    reason: str | None
+    reveal: bool
+
+
+@dataclass(frozen=True)
+class _Command:
+    words: tuple[str, ...]
+    function: Callable[..., int | None]
+    example: str
+    panel: str
+
+
+class Commands:
+    """A command's function returns its exit code. A parameter whose type is a dataclass is a set of flags."""
+
+    def __init__(self, panel: str = "") -> None:
+        self.table: list[_Command] = []
+        self._panel = panel
+
+    @classmethod
+    def joined(cls, *parts: "Commands") -> "Commands":
+        whole = cls()
+        whole.table = [command for part in parts for command in part.table]
+        return whole
+
+    def add(self, name: str, *, example: str) -> Callable[[Function], Function]:
+        def register(function: Function) -> Function:
+            self.table.append(_Command(tuple(name.split()), function, example, self._panel))
+            return function
+
+        return register
+
+    def is_group(self, words: list[str]) -> bool:
+        return len(words) == 1 and words[0] in _GROUPS
+
+    def with_two_dashes(self, argument: str) -> str:
+        """People who come from Terraform type `-auto-approve`."""
+        flag = re.fullmatch(r"-([a-z][a-z-]+)(=.*)?", argument, re.DOTALL)
+        names = (name for command in self.table for name in _parameters(command.function))
+        return (
+            f"-{argument}" if flag and flag[1].replace("-", "_") in {"help", "version", *names} else argument
+        )
+
+    def app(self, terminal: Terminal, only: str | None = None) -> typer.Typer:
+        """With `only`, just the command or group of that name is built, which starts faster."""
+        app = typer.Typer(
+            pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+        )
+        groups: dict[str, typer.Typer] = {}
+        for command in [each for each in self.table if each.words[0] == only] or self.table:
+            *group, name = command.words
+            if group and group[0] not in groups:
+                groups[group[0]] = typer.Typer(help=_GROUPS[group[0]])
+                app.add_typer(groups[group[0]], name=group[0], rich_help_panel=command.panel)
+            parent = groups[group[0]] if group else app
+            register = parent.command(
+                name, epilog=f"Example: {command.example}", rich_help_panel=command.panel
+            )
+            register(_for_typer(command.function, terminal))
+        return app
+
+
+def _own_parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())[1:]
+
+
+def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """With each set of flags spread out."""
+    found: dict[str, inspect.Parameter] = {}
+    for parameter in (
+        *_own_parameters(function),
+        inspect.Parameter("_", inspect.Parameter.KEYWORD_ONLY, annotation=_Common),
+    ):
+        spread = is_dataclass(parameter.annotation)
+        for each in inspect.signature(parameter.annotation).parameters.values() if spread else [parameter]:  # pyright: ignore[reportArgumentType]
+            found[each.name] = each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+    return found
+
+
+def _for_typer(function: Callable[..., int | None], terminal: Terminal) -> Callable[..., int | None]:
+    @wraps(function)
+    def invoke(**given: Any) -> int | None:
+        def gathered(kind: Any) -> Any:
+            return kind(**{field.name: given[field.name] for field in fields(kind)})
+
+        common: _Common = gathered(_Common)
+        terminal.json = common.json
+        estate = Estate(common.directory, actor=common.actor, progress=terminal.progress)
+        arguments = {
+            each.name: gathered(each.annotation) if is_dataclass(each.annotation) else given[each.name]
+            for each in _own_parameters(function)
+        }
+        try:
+            return function(Call(estate, terminal, common.reason, common.reveal_sensitive), **arguments)
+        except KeyboardInterrupt:
+            raise Interrupted("interrupted") from None
+
+    parameters = _parameters(function)
+    invoke.__signature__ = inspect.Signature(list(parameters.values()))  # pyright: ignore[reportAttributeAccessIssue]
+    invoke.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+    return invoke

@@ -1,0 +1,43 @@
+"""`deed apply` and `deed destroy`: plan, ask, and carry the plan out."""
+
+from dataclasses import replace
+
+from ..domain.errors import Refused
+from .carrying_out import ApplyResult, Approval, carry_out
+from .command import Converging
+from .comparison import Comparison
+from .moments import revision_of
+from .plan import working_target
+from .session import Session
+from .toolbox import Toolbox
+
+
+class Apply(Converging):
+    supersede: tuple[str, ...] = ()
+
+
+def apply(session: Session, command: Apply, approval: Approval) -> ApplyResult:
+    """What can be planned only once other changes are made gets a round, and a transaction, of its own."""
+    toolbox = Toolbox(session)
+    target = working_target(session, command, toolbox)
+    superseded = tuple(revision_of(session.writing(), each) for each in command.supersede)
+    earlier: ApplyResult | None = None
+    waiting_before: list[str] | None = None
+    while True:
+        store = session.writing()
+        comparison = Comparison(session, store, store.current(), toolbox, target, command, keep_answers=True)
+        result = carry_out(comparison, "destroy" if command.destroy else "apply", approval, superseded)
+        result = earlier.followed_by(result) if earlier else result
+        if not comparison.plan.has_deferred:
+            return result
+        waiting = [row.address for row in result.plan.rows if row.action == "deferred"]
+        waiting += [address or "the root" for address in result.plan.undecided]
+        if waiting == waiting_before or not comparison.plan.has_work:
+            raise Refused(
+                f"{', '.join(waiting)} cannot be planned: what it waits for stays unknown after the apply",
+                hint="All else is applied. Check that each attribute that it reads exists, and drop --only.",
+            )
+        session.note("Planning what had to wait for those changes.")
+        replaced = {row.address for row in result.plan.rows if row.action in ("create", "replace")}
+        target = replace(target, options=replace(target.options, replace=target.options.replace - replaced))
+        earlier, waiting_before = result, waiting

@@ -1,0 +1,233 @@
+"""From a plan to a closed transaction: approval, locks, the walk, and what is kept for replay."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..domain.address import Address
+from ..domain.errors import DeedError, Locked, ProviderLost, Refused, StalePlan
+from ..domain.events import AnswersKept, ChangesPlanned, Event, Outcome
+from ..domain.history import revision_name
+from ..domain.order import order_of
+from ..domain.plans import Action, Plan
+from ..domain.recording import Provenance, Recording
+from ..domain.secrets import masked
+from ..domain.values import Value
+from ..engine.applier import Applied, apply_plan
+from ..engine.journal import Journal
+from ..engine.loop import run_to_end
+from ..store.transaction import Transaction, locked_by
+from .comparison import Comparison
+from .plan_result import PlanNotKnown, PlanResult
+from .superseding import refuse_unless_superseded
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """`review` sees every plan. `approve` is asked when one has work, and without it nobody is attending."""
+
+    review: Callable[[PlanResult], None] | None = None
+    approve: Callable[[PlanResult], bool] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    address: Address
+    error: DeedError
+    in_doubt: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ApplyResult:
+    txn: str
+    outcome: Outcome
+    revision: str | None  # None if no record or output changed
+    added: int
+    changed: int
+    destroyed: int
+    plan: PlanResult
+    outputs: dict[Address, Value] = field(default_factory=dict)
+    failures: tuple[Failure, ...] = ()
+    skipped: tuple[Address, ...] = ()
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def followed_by(self, later: "ApplyResult") -> "ApplyResult":
+        """Two rounds, as one result."""
+        return replace(
+            later,
+            revision=later.revision or self.revision,
+            added=self.added + later.added,
+            changed=self.changed + later.changed,
+            destroyed=self.destroyed + later.destroyed,
+            warnings=self.warnings + later.warnings,
+        )
+
+
+class ApplyFailed(DeedError):
+    """Some of a plan was not carried out. `result` says what was, and all of that is recorded."""
+
+    kind = "apply_failed"
+
+    def __init__(self, result: ApplyResult) -> None:
+        failed, skipped = len(result.failures), len(result.skipped)
+        what = f"{failed} failed, {skipped} skipped"
+        super().__init__(
+            f"interrupted: {what}" if result.outcome == "interrupted" else f"the apply is incomplete: {what}",
+            hint="What succeeded is recorded. Run the command again to carry on.",
+        )
+        self.result = result
+        if failed and all(isinstance(failure.error, StalePlan) for failure in result.failures):
+            self.exit_code = StalePlan.exit_code
+
+
+class Declined(DeedError):
+    kind = "declined"
+
+    def __init__(self) -> None:
+        super().__init__("cancelled", hint="Nothing was changed.")
+
+
+def carry_out(
+    comparison: Comparison, kind: str, approval: Approval, superseded: tuple[int, ...] = ()
+) -> ApplyResult:
+    plan, store = comparison.plan_or_record_failure(kind), comparison.store
+    assert store is not None
+    result = comparison.result()
+    with comparison.transaction(kind, undoes=comparison.target.undoes, supersedes=superseded) as txn:
+        observed = comparison.observations(txn)
+        try:
+            _get_approval(comparison, result, approval, superseded)
+            comparison.toolbox.pin()
+            snapshot = comparison.snapshot and txn.blobs.put_snapshot(comparison.snapshot)
+            departed = store.present.departed(change.address for change in plan.changes)
+            provenance = comparison.target.provenance or (lambda address: Provenance(snapshot))
+            recording = Recording(txn.id, plan, comparison.current, departed, provenance)
+            order, claim = order_of(plan), recording.claim()
+            if claim is None:
+                txn.record(observed, "succeeded")
+                return _result(comparison, txn, result, "succeeded", Applied())
+            opening = [
+                *observed,
+                _planned(comparison, txn, snapshot),
+                *_answers(comparison, txn),
+                *recording.opening,
+            ]
+            txn.begin(claim, comparison.current.records, opening)
+        except (Declined, Refused, PlanNotKnown, Locked, StalePlan) as error:
+            txn.record(observed, "declined" if isinstance(error, Declined) else "refused", error=error)
+            raise
+
+        context = comparison.context
+        journal = Journal(lambda events: txn.append([*_answers(comparison, txn), *events]))
+        applied = run_to_end(
+            apply_plan(plan, order, recording, journal, context), context.interruption, context.progress
+        )
+        if journal.failure:
+            raise journal.failure
+        outcome = _outcome(applied, interrupted=context.interruption.count > 0)
+        is_whole = outcome == "succeeded" and _covers_everything(plan)
+        txn.close(
+            outcome,
+            _counts(plan, applied),
+            events=[*_answers(comparison, txn), *journal.unwritten],
+            explained_by=(comparison.target.explained_by or snapshot) if is_whole else None,
+        )
+    done = _result(comparison, txn, result, outcome, applied)
+    if outcome != "succeeded":
+        raise ApplyFailed(done)
+    return done
+
+
+def _get_approval(
+    comparison: Comparison, result: PlanResult, approval: Approval, superseded: tuple[int, ...]
+) -> None:
+    plan = comparison.plan
+    assert comparison.store is not None
+    if approval.review:
+        approval.review(result)
+    for change in plan.obstructed:
+        if change.obstacle and change.obstacle.held_by:
+            raise locked_by(change.address, comparison.store.past.transaction(change.obstacle.held_by))
+    if plan.obstructed:
+        raise PlanNotKnown(result)
+    if approval.approve is None:
+        refuse_unless_superseded(result.redoes, superseded)
+    elif plan.has_work:
+        try:
+            approved = approval.approve(result)
+        except KeyboardInterrupt:
+            approved = False
+        if not approved:
+            raise Declined
+
+
+def _planned(comparison: Comparison, txn: Transaction, snapshot: str | None) -> Event:
+    schemas = comparison.toolbox.providers.used_parts()
+    plan = comparison.plan
+    payload: dict[str, Any] = {
+        "options": plan.options.to_data(),
+        "recipe": comparison.target.recipe,
+        "schemas": {source: txn.blobs.put_all(parts) for source, parts in schemas.items()},
+        "program_paths": dict(comparison.context.program_paths),
+        "remote_outputs": comparison.surroundings.outputs_read,
+    }
+    return ChangesPlanned(txn=txn.id, snapshot=snapshot, actions=planned_actions(plan), payload=payload)
+
+
+def planned_actions(plan: Plan) -> tuple[tuple[Address, str], ...]:
+    return tuple(
+        (change.address, change.action.value) for change in plan.changes if change.action is not Action.NOOP
+    )
+
+
+def _answers(comparison: Comparison, txn: Transaction) -> list[Event]:
+    answers = comparison.recorder.take()
+    return [AnswersKept(txn=txn.id, payload=answers)] if answers else []
+
+
+def _outcome(applied: Applied, *, interrupted: bool) -> Outcome:
+    if applied.complete:
+        return "succeeded"
+    return "interrupted" if interrupted else "failed"
+
+
+def _covers_everything(plan: Plan) -> bool:
+    return plan.options.purpose == "converge" and not plan.options.only and not plan.has_deferred
+
+
+def _counts(plan: Plan, applied: Applied) -> Counter[str]:
+    return applied.counts + Counter(
+        failed=len(applied.failures),
+        skipped=len(applied.skipped),
+        moved=len(plan.staging.moves),
+        forgotten=len(plan.staging.forget),
+        reinstated=len(plan.staging.reinstate),
+        imported=sum(change.imported for change in plan.changes),
+    )
+
+
+def _result(
+    comparison: Comparison, txn: Transaction, plan: PlanResult, outcome: Outcome, applied: Applied
+) -> ApplyResult:
+    store, reveal = comparison.store, comparison.command.reveal_sensitive
+    assert store is not None
+    store.catch_up()
+    outputs = store.outputs(store.present.outputs())
+    return ApplyResult(
+        txn.id,
+        outcome,
+        revision_name(txn.revision),
+        applied.counts["added"],
+        applied.counts["changed"],
+        applied.counts["destroyed"],
+        plan,
+        {name: masked(output.value, output.secret, reveal=reveal) for name, output in outputs.items()},
+        tuple(
+            Failure(step.name, error, isinstance(error, ProviderLost))
+            for step, error in applied.failures.items()
+        ),
+        tuple(applied.skipped),
+        tuple(applied.warnings),
+    )

@@ -1,0 +1,63 @@
+"""What commands have in common."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field
+
+from ..domain.address import parse_address
+from ..domain.errors import DeedError
+from ..domain.model import Model
+from ..domain.plans import PlanOptions
+
+TypedAddress = Annotated[str, AfterValidator(parse_address)]  # as a person typed it
+
+
+class Command(Model):
+    reveal_sensitive: bool = False
+
+    @classmethod
+    def of(cls, options: Mapping[str, object], **more: object) -> Self:
+        return cls.model_validate({**options, **more})
+
+
+class WritingCommand(Command):
+    """One that appends a transaction."""
+
+    reason: str | None = None
+    meta: dict[str, str] = {}
+
+
+class SpecInputs(Model):
+    tags: dict[str, str] = {}
+    system_tags: bool = False
+
+
+class PlanningCommand(WritingCommand):
+    parallelism: int = Field(default=10, ge=1, le=1000)
+
+
+class Selection(Model):
+    """Which rows a plan has, and which of them may destroy what is protected."""
+
+    only: tuple[str, ...] = ()
+    allow_destroy: tuple[TypedAddress, ...] = ()
+
+
+class Converging(PlanningCommand, SpecInputs, Selection):
+    """What `plan`, `diff` and `apply` share."""
+
+    against: Literal["refreshed", "state"] = "refreshed"
+    replace: tuple[TypedAddress, ...] = ()
+    destroy: bool = False
+
+    def options(self) -> PlanOptions:
+        if self.destroy and self.replace:
+            raise DeedError("--replace and --destroy cannot be used together", hint="Drop one of them.")
+        return PlanOptions(
+            purpose="destroy" if self.destroy else "converge",
+            refresh=self.against == "refreshed",
+            replace=frozenset(self.replace),
+            only=self.only,
+            allow_destroy=frozenset(self.allow_destroy),
+        )

@@ -1,0 +1,42 @@
+"""`deed diff`: a plan as the changes alone. It writes no byte to the project or the log."""
+
+from ..domain.diff import Dependency, Diff, ResourceDiff
+from .command import Converging
+from .comparison import Comparison, current_side
+from .plan import working_target
+from .plan_result import PlanNotKnown, PlanRow
+from .session import Session
+from .toolbox import Toolbox
+
+_ACTIONS = ("create", "update", "replace", "delete")
+
+
+def diff(session: Session, command: Converging) -> Diff:
+    toolbox = Toolbox(session)
+    target = working_target(session, command, toolbox)
+    store = session.reading(untouched=True)
+    result = Comparison(session, store, current_side(store), toolbox, target, command).result()
+    if result.status == "unknown":
+        raise PlanNotKnown(result)
+    for waiting in (*(row.address for row in result.rows if row.action == "deferred"), *result.undecided):
+        session.note(f"{waiting or 'The root'} can be compared only after these changes are applied.")
+    rows = [row for row in result.rows if row.action in _ACTIONS]
+    actions = {row.address: row.action for row in rows if not row.deposed}
+    return Diff.of((_resource(row, actions) for row in rows), unchanged=result.stats.unchanged)
+
+
+def _resource(row: PlanRow, actions: dict[str, str]) -> ResourceDiff:
+    behind = [
+        (address, actions[address])
+        for address in row.dependencies
+        if actions.get(address) in ("update", "replace")
+    ]
+    return ResourceDiff(
+        row.address,
+        row.type,
+        row.action,  # pyright: ignore[reportArgumentType]
+        row.reason,  # pyright: ignore[reportArgumentType]
+        tuple(Dependency(address, action) for address, action in behind),  # pyright: ignore[reportArgumentType]
+        tuple(address for address, action in behind if action == "replace"),
+        row.changes,
+    )

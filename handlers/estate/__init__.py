@@ -1,0 +1,15 @@
+"""The library's face. Each method imports its handler when it is called, so a command loads only its own."""
+
+from .changing import ChangingMethods
+from .history import HistoryMethods
+from .keeping import KeepingMethods
+from .records import RecordMethods
+from .writing import WritingMethods
+
+
+class Estate(WritingMethods, ChangingMethods, RecordMethods, HistoryMethods, KeepingMethods):
+    """One project: its spec, and the log of what was done with it.
+
+    It prints nothing and never exits: whatever a user can mend is a `DeedError`. Secrets are in no result
+    unless `reveal_sensitive` is given.
+    """

@@ -1,0 +1,80 @@
+"""What every method of `Estate` stands on."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypedDict
+
+from ...domain.errors import DeedError, InvalidCommand
+from ...domain.progress import ProgressCallback
+
+if TYPE_CHECKING:
+    from ..session import Session
+
+
+class Revealing(TypedDict, total=False):
+    reveal_sensitive: bool
+
+
+class Inputs(Revealing, total=False):
+    tags: Mapping[str, str]
+    system_tags: bool
+
+
+class Noted(Revealing, total=False):
+    """Kept, readable, with the transaction."""
+
+    reason: str | None
+    meta: Mapping[str, str]
+
+
+class Running(Noted, total=False):
+    parallelism: int
+
+
+class Selecting(Running, total=False):
+    only: Sequence[str]
+    allow_destroy: Sequence[str]
+
+
+class Planning(Selecting, Inputs, total=False):
+    against: Literal["refreshed", "state"]
+    replace: Sequence[str]
+
+
+class EstateBase:
+    def __init__(
+        self,
+        path: str | os.PathLike[str] = ".",
+        *,
+        actor: str | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> None:
+        """`progress` may be called from another thread. Nothing is opened until a method needs it."""
+        self.path = Path(path).expanduser().resolve()
+        self._actor = actor
+        self._progress = progress
+
+    def __repr__(self) -> str:
+        return f"Estate({str(self.path)!r})"
+
+    @contextmanager
+    def _session(self) -> Iterator["Session"]:
+        from pydantic import ValidationError
+
+        from ..session import Session
+
+        try:
+            with Session(self.path, actor=self._actor, progress=self._progress) as session:
+                yield session
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InvalidCommand(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise DeedError(
+                f"{error.filename}: {error.strerror}" if error.filename else str(error),
+                hint="Check the path, its permissions and the space on its disk.",
+            ) from error

@@ -1,0 +1,139 @@
+"""For the past: reading it, replaying it, and going back to it."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Unpack
+
+from .base import EstateBase, Selecting
+
+if TYPE_CHECKING:
+    from ..blame import BlameLine
+    from ..carrying_out import ApplyResult
+    from ..checkout import CheckedOut
+    from ..compare_revisions import RevisionDiff
+    from ..plan_result import PlanResult
+    from ..replay import ReplayResult
+    from ..transaction_view import TransactionView
+
+
+class HistoryMethods(EstateBase):
+    def log(
+        self,
+        address: str | None = None,
+        *,
+        by: str | None = None,
+        kinds: Sequence[str] = (),
+        since: str | None = None,
+        until: str | None = None,
+        limit: int | None = None,
+        changes: bool = False,
+        events: bool = False,
+        reveal_sensitive: bool = False,
+    ) -> "list[TransactionView]":
+        """Transactions, newest first. An address is followed across replacement, moves and deletion."""
+        from ..log import ListTransactions, list_transactions
+
+        wanted = {
+            "address": address,
+            "by": by,
+            "kinds": kinds,
+            "since": since,
+            "until": until,
+            "limit": limit,
+        }
+        with self._session() as session:
+            command = ListTransactions.of(
+                wanted, changes=changes, events=events, reveal_sensitive=reveal_sensitive
+            )
+            return list_transactions(session, command)
+
+    def show(self, moment: str, *, reveal_sensitive: bool = False) -> "TransactionView":
+        """One transaction, by its id or its revision, with each change and its outcome."""
+        from ..log import Show, show
+
+        with self._session() as session:
+            return show(session, Show(moment=moment, reveal_sensitive=reveal_sensitive))
+
+    def blame(self, address: str, *, reveal_sensitive: bool = False) -> "list[BlameLine]":
+        from ..blame import Blame, blame
+
+        with self._session() as session:
+            return blame(session, Blame(address=address, reveal_sensitive=reveal_sensitive))
+
+    def diff_revisions(
+        self, old: str, new: str | None = None, *, reveal_sensitive: bool = False
+    ) -> "RevisionDiff":
+        from ..compare_revisions import CompareRevisions, compare_revisions
+
+        with self._session() as session:
+            return compare_revisions(
+                session, CompareRevisions(old=old, new=new, reveal_sensitive=reveal_sensitive)
+            )
+
+    def checkout(
+        self,
+        moment: str,
+        directory: str | os.PathLike[str],
+        *,
+        force: bool = False,
+        reveal_sensitive: bool = False,
+    ) -> "CheckedOut":
+        """Writes out the spec as it was."""
+        from ..checkout import Checkout, checkout
+
+        with self._session() as session:
+            where = {"moment": moment, "directory": os.fspath(directory)}
+            return checkout(session, Checkout.of(where, force=force, reveal_sensitive=reveal_sensitive))
+
+    def replay(self, moment: str | None = None) -> "ReplayResult":
+        """One transaction, or every one that changed something. No provider is started."""
+        from ..replay import Replay, replay
+
+        with self._session() as session:
+            return replay(session, Replay(moment=moment))
+
+    def plan_rollback(
+        self, moment: str, *, records_only: bool = False, **options: Unpack[Selecting]
+    ) -> "PlanResult":
+        from ..rollback import Rollback, plan_going_back
+
+        with self._session() as session:
+            return plan_going_back(session, Rollback.of(options, moment=moment, records_only=records_only))
+
+    def rollback(
+        self,
+        moment: str,
+        *,
+        records_only: bool = False,
+        approve: "Callable[[PlanResult], bool] | None" = None,
+        review: "Callable[[PlanResult], None] | None" = None,
+        **options: Unpack[Selecting],
+    ) -> "ApplyResult":
+        """Goes back to a revision's expressions, as a new transaction. The callbacks are `apply`'s."""
+        from ..carrying_out import Approval
+        from ..rollback import Rollback, go_back
+
+        with self._session() as session:
+            command = Rollback.of(options, moment=moment, records_only=records_only)
+            return go_back(session, command, Approval(review, approve))
+
+    def plan_revert(self, moment: str, **options: Unpack[Selecting]) -> "PlanResult":
+        from ..rollback import Revert, plan_going_back
+
+        with self._session() as session:
+            return plan_going_back(session, Revert.of(options, moment=moment))
+
+    def revert(
+        self,
+        moment: str,
+        *,
+        approve: "Callable[[PlanResult], bool] | None" = None,
+        review: "Callable[[PlanResult], None] | None" = None,
+        **options: Unpack[Selecting],
+    ) -> "ApplyResult":
+        """Undoes one transaction, and keeps later work."""
+        from ..carrying_out import Approval
+        from ..rollback import Revert, go_back
+
+        with self._session() as session:
+            return go_back(session, Revert.of(options, moment=moment), Approval(review, approve))

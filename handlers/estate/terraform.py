@@ -1,0 +1,51 @@
+"""For taking in what exists already, and for leaving again. Relative paths start at the project."""
+
+import os
+from typing import TYPE_CHECKING, Unpack
+
+from .base import EstateBase, Inputs, Running
+
+if TYPE_CHECKING:
+    from ..export_tfstate import StateExport
+    from ..import_object import ObjectImport
+    from ..import_tfstate import StateImport
+
+File = str | os.PathLike[str]
+
+
+class Importing(Running, Inputs, total=False):
+    generate: File | None
+
+
+class TerraformMethods(EstateBase):
+    def import_object(
+        self, address: str, id: str, *, type: str | None = None, **options: Unpack[Importing]
+    ) -> "ObjectImport":
+        """Gives a declared resource an object that exists already. `generate` also declares it, as a `type`."""
+        from ..import_object import Import, import_object
+
+        with self._session() as session:
+            return import_object(session, Import.of(options, address=address, id=id, type=type))
+
+    def import_tfstate(
+        self,
+        file: File,
+        *,
+        map: File | None = None,
+        dry_run: bool = False,
+        force: bool = False,
+        **options: Unpack[Importing],
+    ) -> "StateImport":
+        """Records all of a Terraform state, or none of it. `generate` names a new file to declare it in."""
+        from ..import_tfstate import ImportState, import_tfstate
+
+        with self._session() as session:
+            command = ImportState.of(options, file=file, map=map, dry_run=dry_run, force=force)
+            return import_tfstate(session, command)
+
+    def export_tfstate(self, file: File, *, at: str | None = None, force: bool = False) -> "StateExport":
+        """Writes a Terraform state, with its secrets in clear. A file that it replaces is kept as a backup."""
+        from ..export_tfstate import ExportState, export_tfstate
+
+        with self._session() as session:
+            return export_tfstate(session, ExportState.of({}, file=file, at=at, force=force))

@@ -1,0 +1,74 @@
+"""`deed.lock.cue`: the provider versions that a project is pinned to."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ..domain.address import quote
+from ..domain.errors import DeedError
+from ..domain.model import Model
+from ..domain.pins import Pin
+from ..spec.cue import CueError, export_json
+from ..store.files import write_durably
+from .settings import read_text
+
+FILE_NAME = "deed.lock.cue"
+LOCK_FORMAT = 1
+_PRAVOS = "pravo.lock.cue"
+_HINT = "Put it back from git, or delete it and run `deed init`."
+
+
+class _Entry(Model):
+    version: str
+    constraints: str | None = None
+    hashes: dict[str, str] = {}
+
+
+class _LockFile(Model, extra="ignore"):
+    providers: dict[str, _Entry] = {}
+
+
+def read_pins(root: Path) -> dict[str, Pin]:
+    name = FILE_NAME if (root / FILE_NAME).exists() else _PRAVOS
+    text = read_text(root / name)
+    if text is None:
+        return {}
+    try:
+        document = json.loads(export_json({"lock.cue": text}))
+        if (
+            isinstance(document, dict)
+            and isinstance(found := document.get("format"), int)
+            and found > LOCK_FORMAT
+        ):
+            raise DeedError(f"{name} has format {found}, from a newer deed", hint="Upgrade deed.")
+        entries = _LockFile.model_validate(document).providers
+    except CueError as error:
+        line = f", line {error.where[0].line}" if error.where else ""
+        raise DeedError(f"{name}{line}: {error.what}", hint=_HINT) from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise DeedError(
+            f"{name}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}", hint=_HINT
+        ) from None
+    return {
+        source.replace("registry.terraform.io/", "registry.opentofu.org/"): Pin(
+            each.version, each.constraints, each.hashes
+        )
+        for source, each in entries.items()
+    }
+
+
+def write_pins(root: Path, pins: Mapping[str, Pin]) -> None:
+    lines = [
+        "// Written by deed. Commit it; `deed init --upgrade` chooses versions again.",
+        f"format: {LOCK_FORMAT}",
+    ]
+    for source, pin in sorted(pins.items()):
+        lines += ["", f"providers: {quote(source)}: {{", f"\tversion: {quote(pin.version)}"]
+        if pin.constraints:
+            lines.append(f"\tconstraints: {quote(pin.constraints)}")
+        lines += [f"\thashes: {quote(name)}: {quote(digest)}" for name, digest in sorted(pin.hashes.items())]
+        lines.append("}")
+    write_durably((root / FILE_NAME).resolve(), "\n".join([*lines, ""]).encode(), mode=0o644)

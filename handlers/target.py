@@ -1,0 +1,70 @@
+"""The declared side of a plan, and where it came from."""
+
+import os
+import platform
+import secrets
+import socket
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from .. import spec
+from ..domain.address import Address
+from ..domain.ledger import Staging
+from ..domain.nodes import Declaration, Snapshot
+from ..domain.plans import PlanOptions
+from ..domain.recording import Provenance
+from ..domain.records import Output
+from .command import SpecInputs
+from .session import Session, os_user
+from .toolbox import Toolbox
+
+NOTHING_DECLARED = Declaration({})
+
+
+@dataclass
+class Target:
+    declaration: Declaration
+    options: PlanOptions
+    snapshot: Snapshot | None = None  # the working tree, if that is the source
+    staging: Staging = field(default_factory=Staging)
+    # The rest is for going back, where nodes come from snapshots that the log holds already.
+    recipe: dict[str, Any] = field(default_factory=dict)  # how a replay arrives at this target again
+    provenance: Callable[[Address], Provenance] | None = None
+    variables: Callable[[Address], Mapping[str, str]] | None = None  # what each `#Env` node read then
+    explained_by: str | None = None
+    undoes: tuple[int, ...] = ()
+    outputs: Mapping[Address, Output] | None = None  # set where only the records go back, and no plan is made
+
+
+def working_snapshot(session: Session, inputs: SpecInputs) -> Snapshot:
+    system = _system_tags(session) if inputs.system_tags else {}
+    return Snapshot(spec.read_files(session.root), inputs.tags, system=system)
+
+
+def load_working_spec(session: Session, inputs: SpecInputs, toolbox: Toolbox) -> tuple[Snapshot, "spec.Spec"]:
+    snapshot = working_snapshot(session, inputs)
+    toolbox.require(spec.requirements(snapshot))
+    return snapshot, spec.load(snapshot, toolbox.providers.schema)
+
+
+def has_spec(session: Session) -> bool:
+    return any(
+        not path.name.startswith((".", "_")) and not path.name.endswith(".lock.cue")
+        for path in session.root.glob("*.cue")
+    )
+
+
+def _system_tags(session: Session) -> dict[str, str]:
+    machine = platform.machine().lower()
+    return {
+        "now": datetime.now(UTC).isoformat().replace("+00:00", "Z"),
+        "os": sys.platform,
+        "arch": {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine),
+        "cwd": os.fspath(session.root),
+        "username": os_user(),
+        "hostname": socket.gethostname(),
+        "rand": secrets.token_hex(16),
+    }
