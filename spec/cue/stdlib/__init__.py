@@ -30,9 +30,31 @@ from ..source import NOWHERE
 
 # The module of each import path.
 PACKAGES = {
+    "crypto/hmac": "crypto_hmac",
+    "crypto/md5": "crypto_md5",
+    "crypto/sha1": "crypto_sha1",
+    "crypto/sha256": "crypto_sha256",
+    "crypto/sha512": "crypto_sha512",
+    "encoding/base64": "encoding_base64",
+    "encoding/csv": "encoding_csv",
+    "encoding/hex": "encoding_hex",
     "encoding/json": "encoding_json",
+    "encoding/toml": "encoding_toml",
+    "encoding/yaml": "encoding_yaml",
+    "html": "html",
     "list": "lists",
+    "math": "math",
+    "math/bits": "math_bits",
+    "net": "net",
+    "path": "path",
+    "regexp": "regexp",
+    "strconv": "strconv",
     "strings": "strings",
+    "struct": "struct",
+    "text/tabwriter": "text_tabwriter",
+    "text/template": "text_template",
+    "time": "time",
+    "uuid": "uuid",
 }
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from .. import limits
+from .conversions import as_bytes, check_length
 
 __all__ = [
     "ByteAt", "ByteSlice", "Compare", "Contains", "ContainsAny", "Count", "Fields", "HasPrefix", "HasSuffix",
@@ -15,30 +15,21 @@ _SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map
 _WORD = re.compile(f"[^{_SPACE}]+")
 
 
-def _bytes(text: str | bytes) -> bytes:
-    return text.encode() if isinstance(text, str) else text
-
-
-def _check_length(length: int) -> None:
-    if length > limits.TEXT_LENGTH:
-        raise ValueError(f"the string would pass the limit of {limits.TEXT_LENGTH:,} characters")
-
-
 def _one_for_one(char: str, changed: str) -> str:
     """Go maps each character to one, so ß has no upper case."""
     return changed if len(changed) == 1 else char
 
 
 def ByteAt(text: str | bytes, index: int) -> int:
-    if not 0 <= index < len(_bytes(text)):
+    if not 0 <= index < len(as_bytes(text)):
         raise ValueError("index out of range")
-    return _bytes(text)[index]
+    return as_bytes(text)[index]
 
 
 def ByteSlice(text: str | bytes, start: int, end: int) -> bytes:
-    if not 0 <= start <= end <= len(_bytes(text)):
+    if not 0 <= start <= end <= len(as_bytes(text)):
         raise ValueError("index out of range")
-    return _bytes(text)[start:end]
+    return as_bytes(text)[start:end]
 
 
 def Runes(text: str) -> list[int]:
@@ -104,19 +95,19 @@ def Fields(text: str) -> list[str]:
 
 
 def Join(parts: list[str], separator: str) -> str:
-    _check_length(sum(map(len, parts)) + len(separator) * len(parts))
+    check_length(sum(map(len, parts)) + len(separator) * len(parts))
     return separator.join(parts)
 
 
 def Repeat(text: str, count: int) -> str:
     if count < 0:
         raise ValueError("negative Repeat count")
-    _check_length(len(text) * count)
+    check_length(len(text) * count)
     return text * count
 
 
 def Replace(text: str, old: str, new: str, count: int) -> str:
-    _check_length(len(new) * (text.count(old) if count < 0 else min(count, text.count(old))))
+    check_length(len(new) * (text.count(old) if count < 0 else min(count, text.count(old))))
     return text.replace(old, new, max(count, -1))
 
 

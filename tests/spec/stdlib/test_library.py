@@ -1,0 +1,195 @@
+"""Each expression must give what the `cue` program gives, digit for digit, or fail where that fails."""
+
+import json
+import re
+import subprocess
+from itertools import product
+
+import pytest
+from deed.spec.cue import CueError, export_json
+from deed.spec.cue.stdlib import PACKAGES
+
+
+def calls(functions, *arguments):
+    """Every function with every combination. A string of arguments is split at spaces; a list is data."""
+    columns = [
+        a.split() if isinstance(a, str) else [json.dumps(v, ensure_ascii=False) for v in a] for a in arguments
+    ]
+    package, names = functions.split(".")
+    return [f"{package}.{name}({', '.join(row)})" for name in names.split() for row in product(*columns)]
+
+
+TEXTS = ["", "a b", "É ß ǆ", "<a href='x'>&\"=", "a\tb\n\x01\x7f", "😀\xa0", "a/b?c=d+e~*%41"]
+NUMBERS = "0 1 2 -3 10 0.5 -2.5 2.50 0.125 1e3 123456.789"
+YAML_STRINGS = [
+    *TEXTS,
+    "yes",
+    "1",
+    "1e3",
+    "08",
+    "0o7",
+    "a: b",
+    "- a",
+    "#",
+    "a\n",
+    "a\n\n",
+    " a\nb",
+    "\n",
+    "a \nb",
+    "~",
+]
+YAML_STRINGS += [
+    "2001-01-01",
+    "1.2.3",
+    "10.0.0.0/8",
+    "<<",
+    "80:80",
+    "k" * 130,
+    "w " * 90 + "w",
+    "a\r\n",
+    "1_0",
+    "*",
+]
+YAML = [
+    "a: 1\nb: [x, 1.50, ~, yes, True]",
+    "0x1F",
+    "017",
+    "08",
+    "1_000",
+    "1e3",
+    ".5",
+    "1.",
+    "-0",
+    "2001-01-01",
+    "",
+]
+YAML += [
+    "a: &x {k: 1, j: 1}\nb: {<<: *x, k: 2}",
+    "1: a",
+    "a: 1\na: 2",
+    "!!str 1",
+    "|\n a\n b\n",
+    ">\n a\n b\n",
+    "{",
+]
+TOML = [
+    "a = 1\n[b.c]\nd = 1.50\n[[e]]\nf = 0x1f",
+    "a = 1979-05-27T07:32:00Z",
+    "a = 07:32:00",
+    "a = 1\na = 2",
+    "",
+]
+DATA = [
+    {"b": [1, [2, {}], {"x": [], "y": None}], "a": {"c": {"d": 1.5}}},
+    {"t": [{"a": 1}, {"b": {"c": True}}]},
+    {},
+]
+ADDRESSES = [
+    "10.0.0.1",
+    "127.0.0.1",
+    "::",
+    "0.0.0.0",
+    "::ffff:1.2.3.4",
+    "fe80::1%e",
+    "ff02::1",
+    "01.2.3.4",
+    [1, 2, 3, 4],
+]
+PATHS = ["", "/", "a/../..", "/a//b/", "a.b/c.d", "c:a", "c:\\a\\..\\b", "\\\\h\\s\\x", "."]
+TIMES = [
+    "2024-02-29T13:04:05.120Z",
+    "2023-02-29T00:00:00Z",
+    "0001-01-01T00:00:00+05:30",
+    "2024-01-01 00:00:00Z",
+]
+TEMPLATES = [
+    "{{.}} {{.none}} {{.f}}", "a {{- /* c */ -}} b", "{{range $k, $v := .m}}{{$k}}={{$v}},{{else}}-{{end}}",
+    "{{if and .n (gt .n 5)}}a{{else if eq .s `x` `é`}}b{{end}}", "{{with .m}}{{.a}}{{$.s}}{{end}}", "{{.s.x}}",
+    '{{printf "%05d|%-4s|%q|%.2f|%v" .n .s .s .f .l}}', "{{.l | len}} {{index .l 1}} {{slice .l 1}}", "{{end}}",
+    '{{define "t"}}<{{.}}>{{end}}{{template "t" .n}}', "{{range .l}}{{if eq . 2}}{{break}}{{end}}{{.}}{{end}}",
+    "{{$x := 1}}{{range 3}}{{$x = .}}{{end}}{{$x}}", "{{print 1 2 `a` 3}}{{html `<`}}", "{{nope}}", "{{eq .n .f}}",
+]  # fmt: skip
+
+CASES = {
+    "crypto": calls("md5.Sum", TEXTS[:3]) + calls("sha1.Sum", TEXTS[:3]) + calls("sha256.Sum224 Sum256", TEXTS[:3])
+    + calls("sha512.Sum384 Sum512 Sum512_224 Sum512_256", TEXTS[:3])
+    + calls("hmac.Sign", 'hmac.MD5 hmac.SHA256 hmac.SHA512_224 "x"', ["k"], ["d"]),
+    "encodings": calls("base64.Encode Decode", "null", [*TEXTS, "YQ==", "YQ", "Y\nWJj"])
+    + calls("base64.EncodedLen DecodedLen", "null", "0 7") + calls("hex.Encode Decode Dump", [*TEXTS, "0aF1", "x" * 25])
+    + calls("csv.Encode", [[TEXTS, [1, None]]]) + calls("csv.Decode", ['a,"b""\n"\r\n\nc,', "a,b\nc", 'a"', ""])
+    + calls("html.Escape Unescape", [*TEXTS, "&lt;&amp &notit; &#65;&#x80;&#1;&zz;"])
+    + calls("json.Marshal", [*TEXTS, *DATA]) + calls("json.Unmarshal Compact Valid", ['{"a": [1.0, 1e2]}', "[1,]"]),
+    "yaml": calls("yaml.Marshal", [*DATA, *YAML_STRINGS, *({text: [text]} for text in YAML_STRINGS)])
+    + calls("yaml.MarshalStream", [[], ["a\n\n", 1, *DATA]]) + calls("yaml.Unmarshal UnmarshalStream", YAML),
+    "toml": calls("toml.Marshal", [*DATA, *({text: text} for text in TEXTS)]) + calls("toml.Unmarshal", TOML),
+    "math": calls("math.Floor Ceil Round RoundToEven Trunc Abs Sqrt Cbrt Log Log2 Log10 Ilogb Logb", NUMBERS)
+    + calls("math.Exp Exp2", "0 1 -3 0.5 10") + calls("math.Jacobi", "5 -4 21", "7 -9")
+    + calls("math.Pow Mod Remainder Hypot Dim Copysign MultipleOf", "2 -3 2.5 10", "2 -2 0.5 0")
+    + calls("bits.And Or Xor Clear Lsh Rsh At", "12 -5", "3 70") + calls("bits.Len OnesCount", "0 -5 255"),
+    "list": calls("list.Sum Product Avg Max Min", "[] [1.5,1.5] [1,2.0] [0.10,0.20] [1,2,2]")
+    + calls("list.Range", "0 0.5", "2", "1 0.5") + calls("list.UniqueItems", "[1,1] [1,2]"),
+    "strconv": calls("strconv.Quote QuoteToASCII QuoteToGraphic", TEXTS) + calls("strconv.QuoteRune IsPrint", "39 7 233")
+    + calls("strconv.ParseInt ParseUint", ["-12", "+7", "0x1f", "017", "1_0", "", " 1"], "0 10 16", "8")
+    + calls("strconv.FormatFloat", "0.1 1e21 1234567.0 100", "101 102 103", "-1 2", "32 64")
+    + calls("strconv.ParseFloat", ["1e2", "1.10", "x", "1e999"], "64") + calls("strconv.Unquote", ['"a\\n"', "`a`", "'a'"]),
+    "strings": calls("strings.ToUpper ToLower ToTitle ToCamel Fields TrimSpace", TEXTS),
+    "regexp": calls("regexp.FindAll FindAllSubmatch FindAllNamedSubmatch", ["a*", "(?P<n>é)|b", "^.", "("], ["baéa"], "-1 1")
+    + calls("regexp.ReplaceAll", ["a*", "(?P<n>é)"], ["baéa"], ["<$1>", "$1x${n}$$", "$"]) + calls("regexp.QuoteMeta", TEXTS),
+    "net": calls("net.IP IPv4 IPv6 IPString ToIP4 ToIP16 LoopbackIP GlobalUnicastIP UnspecifiedIP LinkLocalMulticastIP", ADDRESSES)
+    + calls("net.ParseCIDR IPCIDR", ["10.1.2.3/20", "::1/127", "1.2.3.4/33"]) + calls("net.AddIP AddIPCIDR", ["10.0.0.9/30"], "1 300")
+    + calls("net.PathEscape QueryEscape QueryUnescape FQDN URL AbsURL", [*TEXTS, "a.b.", "http://a:b", "s3://a b", "x://[::1]:1/"]),
+    "path": calls("path.Clean Base Dir Ext Split IsAbs VolumeName", PATHS, ["unix", "windows"])
+    + calls("path.Rel Resolve", PATHS[:5], PATHS[:5]) + calls("path.Match", ["*", "[a-c]?", "[", "**", "\\*"], ["ab", "a/b", "*"]),
+    "time": calls("time.Time Split", TIMES) + calls("time.Parse", "time.RFC3339", TIMES)
+    + calls("time.FormatString", ["Monday Jan _2 002 3:04pm 06 .000 .999 MST Z07:00 -07"], TIMES)
+    + calls("time.ParseDuration", ["1h1.5m", "-.5ms", "0", "1", "1d", "9999999h"])
+    + calls("time.FormatDuration", "0 1500 -61000000001") + calls("time.Unix", "-1 999999999999", "0 -5"),
+    "text": calls("template.Execute", TEMPLATES, [{"n": 3, "f": 1e6 + 0.5, "s": "é", "l": [1, 2], "m": {"b": 1, "a": 2}}])
+    + calls("template.HTMLEscape JSEscape", TEXTS) + calls("tabwriter.Write", ["a\tb\n\té\tc\nd", "a\t\nbbb\t", ["x\ty"]]),
+    "uuid": calls("uuid.Parse Valid Version Variant URN ToInt", ["{123E4567-e89b-12d3-c456-426655440000}", "x"]),
+}  # fmt: skip
+
+
+def source(body):
+    used = [path for path in PACKAGES if re.search(rf"(?<![\w\"]){path.rpartition('/')[2]}\.[A-Z]", body)]
+    return "".join(f'import "{path}"\n' for path in used) + body
+
+
+def exact(text):
+    return json.loads(
+        text, parse_float=lambda digits: ("number", digits), parse_int=lambda digits: ("number", digits)
+    )
+
+
+def by_deed(expression):
+    try:
+        return exact(export_json({"in.cue": source(f"x: [{expression}]")}))["x"]
+    except CueError:
+        return []
+
+
+@pytest.mark.parametrize("group", CASES)
+def test_builtins_give_what_cue_gives(cue, group):
+    body = "".join(f"[if ({each}) != _|_ {{{each}}}],\n" for each in CASES[group])
+    command = [cue, "export", "cue:", "-"]
+    done = subprocess.run(command, input=source(f"x: [\n{body}]"), capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+
+    pairs = zip(CASES[group], map(by_deed, CASES[group]), exact(done.stdout)["x"], strict=True)
+
+    wrong = [f"{each}: deed {ours}, cue {theirs}" for each, ours, theirs in pairs if ours != theirs]
+    assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize(
+    ("expression", "words"),
+    [
+        ("math.Gamma(2.5)", "math.Gamma.*does not support"),
+        ("bits.Lsh(1, 1000000000000)", "bits.Lsh.*limit"),
+        ('template.Execute("{{define `a`}}{{template `a`}}{{end}}{{template `a`}}", 1)', "limit"),
+        ('yaml.Unmarshal("[" * 600)', "limit"),
+    ],
+)
+def test_what_cannot_be_matched_or_would_run_away_is_refused(expression, words):
+    with pytest.raises(CueError, match=words):
+        export_json({"in.cue": source(f"x: {expression}")})
