@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -16,6 +16,7 @@ from .terminal import Terminal
 
 Function = TypeVar("Function", bound=Callable[..., int | None])
 
+_ONE_DASH = re.compile(r"-([a-z][a-z-]+)(=.*)?", re.DOTALL)
 _COMMON = "Common options"
 _GROUPS = {
     "state": "Read and mend the records.",
@@ -86,13 +87,22 @@ class Commands:
     def is_group(self, words: list[str]) -> bool:
         return len(words) == 1 and words[0] in _GROUPS
 
-    def with_two_dashes(self, argument: str) -> str:
-        """People who come from Terraform type `-auto-approve`."""
-        flag = re.fullmatch(r"-([a-z][a-z-]+)(=.*)?", argument, re.DOTALL)
-        names = (name for command in self.table for name in _parameters(command.function))
-        return (
-            f"-{argument}" if flag and flag[1].replace("-", "_") in {"help", "version", *names} else argument
-        )
+    def with_two_dashes(self, arguments: Sequence[str]) -> list[str]:
+        """People who come from Terraform type `-auto-approve`. A flag's value is left as it is."""
+        if not any(map(_ONE_DASH.fullmatch, arguments)):
+            return list(arguments)
+        takes_value = {"help": False, "version": False} | {
+            name.replace("_", "-"): not isinstance(parameter.default, bool)
+            for command in self.table
+            for name, parameter in _parameters(command.function).items()
+        }
+        mended: list[str] = []
+        for argument in arguments:
+            flag = _ONE_DASH.fullmatch(argument)
+            last = mended[-1] if mended else ""
+            is_value = "--" in mended or last in ("-e", "-t") or (last[:2] == "--" and takes_value.get(last[2:]))
+            mended.append(f"-{argument}" if flag and flag[1] in takes_value and not is_value else argument)
+        return mended
 
     def app(self, terminal: Terminal, only: str | None = None) -> typer.Typer:
         """With `only`, just the command or group of that name is built, which starts faster."""

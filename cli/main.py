@@ -33,7 +33,7 @@ def main() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     commands = all_commands()
-    ordered = _command_first([commands.with_two_dashes(argument) for argument in arguments], commands)
+    ordered = _command_first(commands.with_two_dashes(arguments), commands)
     terminal = Terminal(json="--json" in ordered, colour="--no-color" not in ordered)
     try:
         app = commands.app(

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from .address import Address
 from .errors import SourcePosition
-from .values import Marked, Value
+from .values import Marked, Value, ValuePath
 
 
 class NodeKind(StrEnum):
@@ -91,6 +91,22 @@ class Undecided:
 
 
 @dataclass(frozen=True, slots=True)
+class Violation:
+    path: ValuePath  # within the plan document, such as ("changes", 3, "after", "size")
+    message: str  # holds no secret
+    position: SourcePosition | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """A rule that a plan's document must satisfy."""
+
+    name: str  # its address, or its file
+    judge: Callable[[Marked], tuple[Violation, ...]]
+    description: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Declaration:
     """All that one spec declares."""
 
@@ -100,6 +116,7 @@ class Declaration:
     # The declaration again, with these results filled in wherever they settle something undecided.
     decide: "Callable[[Results], Declaration] | None" = None
     notes: tuple[str, ...] = ()  # things to tell the user that stop nothing
+    policies: tuple[Policy, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -181,7 +181,7 @@ class Session:
         """Nothing is written until it is begun or recorded."""
         commit, dirty = self._git
         opened = TransactionOpened(
-            txn=secrets.token_hex(8),
+            txn=new_transaction_id(),
             kind=kind,
             actor=self.actor,
             os_user=os_user(),
@@ -235,6 +235,10 @@ def config_directory() -> Path:
     import platformdirs
 
     return platformdirs.user_config_path("deed")
+
+
+def new_transaction_id() -> str:
+    return secrets.token_hex(8)
 
 
 def os_user() -> str:

@@ -21,7 +21,7 @@ class Toolbox(Mapping[str, Installed]):
         sources = [each.strip() for each in named.split(",") if each.strip()] if named else None
         sources = sources or session.settings.provider_sources or DEFAULT_SOURCES
         self._root, self._upgrade = session.root, upgrade
-        self._installer = Installer(sources, root=session.root, progress=session.note)
+        self._installer = Installer(sources, root=session.root, progress=session.progress)
         self._pins = read_pins(session.root)
         self._requirements: dict[str, Requirement] = {}
         self._installed: dict[str, Installed] = {}

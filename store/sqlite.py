@@ -86,7 +86,7 @@ class SQLiteBackend:
 
 def untouching_uri(path: Path) -> str:
     # `mode=ro` alone would leave -wal and -shm files, and `immutable` would miss what is in a live WAL.
-    return f"{path.as_uri()}?{'mode=ro&readonly_shm=1' if _wal(path).exists() else 'immutable=1'}"
+    return f"{path.as_uri()}?mode=ro&{'readonly_shm=1' if _wal(path).exists() else 'immutable=1'}"
 
 
 def file_state(path: Path) -> tuple[bool, int, int]:

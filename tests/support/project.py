@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -101,7 +102,8 @@ class Project:
 
 
 def file(name, content, more=""):
-    """The declaration of a managed file. `content` is the inside of a CUE string."""
+    """The declaration of a managed file. In `content`, <x> interpolates x, which an f-string cannot spell."""
+    content = re.sub(r"<([\w.]+)>", r"\\(\1)", content)
     return f'$local.#Resource.local_file & {{filename: "{name}", content: "{content}", {more}}}'
 
 
