@@ -1,1 +1,44 @@
-"""CUE text to declared nodes."""
+"""CUE text to declared nodes. Names are imported on first use, so that a command pays only for what it runs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .files import read_files
+    from .generated import builtin_package, describe_type, generated_package
+    from .loading import Spec, load
+    from .provider_imports import package_directory
+    from .required import requirements
+    from .showing import Shown, query
+
+__all__ = [
+    "Shown",
+    "Spec",
+    "builtin_package",
+    "describe_type",
+    "generated_package",
+    "load",
+    "package_directory",
+    "query",
+    "read_files",
+    "requirements",
+]
+
+_MODULES = {
+    "Shown": "showing",
+    "Spec": "loading",
+    "builtin_package": "generated",
+    "describe_type": "generated",
+    "generated_package": "generated",
+    "load": "loading",
+    "package_directory": "provider_imports",
+    "query": "showing",
+    "read_files": "files",
+    "requirements": "required",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)

@@ -92,6 +92,16 @@ class Lazy:
         return None
 
 
+# Other validators fail with their reason when they are called with all their arguments.
+_FALSE_WHEN_CALLED = {
+    "list.MinItems",
+    "list.MaxItems",
+    "list.UniqueItems",
+    "list.MatchN",
+    "struct.MinFields",
+    "struct.MaxFields",
+}
+
 Concrete = Annotated[Any, "concrete"]
 Convert = Callable[["Evaluator", Vertex, Pos], Any]
 
@@ -181,7 +191,7 @@ def call(ev: "Evaluator", builtin: Builtin, arguments: "list[Atom | Vertex] | No
     """`arguments` is None for a builtin that is only named, as a validator may be."""
     vertices = [each if isinstance(each, Vertex) else ev.anonymous(each) for each in arguments or ()]
     wanted = len(builtin.parameters)
-    if builtin.validates and len(vertices) == wanted - 1:
+    if builtin.validates and len(vertices) == builtin.required - 1:
         return _validator(ev, builtin, vertices, pos)
     if arguments is None:
         raise fatal(pos, f"{builtin.name} is a function, not a value").but(hint="Call it.")
@@ -193,6 +203,8 @@ def call(ev: "Evaluator", builtin: Builtin, arguments: "list[Atom | Vertex] | No
     try:
         result = _unwrapped(_apply(ev, builtin, vertices, pos), pos)
     except (ValueError, Incomplete) as error:
+        if isinstance(error, Invalid | Incomplete) and builtin.name in _FALSE_WHEN_CALLED:
+            return False
         make = incomplete if isinstance(error, Incomplete) else fatal
         raise make(pos, f"error in call to {builtin.name}").but(detail=str(error)) from None
     return Data(pos, result) if isinstance(result, list | dict) else result
@@ -200,7 +212,7 @@ def call(ev: "Evaluator", builtin: Builtin, arguments: "list[Atom | Vertex] | No
 
 def _validator(ev: "Evaluator", builtin: Builtin, arguments: list[Vertex], pos: Pos) -> Constraint:
     kinds = builtin.parameters[0][0]
-    for (wanted, convert), argument in zip(builtin.parameters[1:], arguments, strict=True):
+    for (wanted, convert), argument in zip(builtin.parameters[1:], arguments, strict=False):
         if not wanted & COMPOSITE:
             try:
                 convert(ev, argument, pos)
@@ -231,7 +243,7 @@ def _apply(ev: "Evaluator", builtin: Builtin, arguments: list[Vertex], pos: Pos)
     if found.is_unknown:
         for argument in arguments:
             ev.explore(argument)
-    passes_on = found.is_unknown and kinds & COMPOSITE
+    passes_on = kinds & COMPOSITE
     raise found.but(kinds=kinds, candidates=tuple(arguments) if passes_on else ())
 
 

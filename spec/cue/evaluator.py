@@ -304,12 +304,13 @@ class Evaluator:
         """The vertex in which to look for a field."""
         if vertex.stamp < self.epoch:
             vertex = self.expand(vertex)
-        if vertex.chosen is not None:
-            if vertex.trace is not None:
-                self.seen.append(vertex.trace if vertex.chosen.origin is None else VOLATILE)
-            vertex = vertex.chosen
-        if vertex.trace is not None and vertex.origin is None:
+        outer, vertex = vertex, vertex.chosen or vertex
+        if vertex.origin is not None and vertex.origin.owns(vertex):
+            return vertex  # the host answers for its fields
+        if vertex.trace is not None:
             self.seen.append(vertex.trace)
+        if outer is not vertex and outer.trace is not None:
+            self.seen.append(outer.trace)
         failure = vertex.failure
         if failure is not None and (failure.severity >= Severity.UNKNOWN or not vertex.arcs):
             raise failure.with_traceback(None)

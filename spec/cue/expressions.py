@@ -156,8 +156,9 @@ def _index(ev: "Evaluator", expr: Index, env: Env) -> Vertex:
     try:
         key = operand(ev, expr.index, env, STRING | INT)
     except Failure as failure:
-        if base is not None and failure.is_unknown:
-            ev.explore(base)
+        if base is not None and not failure.is_fatal:
+            if failure.is_unknown:
+                ev.explore(base)
             arcs = [arc for label, arc in base.arcs.items() if type(label) in (str, int)]
             raise failure.but(kinds=ANY, candidates=(*arcs, *base.possible)) from None
         found = worst(found, failure)

@@ -63,7 +63,7 @@ def path_text(vertex: Vertex) -> str:
         if isinstance(at.label, int):
             steps.append(f"[{at.label}]")
         elif at.label is not None:
-            steps.append("." + (HIDDEN if at.has_secret_label() else label_text(at.label)))
+            steps.append("." + (HIDDEN if at.has_marked_label() else label_text(at.label)))
         at = at.parent
     return "".join(reversed(steps)).removeprefix(".")
 

@@ -149,7 +149,7 @@ class Program:
                     each.pos, f"{name} is both an import and another name", "Give the import an alias."
                 )
             names[name] = each
-        compiler = Compiler(package.fields, {name: self._import(each) for name, each in names.items()})
+        compiler = Compiler(package.fields, {name: self.import_package(each) for name, each in names.items()})
         body = compiler.file(file.body)
         for name, each in names.items():
             if name not in compiler.used:
@@ -159,7 +159,7 @@ class Program:
             embed(tagged, file, self.files)
         return body
 
-    def _import(self, wanted: Import) -> str:
+    def import_package(self, wanted: Import) -> str:
         path, name = split_import(wanted.path)
         if path in PACKAGES:
             return path

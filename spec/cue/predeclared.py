@@ -121,14 +121,24 @@ _TYPES = {
     "bytes": BYTES,
 }
 _FUNCTIONS = {
-    "len": _len, "close": _close, "and": _and, "or": _or, "error": _error,
-    "div": _div, "mod": _mod, "quo": _quo, "rem": _rem, "matchN": _match_n, "matchIf": _match_if,
+    "len": _len,
+    "close": _close,
+    "and": _and,
+    "or": _or,
+    "error": _error,
+    "div": _div,
+    "mod": _mod,
+    "quo": _quo,
+    "rem": _rem,
+    "matchN": _match_n,
+    "matchIf": _match_if,
 }
 
 PREDECLARED: dict[str, Any] = {
     **{name: Constraint(NOWHERE, kinds) for name, kinds in _TYPES.items()},
     **{f"int{bits}": _range(INT, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (8, 16, 32, 64, 128)},
     **{f"uint{bits}": _range(INT, 0, 2**bits - 1) for bits in (8, 16, 32, 64, 128)},
+    "no_sharing": TOP,  # `__no_sharing` tells cue's own evaluator to copy, as this one always does
     "uint": _range(INT, 0, None),
     "rune": _range(INT, 0, 0x10FFFF),
     "float32": _range(NUMBER, _FLOAT32.copy_negate(), _FLOAT32),

@@ -29,7 +29,21 @@ from .syntax import (
     StructLit,
 )
 from .traces import VOLATILE, Trace, combined, joined, without_marks
-from .vertex import DIRECT, NO_ENV, Conjunct, Data, Env, Failed, Member, Native, Perhaps, Traced, Vertex, Via
+from .vertex import (
+    DIRECT,
+    NO_ENV,
+    Conjunct,
+    Data,
+    Env,
+    Failed,
+    Link,
+    Member,
+    Native,
+    Perhaps,
+    Traced,
+    Vertex,
+    Via,
+)
 
 if TYPE_CHECKING:
     from .expansion import Expansion, Task
@@ -272,8 +286,26 @@ def _leave_open(work: "Expansion", value: Expr | None, env: Env, via: Via) -> No
 
 
 def _leave_all_open(work: "Expansion", value: Expr | None, env: Env, via: Via) -> None:
-    """And the fields that it has may gain anything."""
-    _leave_open(work, value, env, via)
+    """Something that is no struct literal may be unified in. It is tried on the side, to see its fields."""
+    vertex = work.vertex
+    work.uncertain = True
+    if value is not None:
+        scratch, read = work.ev.speculate(value, env, via)
+        vertex.possible = [*vertex.possible, scratch]
+        if read is not None:
+            _add_shape(work, read)
+        if (
+            scratch.kinds == STRUCT
+            and scratch.failure is None
+            and not (scratch.disjuncts or scratch.open_ended)
+        ):
+            _add_member(vertex, Data(value.pos, {}), scratch.arcs, env, via)
+            vertex.open_ended |= bool(scratch.rules)
+            for label, arc in scratch.arcs.items():
+                conjunct = Perhaps(arc.pos, Link(arc.pos, arc)), env, _inherited(via)
+                add_field(work, label, MAYBE if arc.presence <= MAYBE else OPTIONAL, arc.pos, conjunct)
+            return
+    _leave_open(work, None, env, via)
     work.anything = True
 
 

@@ -79,6 +79,10 @@ class Origin(Protocol):
 
     trace: Trace  # recorded by whatever reads the struct
 
+    def owns(self, struct: "Vertex") -> bool:
+        """Whether the struct is the original, and no copy."""
+        ...
+
     def read(self, struct: "Vertex", label: str, lexical: bool) -> "Vertex | None":
         """The field, or None to take it as it was written."""
         ...
@@ -160,12 +164,12 @@ class Vertex:
             vertex = vertex.parent
         return False
 
-    def has_secret_label(self) -> bool:
-        trace = self.parent and self.parent.trace
-        if trace is None or SECRET not in trace.marks:
+    def has_marked_label(self) -> bool:
+        """Whether its label may have been made from a secret, or from another marked value."""
+        parent = self.parent
+        if parent is None or parent.trace is None or not parent.trace.marks or type(self.label) is not str:
             return False
-        members = self.parent.members if self.parent else ()
-        return not any(type(m.source) is StructLit and self.label in m.labels for m in members)
+        return not any(type(m.source) is StructLit and self.label in m.labels for m in parent.members)
 
     def positions(self) -> list[Pos]:
         return [self.pos, *(expr.pos for expr, _, _ in self.conjuncts)]

@@ -1,0 +1,253 @@
+"""What the author set on one node, as the engine takes it."""
+
+import base64
+from decimal import Decimal
+from typing import Any
+
+from ..domain.errors import DeedError, InvalidSpec
+from ..domain.nodes import NodeKind
+from ..domain.values import UNKNOWN, Marked, ValuePath, value_at
+from .cue.errors import Failure, Severity, required_but_absent
+from .cue.evaluator import Evaluator
+from .cue.excerpts import excerpt_of
+from .cue.format import path_text
+from .cue.kinds import LIST
+from .cue.ordering import in_export_order
+from .cue.report import as_error
+from .cue.source import NOWHERE, user_positions
+from .cue.syntax import MAYBE, REGULAR, REQUIRED, Special
+from .cue.traces import SECRET, Trace
+from .cue.vertex import DIRECT, NO_ATOM, NO_ENV, Data, Vertex, Via
+from .program import HEADING
+from .sites import Ephemeral, Site, has_kind, is_constraint, is_written
+from .views import shape_within, view
+
+_BARE: Any = object()  # a type with no value
+
+
+def plain(atom: Any) -> Any:
+    """An atom as a domain value."""
+    if type(atom) is Decimal and atom == atom.to_integral_value() and atom.adjusted() < 400:
+        return int(atom)
+    return base64.b64encode(atom).decode() if type(atom) is bytes else atom
+
+
+def attributes_of(site: Site, struct: Vertex) -> list[tuple[str, Vertex]]:
+    block = site.block
+    return [
+        (label, arc)
+        for label, arc in struct.arcs.items()
+        if type(label) is str
+        and arc.presence <= REQUIRED
+        and (label in block.attributes or label in block.blocks)
+        and is_written(arc)
+    ]
+
+
+def everything_read(site: Site, struct: Vertex) -> list[Trace]:
+    """What configuring the node could read. Raises for a mistake that no result can mend."""
+    traces = [trace for trace in (struct.trace, struct.shape) if trace is not None]
+    for _, arc in attributes_of(site, struct):
+        _gather(site, arc, traces)
+    return traces
+
+
+def _gather(site: Site, arc: Vertex, traces: list[Trace]) -> None:
+    ev = site.host.ev
+    outer = ev.expanded(arc)
+    for vertex in [outer, *(disjunct for disjunct, _ in outer.disjuncts)]:
+        traces += [trace for trace in (vertex.trace, vertex.shape) if trace is not None]
+        failure = vertex.failure
+        if failure is not None and failure.missing and not vertex.volatile:
+            raise as_error(failure, heading=HEADING)
+        if has_kind(vertex):
+            raise InvalidSpec(
+                f"{path_text(arc)} is a whole node, which cannot be part of {site.address}",
+                where=[pos.resolved() for pos in user_positions(arc.positions())[:1]],
+                hint="Declare it on its own, and refer to its attributes here, such as its id.",
+            )
+        for label, inner in list(vertex.arcs.items()):
+            if type(label) is not Special and inner.presence <= MAYBE:
+                _gather(site, inner, traces)
+
+
+class Configuration:
+    """Walks one node's attributes, against whatever results the host now shows."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.ev: Evaluator = site.host.ev
+        self.secret: set[ValuePath] = set()
+        self.ephemeral: dict[ValuePath, str] = {}
+
+    def of(self, vertex: Vertex) -> Marked:
+        ev, block = self.ev, self.site.block
+        outer = ev.expanded(vertex)
+        struct = outer.chosen or outer
+        values: dict[str, Any] = {}
+        if struct.failure is not None and not struct.failure.is_unknown:
+            raise self.error(struct, struct.failure, ())
+        for label, arc in attributes_of(self.site, struct):
+            if not is_constraint(block, label, ev.default(arc)):
+                self.put(values, label, arc, ())
+        if struct.open_ended or struct.failure is not None:
+            settable = [name for name, each in block.attributes.items() if each.required or each.optional]
+            values = dict.fromkeys([*settable, *block.blocks], UNKNOWN) | values
+        elif struct.checks:
+            self.check(struct, ())
+        if struct.trace is not None and struct.trace.marks:
+            for label in values:
+                self.mark(struct.trace, (label,))
+        if self.site.kind is NodeKind.OUTPUT and "value" not in values:
+            raise self.not_concrete(struct.arcs["value"], struct.arcs["value"], ("value",))
+        if self.site.kind is NodeKind.CALL and "args" not in values:
+            values["args"] = []
+        return Marked(values, frozenset(self.secret), self.ephemeral)
+
+    def put(self, values: dict[str, Any], label: str, arc: Vertex, path: ValuePath) -> None:
+        if arc.presence == REQUIRED:
+            raise self.error(arc, required_but_absent(arc), (*path, label))
+        if (value := self.value(arc, (*path, label))) is not _BARE:
+            values[label] = value
+
+    def mark(self, trace: Trace, path: ValuePath) -> None:
+        if SECRET in trace.marks:
+            self.secret.add(path)
+        if sources := [mark.address for mark in trace.marks if isinstance(mark, Ephemeral)]:
+            self.ephemeral.setdefault(path, min(sources))
+
+    def value(self, arc: Vertex, path: ValuePath) -> Any:
+        outer = self.ev.expanded(arc)
+        vertex = outer.chosen or outer
+        value = self.unmarked(arc, vertex, path)
+        if value is not _BARE:
+            for trace in (outer.trace, vertex.trace):
+                if trace is not None and trace.marks:
+                    self.mark(trace, path)
+        return value
+
+    def unmarked(self, arc: Vertex, vertex: Vertex, path: ValuePath) -> Any:
+        failure = vertex.failure
+        if failure is not None and not failure.is_unknown:
+            raise self.error(arc, failure, path)
+        if failure is not None or arc.presence == MAYBE or vertex.undecided is not None:
+            start = len(self.ev.seen)
+            self.ev.explore(vertex)
+            if (read := self.ev.collect(start)) is not None:
+                self.mark(read, path)
+            return UNKNOWN
+        if vertex.atom is not NO_ATOM:
+            return plain(vertex.atom)
+        if not vertex.composite:
+            culprit = _unset_source(arc)
+            if culprit is not None or self.site.kind is NodeKind.OUTPUT:
+                raise self.not_concrete(arc, culprit or arc, path)
+            return _BARE
+        if vertex.checks:
+            self.check(vertex, path)
+        if vertex.kinds == LIST:
+            items = [
+                self.value(inner, (*path, i)) for i, inner in list(vertex.arcs.items()) if type(i) is int
+            ]
+            return [None if item is _BARE else item for item in items]
+        values: dict[str, Any] = {}
+        fields = [
+            (label, a) for label, a in vertex.arcs.items() if type(label) is str and a.presence <= REQUIRED
+        ]
+        for label, inner in in_export_order(vertex, fields):
+            if is_written(inner):
+                self.put(values, label, inner, path)
+        return values
+
+    def check(self, vertex: Vertex, path: ValuePath) -> None:
+        failure = self.ev.run_validators(vertex)
+        if failure is not None and not failure.is_unknown and (failure.is_fatal or failure.culprit is None):
+            raise self.error(vertex, failure, path)
+
+    def error(self, arc: Vertex, failure: Failure, path: ValuePath) -> DeedError:
+        culprit = failure.culprit
+        if failure.severity is Severity.INCOMPLETE and culprit is not None and culprit.presence == REGULAR:
+            return self.not_concrete(arc, _unset_source(culprit) or culprit, path)
+        return failed(arc, failure)
+
+    def not_concrete(self, arc: Vertex, culprit: Vertex, path: ValuePath) -> DeedError:
+        name = path_text(culprit)
+        what = "value is" if name == path_text(arc) else f"value depends on {name}, which is"
+        if culprit.unset_tag is not None:
+            hint = f"Set it with -t {culprit.unset_tag}=VALUE, or give it a default."
+        elif any(source.conjuncts is culprit.conjuncts for source in culprit.sources):
+            hint = f"{name} refers to itself, since a name means the nearest field that has it. Rename one of them."
+        elif culprit.parent is not None and has_kind(culprit.parent) and culprit.parent.origin is None:
+            hint = "A hidden field or a definition declares nothing, so it never gets a result."
+        else:
+            hint = f"Give {name} a value or a default."
+        places = user_positions([arc.pos, culprit.pos]) or user_positions(self.site.vertex.positions())[:1]
+        return DeedError(
+            f"{path_text(arc)}: {what} not concrete (is a -t tag missing?)",
+            where=[pos.resolved() for pos in places],
+            excerpt=excerpt_of(places, mask=arc.is_secret()),
+            hint=hint,
+        )
+
+
+def failed(arc: Vertex, failure: Failure) -> DeedError:
+    """The spec loaded, so this is an error of the run and not of the spec."""
+    error = as_error(failure, secret=arc.is_secret())
+    what, name = error.what, path_text(arc)
+    if failure.vertex is None or not what.startswith(name):
+        what = f"{name}: {what}"
+    own = [pos.resolved() for pos in user_positions(arc.positions())[:1]]
+    return DeedError(what, where=dict.fromkeys([*error.where, *own]), excerpt=error.excerpt, hint=error.hint)
+
+
+def _unset_source(arc: Vertex) -> Vertex | None:
+    """The field, at the end of any references, that a value is waiting for. A definition is just a type."""
+    visited: list[Vertex] = []
+    found = None
+    queue = [arc]
+    for vertex in queue:
+        if vertex.unset_tag is not None:
+            return vertex
+        for source in [s for each in (vertex, *(d for d, _ in vertex.disjuncts)) for s in each.sources]:
+            if source not in visited and not source.in_definition():
+                visited.append(source)
+                queue.append(source)
+                found = source if source.label is not None else found
+    return found
+
+
+def constrained_results(site: Site, struct: Vertex) -> list[str]:
+    """The computed attributes on which the author put a constraint, and no value."""
+    return [
+        label
+        for label, _ in attributes_of(site, struct)
+        if (attribute := site.block.attributes.get(label)) is not None
+        and attribute.computed
+        and site.as_written(struct, label) is None
+    ]
+
+
+def check_result(site: Site, vertex: Vertex, labels: list[str], result: Marked) -> None:
+    ev = site.host.ev
+    struct = ev.default(vertex)
+    for label in labels:
+        shape, value, arc = (
+            shape_within(site.block, label),
+            value_at(result.value, (label,)),
+            struct.arcs[label],
+        )
+        data = view(UNKNOWN, value, shape, result.secret, (label,))
+        constraints = [each for each in arc.conjuncts if not each[0].pos.source.generated]
+        both = Vertex(
+            struct,
+            label,
+            [
+                (Data(NOWHERE, data), NO_ENV, DIRECT),
+                *((expr, env, Via(trace=via.trace)) for expr, env, via in constraints),
+            ],
+        )
+        both.pos = arc.pos
+        if (failure := ev.validate(both)) is not None:
+            error = failed(both, failure.but(secret=() in result.secret))
+            error.hint = "The provider's result breaks a constraint that the spec puts on it."
+            raise error

@@ -1,0 +1,183 @@
+"""The `$` fields: how a node is to be handled, as against what it is."""
+
+import math
+import re
+from typing import Any
+
+from ..domain.address import Address, parse_address, quote
+from ..domain.errors import DeedError, InvalidSpec, did_you_mean
+from ..domain.nodes import Lifecycle, Move
+from ..domain.values import Value, map_leaves
+from .builtin import BUILTIN_KEY
+from .configuration import plain
+from .cue.errors import Failure
+from .cue.evaluator import Evaluator
+from .cue.export import to_data
+from .cue.format import path_text
+from .cue.report import as_error
+from .cue.source import NOWHERE
+from .cue.syntax import MAYBE, REGULAR, Special
+from .cue.traces import Trace, subjects
+from .cue.vertex import DIRECT, NO_ENV, Link, Vertex
+from .discovery import address_of, position_of
+from .program import HEADING
+from .sites import Ephemeral, Read, Site
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_SHARED_LOG = "deed keeps a log, which a team shares in PostgreSQL: set `store` in deed.toml."
+
+
+def invalid(vertex: Vertex, what: str, hint: str) -> InvalidSpec:
+    return InvalidSpec(f"{path_text(vertex)}: {what}", where=[position_of(vertex)], hint=hint)
+
+
+def seconds_of(age: str) -> float:
+    parts = re.fullmatch(r"([0-9]+)(\w+)", age)
+    return float(parts[1]) * _SECONDS[parts[2]] if parts else math.inf if age == "never" else 0
+
+
+class Meta:
+    """Reads the `$` fields of one struct. One that hangs on an unknown reads as unset, and sets `waits`."""
+
+    def __init__(self, ev: Evaluator, struct: Vertex) -> None:
+        self.ev = ev
+        self.struct = struct
+        self.traces: list[Trace] = []
+        self.waits = False
+
+    def field(self, *labels: str) -> Vertex | None:
+        vertex = self.struct
+        for label in labels:
+            arc = vertex.arcs.get(label)
+            if arc is None or arc.presence > MAYBE:
+                return None
+            vertex = self.ev.expanded(arc)
+            vertex = vertex.chosen or vertex
+            self.traces += [trace for trace in (vertex.trace, vertex.shape) if trace is not None]
+            failure = vertex.failure
+            if arc.presence == MAYBE or vertex.undecided or (failure is not None and failure.is_unknown):
+                self.waits = True
+                self.refuse_ephemeral(vertex, vertex.trace)
+                return None
+            if failure is not None:
+                raise as_error(failure, heading=HEADING)
+        return vertex
+
+    def refuse_ephemeral(self, vertex: Vertex, read: Trace | None) -> None:
+        if read is not None and any(isinstance(mark, Ephemeral) for mark in read.marks):
+            raise invalid(vertex, "cannot read an ephemeral value", "Use a tag or pravo.#Env.")
+
+    def value(self, *labels: str) -> Any:
+        vertex = self.field(*labels)
+        if vertex is None:
+            return None
+        start = len(self.ev.seen)
+        try:
+            return to_data(self.ev, vertex, vertex.pos)
+        except Failure as failure:
+            if not failure.is_unknown:
+                raise as_error(failure, heading=HEADING) from None
+            self.waits = True
+            return None
+        finally:
+            read = self.ev.collect(start)
+            self.traces += [read] if read else []
+            self.refuse_ephemeral(vertex, read)
+
+    def references(self, *labels: str) -> list[Read]:
+        """What each element of a list of references names."""
+        vertex = self.struct
+        for label in labels:
+            arc = vertex.arcs.get(label)
+            if arc is None or arc.presence > MAYBE:
+                return []
+            vertex = self.ev.default(arc)
+        found: list[Read] = []
+        elements = [arc for label, arc in vertex.arcs.items() if type(label) is int]
+        for element in elements if vertex.failure is None else [vertex]:
+            start = len(self.ev.seen)
+            self.ev.explore(element)
+            read = self.ev.collect(start)
+            value = element.chosen or element
+            if value.failure is not None and not value.failure.is_unknown and not value.volatile:
+                raise as_error(value.failure, heading=HEADING)
+            if isinstance(value.origin, Site):
+                named = [Read(value.origin.address, None)]
+            else:
+                self.traces += [read] if read else []
+                named = [each for each in subjects([read] if read else []) if isinstance(each, Read)]
+            if not named and not value.composite:
+                hint = "Write a reference, without quotes, to a node or to a struct or list of nodes."
+                raise invalid(element, "this names no node", hint)
+            found += named
+        return list(dict.fromkeys(found))
+
+    def lifecycle(self, site: Site, default: Lifecycle) -> Lifecycle:
+        if self.field("$lifecycle") is None:
+            return default
+        ignored = tuple(self.value("$lifecycle", "ignore_changes") or ())
+        names = [*site.block.attributes, *site.block.blocks]
+        for name in ignored:
+            if name != "*" and name not in names:
+                hint = did_you_mean(name, names) or 'Name top-level attributes, or "*" for all.'
+                vertex = self.field("$lifecycle", "ignore_changes") or self.struct
+                raise invalid(vertex, f"there is no attribute {quote(name)}", hint)
+        age = self.value("$lifecycle", "refresh")
+        return Lifecycle(
+            create_before_destroy=bool(self.value("$lifecycle", "create_before_destroy")),
+            prevent_destroy=self.value("$lifecycle", "prevent_destroy"),
+            ignore_changes=ignored,
+            refresh_seconds=default.refresh_seconds if age is None else seconds_of(age),
+            replace_triggered_by=tuple(map(tuple, self.references("$lifecycle", "replace_triggered_by"))),  # pyright: ignore[reportArgumentType]
+        )
+
+    def import_id(self) -> Value:
+        value = self.value("$import")
+        if value == "":
+            raise invalid(self.struct.arcs["$import"], "the id is empty", "Give the id, or remove the field.")
+        return map_leaves(value, plain)
+
+    def move(self) -> Move | None:
+        text = self.value("$from")
+        if text is None:
+            return None
+        arc, new = self.struct.arcs["$from"], address_of(self.struct)
+        if not isinstance(text, str):
+            raise invalid(arc, "the old address must be a string", 'Write it in quotes: $from: "old.name".')
+        try:
+            old: Address = parse_address(text)
+        except DeedError as error:
+            raise invalid(arc, error.what, "Write it as `deed state list` shows it.") from None
+        if old == new or not new:
+            raise invalid(
+                arc, "this is its own address", "Give the address that it had before, or remove $from."
+            )
+        return Move(old, new, position_of(arc))
+
+
+def refuse_remote_state(vertex: Vertex) -> None:
+    """Of pravo's back ends for state, deed has only the directory."""
+    for label, arc in vertex.arcs.items():
+        if arc.presence == REGULAR and label != "path" and type(label) is str:
+            if label != "backend" or (arc.chosen or arc).atom != "local":
+                raise invalid(arc, "pravo's s3 and http state back ends are not supported", _SHARED_LOG)
+
+
+def settings_of(ev: Evaluator, root: Vertex) -> tuple[Meta, Lifecycle, list[str]]:
+    """The top-level `$settings`: the lifecycle that they make the default, and notes for the user."""
+    root = ev.default(root)
+    arc = root.arcs.get("$settings")
+    if arc is None or arc.presence != REGULAR:
+        return Meta(ev, root), Lifecycle(), []
+    schema = ev.select(ev.container(ev.package(BUILTIN_KEY), NOWHERE), Special("#Settings", ""), NOWHERE)
+    settings = Vertex(root, "$settings", [*arc.conjuncts, (Link(NOWHERE, schema), NO_ENV, DIRECT)])
+    settings.pos = arc.pos
+    if (failure := ev.validate(settings)) is not None:
+        raise as_error(failure, heading=HEADING)
+    meta = Meta(ev, ev.default(settings))
+    notes = []
+    if (state := meta.field("state")) is not None:
+        refuse_remote_state(state)
+        if meta.value("state", "path") is not None:
+            notes.append("$settings.state.path is ignored: the log is where `store` in deed.toml says.")
+    return meta, Lifecycle(refresh_seconds=seconds_of(meta.value("refresh") or "always")), notes

@@ -1,0 +1,45 @@
+"""How a provider's source, its import path and its package's name follow from each other."""
+
+import re
+
+from .cue.errors import error_at
+from .cue.syntax import Import
+
+DEFAULT_HOST = "registry.opentofu.org"
+SUPPLIED_PREFIX = "pravo.dev/"
+_PREFIX = "pravo.dev/providers/"
+_SOURCE = re.compile(r"(?:([a-z0-9][a-z0-9.-]*)/)?([a-z0-9][a-z0-9_-]*)/([a-z0-9][a-z0-9._-]*)", re.I)
+KEYWORDS = frozenset({"package", "import", "for", "in", "if", "let", "true", "false", "null"})
+
+
+def parse_source(text: str) -> str | None:
+    """`[HOST/]NAMESPACE/TYPE` as `HOST/NAMESPACE/TYPE`."""
+    parts = _SOURCE.fullmatch(text.lower())
+    if parts is None:
+        return None
+    host = DEFAULT_HOST if parts[1] in (None, "registry.terraform.io") else parts[1]
+    return f"{host}/{parts[2]}/{parts[3]}"
+
+
+def imported_source(wanted: Import) -> str | None:
+    """The provider that an import names, if it names one."""
+    path, _, qualifier = wanted.path.partition(":")
+    if not path.startswith(_PREFIX):
+        return None
+    source = parse_source(path.removeprefix(_PREFIX))
+    if source is None:
+        hint = f'Write it as "{_PREFIX}[HOST/]NAMESPACE/TYPE", such as "{_PREFIX}hashicorp/random".'
+        raise error_at(wanted.pos, "this import does not name a provider", hint)
+    name = package_name(source)
+    if qualifier not in ("", name) or not (wanted.alias or qualifier or name == path.rpartition("/")[2]):
+        raise error_at(wanted.pos, f"this provider's package is called {name}", f'Import "{path}:{name}".')
+    return source
+
+
+def package_name(source: str) -> str:
+    name = re.sub("[-.]", "_", source.rpartition("/")[2])
+    return "p" * name[0].isdigit() + name + "_" * (name in KEYWORDS)
+
+
+def package_directory(source: str) -> str:
+    return f"cue.mod/gen/{_PREFIX}{source.removeprefix(DEFAULT_HOST + '/')}"
