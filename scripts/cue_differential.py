@@ -5,6 +5,9 @@
 It prints the first differences of each kind, shrunk, and fails on a different value or a crash.
 """
 
+# The checker cannot follow `deed` to the root of the repository.
+# pyright: reportMissingImports=false
+
 import argparse
 import json
 import os
@@ -27,6 +30,7 @@ DEED_REFUSES, CUE_REFUSES, CRASH = "only deed refuses", "only cue refuses", "cra
 NOT_ASKED = "deed refuses, cue not asked"
 REFUSED, CRASHED = object(), object()
 _BATCH = 100
+_SECONDS = 3
 
 
 def _file(programs: dict[int, Node]) -> str:
@@ -55,13 +59,17 @@ def by_cue(cue: Path, programs: dict[int, Node]) -> dict[int, Any]:
     """Programs that an error names are refused, and the rest run again."""
     if not programs:
         return {}
-    done = subprocess.run(
-        [cue, "export", "--all-errors", "--out", "json", "cue:", "-"],
-        input=_file(programs),
-        capture_output=True,
-        encoding="utf-8",
-        env={**os.environ, "CUE_REGISTRY": "none"},
-    )
+    try:
+        done = subprocess.run(
+            [cue, "export", "--all-errors", "--out", "json", "cue:", "-"],
+            input=_file(programs),
+            capture_output=True,
+            encoding="utf-8",
+            env={**os.environ, "CUE_REGISTRY": "none"},
+            timeout=_SECONDS,
+        )
+    except subprocess.TimeoutExpired:  # cue never finishes a few programs, which counts as refusing them
+        done = subprocess.CompletedProcess([], 1, "", "")
     if done.returncode == 0:
         return {int(name[1:]): value for name, value in _exact(done.stdout).items()}
     named = {int(number) for number in re.findall(r"^p(\d+)[.:]", done.stderr, re.M)} & programs.keys()

@@ -33,7 +33,6 @@ from .provider_imports import package_directory
 
 _SECONDS = 300
 _MODULE = 'module: "deed.invalid/spec"\nlanguage: version: "v0.16.0"\n'
-_ATOM = "null | bool | number | string | bytes"
 
 Steps = tuple[str | int, ...]
 
@@ -109,22 +108,21 @@ def _leaves(ev: Evaluator, arc: Vertex, steps: Steps) -> Iterator[tuple[Steps, V
     if steps:
         yield steps, arc, list(arcs) if vertex.kinds == LIST else set(arcs)
     for label, each in arcs.items():
-        if not steps and not re.fullmatch(r"[A-Za-z$][\w$]*", str(label)):
-            continue
         yield from _leaves(ev, each, (*steps, label))
 
 
 def _probes(leaves: list[tuple[Steps, Vertex, Any]]) -> str:
     """A list for each leaf: empty where `cue` has no such value, so that the whole is concrete."""
+    tops = {top: f"deedTop{n}" for n, top in enumerate(dict.fromkeys(steps[0] for steps, _, _ in leaves))}
     lines = []
     for steps, _, ours in leaves:
-        path = str(steps[0]) + "".join(f"[{json.dumps(step, ensure_ascii=False)}]" for step in steps[1:])
+        path = tops[steps[0]] + "".join(f"[{json.dumps(step, ensure_ascii=False)}]" for step in steps[1:])
         if isinstance(ours, list | set):
             lines.append(f"[if {path} != _|_ {{[for deedKey, _ in {path} {{deedKey}}]}}],")
         else:
-            lines.append(f"[if {path} != _|_ if ({path} & ({_ATOM})) != _|_ {{{path}}}],")
+            lines.append(f"[if ({path} == {path}) != _|_ {{{path}}}],")  # only a concrete value compares
     # Declared again so that a field which was written in quotes, or made by a loop, has a name.
-    heads = "".join(f"{head}: _\n" for head in dict.fromkeys(steps[0] for steps, _, _ in leaves))
+    heads = "".join(f"{alias}={json.dumps(top, ensure_ascii=False)}: _\n" for top, alias in tops.items())
     return heads + "_deedCrossCheck: [\n" + "\n".join(lines) + "\n]\n"
 
 

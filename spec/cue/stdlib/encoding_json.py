@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import limits
 from ..calls import Concrete, Invalid, Lazy
-from ..export import json_text
+from ..export import equal_data, json_text
 
 __all__ = [
     "Compact", "HTMLEscape", "Indent", "Marshal", "MarshalStream", "Unmarshal", "UnmarshalStream", "Valid",
@@ -21,7 +21,29 @@ def _refuse_constant(name: str) -> Any:
     raise ValueError(f"invalid JSON: {name}")
 
 
-_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=_refuse_constant)
+def _float(text: str) -> Decimal:
+    number = Decimal(text)
+    return number or number.copy_abs()
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if not equal_data(fields.setdefault(key, value), value):
+            raise ValueError("a key is repeated with another value")
+    return fields
+
+
+def _whole_characters(value: Any) -> Any:
+    try:
+        json_text(value).encode()
+    except UnicodeEncodeError:
+        raise ValueError("a string holds half of a surrogate pair") from None
+    return value
+
+
+_SYNTAX = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=_refuse_constant)
+_DECODER = json.JSONDecoder(parse_float=_float, parse_constant=_refuse_constant, object_pairs_hook=_object)
 
 
 def _text(data: str | bytes) -> str:
@@ -45,21 +67,21 @@ def MarshalStream(values: list[Concrete]) -> str:
 
 
 def Unmarshal(data: str | bytes) -> Concrete:
-    return _DECODER.decode(_text(data))
+    return _whole_characters(_DECODER.decode(_text(data)))
 
 
 def UnmarshalStream(data: str | bytes) -> list[Concrete]:
     rest, values = _text(data).strip(), []
     while rest:
         value, end = _DECODER.raw_decode(rest)
-        values.append(value)
+        values.append(_whole_characters(value))
         rest = rest[end:].lstrip()
     return values
 
 
 def Valid(data: str | bytes) -> bool:
     try:
-        Unmarshal(data)
+        _SYNTAX.decode(_text(data))
     except ValueError:
         return False
     return True
@@ -72,7 +94,7 @@ def Validate(data: str | bytes, schema: Lazy) -> bool:
 
 
 def _tokens(data: str | bytes) -> list[str]:
-    Unmarshal(data)
+    _SYNTAX.decode(_text(data))
     return [
         token[0] + token[-1] if token[0] in "[{" and token[1:] else token
         for token in _TOKEN.findall(_text(data))

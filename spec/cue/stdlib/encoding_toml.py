@@ -1,4 +1,4 @@
-"""The package `encoding/toml`. The writer is our own, since no Python library lays out tables as `cue` does."""
+"""The package `encoding/toml`. The writer is ours: no Python library lays out tables as `cue` does."""
 
 import datetime
 import json

@@ -1,6 +1,7 @@
 """The package `encoding/yaml`. ruamel.yaml parses; what the scalars mean is `cue`'s choice."""
 
 import base64
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -132,9 +133,11 @@ def _scalar(event: Any) -> Any:
     value = resolved(event.value)
     if tag and type(value) is not _TAGGED.get(tag):
         raise unsupported(f"the tag on line {event.start_mark.line + 1}")
+    if type(value) in (int, Decimal) and re.search("_(?![0-9a-fA-F])", event.value):
+        raise ValueError(f"the number on line {event.start_mark.line + 1} has a stray underscore")
     if isinstance(value, Decimal):
         if not value.is_finite():
             raise unsupported("infinity and NaN")
-        if event.value.lstrip("+-").isdigit():
+        if event.value.lstrip("+-").replace("_", "").isdigit():
             return event.value  # such as 08: a bad octal is a string
     return value

@@ -1,6 +1,5 @@
 """The package `list`."""
 
-from decimal import Decimal
 from functools import cmp_to_key, reduce
 from typing import Annotated, Any
 
@@ -12,14 +11,13 @@ from ..operators import apply
 from ..predeclared import fits
 from ..snippets import snippet
 from ..source import NOWHERE
+from .conversions import Number, whole_if_exact
 
 __all__ = [
     "Ascending", "Avg", "Comparer", "Concat", "Contains", "Descending", "Drop", "FlattenN", "IsSorted",
-    "IsSortedStrings", "MatchN", "Max", "MaxItems", "Min", "MinItems", "Product", "Range", "Repeat", "Reverse",
-    "Slice", "Sort", "SortStable", "SortStrings", "Sum", "Take", "UniqueItems",
+    "IsSortedStrings", "MatchN", "Max", "MaxItems", "Min", "MinItems", "Product", "Range", "Repeat",
+    "Reverse", "Slice", "Sort", "SortStable", "SortStrings", "Sum", "Take", "UniqueItems",
 ]  # fmt: skip
-
-Number = int | Decimal
 
 Comparer = snippet("{T: _, x: T, y: T, less: bool}")
 Ascending = snippet("{T: number | string, x: T, y: T, less: x < y}")
@@ -88,17 +86,17 @@ def Range(start: Number, limit: Number, step: Number) -> list[Number]:
         return list(range(start, limit, step))
     numbers = []
     while start < limit if step > 0 else start > limit:
-        numbers.append(start)
+        numbers.append(whole_if_exact(start))
         start = apply(NOWHERE, "+", start, step)
     return numbers
 
 
 def Sum(numbers: list[Number]) -> Number:
-    return reduce(lambda total, number: apply(NOWHERE, "+", total, number), numbers, 0)
+    return whole_if_exact(reduce(lambda total, number: apply(NOWHERE, "+", total, number), numbers, 0))
 
 
 def Product(numbers: list[Number]) -> Number:
-    return reduce(lambda total, number: apply(NOWHERE, "*", total, number), numbers, 1)
+    return whole_if_exact(reduce(lambda total, number: apply(NOWHERE, "*", total, number), numbers, 1))
 
 
 def Avg(numbers: list[Number]) -> Number:
@@ -107,11 +105,11 @@ def Avg(numbers: list[Number]) -> Number:
 
 
 def Max(numbers: list[Number]) -> Number:
-    return max(_some(numbers))
+    return whole_if_exact(max(_some(numbers)))
 
 
 def Min(numbers: list[Number]) -> Number:
-    return min(_some(numbers))
+    return whole_if_exact(min(_some(numbers)))
 
 
 def Contains(items: list[Concrete], wanted: Concrete) -> bool:

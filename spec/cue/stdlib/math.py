@@ -107,6 +107,8 @@ _WIDE = decimal.Context(prec=60)
 
 
 def _rounded(number: Number, mode: str) -> int:
+    if Decimal(number).adjusted() >= ARITHMETIC.prec:
+        raise unsupported(f"rounding a number of more than {ARITHMETIC.prec} digits")
     return int(whole_if_exact(Decimal(number).to_integral_value(mode)))
 
 
@@ -170,7 +172,7 @@ def Log10(number: Number) -> Number:
 
 
 def Log2(number: Number) -> Number:
-    return whole_if_exact(ARITHMETIC.divide(ARITHMETIC.ln(number), ARITHMETIC.ln(2)))
+    return whole_if_exact(ARITHMETIC.divide(ARITHMETIC.ln(number), ARITHMETIC.ln(2)).normalize(ARITHMETIC))
 
 
 def Pow(base: Number, exponent: Number) -> Number:

@@ -183,9 +183,9 @@ def JoinHostPort(host: Concrete, port: int | str | bytes) -> str:
 
 
 def FQDN(text: str) -> bool:
-    labels = text.removesuffix(".").split(".")
+    labels = text.removesuffix(".").removesuffix(".").split(".")
     return len(text.removesuffix(".")) <= 253 and all(
-        re.fullmatch(r"(?!-|..--)[A-Za-z0-9_-]{1,63}(?<!-)", label) or _is_punycode(label) for label in labels
+        re.fullmatch(r"(?!-|..--)[\0-\x7f]{1,63}(?<!-)", label) or _is_punycode(label) for label in labels
     )
 
 

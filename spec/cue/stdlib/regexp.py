@@ -9,8 +9,8 @@ from ..scalars import regular_expression
 from .conversions import as_string, check_length
 
 __all__ = [
-    "Find", "FindAll", "FindAllNamedSubmatch", "FindAllSubmatch", "FindNamedSubmatch", "FindSubmatch", "Match",
-    "QuoteMeta", "ReplaceAll", "ReplaceAllLiteral", "Valid",
+    "Find", "FindAll", "FindAllNamedSubmatch", "FindAllSubmatch", "FindNamedSubmatch", "FindSubmatch",
+    "Match", "QuoteMeta", "ReplaceAll", "ReplaceAllLiteral", "Valid",
 ]  # fmt: skip
 
 

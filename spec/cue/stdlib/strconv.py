@@ -22,6 +22,7 @@ __all__ = [
 
 IntSize = 64
 _DIGITS = string.digits + string.ascii_letters
+MAX_BASE = len(_DIGITS)
 _ESCAPES = dict(zip("\a\b\f\n\r\t\v\\", "abfnrtv\\", strict=True))
 _FLOAT = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,6})?")
 _PREFIXED = re.compile(r"0[xX](_?[0-9a-fA-F])+|0[bB](_?[01])+|0[oO](_?[0-7])+|0(_?[0-7])*|[1-9](_?[0-9])*")
@@ -54,9 +55,6 @@ def _integer(text: str, base: int) -> int:
             raise _syntax(text)
         number = number * base + digit
     return -number if text[0] == "-" else number
-
-
-MAX_BASE = len(_DIGITS)
 
 
 def Atoi(text: str) -> int:
@@ -121,7 +119,7 @@ def FormatFloat(number: Number, form: int | str, precision: int, bits: int) -> s
     return float_text(to_float(number), str(letter), precision, bits)
 
 
-def float_text(value: float, letter: str, precision: int, bits: int = 64, widest: int = 6) -> str:
+def float_text(value: float, letter: str, precision: int, bits: int = 64) -> str:
     """A negative precision gives the fewest digits that read back as the same float."""
     check_digits(precision)
     value = _single(value) if bits == 32 else value
@@ -130,7 +128,7 @@ def float_text(value: float, letter: str, precision: int, bits: int = 64, widest
     texts = (f"{value:.{places}e}" for places in range(9))
     shortest = next(text for text in texts if _single(float(text)) == value) if bits == 32 else repr(value)
     exact = Decimal(shortest).normalize()
-    if letter == "f" or (letter in "gG" and -4 <= exact.adjusted() < widest):
+    if letter == "f" or (letter in "gG" and -4 <= exact.adjusted() < 6):
         return f"{exact:f}"
     mantissa, _, exponent = f"{exact:e}".partition("e")
     return f"{mantissa}{'E' if letter.isupper() else 'e'}{int(exponent):+03}"

@@ -17,7 +17,7 @@ def shown(value: Any) -> str:
     if isinstance(value, list | bytes):
         return f"[{' '.join(map(shown, value))}]"
     if isinstance(value, float):
-        return float_text(value, "g", -1, widest=21)
+        return float_text(value, "g", -1)
     return "<nil>" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 

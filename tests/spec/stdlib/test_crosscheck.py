@@ -1,4 +1,5 @@
 from deed.domain.nodes import Snapshot
+from deed.providers.pool import ProviderPool
 from deed.spec.crosscheck import cross_check
 from deed.spec.cue.stdlib import package_members
 
@@ -36,3 +37,19 @@ def test_a_refusal_by_cue_is_a_difference(cue):
     (difference,) = check(cue, SPEC + 'word: "other"\n').differences
 
     assert difference.startswith("cue refuses the spec at main.cue:")
+
+
+def test_a_spec_with_resources_is_compared(cue, installed, tmp_path):
+    text = """package main
+import "pravo.dev/providers/hashicorp/random"
+$r: random.#Provider
+"my-pet": $r.#Resource.random_pet & {length: 1 + 2}
+pets: [for n in [1, 2] {$r.#Resource.random_pet & {length: n}}]
+other: $r.#Resource.random_pet & {prefix: pets[0].id}
+"""
+    pool = ProviderPool(installed, root=tmp_path)
+
+    result = cross_check(Snapshot({"main.cue": text}), pool.schema, cue)
+
+    assert result.differences == ()
+    assert result.compared > 10

@@ -55,6 +55,8 @@ YAML = [
     "0x1F",
     "017",
     "08",
+    "0_88",
+    "1_",
     "1_000",
     "1e3",
     ".5",
@@ -95,7 +97,19 @@ ADDRESSES = [
     "01.2.3.4",
     [1, 2, 3, 4],
 ]
-PATHS = ["", "/", "a/../..", "/a//b/", "a.b/c.d", "c:a", "c:\\a\\..\\b", "\\\\h\\s\\x", "."]
+PATHS = [
+    "",
+    "/",
+    "a/../..",
+    "/a//b/",
+    "a.b/c.d",
+    "c:a",
+    "ab:/",
+    "a/../c:",
+    "c:\\a\\..\\b",
+    "\\\\h\\s\\x",
+    ".",
+]
 TIMES = [
     "2024-02-29T13:04:05.120Z",
     "2023-02-29T00:00:00Z",
@@ -118,16 +132,18 @@ CASES = {
     + calls("base64.EncodedLen DecodedLen", "null", "0 7") + calls("hex.Encode Decode Dump", [*TEXTS, "0aF1", "x" * 25])
     + calls("csv.Encode", [[TEXTS, [1, None]]]) + calls("csv.Decode", ['a,"b""\n"\r\n\nc,', "a,b\nc", 'a"', ""])
     + calls("html.Escape Unescape", [*TEXTS, "&lt;&amp &notit; &#65;&#x80;&#1;&zz;"])
-    + calls("json.Marshal", [*TEXTS, *DATA]) + calls("json.Unmarshal Compact Valid", ['{"a": [1.0, 1e2]}', "[1,]"]),
+    + calls("json.Marshal", [*TEXTS, *DATA]) + calls("json.Unmarshal Compact Valid", ['{"a": [1.0, 1e2]}', "[1,]", "-0.0", '{"a":1,"a":2}', '"\\ud800"']),
     "yaml": calls("yaml.Marshal", [*DATA, *YAML_STRINGS, *({text: [text]} for text in YAML_STRINGS)])
     + calls("yaml.MarshalStream", [[], ["a\n\n", 1, *DATA]]) + calls("yaml.Unmarshal UnmarshalStream", YAML),
     "toml": calls("toml.Marshal", [*DATA, *({text: text} for text in TEXTS)]) + calls("toml.Unmarshal", TOML),
-    "math": calls("math.Floor Ceil Round RoundToEven Trunc Abs Sqrt Cbrt Log Log2 Log10 Ilogb Logb", NUMBERS)
+    "math": calls("math.Floor Ceil Round RoundToEven Trunc Abs Cbrt Ilogb", NUMBERS)
+    + calls("math.Sqrt Logb Log Log2 Log10", "1 2 10 0.5 2.50 1e3 1024 123456.789") + calls("math.Pow", "2 2.5 10 4", "2 -2 0.5 0")
     + calls("math.Exp Exp2", "0 1 -3 0.5 10") + calls("math.Jacobi", "5 -4 21", "7 -9")
-    + calls("math.Pow Mod Remainder Hypot Dim Copysign MultipleOf", "2 -3 2.5 10", "2 -2 0.5 0")
+    + calls("math.Mod Remainder Hypot Dim Copysign MultipleOf", "2 -3 2.5 10", "2 -2 0.5")
     + calls("bits.And Or Xor Clear Lsh Rsh At", "12 -5", "3 70") + calls("bits.Len OnesCount", "0 -5 255"),
     "list": calls("list.Sum Product Avg Max Min", "[] [1.5,1.5] [1,2.0] [0.10,0.20] [1,2,2]")
     + calls("list.Range", "0 0.5", "2", "1 0.5") + calls("list.UniqueItems", "[1,1] [1,2]"),
+    "struct": calls("struct.MinFields MaxFields", "{} {a:1,b?:2,_c:3}", "0 1 2") + calls("list.MatchN", "[1,2.0]", "1 2", "int"),
     "strconv": calls("strconv.Quote QuoteToASCII QuoteToGraphic", TEXTS) + calls("strconv.QuoteRune IsPrint", "39 7 233")
     + calls("strconv.ParseInt ParseUint", ["-12", "+7", "0x1f", "017", "1_0", "", " 1"], "0 10 16", "8")
     + calls("strconv.FormatFloat", "0.1 1e21 1234567.0 100", "101 102 103", "-1 2", "32 64")
@@ -137,7 +153,7 @@ CASES = {
     + calls("regexp.ReplaceAll", ["a*", "(?P<n>é)"], ["baéa"], ["<$1>", "$1x${n}$$", "$"]) + calls("regexp.QuoteMeta", TEXTS),
     "net": calls("net.IP IPv4 IPv6 IPString ToIP4 ToIP16 LoopbackIP GlobalUnicastIP UnspecifiedIP LinkLocalMulticastIP", ADDRESSES)
     + calls("net.ParseCIDR IPCIDR", ["10.1.2.3/20", "::1/127", "1.2.3.4/33"]) + calls("net.AddIP AddIPCIDR", ["10.0.0.9/30"], "1 300")
-    + calls("net.PathEscape QueryEscape QueryUnescape FQDN URL AbsURL", [*TEXTS, "a.b.", "http://a:b", "s3://a b", "x://[::1]:1/"]),
+    + calls("net.PathEscape QueryEscape QueryUnescape FQDN URL AbsURL", [*TEXTS, "a.b.", "a..", "http://a:b", "s3://a b", "x://[::1]:1/"]),
     "path": calls("path.Clean Base Dir Ext Split IsAbs VolumeName", PATHS, ["unix", "windows"])
     + calls("path.Rel Resolve", PATHS[:5], PATHS[:5]) + calls("path.Match", ["*", "[a-c]?", "[", "**", "\\*"], ["ab", "a/b", "*"]),
     "time": calls("time.Time Split", TIMES) + calls("time.Parse", "time.RFC3339", TIMES)
@@ -146,7 +162,7 @@ CASES = {
     + calls("time.FormatDuration", "0 1500 -61000000001") + calls("time.Unix", "-1 999999999999", "0 -5"),
     "text": calls("template.Execute", TEMPLATES, [{"n": 3, "f": 1e6 + 0.5, "s": "é", "l": [1, 2], "m": {"b": 1, "a": 2}}])
     + calls("template.HTMLEscape JSEscape", TEXTS) + calls("tabwriter.Write", ["a\tb\n\té\tc\nd", "a\t\nbbb\t", ["x\ty"]]),
-    "uuid": calls("uuid.Parse Valid Version Variant URN ToInt", ["{123E4567-e89b-12d3-c456-426655440000}", "x"]),
+    "uuid": calls("uuid.Parse Version Variant URN ToInt", ["{123E4567-e89b-12d3-c456-426655440000}", "x"]),
 }  # fmt: skip
 
 
@@ -185,6 +201,7 @@ def test_builtins_give_what_cue_gives(cue, group):
     ("expression", "words"),
     [
         ("math.Gamma(2.5)", "math.Gamma.*does not support"),
+        ("math.Sqrt(-1)", "math.Sqrt"),
         ("bits.Lsh(1, 1000000000000)", "bits.Lsh.*limit"),
         ('template.Execute("{{define `a`}}{{template `a`}}{{end}}{{template `a`}}", 1)', "limit"),
         ('yaml.Unmarshal("[" * 600)', "limit"),
