@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from ..operators import ARITHMETIC
+from . import trigonometry
 from .conversions import Number, check_digits, from_float, int64, to_float, unsupported, whole_if_exact
 
 __all__ = [
@@ -241,6 +242,34 @@ def Logb(number: Number) -> Decimal:
     return from_float(float(Ilogb(number)) if number else -math.inf)
 
 
+def Sin(number: Number) -> Decimal:
+    return from_float(trigonometry.sin(to_float(number)))
+
+
+def Cos(number: Number) -> Decimal:
+    return from_float(trigonometry.cos(to_float(number)))
+
+
+def Tan(number: Number) -> Decimal:
+    return from_float(trigonometry.tan(to_float(number)))
+
+
+def Asin(number: Number) -> Decimal:
+    return from_float(trigonometry.asin(to_float(number)))
+
+
+def Acos(number: Number) -> Decimal:
+    return from_float(trigonometry.acos(to_float(number)))
+
+
+def Atan(number: Number) -> Decimal:
+    return from_float(trigonometry.atan(to_float(number)))
+
+
+def Atan2(y: Number, x: Number) -> Decimal:
+    return from_float(trigonometry.atan2(to_float(y), to_float(x)))
+
+
 def _inexact() -> Callable[..., Decimal]:
     """Go approximates these in its own way, so the last digit often differs from the C library's."""
 
@@ -250,5 +279,5 @@ def _inexact() -> Callable[..., Decimal]:
     return refuse
 
 
-Acos = Acosh = Asin = Asinh = Atan = Atan2 = Atanh = Cos = Cosh = Sin = Sinh = Tan = Tanh = _inexact()
+Acosh = Asinh = Atanh = Cosh = Sinh = Tanh = _inexact()
 Erf = Erfc = Erfcinv = Erfinv = Expm1 = Gamma = J0 = J1 = Jn = Log1p = Y0 = Y1 = Yn = _inexact()

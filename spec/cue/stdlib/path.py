@@ -54,9 +54,6 @@ def Clean(path: str, system: str = Unix) -> str:
         elif step not in ("", ".") and not (step == ".." and root):
             steps.append(step)
     cleaned = root + "/".join(steps) or "."
-    first = cleaned.partition("/")[0]
-    if system == Windows and not volume and ":" in first and first != rest.partition("/")[0]:
-        cleaned = "./" + cleaned  # so that it does not become a drive
     return FromSlash(volume + cleaned, system)
 
 

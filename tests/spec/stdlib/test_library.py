@@ -6,6 +6,9 @@ import subprocess
 from itertools import product
 
 import pytest
+from deed.domain.errors import DeedError
+from deed.domain.values import Marked
+from deed.spec import query
 from deed.spec.cue import CueError, export_json
 from deed.spec.cue.stdlib import PACKAGES
 
@@ -143,6 +146,8 @@ CASES = {
     + calls("bits.And Or Xor Clear Lsh Rsh At", "12 -5", "3 70") + calls("bits.Len OnesCount", "0 -5 255"),
     "list": calls("list.Sum Product Avg Max Min", "[] [1.5,1.5] [1,2.0] [0.10,0.20] [1,2,2]")
     + calls("list.Range", "0 0.5", "2", "1 0.5") + calls("list.UniqueItems", "[1,1] [1,2]"),
+    "trigonometry": calls("math.Sin Cos Tan Atan", [round(n * 0.37, 2) for n in range(-40, 40)] + [1e-5, 123456.7])
+    + calls("math.Asin Acos", [n / 25 for n in range(-25, 26)]) + calls("math.Atan2", "0 1 -2.5", "0 3 -1"),
     "struct": calls("struct.MinFields MaxFields", "{} {a:1,b?:2,_c:3}", "0 1 2") + calls("list.MatchN", "[1,2.0]", "1 2", "int"),
     "strconv": calls("strconv.Quote QuoteToASCII QuoteToGraphic", TEXTS) + calls("strconv.QuoteRune IsPrint", "39 7 233")
     + calls("strconv.ParseInt ParseUint", ["-12", "+7", "0x1f", "017", "1_0", "", " 1"], "0 10 16", "8")
@@ -210,3 +215,16 @@ def test_builtins_give_what_cue_gives(cue, group):
 def test_what_cannot_be_matched_or_would_run_away_is_refused(expression, words):
     with pytest.raises(CueError, match=words):
         export_json({"in.cue": source(f"x: {expression}")})
+
+
+@pytest.mark.parametrize(
+    "expression", ["strconv.Atoi(s)", 'template.Execute("{{\\(s)}}", 1)', 'regexp.Find("(" + s, "")']
+)
+def test_a_secret_argument_is_not_quoted(expression):
+    def message(secret):
+        with pytest.raises(DeedError) as caught:
+            query(expression, Marked({"s": "hunter2"}, secret))
+        return str(caught.value)
+
+    assert "hunter2" in message(frozenset())
+    assert "hunter2" not in message(frozenset({("s",)}))
