@@ -32,7 +32,9 @@ def import_object(
     call.terminal.result(result, lambda: [*_of_spec(result.generated, result.remaining), closing])
 
 
-@commands.add("state import-tfstate", example="deed state import-tfstate terraform.tfstate --generate main.cue")
+@commands.add(
+    "state import-tfstate", example="deed state import-tfstate terraform.tfstate --generate main.cue"
+)
 def import_tfstate(
     call: Call,
     tags: TagFlags,
@@ -42,12 +44,16 @@ def import_tfstate(
     map: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Lines of `TERRAFORM_ADDRESS -> ADDR`, or JSON.")
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing; list what is left over.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Write nothing; list what is left over.")
+    ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace records that exist already.")] = False,
 ) -> None:
     """Record all that a Terraform or OpenTofu state holds. Nothing real changes."""
     options = flags.running(call) | tags.inputs(call)
-    result = call.estate.import_tfstate(file, generate=generate, map=map, dry_run=dry_run, force=force, **options)
+    result = call.estate.import_tfstate(
+        file, generate=generate, map=map, dry_run=dry_run, force=force, **options
+    )
 
     def lines() -> Lines:
         yield from table((old, "->", new) for old, new in result.addresses.items())
@@ -75,7 +81,9 @@ def export_tfstate(
     result = call.estate.export_tfstate(file, at=at, force=force)
     call.terminal.warn(result.warnings)
     closing = f"Exported {counted(len(result.addresses), 'resource')} at {result.revision} to {file}."
-    call.terminal.result(result, lambda: [*table((old, "->", new) for old, new in result.addresses.items()), closing])
+    call.terminal.result(
+        result, lambda: [*table((old, "->", new) for old, new in result.addresses.items()), closing]
+    )
 
 
 def _of_spec(generated: Path | None, remaining: tuple[str, ...]) -> list[str]:

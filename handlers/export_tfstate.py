@@ -41,7 +41,7 @@ class StateExport:
 def export_tfstate(session: Session, command: ExportState) -> StateExport:
     store, path = session.history(), session.root / command.file.expanduser()
     revision = store.present.last_revision() if command.at is None else revision_of(store, command.at)
-    records = store.records(row.step for row in store.past.records(revision))
+    records = store.records(store.past.versions_at(revision))
     records = {address: record for address, record in records.items() if record.facts.mode == "managed"}
     places = exported_addresses(
         {address: record.facts.type for address, record in records.items()},
@@ -69,7 +69,10 @@ def export_tfstate(session: Session, command: ExportState) -> StateExport:
     doubts = () if command.at else store.present.intents()
     warnings = (
         f"{command.file} holds every secret in clear. Only you can read it; keep it out of git.",
-        *(f"{each.event.address} is being changed or is in doubt, so the state may not match it." for each in doubts),
+        *(
+            f"{each.event.address} is being changed or is in doubt, so the state may not match it."
+            for each in doubts
+        ),
     )
     return StateExport(path, f"r{revision}", {at: str(places[at]) for at in sorted(places)}, warnings)
 
@@ -96,11 +99,13 @@ def _instance(record: Record, places: dict[Address, TerraformAddress]) -> StateI
 
 def _outputs(store: Store, revision: int) -> dict[str, StateOutput]:
     outputs = {}
-    for row in store.past.outputs(revision):
+    for row in store.past.outputs_at(revision):
         if row.sealed:
             kept, steps = store.open(row.sealed), address_steps(row.name)
             name = as_name(row.name) if steps[1:] else str(steps[0])
-            outputs[name] = StateOutput(untyped(kept["value"]), kept.get("terraform_type"), bool(kept["secret"]))
+            outputs[name] = StateOutput(
+                untyped(kept["value"]), kept.get("terraform_type"), bool(kept["secret"])
+            )
     return outputs
 
 

@@ -39,7 +39,12 @@ def generate(
             refuse_unless_nameable(each.provider)
             block = readable[each.address][0]
             subjects[each.address] = Subject(
-                each.address, each.provider.address, block, each.current, each.dependencies, each.create_before_destroy
+                each.address,
+                each.provider.address,
+                block,
+                each.current,
+                each.dependencies,
+                each.create_before_destroy,
             )
 
     intake.declare({})
@@ -68,7 +73,9 @@ async def _prune(run: Run, subjects: Mapping[Address, Subject], composer: Compos
         nonlocal done
         subject = subjects[address]
         try:
-            provider = None if subject.provider in run.waiting else await run.provider(subject.provider, address)
+            provider = (
+                None if subject.provider in run.waiting else await run.provider(subject.provider, address)
+            )
         except ProviderError:
             provider = None
         if provider is None:

@@ -89,8 +89,9 @@ def _import_and_declare(session: Session, command: Import) -> ObjectImport:
     async def fetch(run: Run) -> None:
         via = arrival.provider.address
         if via in run.waiting:
+            why = next(iter(run.warnings), "it waits for an apply")
             raise Refused(
-                f"the configuration of {via} is not known: {next(iter(run.warnings), 'it waits for an apply')}",
+                f"the configuration of {via} is not known: {why}",
                 hint="Declare the provider with its settings, and apply what those read.",
             )
         with run.about(address):
@@ -109,7 +110,11 @@ def _import_and_declare(session: Session, command: Import) -> ObjectImport:
 def _type_and_provider(intake: Intake, command: Import) -> tuple[str, ProviderInstance]:
     """An address such as `aws_vpc.main` names its own type."""
     named, _, type_name = (command.type or "").rpartition("/")
-    wanted = [type_name] if type_name else [step for step in address_steps(command.address) if isinstance(step, str)]
+    wanted = (
+        [type_name]
+        if type_name
+        else [step for step in address_steps(command.address) if isinstance(step, str)]
+    )
     declared = [node.provider.source for node in intake.written.nodes.values() if node.provider]
     for source in () if named else dict.fromkeys(declared):
         offered = intake.toolbox.providers.schema(source).names(Family.RESOURCE)
@@ -121,6 +126,7 @@ def _type_and_provider(intake: Intake, command: Import) -> tuple[str, ProviderIn
     source = parse_source(named or f"hashicorp/{type_name.partition('_')[0]}")
     if source is None:
         raise InvalidCommand(
-            f"{quote(command.type or type_name)} is not a type", hint="Write TYPE, or NAMESPACE/PROVIDER/TYPE."
+            f"{quote(command.type or type_name)} is not a type",
+            hint="Write TYPE, or NAMESPACE/PROVIDER/TYPE.",
         )
     return type_name, intake.provider_for(source, None)

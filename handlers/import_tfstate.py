@@ -67,7 +67,9 @@ def import_tfstate(session: Session, command: ImportState) -> StateImport:
     intake.toolbox.allow_recorded(current.records.values())
     arrivals = _arrivals(intake, instances)
     intake.with_providers({}, lambda run: _upgrade(run, intake, arrivals, instances))
-    kept = replace(current, records={at: each for at, each in current.records.items() if at not in superseded})
+    kept = replace(
+        current, records={at: each for at, each in current.records.items() if at not in superseded}
+    )
     notes = generate(intake, arrivals, state.outputs, kept.records) if intake.file else []
     fitted = intake.fit(arrivals, state.outputs, kept)
     txn = revision = None
@@ -113,13 +115,14 @@ def _superseded(instances: dict[Address, StateInstance], current: Current, *, fo
     twins = [
         address
         for address, record in current.records.items()
-        if address not in instances and (record.facts.terraform_address, str((record.attributes or {}).get("id"))) in ids
+        if address not in instances
+        and (record.facts.terraform_address, str((record.attributes or {}).get("id"))) in ids
     ]
     if not force and (clashes := sorted({*twins, *(instances.keys() & current.records.keys())})):
         more = f", and so do {len(clashes) - 1} more" if clashes[1:] else ""
         raise Refused(
             f"{clashes[0]} has a record already{more}",
-            hint="Nothing was imported. Pass --force to replace those records, or --map to use other addresses.",
+            hint="Nothing was imported. Pass --force to replace them, or --map for other addresses.",
         )
     return twins
 
@@ -132,7 +135,11 @@ def _arrivals(intake: Intake, instances: dict[Address, StateInstance]) -> list[A
     for address, instance in instances.items():
         node, type_name = intake.written.nodes.get(address), instance.address.type
         declared = node.provider if node else None
-        if node and not (declared and node.kind is NodeKind.RESOURCE and (node.type, declared.source) == (type_name, instance.source)):
+        if node and not (
+            declared
+            and node.kind is NodeKind.RESOURCE
+            and (node.type, declared.source) == (type_name, instance.source)
+        ):
             source = f" from {declared.source}" if declared else ""
             raise Refused(
                 f"{instance.address} is a {type_name} from {instance.source}, and the spec declares"
@@ -171,7 +178,9 @@ def _share_modules(one: StateInstance, other: StateInstance) -> bool:
     return True
 
 
-async def _upgrade(run: Run, intake: Intake, arrivals: list[Arrival], instances: dict[Address, StateInstance]) -> None:
+async def _upgrade(
+    run: Run, intake: Intake, arrivals: list[Arrival], instances: dict[Address, StateInstance]
+) -> None:
     """Has each provider read its objects into today's schema, which also proves that they fit it."""
     context, done = run.context, 0
     for instance in instances.values():
@@ -181,7 +190,11 @@ async def _upgrade(run: Run, intake: Intake, arrivals: list[Arrival], instances:
     async def held(arrival: Arrival, stored: StateObject) -> Held:
         source, via = arrival.provider.source, arrival.provider.address
         is_known = via in run.nodes and via not in run.waiting
-        binding = run.binding(via, arrival.type) if is_known else intake.unconfigured(arrival.provider, arrival.type)
+        binding = (
+            run.binding(via, arrival.type)
+            if is_known
+            else intake.unconfigured(arrival.provider, arrival.type)
+        )
         schema = run.schema(source, Family.RESOURCE, arrival.type)
         if stored.object.schema_version > schema.version:
             raise ProviderError(
@@ -192,7 +205,9 @@ async def _upgrade(run: Run, intake: Intake, arrivals: list[Arrival], instances:
         provider = await run.unconfigured_provider(source, arrival.address)
         found = (await provider.upgrade(arrival.type, stored.object)).object
         assert found is not None
-        return run.hold(binding, schema.block, found, configured_secret=stable_paths(schema.block, stored.secret))
+        return run.hold(
+            binding, schema.block, found, configured_secret=stable_paths(schema.block, stored.secret)
+        )
 
     async def take(number: int) -> None:
         nonlocal done

@@ -11,7 +11,7 @@ from ..domain.objects import RemoteObject
 from ..domain.schema import Family
 from ..domain.terraform.composing import Composer, StandIn, Subject
 from ..domain.terraform.drafts import draft, is_required, is_zero, removable, without
-from ..domain.values import NO_PATHS, Attributes, Marked, is_known, same, untyped, value_at
+from ..domain.values import NO_PATHS, Attributes, Marked, is_known, leaves, same, untyped, value_at
 from ..engine.configuration import Configuration
 from ..engine.objects import decide
 from ..engine.run import Run
@@ -98,10 +98,12 @@ class Pruning:
 
     async def _stand_in(self, name: str, composer: Composer) -> StandIn:
         settings = self._subject.settings
-        if not await self._problems(without(settings, (name,))):
-            return "nothing"
-        blanked = settings | {name: composer.blanked(self._subject, name)}
-        return "variable" if await self._problems(blanked) else "optional variable"
+        blanked = composer.blanked(self._subject, name)
+        may_be_absent = not await self._problems(without(settings, (name,)))
+        says_more = not all(is_zero(leaf) for _, leaf in leaves(blanked))
+        if (says_more or not may_be_absent) and not await self._problems(settings | {name: blanked}):
+            return "optional variable"
+        return "nothing" if may_be_absent else "variable"
 
     async def _problems(self, settings: Attributes) -> list[str]:
         try:

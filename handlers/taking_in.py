@@ -87,7 +87,9 @@ class Intake:
             self.toolbox.program_paths(),
         )
         self._declared_providers = [
-            node.provider for node in self.written.nodes.values() if node.kind is NodeKind.PROVIDER and node.provider
+            node.provider
+            for node in self.written.nodes.values()
+            if node.kind is NodeKind.PROVIDER and node.provider
         ]
 
     def provider_for(self, source: str, alias: str | None) -> ProviderInstance:
@@ -113,7 +115,9 @@ class Intake:
         schema = self.toolbox.providers.schema(provider.source)
         settings = schema.configuration()
         path = self.context.program_paths.get(provider.source)
-        return Binding(type_name, provider, schema.version, {}, bool(settings.attributes or settings.blocks), path=path)
+        return Binding(
+            type_name, provider, schema.version, {}, bool(settings.attributes or settings.blocks), path=path
+        )
 
     def declare(self, declarations: Mapping[Address, Declared]) -> None:
         """Sets the generated file to these and the providers that they lack, and loads the spec with it."""
@@ -137,7 +141,9 @@ class Intake:
         snapshot = replace(self.snapshot, files={**self.snapshot.files, self.file.name: self.text})
         self.declaration = spec.load(snapshot, self.toolbox.providers.schema).declaration
 
-    def with_providers(self, records: Mapping[Address, Record], work: Callable[[Run], Awaitable[Result]]) -> Result:
+    def with_providers(
+        self, records: Mapping[Address, Record], work: Callable[[Run], Awaitable[Result]]
+    ) -> Result:
         """Runs `work` with the spec's providers evaluated. Those that could not be are in `run.waiting`."""
         nodes = self.declaration.nodes
 
@@ -151,7 +157,9 @@ class Intake:
 
         return run_to_end(main(), self.context.interruption, self.context.progress)
 
-    def fit(self, arrivals: Iterable[Arrival], outputs: Mapping[str, StateOutput], current: Current) -> Fitted:
+    def fit(
+        self, arrivals: Iterable[Arrival], outputs: Mapping[str, StateOutput], current: Current
+    ) -> Fitted:
         """Plans the spec against the new records, reading nothing, and gives them what the plan learnt."""
         records = {arrival.address: record_of(arrival) for arrival in arrivals}
         if not records.keys() & self.declaration.nodes.keys():
@@ -166,9 +174,17 @@ class Intake:
             return Fitted(list(records.values()), [], (f"The spec cannot be planned yet: {error.what}",))
         for change in plan.changes:
             record = records.get(change.address)
-            if record and record.current and change.prior and not change.deposed and change.address in plan.nodes:
+            if (
+                record
+                and record.current
+                and change.prior
+                and not change.deposed
+                and change.address in plan.nodes
+            ):
                 binding = change.prior.binding
-                records[change.address] = replace(record, current=replace(record.current, binding=binding)).with_facts(
+                records[change.address] = replace(
+                    record, current=replace(record.current, binding=binding)
+                ).with_facts(
                     provider_key=binding.instance.key,
                     dependencies=change.dependencies,
                     create_before_destroy=change.keeps_until_last,
@@ -194,7 +210,9 @@ class Intake:
         store = self.session.writing()
         position = current.position if current.position.estate else store.position()
         txn = self.session.transaction("import", self.command, position, self.toolbox.versions())
-        ledger = Ledger(txn.id, current.records, store.present.departed(each.address for each in fitted.records))
+        ledger = Ledger(
+            txn.id, current.records, store.present.departed(each.address for each in fitted.records)
+        )
         events: list[Event] = [ledger.forget(address) for address in forget]
         for record in fitted.records:
             names = differing_attributes(None, record.attributes)
@@ -215,7 +233,9 @@ class Intake:
         return txn.id, revision_name(txn.revision)
 
     def _package(self) -> str:
-        own = (text for name, text in self.snapshot.files.items() if "/" not in name and name.endswith(".cue"))
+        own = (
+            text for name, text in self.snapshot.files.items() if "/" not in name and name.endswith(".cue")
+        )
         clauses = (re.search(r"^package\s+([\w$]+)", text, re.MULTILINE) for text in own)
         return next((clause[1] for clause in clauses if clause), "main")
 
@@ -281,7 +301,8 @@ def _remaining(plan: Plan, imported: Iterable[Address]) -> Iterable[str]:
             names = ()
             if change.prior and change.planned:
                 names = differing_attributes(change.prior.object.attributes, change.planned.object.attributes)
-            yield f"{change.address}: the next apply would {change.action} it ({', '.join(names) or 'it has no object'})."
+            why = ", ".join(names) or "it has no object"
+            yield f"{change.address}: the next apply would {change.action} it ({why})."
 
 
 def _file_to_generate(root: Path, named: Path) -> Path:

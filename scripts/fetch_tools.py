@@ -96,8 +96,8 @@ async def _install(spec: str, prefix: Path) -> None:
     await install(records, prefix, cache_dir=TOOLS / "conda-packages", show_progress=False)
 
 
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)
+def _say(progress: object) -> None:
+    print(progress, file=sys.stderr)
 
 
 def main(specs: list[str]) -> None:

@@ -1,1 +1,1 @@
-"""Terraform and OpenTofu state files."""
+"""Terraform's state files, and the CUE that says the same."""

@@ -21,7 +21,7 @@ class TerraformMethods(EstateBase):
     def import_object(
         self, address: str, id: str, *, type: str | None = None, **options: Unpack[Importing]
     ) -> "ObjectImport":
-        """Gives a declared resource an object that exists already. `generate` also declares it, as a `type`."""
+        """Records an object that exists already. `generate` also declares it, as a `type`."""
         from ..import_object import Import, import_object
 
         with self._session() as session:
@@ -44,7 +44,7 @@ class TerraformMethods(EstateBase):
             return import_tfstate(session, command)
 
     def export_tfstate(self, file: File, *, at: str | None = None, force: bool = False) -> "StateExport":
-        """Writes a Terraform state, with its secrets in clear. A file that it replaces is kept as a backup."""
+        """Writes a Terraform state, with its secrets in clear. One that it replaces is backed up."""
         from ..export_tfstate import ExportState, export_tfstate
 
         with self._session() as session:

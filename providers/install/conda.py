@@ -6,8 +6,9 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ...domain.progress import Progress, ProgressCallback
 from .cache import Shelf
-from .origin import PUBLIC_HOSTS, Build, Progress, Unavailable, Untrusted, Wanted, find_executable
+from .origin import PUBLIC_HOSTS, Build, Unavailable, Untrusted, Wanted, find_executable
 
 _Result = TypeVar("_Result")
 
@@ -15,7 +16,7 @@ _Result = TypeVar("_Result")
 class CondaForge:
     name = "conda-forge"
 
-    def __init__(self, cache: Path, progress: Progress) -> None:
+    def __init__(self, cache: Path, progress: ProgressCallback) -> None:
         self._shelf = Shelf(cache, self.name)
         self._index_cache = cache / "conda-index"
         self._progress = progress
@@ -37,9 +38,13 @@ class CondaForge:
         )
 
         def make(scratch: Path) -> tuple[Path, dict[str, str]]:
+            name = f"{wanted.name.namespace}/{wanted.name.type}"
             size = f" ({record.size / 1e6:.0f} MB)" if record.size else ""
             self._progress(
-                f"Downloading {wanted.name.namespace}/{wanted.name.type} v{version} from {self.name}{size}"
+                Progress(
+                    "note",
+                    f"Downloading {name} v{version} from {self.name}{size}",
+                )
             )
             return self._unpack(wanted, record, scratch), {key: _digest(record)}
 

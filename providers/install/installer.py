@@ -8,12 +8,12 @@ from ...domain.address import quote
 from ...domain.errors import DeedError, ProviderError, did_you_mean
 from ...domain.nodes import Requirement
 from ...domain.pins import Pin
+from ...domain.progress import ProgressCallback
 from ...domain.versions import parse_constraint, parse_version
 from .cache import default_cache
 from .origin import (
     Build,
     Origin,
-    Progress,
     ProviderName,
     Unavailable,
     Untrusted,
@@ -42,7 +42,7 @@ class Installer:
         *,
         root: Path,
         cache: Path | None = None,
-        progress: Progress | None = None,
+        progress: ProgressCallback | None = None,
     ) -> None:
         self._root = root.absolute()
         self._cache = cache.absolute() if cache else default_cache()

@@ -5,15 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 
+from ...domain.progress import ProgressCallback
 from .cache import Shelf
-from .origin import Build, Progress, Unavailable, Untrusted, Wanted
+from .origin import Build, Unavailable, Untrusted, Wanted
 
 if TYPE_CHECKING:
     from .web import Web
 
 
 class NetworkMirror:
-    def __init__(self, url: str, cache: Path, progress: Progress) -> None:
+    def __init__(self, url: str, cache: Path, progress: ProgressCallback) -> None:
         self.name = re.sub(r"(?<=://).*@", "", url)
         self._url = url.rstrip("/") + "/"
         self._shelf = Shelf(cache, self.name, identity=self.name.rstrip("/"))

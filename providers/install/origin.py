@@ -3,10 +3,10 @@
 import platform
 import re
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 from ...domain.address import quote
 from ...domain.errors import InvalidSpec, ProviderError, SourcePosition
@@ -17,8 +17,6 @@ PUBLIC_HOSTS = ("registry.opentofu.org", "registry.terraform.io")  # two names f
 _NAME = r"[a-z0-9](?:[a-z0-9_.-]{0,100}[a-z0-9])?"
 _SOURCE = re.compile(rf"({_NAME}(?::[0-9]{{1,5}})?)/({_NAME})/({_NAME})")
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i686": "386", "armv7l": "arm"}
-
-Progress: TypeAlias = Callable[[str], None]
 
 
 class Unavailable(Exception):

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
+from ...domain.progress import ProgressCallback
 from .cache import Shelf
-from .origin import Build, Progress, Unavailable, Untrusted, Wanted
+from .origin import Build, Unavailable, Untrusted, Wanted
 
 if TYPE_CHECKING:
     from .web import Web
@@ -20,7 +21,7 @@ _SUM_LINE = re.compile(r"^([0-9a-f]{64}) [ *](\S+)\r?$", re.MULTILINE)
 class Registry:
     name = "registry"
 
-    def __init__(self, cache: Path, progress: Progress) -> None:
+    def __init__(self, cache: Path, progress: ProgressCallback) -> None:
         self._shelf = Shelf(cache, self.name)
         self._progress = progress
         self._services: dict[str, str | Unavailable] = {}  # by host: one that is down is waited for once

@@ -12,15 +12,16 @@ from typing import IO, Any
 
 import httpx
 
+from ...domain.progress import Progress, ProgressCallback
 from ..plugin.output import printable
-from .origin import Progress, Unavailable
+from .origin import Unavailable
 
 RETRY_PAUSES = (0.3, 1.0, 3.0)  # seconds
 _TRANSIENT = frozenset({408, 429, 500, 502, 503, 504})
 _LONGEST_PAUSE = 20.0
 _MAX_DOCUMENT_BYTES = 32 * 1024**2
 _MAX_ARCHIVE_BYTES = 4 * 1024**3
-_REPORT_SECONDS = 1.0
+_REPORT_SECONDS = 0.1
 
 
 class Missing(Unavailable):
@@ -28,7 +29,7 @@ class Missing(Unavailable):
 
 
 class Web:
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: ProgressCallback) -> None:
         self._progress = progress
         try:
             self._client = httpx.Client(
@@ -68,10 +69,10 @@ class Web:
             nonlocal reported
             if time.monotonic() - reported >= _REPORT_SECONDS or received == total:
                 reported = time.monotonic()
-                share = f" of {total / 1e6:.1f} MB ({received * 100 // total}%)" if total else " MB"
-                self._progress(f"Downloading {what}: {received / 1e6:.1f}{share}")
+                done, whole = -(-received // 1000), -(-total // 1000)
+                self._progress(Progress("counted", f"Downloading {what} (kB)", done=done, total=whole))
 
-        self._progress(f"Downloading {what}")
+        self._progress(Progress("note", f"Downloading {what}"))
         with file.open("wb") as body:
             self._get(url, token, body, _MAX_ARCHIVE_BYTES, report)
 

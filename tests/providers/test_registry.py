@@ -63,8 +63,8 @@ def test_the_newest_fitting_release_is_installed_and_pinned_for_every_platform(s
     assert subprocess.check_output([installed.executable], text=True) == f"1.10.0 {PLATFORM}\n"
     hashes = {name: f"sha256:{sha256(widget_archive('1.10.0', name))}" for name in (PLATFORM, OTHER_PLATFORM)}
     assert (installed.origin, installed.pin) == ("registry", Pin("1.10.0", "~> 1.0", hashes))
-    assert install.said[0] == f"Downloading acme/widget v1.10.0 from {server.host}"
-    assert install.said[-1].endswith("(100%)")
+    assert str(install.said[0]) == f"Downloading acme/widget v1.10.0 from {server.host}"
+    assert (install.said[-1].kind, install.said[-1].done) == ("counted", install.said[-1].total)
 
 
 def test_a_warm_cache_asks_nothing_and_only_an_upgrade_moves_on(server, publisher, install):

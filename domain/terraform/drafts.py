@@ -1,0 +1,99 @@
+"""Configurations that could have made an object, from the fullest to the leanest."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, TypeAlias
+
+from ..schema import Attribute, Block, Nested, Type
+from ..shapes import Shape, attribute_at, block_of, member
+from ..values import Attributes, Typed, Value, ValuePath, untyped
+
+# `all`: each value that can be set. `filled`: less empty and deprecated ones. `telling`: less zeros too.
+Keeping: TypeAlias = Literal["all", "filled", "telling"]
+
+# The old SDK calls these optional, though they are only ever results.
+_RESULTS = ("id", "tags_all")
+
+
+def draft(block: Block, attributes: Attributes, keeping: Keeping) -> Attributes:
+    settings = _drafted(block, attributes, keeping)
+    return {
+        name: value
+        for name, value in settings.items()
+        if not (name in _RESULTS and name in block.attributes and block.attributes[name].computed)
+    }
+
+
+def is_required(shape: Shape, name: str) -> bool:
+    block = block_of(shape)
+    if block and name in block.blocks:
+        return block.blocks[name].min_items > 0
+    attribute = attribute_at(shape, name)
+    return attribute is not None and attribute.required
+
+
+def removable(shape: Shape, value: Value, path: ValuePath = ()) -> Iterator[tuple[ValuePath, bool]]:
+    """Each setting that the schema can do without, and whether the provider would then choose it."""
+    if not isinstance(value, dict | list) or (isinstance(shape, Type) and shape.kind == "dynamic"):
+        return
+    for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(step, str) and _has_fields(shape) and not is_required(shape, step):
+            attribute = attribute_at(shape, step)
+            yield (*path, step), attribute is not None and attribute.computed
+        yield from removable(member(shape, step), item, (*path, step))
+
+
+def without(value: Any, path: ValuePath) -> Any:
+    step, rest = path[0], path[1:]
+    if isinstance(value, list):
+        return [without(item, rest) if index == step else item for index, item in enumerate(value)]
+    return {
+        key: without(item, rest) if key == step else item
+        for key, item in value.items()
+        if rest or key != step
+    }
+
+
+def is_zero(value: Value) -> bool:
+    return value in (None, "", [], {}, 0)
+
+
+def _drafted(shape: Shape, value: Value, keeping: Keeping) -> Any:
+    if isinstance(value, Typed):
+        return untyped(value)
+    if isinstance(value, list):
+        return [_drafted(member(shape, index), item, keeping) for index, item in enumerate(value)]
+    if not isinstance(value, dict):
+        return value
+    drafted = {
+        key: _drafted(member(shape, key), item, keeping) for key, item in value.items() if item is not None
+    }
+    if not _has_fields(shape):
+        return drafted
+    names = sorted(drafted, key=lambda name: (not is_required(shape, name), _is_long(drafted[name]), name))
+    return {name: drafted[name] for name in names if _is_kept(shape, name, drafted[name], keeping)}
+
+
+def _is_kept(shape: Shape, name: str, value: Value, keeping: Keeping) -> bool:
+    if is_required(shape, name):
+        return True
+    inner = member(shape, name)
+    attribute = attribute_at(shape, name)
+    if attribute is None and isinstance(inner, Nested):
+        # An empty single block is there all the same. The others are empty when nobody wrote them.
+        return (bool(value) or inner.nesting == "single") and (keeping == "all" or not inner.block.deprecated)
+    attribute = attribute or Attribute(Type("dynamic"), optional=True)
+    if not attribute.optional:
+        return False
+    if keeping == "all":
+        return True
+    return not attribute.deprecated and not (
+        is_zero(value) if keeping == "telling" else value in ("", [], {})
+    )
+
+
+def _has_fields(shape: Shape) -> bool:
+    return block_of(shape) is not None or (isinstance(shape, Type) and shape.kind == "object")
+
+
+def _is_long(value: Value) -> bool:
+    return isinstance(value, dict | list)

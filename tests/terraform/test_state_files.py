@@ -1,0 +1,142 @@
+"""Reading states and maps, and naming things on the way out."""
+
+import json
+from decimal import Decimal
+
+import pytest
+from deed.domain.errors import DeedError
+from deed.domain.terraform.address_map import place
+from deed.domain.terraform.addresses import TerraformAddress, exported_addresses
+from deed.domain.terraform.cue_writer import Declared, cue_file
+from deed.domain.terraform.state_reader import BadState, read_state
+from deed.spec.cue import export_json
+
+PROVIDER = 'module.a.provider["registry.terraform.io/hashicorp/aws"].west'
+
+
+def state(*instances, **resource):
+    resource = {"mode": "managed", "type": "aws_vpc", "name": "main", "provider": PROVIDER} | resource
+    instances = instances or [{"attributes": {"id": "hunter2"}}]
+    return json.dumps({"version": 4, "resources": [resource | {"instances": instances}]})
+
+
+def test_numbers_keys_and_sensitive_paths_are_read_exactly():
+    path = [
+        {"type": "get_attr", "value": "tags"},
+        {"type": "index", "value": {"value": "k", "type": "string"}},
+    ]
+    text = state(
+        {"index_key": "a", "attributes": {"n": 0.1}, "sensitive_attributes": [path]}, module="module.m[1]"
+    )
+
+    (instance,) = read_state(text, "f").instances
+
+    assert str(instance.address) == 'module.m[1].aws_vpc.main["a"]'
+    assert (instance.source, instance.alias) == ("registry.opentofu.org/hashicorp/aws", "west")
+    assert instance.current.object.attributes == {"n": Decimal("0.1")}
+    assert instance.current.secret == {("tags", "k")}
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("", "f is empty"),
+        ("[]", "f is not a state file"),
+        ('{"name": "x"}', "no version number"),
+        ('{"version": 4}', "no resources and no lineage"),
+        ('resource "a" "b" {}', "f is not JSON: line 1"),
+        ("[" * 100_000, "not JSON"),
+        ('{"version": 3, "modules": []}', "old state format 3"),
+        ('{"version": 5}', "newer state format 5"),
+        ('{"version": 3, "backend": {}}', "only points at a backend"),
+        ('{"serial": 1, "encrypted_data": "AA==", "encryption_version": "v0"}', "f is encrypted"),
+        ('{"format_version": "1.0", "values": {}}', "show -json"),
+        (state(provider="provider.aws"), "has no full address"),
+        (state(module="net"), "not a module's address"),
+        (state(name="a b"), r"resources\[0\].name"),
+        (state({"attributes_flat": {"id": "hunter2"}}), "old flat form"),
+        (state({"attributes": {}, "private": "hunter2!"}), "private data"),
+        (state({"attributes": "hunter2"}), r"instances\[0\].attributes"),
+        (state({"attributes": {}}, {"attributes": {}}), "aws_vpc.main is in the state twice"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_bad_state_is_refused_by_name_without_quoting_it(text, said):
+    with pytest.raises(BadState, match=said) as refusal:
+        read_state(text, "f")
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_state_cut_anywhere_is_called_cut_off():
+    text = state({"attributes": {"a": False, "b": None, "c": -1.5e-7, "d": "é"}})
+    for length in range(1, len(text)):
+        with pytest.raises(BadState, match="cut off"):
+            read_state(text[:length], "f")
+
+
+ADDRESSES = [
+    TerraformAddress.parse(each) for each in ('module.n["a b"].t_x.y[0]', 'module.n["a b"].t_x.z', "t_x.y")
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'module.n -> net\nmodule.n["a b"].t_x.z -> zed',
+        '// note\r\n  module.n,net\r\n\r\nmodule.n["a b"].t_x.z\tzed\r\n',
+        '"module.n": "net"\n"module.n[\\"a b\\"].t_x.z": "zed"',
+        '{"module.n": "net", "module.n[\\"a b\\"].t_x.z": "zed"}',
+    ],
+)
+def test_the_longest_entry_of_a_map_wins(text):
+    assert list(place(ADDRESSES, text, "m").values()) == ['net."a b".t_x.y[0]', "zed", "t_x.y"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("\nt_x.q a", "m, line 2: the state has no managed resource at t_x.q"),
+        ("t_x.y", "not a pair"),
+        ("t_x.y a..b", "not an address"),
+        ("t_x.y a\nt_x.y b", "mapped twice"),
+        ('module.n["a b"].t_x.z t_x.y', "would both be recorded at t_x.y"),
+        ("t_x.y a\nmodule.n a.b", "inside"),
+        ('{"t_x.y": 1}', "must map to an address"),
+        ('{"": "a"}', "not a Terraform address"),
+    ],
+)
+def test_a_bad_map_is_refused(text, said):
+    with pytest.raises(DeedError, match=said):
+        place(ADDRESSES, text, "m")
+
+
+def test_every_record_gets_an_address_of_its_own():
+    records = ["a", "moved", "a_b", "a.b", "list[0]", "t_x.list.k", '"1 é"', "module.m[0].t_x.y.k"]
+
+    placed = exported_addresses(dict.fromkeys(records, "t_x"), {"moved": "t_x.a"})
+
+    assert [str(placed[address]) for address in records] == [
+        "t_x.a_2",
+        "t_x.a",
+        "t_x.a_b_2",
+        "t_x.a_b",
+        "t_x.list[0]",
+        "t_x.t_x_list_k",
+        "t_x._1_é",
+        'module.m[0].t_x.y["k"]',
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(r"\(x)", r'a"\#(x)', 'a"#b', '"', 'a"', 'a""', 'a"\\', "\x1b[0m\0", "\U000e0001", "\ufeff"),
+        *("a\nb\n", '\n\n"""\n', " a\n\tb\n", "a\r\nb\r\n", "a\n\\(x)\n\\", "\n\n"),
+    ],
+)
+def test_any_string_is_written_as_itself(text):
+    fields = {text: text, "if": [[text]], "_x": {"#y": text}}
+
+    written = cue_file("p", {}, {"a": Declared("{}", fields, (text,))})
+
+    assert json.loads(export_json({"a.cue": written})) == {"a": fields}
