@@ -1,4 +1,4 @@
-"""CUE text to declared nodes. Names are imported on first use, so that a command pays only for what it runs."""
+"""CUE text to declared nodes. Names are imported on first use, so a command pays only for what it runs."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .files import read_files
     from .generated import builtin_package, describe_type, generated_package
     from .loading import Spec, load
+    from .policies import policy_from_file
     from .provider_imports import package_directory
     from .required import requirements
     from .showing import Shown, query
@@ -19,6 +20,7 @@ __all__ = [
     "generated_package",
     "load",
     "package_directory",
+    "policy_from_file",
     "query",
     "read_files",
     "requirements",
@@ -32,6 +34,7 @@ _MODULES = {
     "generated_package": "generated",
     "load": "loading",
     "package_directory": "provider_imports",
+    "policy_from_file": "policies",
     "query": "showing",
     "read_files": "files",
     "requirements": "required",

@@ -7,7 +7,7 @@ from typing import Any
 from ..domain.errors import DeedError, InvalidSpec
 from ..domain.nodes import NodeKind
 from ..domain.values import UNKNOWN, Marked, ValuePath, value_at
-from .cue.errors import Failure, Severity, required_but_absent
+from .cue.errors import Failure, Severity, fatal, required_but_absent
 from .cue.evaluator import Evaluator
 from .cue.excerpts import excerpt_of
 from .cue.format import path_text
@@ -47,6 +47,12 @@ def attributes_of(site: Site, struct: Vertex) -> list[tuple[str, Vertex]]:
 def everything_read(site: Site, struct: Vertex) -> list[Trace]:
     """What configuring the node could read. Raises for a mistake that no result can mend."""
     traces = [trace for trace in (struct.trace, struct.shape) if trace is not None]
+    for label, arc in struct.arcs.items():
+        is_set = type(label) is str and label[:1] != "$" and arc.presence == REGULAR
+        if is_set and shape_within(site.block, str(label)) is None:
+            # Embedding a type opens it, but the provider would never see the field.
+            failure = fatal(arc.pos, "field not allowed").but(vertex=arc, refused=struct)
+            raise as_error(failure, heading=HEADING)
     for _, arc in attributes_of(site, struct):
         _gather(site, arc, traces)
     return traces

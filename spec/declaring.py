@@ -14,6 +14,7 @@ from .cue.vertex import Vertex
 from .discovery import Discovery, Found, address_of, position_of
 from .instances import instances_of, native_of, provider_of
 from .meta import Meta, invalid, refuse_remote_state, settings_of
+from .policies import declared_policy
 from .program import HEADING
 from .sites import Host, Read
 
@@ -67,7 +68,7 @@ class Declaring:
         elif kind is NodeKind.REMOTE_OUTPUTS:
             refuse_remote_state(self.ev.default(struct.arcs["state"]))
         traces = everything_read(site, struct)
-        traces += [found.vertex.trace] if found.vertex.trace else []
+        traces += [*found.around, *filter(None, [found.vertex.trace])]
         lifecycle, import_id = self.default_lifecycle, None
         if any(type(label) is str and label[:1] == "$" for label in struct.arcs):
             meta = Meta(self.ev, struct)
@@ -112,9 +113,10 @@ class Declaring:
         if self.settings.waits:
             self.waits_for[self.host.root] = self.awaited(self.settings.traces)
             undecided.append(Undecided("", self.nearest_declared(self.host.root)))
+        policies = tuple([declared_policy(self.host, struct) for struct in self.discovery.policies])
         moves = [move for move in self.moves if move.new not in self.deferred]
         return Declaration(
-            nodes, tuple(moves), tuple(undecided), decide if undecided else None, tuple(self.notes)
+            nodes, tuple(moves), tuple(undecided), decide if undecided else None, tuple(self.notes), policies
         )
 
     def module_moves(self) -> None:

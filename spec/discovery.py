@@ -11,6 +11,7 @@ from .cue.format import path_text
 from .cue.report import as_error
 from .cue.source import user_positions
 from .cue.syntax import MAYBE, REGULAR, REQUIRED, Special
+from .cue.traces import Trace
 from .cue.vertex import FOREVER, Vertex
 from .program import HEADING
 from .sites import Host, Site, has_kind
@@ -20,6 +21,7 @@ class Found(NamedTuple):
     site: Site
     vertex: Vertex  # the field, which may be a disjunction
     struct: Vertex  # its value
+    around: tuple[Trace, ...]  # the results that chose the structs and lists around it
 
 
 def position_of(vertex: Vertex) -> SourcePosition | None:
@@ -54,7 +56,7 @@ class Discovery:
         self.movable: list[tuple[Vertex, bool]] = []  # structs with `$from`, and whether they hold nodes
         self.walk(host.root)
 
-    def walk(self, vertex: Vertex) -> bool:
+    def walk(self, vertex: Vertex, around: tuple[Trace, ...] = ()) -> bool:
         """Whether there is, or may be, a node at or below the vertex."""
         outer = self.ev.expanded(vertex)
         struct = outer.chosen or outer
@@ -63,7 +65,7 @@ class Discovery:
             raise as_error(failure, heading=HEADING)
         if isinstance(struct.origin, Site):
             (self.nodes if struct.origin.owns(struct) else self.aliases).append(
-                Found(struct.origin, outer, struct)
+                Found(struct.origin, outer, struct, around)
             )
             return True
         if has_kind(struct):
@@ -73,12 +75,13 @@ class Discovery:
             return self.unsettled(outer, struct)
         if not struct.arcs and struct.undecided is None:
             return False
+        around += tuple(each.trace for each in (outer, struct) if each.trace and each.trace.volatile)
         holds = struct.undecided is not None and self.may_hold_nodes(struct.possible)
         for label, arc in list(struct.arcs.items()):
             if type(label) is Special or label == "$settings":
                 continue
             if arc.presence == REGULAR:
-                if self.walk(arc):
+                if self.walk(arc, around):
                     holds = True
                     self.refuse_secret_key(arc)
             elif arc.presence == MAYBE:

@@ -99,6 +99,8 @@ class Meta:
             self.ev.explore(element)
             read = self.ev.collect(start)
             value = element.chosen or element
+            if value.failure is not None and value.failure.structural:
+                continue  # a struct around the node itself
             if value.failure is not None and not value.failure.is_unknown and not value.volatile:
                 raise as_error(value.failure, heading=HEADING)
             if isinstance(value.origin, Site):

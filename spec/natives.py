@@ -90,6 +90,7 @@ class BlockStruct(Native):
 class NodeStruct(BlockStruct):
     """What makes a struct a provider, a resource, a data source, an ephemeral resource or a call."""
 
+    closes = True
     kind: NodeKind
     source: str
     type: str = ""
@@ -108,6 +109,7 @@ class NodeStruct(BlockStruct):
 
 @dataclass(slots=True, eq=False)
 class FamilyStruct(Native):
+    closes = True
     schema: ProviderSchema
     source: str
     family: Family
@@ -153,6 +155,7 @@ class FamilyStruct(Native):
 
 @dataclass(slots=True, eq=False)
 class ProviderPackage(Native):
+    closes = True
     source: str
     schema_of: Callable[[str], ProviderSchema]
     provider: NodeStruct | None = None

@@ -239,6 +239,7 @@ class Host:
         self.active: Address | None = None  # the node that is being configured
         self.served: dict[Address, object] = {}
         self.ev.on_struct = self.claim
+        self.ev.mentions = ("$depends_on", "replace_triggered_by")
 
     def show(self, results: Results, addresses: Iterable[Address], active: Address | None) -> None:
         self.visible = {address: results[address] for address in addresses if address in results}

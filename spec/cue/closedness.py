@@ -1,8 +1,8 @@
 """Which fields a closed struct allows.
 
-Every conjunct carries the scopes that it came through. Each use of a definition, and each `close`, is a
-closing scope. A field is allowed if, for every closing scope that reaches the struct, some member within
-that scope declares it. An embedding widens this: what stands beside it in the enclosing struct counts too.
+Every conjunct carries the scopes that it came through. Each reference that names a definition, and each
+`close`, is a closing scope. A field is allowed if, for every closing scope that reaches the struct, some
+member within that scope declares it. An embedding widens this: what stands beside it counts too.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -16,13 +16,19 @@ if TYPE_CHECKING:
 
 
 class Scope:
-    __slots__ = ("closes", "enclosing", "shallow")
+    __slots__ = ("closes", "encloses", "enclosing", "shallow")
 
     def __init__(
-        self, *, closes: bool = False, shallow: bool = False, enclosing: "Scope | None" = None
+        self,
+        *,
+        closes: bool = False,
+        shallow: bool = False,
+        encloses: bool = False,
+        enclosing: "Scope | None" = None,
     ) -> None:
         self.closes = closes
         self.shallow = shallow  # `close` leaves the fields' own values open
+        self.encloses = encloses  # it is a struct that has embeddings
         self.enclosing = enclosing  # of an embedding: the struct that it stands in
 
 
@@ -30,15 +36,14 @@ Scopes = tuple[Scope, ...]
 
 
 def grafted(outer: Scopes, inner: Scopes, copies: dict[Scope, Scope]) -> Scopes:
-    """The scopes of a copied conjunct. They are new ones, or two uses of a definition would merge."""
+    """The scopes of a copied conjunct. It keeps its embeddings, but what closed its parent stays behind."""
     for scope in inner:
-        if scope in outer:
-            continue
-        copy = copies.get(scope)
-        if copy is None:
-            enclosing = scope.enclosing and copies.get(scope.enclosing, scope.enclosing)
-            copy = copies[scope] = Scope(closes=scope.closes, shallow=scope.shallow, enclosing=enclosing)
-        outer += (copy,)
+        if (scope.encloses or scope.enclosing) and scope not in outer:
+            copy = copies.get(scope)
+            if copy is None:
+                enclosing = scope.enclosing and copies.get(scope.enclosing, scope.enclosing)
+                copy = copies[scope] = Scope(encloses=scope.encloses, enclosing=enclosing)
+            outer += (copy,)
     return outer
 
 

@@ -8,7 +8,7 @@ from .closedness import refused_labels
 from .equality import same_value
 from .errors import Failure, Severity, fatal, unknown, worst
 from .expansion import Choice, Expansion
-from .kinds import ATOM_KINDS
+from .kinds import ATOM_KINDS, SCALAR
 from .scalars import Constraint
 from .syntax import OPTIONAL, REGULAR, Atom, Disjunction, Expr
 from .traces import VOLATILE, Trace, without_marks
@@ -86,7 +86,7 @@ class Search:
             ev.finish(work)
             self.judge(trial, picks)
         else:
-            failure = _early_conflict(work)
+            failure = trial.failure if not is_alive else _early_conflict(work)
             ev.finish(work)
             if failure is not None:
                 self.drop(trial, failure)
@@ -159,6 +159,9 @@ class Search:
         for leaf, _ in disjuncts:
             vertex.kinds |= leaf.kinds
             work.traces += [VOLATILE] if leaf.volatile else []
+        if len(disjuncts) > 1 and work.shadow is not None and vertex.kinds & SCALAR:
+            self.doubtful = True
+            work.traces.append(work.shadow)
         if len(disjuncts) > 1 and (self.doubtful or work.uncertain or work.unknown_kinds is not None):
             self.wait()
         elif len(disjuncts) == 1 or len(defaults) == 1:
@@ -210,10 +213,14 @@ def _early_conflict(work: Expansion) -> Failure | None:
             if len(literals) > 1:
                 probe = Vertex(vertex, arc.label, literals)
                 if (failure := work.ev.expand(probe).failure) is not None and failure.is_fatal:
+                    work.traces += [each[2].trace for each in literals if each[2].trace]
                     vertex.failure = failure
                     return failure
     unfinished = [choice[2].scopes for choice in work.choices]
-    unfinished += [task[3].scopes for task in (*(work.later or ()), *(task for task, _ in work.stuck))]
+    unfinished += [
+        task[3].scopes
+        for task in (*(work.later or ()), *(work.last or ()), *(task for task, _ in work.stuck))
+    ]
     unfinished += [*work.unfinished, *(entry[2].scopes for entry in work.cyclic)]
     for label in refused_labels(work.ev, vertex, unfinished):
         if (arc := vertex.arcs[label]).presence < OPTIONAL:

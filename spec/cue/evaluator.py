@@ -7,7 +7,7 @@ evaluating one struct against new values costs only what that struct reads.
 
 import gc
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +44,7 @@ class Evaluator:
     def __init__(self, package: Callable[[str], Vertex]) -> None:
         self.package = package  # the root vertex of an imported package
         self.on_struct: Callable[[Vertex], None] | None = None  # the host's chance to set an origin
+        self.mentions: Collection[Label] = ()  # fields that only point at other values, and go unchecked
         self.tracing = False  # whether to follow the branches not taken, to learn what they read
         self.epoch = 1
         self.seen: list[Trace] = []  # what the expressions now being evaluated have read
@@ -84,8 +85,11 @@ class Evaluator:
 
     def anonymous(self, expr: Expr, env: Env = NO_ENV) -> Vertex:
         via = self.via
-        if via.scopes or via.trace is not None:
-            via = Via((), via.references, via.cyclic)
+        if via.scopes or via.cyclic or via.trace is not None:
+            # A definition may use itself in an operand, as a function calls itself, for some levels.
+            via = Via((), via.references)
+        if len(via.references) > limits.RECURSION:
+            raise limits.exceeded(expr.pos, "definitions used one within another", limits.RECURSION)
         vertex = Vertex(self.current, None, [(expr, env, via)])
         vertex.anonymous = True
         return vertex
@@ -170,9 +174,9 @@ class Evaluator:
         if work.peeked_at is not None:
             # What failed for want of this vertex may now succeed.
             for other in self._provisional[work.peeked_at :]:
-                if other.failure is not None and not other.failure.is_fatal and other.work is None:
-                    if not other.failure.is_unknown and not other.disjuncts:
-                        other.reset()
+                failed = other.failure is not None and other.failure.severity <= Severity.INCOMPLETE
+                if failed and other.work is None and not other.disjuncts:
+                    other.reset()
             self._peeks -= 1
             if not self._peeks:
                 self._provisional.clear()
@@ -327,7 +331,7 @@ class Evaluator:
         arc = vertex.arcs.get(label)
         if arc is not None or not vertex.rules:
             return arc
-        if not any([type(rule) is NativeRule and rule.admits(self, label) for rule in vertex.rules]):
+        if not any(type(rule) is NativeRule and rule.admits(self, label) for rule in vertex.rules):
             return None
         arc = vertex.arcs[label] = Vertex(vertex, label, [])
         arc.presence = ABSENT
@@ -422,15 +426,15 @@ class Evaluator:
     ) -> Failure | None:
         """The first fatal failure at or below the vertex. What led to it counts as read.
 
-        `doubts` gains each value whose verdict hangs on an unknown. With `strict`, as for a disjunct, a
-        reference to a missing field fails too.
+        `doubts` gains each value whose verdict hangs on an unknown. With `strict`, as for a disjunct,
+        an expression that lacks an operand fails too.
         """
         if vertex.stamp < self.epoch:
             vertex = self.expand(vertex)
             if vertex.work is not None:
                 return None
         failure = vertex.failure
-        if failure is not None and (failure.is_fatal or (strict and failure.missing)):
+        if failure is not None and (failure.is_fatal or (strict and failure.severity is Severity.INCOMPLETE)):
             self.read(vertex)
             return failure
         if doubts is not None and (vertex.doubtful or vertex.undecided):
@@ -445,7 +449,11 @@ class Evaluator:
             )
         if vertex.arcs:
             for arc in list(vertex.arcs.values()):
-                if arc.presence <= REQUIRED and (failure := self.validate(arc, doubts, strict)) is not None:
+                if (
+                    arc.presence <= REQUIRED
+                    and arc.label not in self.mentions
+                    and (failure := self.validate(arc, doubts, strict)) is not None
+                ):
                     return failure
         if vertex.checks and vertex.composite:
             start = len(self.seen)
@@ -465,7 +473,11 @@ class Evaluator:
         self._validating.add(vertex)
         found = None
         outer = self.enforcing, self.current, self.via
-        self.enforcing, self.current, self.via = [check.pos for check in vertex.checks], vertex, DIRECT
+        self.enforcing, self.current, self.via = (
+            [*self.enforcing, *(check.pos for check in vertex.checks)],
+            vertex,
+            DIRECT,
+        )
         try:
             for check in vertex.checks:
                 if not isinstance(check, Bound):

@@ -6,7 +6,7 @@ the struct's own fields. Each field is left holding its conjuncts, to be expande
 """
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...domain.values import UNKNOWN
@@ -27,6 +27,7 @@ from .syntax import (
     Label,
     ListLit,
     StructLit,
+    names_definition,
 )
 from .traces import Trace
 from .vertex import (
@@ -37,6 +38,7 @@ from .vertex import (
     Failed,
     Native,
     Perhaps,
+    Shadowed,
     Traced,
     UnsetTag,
     Vertex,
@@ -53,13 +55,17 @@ Choice = tuple[Disjunction, Env, Via, "Pick | None"]  # and the pick under which
 
 class Expansion:
     # Most vertices are one scalar, so all of this is made only when needed.
-    later: "deque[Task] | None" = None
+    later: Any = None
+    last: Any = None
     stuck: Sequence[tuple[Task, Failure]] = ()  # tasks that met a cycle, to be tried again
     cyclic: Sequence[tuple[Vertex, Pos, Via, "Pick | None"]] = ()
     choices: Sequence[Choice] = ()  # disjunctions that need a trial for each option
     scalar_choices: Sequence[Choice] = ()
     picks: "Sequence[Pick]" = ()
     picked = 0
+    taken: Mapping[
+        tuple[Disjunction, Env], Expr
+    ] = {}  # one disjunction, however often it is met, has one pick
     pick: "Pick | None" = None
     trial: Vertex | None = None  # the disjunct that is being tried in this vertex's place
 
@@ -73,7 +79,14 @@ class Expansion:
     recursing = False
     unchecked = False  # it copies a value for that value's own validator
     copied: "set[Any] | None" = None
-    followers: "dict[Vertex, list[tuple[Via, dict[Scope, Scope]]]] | None" = None
+    inward: Sequence[tuple[Expr, Env, Via, set[Expr]]] = ()  # references to its own parts, and what they gave
+    changed = False  # a field gained a conjunct after it was read
+    running: Sequence[Comprehension] = ()
+    outcomes: Sequence[tuple[Comprehension, Env, int]] = ()  # how often each comprehension yielded
+    suspect = 0  # how many of those came before such a change
+    iterated = False
+    shadows = False  # it may gain a scalar field of any name
+    shadow: Trace | None = None  # a field of unknown name may be this one
     shapes: Sequence[Trace] = ()
     enclosing: Sequence[Scope] = ()
     unfinished: Sequence[tuple[Scope, ...]] = ()
@@ -106,10 +119,13 @@ class Expansion:
                 if self.picked == len(self.picks):
                     return False
                 self.take_pick()
+            elif self.changed and self.inward:
+                self.changed = False
+                references.follow(self)
             elif self.cyclic:
                 references.copy_cyclic(self)
-            elif self.later:
-                self.perform(self.later.popleft())
+            elif self.later or self.last:
+                self.perform((self.later or self.last).popleft())
             elif self.stuck and retried != len(self.stuck):
                 retried = len(self.stuck)
                 tasks, self.stuck = self.stuck, ()
@@ -119,6 +135,8 @@ class Expansion:
                 break
         for task, failure in self.stuck:
             structs.abandon(self, task, failure)
+        if self.suspect:
+            structs.recheck(self)
         if vertex.members:
             structs.finish(self)
         if vertex.tail and self.unknown_kinds is not None and self.ev.tracing:
@@ -134,9 +152,11 @@ class Expansion:
             self.perform(ready.pop(0))
 
     def defer(self, task: Task) -> None:
+        """What may give any field goes first: the rest is run early by whatever reads the fields it names."""
         if self.later is None:
-            self.later = deque()
-        self.later.append(task)
+            self.later, self.last = deque(), deque()
+        is_named = type(task[1]) is Comprehension and not task[1].dynamic
+        (self.last if is_named else self.later).append(task)
 
     def perform(self, task: Task) -> None:
         ev = self.ev
@@ -148,7 +168,9 @@ class Expansion:
             task[0](self, task[1], task[2], task[3])
         except Failure as failure:
             failure.__traceback__ = None
-            if failure.severity is Severity.CYCLE or (failure.missing and self.peeked_at is not None):
+            if failure.severity is Severity.CYCLE or (
+                failure.severity is Severity.INCOMPLETE and self.peeked_at is not None
+            ):
                 self.stuck = [*self.stuck, (task, failure)]
             else:
                 structs.abandon(self, task, failure)
@@ -163,8 +185,11 @@ class Expansion:
         choices = list(self.choices)
         place = next((i for i, choice in enumerate(choices) if choice[0].pos is pick.disjunction.pos), 0)
         disjunction, env, via, _ = choices.pop(place)
-        self.choices = choices
-        self.add(disjunction.options[min(pick.option, len(disjunction.options) - 1)], env, via)
+        option = disjunction.options[min(pick.option, len(disjunction.options) - 1)]
+        self.taken = {**self.taken, (disjunction, env): option}
+        self.choices = [choice for choice in choices if choice[:2] != (disjunction, env)]
+        for same in [via, *(choice[2] for choice in choices if choice[:2] == (disjunction, env))]:
+            self.add(option, env, same)
 
     def fail(self, failure: Failure) -> None:
         vertex = self.vertex
@@ -289,7 +314,13 @@ def _add_other(work: Expansion, expr: Expr, env: Env, via: Via) -> None:
 
 
 def _add_computed(work: Expansion, expr: Expr, env: Env, via: Via) -> None:
-    work.add_value(evaluate(work.ev, expr, env), expr.pos, env, via)
+    value = evaluate(work.ev, expr, env)
+    if work.peeked_at is not None and expr.is_reference and value is not work.vertex:
+        work.inward = [*work.inward, (expr, env, via, {conjunct[0] for conjunct in value.conjuncts})]
+    if type(value) is Vertex:
+        references.copy(work, value, expr.pos, via, names_definition(expr))
+    else:
+        work.add_value(value, expr.pos, env, via)
 
 
 def _add_conjunction(work: Expansion, expr: Conjunction, env: Env, via: Via) -> None:
@@ -301,7 +332,10 @@ def _add_disjunction(work: Expansion, expr: Disjunction, env: Env, via: Via) -> 
     work.vertex.plain = False
     for option in expr.options:
         if type(option) is not Atom and type(option) is not Constraint:
-            work.choices = [*work.choices, (expr, env, via, work.pick)]
+            if (expr, env) in work.taken:
+                work.add(work.taken[expr, env], env, via)
+            else:
+                work.choices = [*work.choices, (expr, env, via, work.pick)]
             return
     if not any(choice[0] is expr and choice[3] is work.pick for choice in work.scalar_choices):
         work.scalar_choices = [*work.scalar_choices, (expr, env, via, work.pick)]
@@ -315,6 +349,10 @@ def _add_aliased(work: Expansion, expr: Aliased, env: Env, via: Via) -> None:
 def _add_traced(work: Expansion, expr: Traced, env: Env, via: Via) -> None:
     work.traces.append(expr.trace)
     work.add(expr.value, env, via)
+
+
+def _add_shadowed(work: Expansion, expr: Shadowed, env: Env, via: Via) -> None:
+    work.shadow = expr.trace
 
 
 def _add_unset_tag(work: Expansion, expr: UnsetTag, env: Env, via: Via) -> None:
@@ -336,5 +374,6 @@ _ADDERS: dict[type, Callable[[Expansion, Any, Env, Via], None]] = {
     Traced: _add_traced,
     Failed: lambda work, expr, env, via: work.fail(expr.failure),
     Perhaps: structs.add_perhaps,
+    Shadowed: _add_shadowed,
     UnsetTag: _add_unset_tag,
 }

@@ -31,6 +31,7 @@ from .syntax import (
     Slice,
     Unary,
     ValueReference,
+    names_definition,
 )
 from .traces import Trace
 from .vertex import NO_ATOM, Data, Env, Failed, Link, Traced, Vertex
@@ -245,6 +246,12 @@ def _binary(ev: "Evaluator", expr: Binary, env: Env) -> Any:
 
 def _is_bottom(ev: "Evaluator", expr: Expr, env: Env) -> bool:
     try:
+        if (
+            type(expr) is Selector
+            and not expr.base.is_reference
+            and ev.validate(vertex_of(ev, expr.base, env))
+        ):
+            return True
         vertex = ev.default(vertex_of(ev, expr, env))
         if vertex.work is not None:
             ev.concrete(vertex, expr.pos)
@@ -279,7 +286,7 @@ def _call(ev: "Evaluator", expr: Call, env: Env) -> Any:
 
 def _argument(ev: "Evaluator", expr: Expr, env: Env) -> Vertex:
     """A failing argument fails only when it is used, so that the others are still read."""
-    if expr.is_reference:
+    if expr.is_reference and not names_definition(expr):
         start = len(ev.seen)
         try:
             found = evaluate(ev, expr, env)

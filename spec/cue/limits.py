@@ -5,6 +5,7 @@ from .source import Pos
 
 SYNTAX_DEPTH = 500  # brackets within brackets
 NESTING = 600  # values within values, and calls of a definition within itself
+RECURSION = 200  # definitions copied on the way to one operand
 REFERENCE_DEPTH = 8_000  # values that each wait for the next
 ITERATIONS = 1_000_000  # of one comprehension, and elements of one generated list
 DISJUNCTS = 10_000  # combinations tried for one value

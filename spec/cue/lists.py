@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from .comprehensions import Certainty, Clauses
 from .errors import Text, fatal, unknown
 from .kinds import LIST
+from .rules import renewed
 from .structs import add_conjunct
 from .syntax import Comprehension, Expr, ListLit
 from .traces import combined
@@ -75,15 +76,21 @@ def _merge(work: "Expansion", source: Expr, elements: list[Conjunct], tail: Conj
         if index < known:
             add_conjunct(work, arcs[index], conjunct)
         else:
-            arcs[index] = Vertex(vertex, index, [conjunct, *(vertex.tail or ())])
+            arcs[index] = Vertex(
+                vertex, index, [conjunct, *[_tail_for(each, [conjunct]) for each in vertex.tail or ()]]
+            )
     work.elements = max(known, length)
     if tail is None:
         work.length, vertex.tail = length, None
         return
     for index in range(length, known):
-        add_conjunct(work, arcs[index], tail)
+        add_conjunct(work, arcs[index], _tail_for(tail, arcs[index].conjuncts))
     if work.length is None:
         vertex.tail = [*(vertex.tail or ()), tail]
+
+
+def _tail_for(tail: Conjunct, written: list[Conjunct]) -> Conjunct:
+    return tail[0], tail[1], renewed(tail[2], written)
 
 
 def finish(work: "Expansion") -> None:

@@ -101,7 +101,7 @@ def negate(number: int | Decimal) -> int | Decimal:
 def as_text(atom: Any) -> str:
     """What an atom gives in an interpolation."""
     if type(atom) is bytes:
-        return atom.decode(errors="replace")
+        return re.sub("[\udc80-\udcff]+", "\ufffd", atom.decode(errors="surrogateescape"))
     if type(atom) is bool:
         return "true" if atom else "false"
     return str(atom)

@@ -67,6 +67,7 @@ class Program:
     """A root package and all that it imports.
 
     `supplied` gives the package at an import path where the host has one: an expression, or CUE text.
+    `sources` are the root package's, where they are not among `files`.
     """
 
     def __init__(
@@ -74,6 +75,7 @@ class Program:
         files: Mapping[str, str],
         tags: Tags | None = None,
         supplied: Callable[[Import], Expr | Source | None] = lambda _: None,
+        sources: list[Source] | None = None,
     ) -> None:
         self.files = files
         self.tags = tags or Tags()
@@ -88,7 +90,7 @@ class Program:
             if is_loaded(name):
                 self.directories.setdefault(directory, []).append(path)
         with self.evaluator.running():
-            self.main = self._build("", self._root_sources())
+            self.main = self._build("", sources or self._root_sources())
         self.tags.check_all_used()
 
     @property

@@ -3,12 +3,12 @@
 from decimal import Decimal
 from typing import Annotated, Any
 
-from .calls import Builtin, Function, Invalid, Lazy
+from .calls import Builtin, Function, Incomplete, Invalid, Lazy
 from .errors import Failure, fatal, incomplete
 from .kinds import ANY, BOOL, BYTES, FLOAT, INT, NUMBER, STRING, STRUCT
 from .scalars import TOP, Bound, Constraint
 from .source import NOWHERE
-from .syntax import OPTIONAL, REGULAR, REQUIRED, Conjunction, Disjunction, Expr
+from .syntax import OPTIONAL, REGULAR, REQUIRED, Conjunction, Disjunction, Expr, StructLit
 from .vertex import Closed, Link, Vertex
 
 
@@ -25,8 +25,8 @@ def _len(value: Lazy) -> int:
 
 
 def _close(struct: Annotated[Lazy, STRUCT]) -> Expr:
-    vertex = struct.ev.expanded(struct.vertex)
-    if not vertex.kinds & STRUCT:
+    is_literal = struct.vertex.anonymous and type(struct.vertex.conjuncts[0][0]) is StructLit
+    if not is_literal and not struct.ev.expanded(struct.vertex).kinds & STRUCT:
         raise ValueError("the argument must be a struct")
     return Closed(struct.pos, Link(struct.pos, struct.vertex))
 
@@ -87,16 +87,18 @@ def _is_settled(scope: Lazy, vertex: Vertex) -> bool:
     if vertex.checks and vertex.composite and scope.ev.run_validators(vertex) is not None:
         return False
     for label, arc in list(vertex.arcs.items()):
-        if type(label) in (str, int) and arc.presence < OPTIONAL:
-            if arc.presence == REQUIRED or not _is_settled(scope, arc):
-                return False
+        is_data = type(label) in (str, int) and arc.presence < OPTIONAL
+        if is_data and (arc.presence == REQUIRED or not _is_settled(scope, arc)):
+            return False
     return True
 
 
 def _match_n(value: Lazy, count: Lazy, schemas: list[Lazy]) -> bool:
     matched = sum([fits(value, schema) for schema in schemas])
     if count.unify(matched).problem() is not None:
-        raise Invalid(f"{matched} matched")
+        possible = sum([value.unify(schema).problem() is None for schema in schemas])
+        could_pass = any(count.unify(more).problem() is None for more in range(matched + 1, possible + 1))
+        raise (Incomplete if could_pass and value.vertex.in_definition() else Invalid)(f"{matched} matched")
     return True
 
 

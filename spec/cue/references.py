@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING
 
 from .closedness import Scope, grafted
-from .errors import Severity
+from .errors import Failure, Severity
+from .expressions import evaluate
 from .kinds import ANY
 from .scalars import Constraint
 from .source import Pos
+from .syntax import Special, StructLit
 from .traces import VOLATILE, joined
 from .vertex import NO_ATOM, NO_ENV, Conjunct, Vertex, Via
 
@@ -14,14 +16,15 @@ if TYPE_CHECKING:
     from .expansion import Expansion
 
 
-def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via) -> None:
+def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via, closes: bool = False) -> None:
+    """`closes` is for a reference that names a definition on its way."""
     ev, vertex = work.ev, work.vertex
     if target.conjuncts is vertex.conjuncts:
         vertex.sources = [*vertex.sources, target]
         return  # a reference cycle says nothing
-    if target.stamp < ev.epoch and target.work is None:
+    if target.stamp < ev.epoch and target.work is None and not _is_literal_operand(target):
         ev.expand(target)
-    if target.work is None and _take_value(work, target, pos, via):
+    if target.stamp >= ev.epoch and _take_value(work, target, pos, via):
         return
     vertex.sources = [*vertex.sources, target]
     work.unchecked |= target.unchecked
@@ -35,10 +38,23 @@ def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via) -> None:
             if place.conjuncts is vertex.conjuncts:
                 return
             cyclic = cyclic or not target.is_within(place)
+    # Embedding one thing twice in a struct is embedding it once.
+    key = target, closes, tuple([scope.enclosing or scope for scope in via.scopes]) if via.scopes else ()
+    if work.copied is None:
+        work.copied = set()
+    elif key in work.copied:
+        return
+    work.copied.add(key)
+    if closes or (type(target.label) is Special and target.label.is_definition):
+        via = via.within(Scope(closes=True))
     if cyclic:
         work.cyclic = [*work.cyclic, (target, pos, via, work.pick)]
     else:
         _copy_conjuncts(work, target, via, via.cyclic)
+
+
+def _is_literal_operand(target: Vertex) -> bool:
+    return target.label is None and target.anonymous and type(target.conjuncts[0][0]) is StructLit
 
 
 def _take_value(work: "Expansion", target: Vertex, pos: Pos, via: Via) -> bool:
@@ -46,7 +62,7 @@ def _take_value(work: "Expansion", target: Vertex, pos: Pos, via: Via) -> bool:
     failure = target.failure
     if not (target.plain or target.summary) or (failure is not None and failure.severity is Severity.CYCLE):
         return False
-    if failure is not None and failure.structural:
+    if failure is not None and failure.structural and not target.in_operand():
         return False
     if target.trace is not None:
         work.traces.append(target.trace)
@@ -72,23 +88,25 @@ def copy_cyclic(work: "Expansion") -> None:
 
 def _copy_conjuncts(work: "Expansion", target: Vertex, via: Via, cyclic: bool) -> None:
     vertex = work.vertex
-    key = target, via.scopes
-    if work.copied is None:
-        work.copied = {key}
-    elif key in work.copied:
-        return
-    else:
-        work.copied.add(key)
     # A target within an earlier copy is no repeat of that copy; its own conjuncts tell where they are from.
     path = [entry for entry in via.references if entry[1] is vertex or not target.is_within(entry[1])]
     via = Via(via.scopes, (*path, (target, vertex)), cyclic, via.trace)
     copies: dict[Scope, Scope] = {}
-    if target.parent is vertex:
-        if work.followers is None:
-            work.followers = {}
-        work.followers.setdefault(target, []).append((via, copies))
     for conjunct in tuple(target.conjuncts):
         copy_conjunct(work, conjunct, via, copies)
+
+
+def follow(work: "Expansion") -> None:
+    """A struct may embed a part of itself, and add to that part. Then it takes what was added too."""
+    for expr, env, via, taken in tuple(work.inward):
+        try:
+            target = evaluate(work.ev, expr, env)
+        except Failure:
+            continue
+        for conjunct in tuple(target.conjuncts):
+            if conjunct[0] not in taken:
+                taken.add(conjunct[0])
+                copy_conjunct(work, conjunct, via, {})
 
 
 def copy_conjunct(work: "Expansion", conjunct: Conjunct, via: Via, copies: dict[Scope, Scope]) -> None:

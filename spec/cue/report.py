@@ -23,7 +23,7 @@ _HINTS = {
 
 def as_error(failure: Failure, *, heading: str = "", secret: bool = False) -> CueError:
     secret = secret or is_secret(failure)
-    failure = _likeliest(failure)
+    failure = likeliest(failure)
     secret = secret or is_secret(failure)
     path = path_text(failure.vertex) if failure.vertex else ""
     places = user_positions([*failure.positions, *(pos for c in failure.causes for pos in c.positions)])
@@ -72,7 +72,7 @@ def _shown(value: Any, secret: bool) -> str:
     )
 
 
-def _likeliest(failure: Failure) -> Failure:
+def likeliest(failure: Failure) -> Failure:
     """Of the disjuncts that failed, the one that the author most likely meant, if one stands out."""
     while failure.causes:
         deepest = max(map(_reach, failure.causes))
@@ -98,7 +98,7 @@ def _no_alternative(failure: Failure, secret: bool) -> str:
             and cause.vertex.depth > failure.vertex.depth
         )
         name = f"{path_text(cause.vertex)}: " if below and cause.vertex else ""
-        reasons.append(name + message_of(_likeliest(cause), secret))
+        reasons.append(name + message_of(likeliest(cause), secret))
     pairs = [cause.values[:2] for cause in failure.causes if cause.message.startswith("conflicting values")]
     if len(pairs) == len(reasons) and all(
         c.vertex and c.vertex.label == (failure.vertex or c.vertex).label for c in failure.causes

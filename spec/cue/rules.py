@@ -1,12 +1,12 @@
 """What a struct asks of fields that others name: its patterns, and the fields of a native struct."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .closedness import Scope
 from .errors import Failure
 from .kinds import STRING
 from .scalars import Constraint
-from .syntax import Label, Pattern, Special
+from .syntax import Label, Pattern
 from .vertex import NO_ATOM, Conjunct, Env, Failed, Native, Perhaps, Vertex, Via
 
 if TYPE_CHECKING:
@@ -14,13 +14,14 @@ if TYPE_CHECKING:
 
 
 class PatternRule:
-    __slots__ = ("env", "matcher", "pattern", "via")
+    __slots__ = ("env", "matcher", "pattern", "postponed", "via")
 
     def __init__(self, pattern: Pattern, env: Env, via: Via) -> None:
         self.pattern = pattern
         self.env = env
         self.via = via
         self.matcher: Vertex | None = None
+        self.postponed: list[str] = []
 
     def admits(self, ev: "Evaluator", label: str) -> bool:
         try:
@@ -33,6 +34,9 @@ class PatternRule:
         if type(matcher) is Constraint:
             return bool(matcher.kinds & STRING) and ev.passes(matcher.checks, label)
         matcher = self.evaluated(ev)
+        if matcher.work is not None:
+            self.postponed.append(label)  # the matcher reads this very field
+            return False
         for option in [option for option, _ in matcher.disjuncts] or [matcher]:
             if option.atom is not NO_ATOM:
                 if option.atom == label:
@@ -60,7 +64,7 @@ class PatternRule:
                 return None
         except Failure as failure:
             value = Perhaps(value.pos, value) if failure.is_unknown else Failed(value.pos, failure)
-        return value, Env(self.env, arc, label), self.via.having_read(ev.since(start))
+        return value, Env(self.env, arc, label), renewed(self.via, arc.conjuncts).having_read(ev.since(start))
 
 
 class NativeRule:
@@ -81,16 +85,17 @@ class NativeRule:
             return None
         if found[0] < arc.presence:
             arc.presence = found[0]
-        return found[1], self.env, via_for(arc, self.via) if type(arc.label) is Special else self.via
+        return found[1], self.env, self.via
 
 
 Rule = PatternRule | NativeRule
 
 
-def via_for(arc: Vertex, via: Via) -> Via:
-    """All that is written for one definition shares one closing scope."""
-    if not (isinstance(arc.label, Special) and arc.label.is_definition):
-        return via
-    if arc.scope is None:
-        arc.scope = Scope(closes=True)
-    return via.within(arc.scope)
+def renewed(via: Via, written: Sequence[Conjunct]) -> Via:
+    """A recursive pattern or list tail is no cycle where something else supplies the field or element."""
+    for _, _, own in written if via.references else ():
+        if not own.cyclic:
+            shared = {target for target, _ in own.references}
+            references = tuple([entry for entry in via.references if entry[0] in shared])
+            return Via(via.scopes, references, via.cyclic and bool(references), via.trace)
+    return via

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING
 from ...domain.values import UNKNOWN
 from .closedness import Scope, close_enclosing, refused_labels
 from .comprehensions import Certainty, Clauses
-from .errors import Failure, Text, fatal, unknown
+from .errors import Failure, Key, Text, cycle, fatal, unknown
 from .expressions import operand, type_name
-from .kinds import STRING, STRUCT
-from .references import copy_conjunct
-from .rules import NativeRule, PatternRule, via_for
+from .kinds import SCALAR, STRING, STRUCT
+from .rules import NativeRule, PatternRule
 from .scalars import TOP, Constraint
-from .source import Pos
+from .source import NOWHERE, Pos
 from .syntax import (
     ABSENT,
     MAYBE,
@@ -40,6 +39,7 @@ from .vertex import (
     Member,
     Native,
     Perhaps,
+    Shadowed,
     Traced,
     Vertex,
     Via,
@@ -58,7 +58,7 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
     env = Env(env, vertex)
     enclosing = None
     if literal.embeds:
-        enclosing = Scope()
+        enclosing = Scope(encloses=True)
         via = via.within(enclosing)
         work.enclosing = [*work.enclosing, enclosing]
     member = _add_member(vertex, literal, literal.labels, env, via)
@@ -97,6 +97,8 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
 def add_native(work: "Expansion", native: Native, env: Env, via: Via) -> None:
     if work.begin_composite(STRUCT, native, via):
         env = Env(env, work.vertex)
+        if native.closes:
+            via = via.within(Scope(closes=True))
         rule = NativeRule(native, env, _inherited(via))
         _add_member(work.vertex, native, (), env, via).patterns = (rule,)
         _add_rule(work, rule)
@@ -145,10 +147,12 @@ def _arc(vertex: Vertex, label: Label, pos: Pos) -> Vertex:
 def add_field(work: "Expansion", label: Label, presence: int, pos: Pos, conjunct: Conjunct) -> None:
     arc = work.vertex.arcs.get(label) or _arc(work.vertex, label, pos)
     if presence < arc.presence:
+        if work.iterated and presence == REGULAR and type(label) is str:
+            work.fail(
+                fatal(pos, "cannot add the field {}: a loop has already gone over this struct", Key(label))
+            )
         arc.presence = presence
         arc.pos = pos
-    if type(label) is Special:
-        conjunct = conjunct[0], conjunct[1], via_for(arc, conjunct[2])
     if work.peeked_at is None:
         arc.conjuncts.append(conjunct)
     else:
@@ -163,9 +167,8 @@ def add_conjunct(work: "Expansion", arc: Vertex, conjunct: Conjunct) -> None:
     elif arc.stamp:
         arc.reset()
         work.ev.forget_since(work.peeked_at)
-    if work.followers is not None:
-        for via, copies in tuple(work.followers.get(arc, ())):
-            copy_conjunct(work, conjunct, via, copies)
+        work.changed = True
+        work.suspect = len(work.outcomes)
 
 
 def _add_dynamic_field(work: "Expansion", field: DynamicField, env: Env, via: Via) -> None:
@@ -200,7 +203,30 @@ def _add_shape(work: "Expansion", trace: Trace) -> None:
 def _add_comprehension(
     work: "Expansion", comprehension: Comprehension, env: Env, via: Via, certainty: Certainty = Certainty.SURE
 ) -> None:
-    clauses = Clauses(work.ev, comprehension, env, certainty)
+    outer, work.running = work.running, (*work.running, comprehension)
+    try:
+        clauses = Clauses(work.ev, comprehension, env, certainty)
+    finally:
+        work.running = outer
+    _add_bodies(work, comprehension, clauses, via)
+    if work.peeked_at is not None and certainty is Certainty.SURE and not clauses.unknowns:
+        work.outcomes = work.outcomes if isinstance(work.outcomes, list) else []
+        work.outcomes.append((comprehension, env, len(clauses.yields)))
+
+
+def recheck(work: "Expansion") -> None:
+    """A field changed after it was read. No comprehension that read it may now say otherwise."""
+    for comprehension, env, count in work.outcomes[: work.suspect]:
+        try:
+            again = len(Clauses(work.ev, comprehension, env, Certainty.SURE).yields)
+        except Failure:
+            continue
+        if again != count:
+            failure = fatal(comprehension.pos, "this comprehension reads a field that a later one changes")
+            work.fail(failure.but(hint="Put what it reads in a field that no comprehension here adds to."))
+
+
+def _add_bodies(work: "Expansion", comprehension: Comprehension, clauses: Clauses, via: Via) -> None:
     body = comprehension.body
     gap = _wait_for(work, combined(clauses.unknowns)) if clauses.unknowns else None
     if clauses.traces:
@@ -263,7 +289,7 @@ def add_perhaps(work: "Expansion", perhaps: Perhaps, env: Env, via: Via) -> None
             doubt = Pattern(declaration.pos, declaration.matcher, Perhaps(declaration.pos, declaration.value))
             _add_rule(work, PatternRule(doubt, env, inner))
         elif type(declaration) is DynamicField:
-            work.defer((_leave_open, declaration.key, env, via))
+            work.defer((_read_only, declaration.key, env, via))
             work.defer((_leave_open, declaration.value, env, via))
         elif not isinstance(declaration, Let):
             work.defer((_leave_all_open, declaration, env, via))
@@ -273,13 +299,19 @@ def _add_perhaps_comprehension(work: "Expansion", comprehension: Comprehension, 
     _add_comprehension(work, comprehension, env, via, Certainty.PERHAPS)
 
 
+def _read_only(work: "Expansion", expr: Expr, env: Env, via: Via) -> None:
+    if (read := work.ev.speculate(expr, env, via)[1]) is not None:
+        _add_shape(work, read)
+
+
 def _leave_open(work: "Expansion", value: Expr | None, env: Env, via: Via) -> None:
     """The struct may gain fields of any name."""
     vertex = work.vertex
     work.uncertain = vertex.open_ended = True
     work.unfinished = [*work.unfinished, via.scopes]
-    if value is not None and work.ev.tracing:
+    if value is not None:
         scratch, read = work.ev.speculate(value, env, via)
+        work.shadows |= bool(scratch.kinds & SCALAR)
         vertex.possible = [*vertex.possible, scratch]
         if read is not None:
             _add_shape(work, read)
@@ -327,17 +359,26 @@ def prepare(work: "Expansion", label: Label | None) -> None:
     """A field of a struct that is still being expanded is wanted: first add what could bear on it."""
     vertex = work.vertex
     work.drain()
-    while work.later and not work.choices:
+    for comprehension in work.running[:-1]:
+        if label in comprehension.labels and label not in work.running[-1].labels:
+            raise cycle(comprehension.pos, vertex)  # to be tried again once that one has had its say
+    while (work.later or work.last) and not work.choices:
         arc = vertex.arcs.get(label) if label is not None else None
         is_missing = arc is None or arc.presence == ABSENT
-        if not is_missing and len(work.later) > 200:
-            break  # these are the keys of a large loop; one that does bear on it is handled when it comes
-        task = next((task for task in work.later if _may_give(task, label, is_missing)), None)
-        if task is None:
+        # Searching the tasks of a large loop each time would be quadratic. `recheck` guards what is missed.
+        queues = [queue for queue in (work.last, work.later) if is_missing or len(queue) <= 200]
+        found = [
+            (q, task)
+            for q in queues
+            if (task := next((t for t in q if _may_give(t, label, is_missing)), None))
+        ]
+        if not found:
             break
-        work.later.remove(task)
+        queue, task = found[0]
+        queue.remove(task)
         work.perform(task)
         work.drain()
+    work.iterated |= label is None and not work.choices
     if vertex.rules:
         for arc in list(vertex.arcs.values()) if label is None else [vertex.arcs.get(label)]:
             if arc is not None:
@@ -393,6 +434,10 @@ def _check_patterns(work: "Expansion") -> None:
             except Failure as failure:
                 if failure.is_fatal:
                     work.fail(failure)
+            for label in tuple(rule.postponed):
+                arc = work.vertex.arcs.get(label)
+                if arc is not None and (conjunct := rule.conjunct_for(work.ev, arc)) is not None:
+                    add_conjunct(work, arc, conjunct)
 
 
 def _finish_undecided(work: "Expansion") -> None:
@@ -407,11 +452,14 @@ def _finish_undecided(work: "Expansion") -> None:
     for rule in vertex.rules:
         if type(rule) is PatternRule:
             _leave_open(work, rule.pattern.value, Env(rule.env, vertex, UNKNOWN), rule.via)
-    if work.anything:
-        via = Via(trace=without_marks(combined(work.shapes)))
+    if work.anything or work.shadows:
+        read = without_marks(combined(work.shapes))
+        doubt = (
+            (Perhaps(NOWHERE, None), Via(trace=read)) if work.anything else (Shadowed(NOWHERE, read), DIRECT)
+        )
         for label, arc in vertex.arcs.items():
             if type(label) is str and arc.presence < ABSENT and arc.work is None:
-                arc.conjuncts.append((Perhaps(arc.pos, None), NO_ENV, via))
+                arc.conjuncts.append((doubt[0], NO_ENV, doubt[1]))
                 if arc.stamp:
                     arc.reset()
 

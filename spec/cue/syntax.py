@@ -245,6 +245,17 @@ class PackageReference(Expr):
     is_reference: ClassVar[bool] = True
 
 
+def names_definition(expr: Expr) -> bool:
+    """Whether a reference has a definition anywhere on its path, as `#A.b` has."""
+    while True:
+        label = expr.label if type(expr) is Selector or type(expr) is FieldReference else None
+        if type(label) is Special and label.is_definition:
+            return True
+        if type(expr) is not Selector and type(expr) is not Index:
+            return False
+        expr = expr.base
+
+
 @dataclass(slots=True, eq=False)
 class Import:
     pos: Pos

@@ -95,7 +95,6 @@ class Vertex:
 
     presence = REGULAR
     pos: Pos = NOWHERE  # of its label
-    scope: "Scope | None" = None  # of a definition
     anonymous = False  # an operand or a `let`, not a field
     unchecked = False  # a validator's view of the value that it checks
     stamp = 0  # the last epoch for which the rest holds
@@ -156,6 +155,9 @@ class Vertex:
     def in_definition(self) -> bool:
         return any(isinstance(label, Special) and label.is_definition for label in self.path())
 
+    def in_operand(self) -> bool:
+        return self.anonymous or (self.parent is not None and self.parent.in_operand())
+
     def is_secret(self) -> bool:
         vertex: Vertex | None = self
         while vertex is not None:
@@ -175,7 +177,7 @@ class Vertex:
         return [self.pos, *(expr.pos for expr, _, _ in self.conjuncts)]
 
 
-_KEPT = {"parent", "label", "conjuncts", "depth", "presence", "pos", "scope", "anonymous", "volatile"}
+_KEPT = {"parent", "label", "conjuncts", "depth", "presence", "pos", "anonymous", "volatile"}
 NO_ENV: Final = Env(None, Vertex(None, None, []))
 
 
@@ -197,6 +199,7 @@ class Native(Expr):
     """A struct that the host supplies. A field gets a vertex only once something else names it."""
 
     is_open: ClassVar[bool] = False
+    closes: ClassVar[bool] = False  # however it is reached, as if through a definition
 
     def labels(self) -> Iterable[Label]:
         raise NotImplementedError
@@ -242,6 +245,13 @@ class Perhaps(Expr):
     """What a comprehension may add once its unknown clauses are known. None is anything."""
 
     value: Expr | None
+
+
+@dataclass(slots=True, eq=False)
+class Shadowed(Expr):
+    """A scalar field of unknown name may turn out to be this one, so no default may be taken."""
+
+    trace: Trace
 
 
 @dataclass(slots=True, eq=False)
