@@ -57,7 +57,7 @@ def generate(
             continue
         if name in roots:
             notes.append(f"The output {address} is left out: a declaration has its name.")
-        elif declared := composer.output(output):
+        elif declared := composer.output(name, output):
             declarations[address] = declared
         else:
             notes.append(f"The output {address} is left out: it is a secret that no resource plainly gives.")

@@ -55,6 +55,8 @@ class StateImport:
 def import_tfstate(session: Session, command: ImportState) -> StateImport:
     state = read_state(_text_of(session.root, command.file), str(command.file))
     mapping = _text_of(session.root, command.map) if command.map else ""
+    if command.map and not mapping.strip():
+        raise DeedError(f"{command.map} is empty", hint="Nothing was imported. Fill it in, or drop --map.")
     places = place((instance.address for instance in state.instances), mapping, str(command.map))
     instances = {places[instance.address]: instance for instance in state.instances}
     store = session.reading(untouched=True) if command.dry_run else session.reading() and session.writing()

@@ -11,7 +11,7 @@ from ..domain.objects import RemoteObject
 from ..domain.schema import Family
 from ..domain.terraform.composing import Composer, StandIn, Subject
 from ..domain.terraform.drafts import draft, is_required, is_zero, removable, without
-from ..domain.values import NO_PATHS, Attributes, Marked, is_known, leaves, same, untyped, value_at
+from ..domain.values import NO_PATHS, Attributes, Marked, is_known, leaves, same, value_at
 from ..engine.configuration import Configuration
 from ..engine.objects import decide
 from ..engine.run import Run
@@ -80,7 +80,11 @@ class Pruning:
     async def _without_defaults(self, settings: Attributes) -> Attributes:
         """Leaves out what a new object would get anyway."""
         required = {name: value for name, value in settings.items() if is_required(self._block, name)}
-        defaults = untyped(await self._planned(required, None) or {})
+        defaults = await self._planned(required, None)
+        if defaults is None:
+            # Some types plan only with one of several optional settings, and those are seldom numbers.
+            required |= {name: value for name, value in settings.items() if not isinstance(value, int)}
+            defaults = await self._planned(required, None) or {}
         leaner = {
             name: value
             for name, value in settings.items()

@@ -9,7 +9,7 @@ from ..errors import DeedError, did_you_mean
 from .addresses import ADDRESS_PATTERN, Steps, TerraformAddress, parts_of
 
 _LINE = re.compile(rf"({ADDRESS_PATTERN})(?:\s*(?:->|=>|[=:,;])\s*|\s+)(\S.*)")
-_QUOTED_LINE = re.compile(r'("(?:[^"\\]|\\.)*")\s*[:=,;]\s*("(?:[^"\\]|\\.)*"),?')
+_QUOTED_LINE = re.compile(r'("(?:[^"\\]|\\.)*")\s*[:=,;]\s*("(?:[^"\\]|\\.)*")')
 _FORM = "Write one pair on each line, as in `aws_instance.web -> servers`, or a JSON object of them."
 
 
@@ -23,7 +23,9 @@ def place(addresses: Iterable[TerraformAddress], text: str, name: str) -> dict[T
         except ValueError:
             raise DeedError(f"{where}: {quote(old)} is not a Terraform address", hint=_FORM) from None
         except DeedError as error:
-            raise DeedError(f"{where}: {error.what}", hint=error.hint) from None
+            raise DeedError(
+                f"{where}: {error.what}", hint='Quote a label that is no identifier: pets."eu-west".'
+            ) from None
         if entries.setdefault(start, (target, where, old))[0] != target:
             raise DeedError(f"{where}: {old} is mapped twice", hint="Keep one of the two.")
     placed: dict[TerraformAddress, Address] = {}
@@ -55,7 +57,8 @@ def _pairs(text: str, name: str) -> Iterator[tuple[str, str, str]]:
                 raise DeedError(f"{name}: {quote(old)} must map to an address in quotes", hint=_FORM)
             yield name, old.strip(), new.strip()
         return
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+    # A spreadsheet ends its lines with separators.
+    for number, line in enumerate((line.strip(" \t\r,;") for line in text.split("\n")), 1):
         where = f"{name}, line {number}"
         if not line or line.startswith(("#", "//")):
             continue

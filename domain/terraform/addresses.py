@@ -112,9 +112,11 @@ def _mirrored(steps: Steps, type_name: str) -> TerraformAddress | None:
         has_key = steps[2] not in ("module", type_name)
         modules.append((str(steps[1]), steps[2] if has_key else None))
         steps = steps[2 + has_key :]
-    if len(steps) in (2, 3) and steps[0] == type_name and is_name(str(steps[1])):
-        return TerraformAddress(tuple(modules), type_name, str(steps[1]), *steps[2:])
-    return None
+    match steps:
+        case [first, str(name), *key] if first == type_name and is_name(name) and len(key) < 2:
+            return TerraformAddress(tuple(modules), type_name, name, *key)
+        case _:
+            return None
 
 
 def _modules(parts: list[tuple[str, Key]]) -> tuple[tuple[str, Key], ...]:

@@ -45,8 +45,7 @@ class Composer:
         self._readable = {address for address in readable if is_nameable(address)}
         self._sources = Sources()
         for address in sorted(self._readable):
-            block, held = readable[address]
-            self._sources.add(address, block, held.object.attributes, held.secret)
+            self._sources.add(address, *readable[address])
 
     def unexplained_secrets(self, subject: Subject) -> list[str]:
         """The settings that hold a secret which no reference accounts for."""
@@ -67,10 +66,10 @@ class Composer:
                     declared[address].meta["$depends_on"] = [Expression(at) for at in left]
         return declared
 
-    def output(self, output: StateOutput) -> Declared | None:
+    def output(self, name: str, output: StateOutput) -> Declared | None:
         """None if it could not be written without its secret."""
         secret = WHOLE if output.sensitive else NO_PATHS
-        value = self._expressed(output.value, (), secret, lambda address: True, embedded=True)
+        value = self._expressed(output.value, (name,), secret, lambda address: True, embedded=True)
         if any(True for _ in _hidden_in(value)):
             return None
         return Declared("pravo.#Output", {"value": value} | ({"sensitive": True} if output.sensitive else {}))
@@ -121,9 +120,10 @@ class Composer:
             }
             return items if isinstance(value, dict) else list(items.values())
         is_secret = is_covered(path, secret) and value not in (None, "")
-        template = (
-            self._sources.template(value, may_read, embedded=embedded) if isinstance(value, str) else None
-        )
+        setting = "_".join(step for step in path if isinstance(step, str))
+        template = None
+        if isinstance(value, str):
+            template = self._sources.template(value, setting, may_read, embedded=embedded)
         if template is None:
             return _Hidden(path, value) if is_secret or self._secrets.found_in(value) else value
         # Where a marked string has text around its references, nothing says which part was the secret.

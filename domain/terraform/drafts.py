@@ -10,8 +10,8 @@ from ..values import Attributes, Typed, Value, ValuePath, untyped
 # `all`: each value that can be set. `filled`: less empty and deprecated ones. `telling`: less zeros too.
 Keeping: TypeAlias = Literal["all", "filled", "telling"]
 
-# The old SDK calls these optional, though they are only ever results.
-_RESULTS = ("id", "tags_all")
+# Providers call these optional, though they follow from other settings, which pinning them would freeze.
+_RESULTS = ("id", "arn", "etag", "code_sha256", "tags_all")
 
 
 def draft(block: Block, attributes: Attributes, keeping: Keeping) -> Attributes:

@@ -21,11 +21,13 @@ aws_vpc: main: $aws.#Resource.aws_vpc & {
 	tags: Name: project
 }
 
-for zone, number in {a: 1, b: 2} {
-	aws_subnet: public: (zone): $aws.#Resource.aws_subnet & {
-		vpc_id:            aws_vpc.main.id
-		cidr_block:        "10.0.\(number).0/24"
-		availability_zone: "eu-west-1\(zone)"
+aws_subnet: public: {
+	for zone, index in {a: 1, b: 2} {
+		(zone): $aws.#Resource.aws_subnet & {
+			vpc_id:            aws_vpc.main.id
+			cidr_block:        "10.0.\(index).0/24"
+			availability_zone: "eu-west-1\(zone)"
+		}
 	}
 }
 

@@ -114,7 +114,7 @@ def estate(edition, generation):
             vpc_security_group_ids=["${aws_security_group.a.id}"],
             tags=tags,
         ),
-        R("aws_s3_bucket", "a", bucket=name, tags=tags),
+        R("aws_s3_bucket", "a", bucket=name).but(tags=tags if edition else None),  # moto drops a new one's
         R("aws_s3_object", "a", bucket="${aws_s3_bucket.a.id}", key="index.txt", content="hello", tags=tags),
         R(
             "aws_iam_role",

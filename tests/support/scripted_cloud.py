@@ -43,6 +43,8 @@ def from_json(value):
         return [from_json(item) for item in value]
     if isinstance(value, dict):
         return {key: from_json(item) for key, item in value.items()}
+    if isinstance(value, float) or (isinstance(value, int) and abs(value) >= 2**63):
+        return str(value)  # msgpack has no exact form for it
     return UNKNOWN if value == UNKNOWN_MARK else value
 
 

@@ -169,7 +169,8 @@ class Twins:
             step.drift(directory)
         with ThreadPoolExecutor() as beside:
             running = beside.submit(self._run_tofu, step)
-            result = apply() if apply else self.estate.apply(replace=step.replace, reveal_sensitive=True)
+            attended = {"approve": lambda plan: True, "reveal_sensitive": True}
+            result = apply() if apply else self.estate.apply(replace=step.replace, **attended)
         theirs, ours = running.result(), _deed_rows(result.plan)
         self.estate.export_tfstate(self.directory / "state.json")
         their_state = _objects(self.tofu.directory / "terraform.tfstate")

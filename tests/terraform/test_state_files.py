@@ -83,7 +83,7 @@ ADDRESSES = [
     "text",
     [
         'module.n -> net\nmodule.n["a b"].t_x.z -> zed',
-        '// note\r\n  module.n,net\r\n\r\nmodule.n["a b"].t_x.z\tzed\r\n',
+        '// note\r\n  module.n,net,\r\n,,\r\nmodule.n["a b"].t_x.z\tzed\r\n',
         '"module.n": "net"\n"module.n[\\"a b\\"].t_x.z": "zed"',
         '{"module.n": "net", "module.n[\\"a b\\"].t_x.z": "zed"}',
     ],
