@@ -152,10 +152,12 @@ class PlanSteps:
         subject = f"{change.address} {change.deposed}" if change.deposed else change.address
         via = node.provider.address if node and node.provider else self._provider_for(was)
         if via is None and was.withheld:
+            why = "its recorded configuration held an ephemeral value, which is not kept"
+            if not was.config:
+                why = "the state that it was imported from does not hold that configuration"
             change.obstacle = Obstacle(
-                f"its provider {was.instance.address} is not configured by this spec, and its recorded"
-                " configuration held an ephemeral value, which is not kept",
-                f"Declare the provider again at {was.instance.address} until its resources are gone.",
+                f"its provider {was.instance.address} is not configured by this spec, and {why}",
+                f"Declare the provider at {was.instance.address} until its resources are gone.",
             )
             return
         try:

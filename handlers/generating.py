@@ -7,6 +7,7 @@ from ..domain.errors import ProviderError
 from ..domain.progress import Progress
 from ..domain.records import Held, Record
 from ..domain.schema import Block, Family
+from ..domain.terraform.addresses import TerraformAddress
 from ..domain.terraform.composing import Composer, Subject
 from ..domain.terraform.state import StateOutput
 from ..engine.run import Run
@@ -49,7 +50,12 @@ def generate(
 
     intake.declare({})
     notes = intake.with_providers(known, lambda run: _prune(run, subjects, composer))
-    declarations = composer.declarations(list(subjects.values()))
+    families = {
+        each.address: TerraformAddress.parse(each.terraform_address).declaration
+        for each in arrivals
+        if each.terraform_address
+    }
+    declarations = composer.declarations(list(subjects.values()), families)
     roots = {address_steps(address)[0] for address in (*intake.declaration.nodes, *declarations)}
     for name, output in outputs.items():
         address = format_address([name])

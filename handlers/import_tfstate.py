@@ -3,6 +3,7 @@
 import codecs
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from ..domain.address import Address, format_address
@@ -14,6 +15,7 @@ from ..domain.progress import Progress
 from ..domain.records import Held
 from ..domain.schema import Family
 from ..domain.terraform.address_map import place
+from ..domain.terraform.addresses import Modules
 from ..domain.terraform.state import StateInstance, StateObject
 from ..domain.terraform.state_reader import BadState, read_state
 from ..engine.run import Run
@@ -133,6 +135,12 @@ def _arrivals(intake: Intake, instances: dict[Address, StateInstance]) -> list[A
     by_declaration: dict[str, list[Address]] = defaultdict(list)
     for address, instance in instances.items():
         by_declaration[instance.address.declaration].append(address)
+
+    @cache
+    def dependencies_of(modules: Modules, declarations: tuple[str, ...]) -> frozenset[Address]:
+        named = (address for name in declarations for address in by_declaration.get(name, ()))
+        return frozenset(at for at in named if _share_modules(modules, instances[at].address.modules))
+
     arrivals = []
     for address, instance in instances.items():
         node, type_name = intake.written.nodes.get(address), instance.address.type
@@ -149,19 +157,13 @@ def _arrivals(intake: Intake, instances: dict[Address, StateInstance]) -> list[A
                 where=[node.position],
                 hint="Nothing was imported. Give it another address with --map.",
             )
-        dependencies = frozenset(
-            other
-            for name in instance.dependencies
-            if name != instance.address.declaration
-            for other in by_declaration.get(name, ())
-            if _share_modules(instance, instances[other])
-        )
+        named = tuple(name for name in instance.dependencies if name != instance.address.declaration)
         arrivals.append(
             Arrival(
                 address,
                 type_name,
                 declared or intake.provider_for(instance.source, instance.alias),
-                dependencies=dependencies,
+                dependencies=dependencies_of(instance.address.modules, named),
                 tainted=instance.tainted,
                 create_before_destroy=instance.create_before_destroy,
                 terraform_address=str(instance.address),
@@ -170,9 +172,9 @@ def _arrivals(intake: Intake, instances: dict[Address, StateInstance]) -> list[A
     return arrivals
 
 
-def _share_modules(one: StateInstance, other: StateInstance) -> bool:
+def _share_modules(one: Modules, other: Modules) -> bool:
     """Within one instance of a module, a dependency means that instance's resource."""
-    for (name, key), (other_name, other_key) in zip(one.address.modules, other.address.modules, strict=False):
+    for (name, key), (other_name, other_key) in zip(one, other, strict=False):
         if name != other_name:
             break
         if key != other_key:

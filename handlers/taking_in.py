@@ -9,8 +9,8 @@ from typing import TypeVar
 from .. import spec
 from ..domain.address import Address, address_steps, format_address
 from ..domain.current import Current
-from ..domain.errors import DeedError, Interrupted, Refused
-from ..domain.events import Event, Imported, OutputRecorded
+from ..domain.errors import DeedError, Interrupted, Refused, StalePlan
+from ..domain.events import AnswersKept
 from ..domain.graph import in_order, reachable
 from ..domain.history import revision_name
 from ..domain.ledger import Ledger, differing_attributes
@@ -34,6 +34,7 @@ from .command import PlanningCommand, SpecInputs
 from .edit_state import write_records
 from .session import Session
 from .surroundings import LiveSurroundings
+from .taken_in import import_events, taken_in
 from .target import NOTHING_DECLARED, has_spec, load_working_spec
 from .toolbox import Toolbox
 
@@ -208,19 +209,16 @@ class Intake:
     ) -> tuple[str, str | None]:
         """Writes the file and the records, or neither. Gives the transaction and its revision."""
         store = self.session.writing()
-        position = current.position if current.position.estate else store.position()
-        txn = self.session.transaction("import", self.command, position, self.toolbox.versions())
+        if not current.position.estate:  # there was no log when the import began
+            current = store.current()
+            if current.records:
+                raise StalePlan("another command made records during the import", hint="Run it again.")
+        txn = self.session.transaction("import", self.command, current.position, self.toolbox.versions())
         ledger = Ledger(
             txn.id, current.records, store.present.departed(each.address for each in fitted.records)
         )
-        events: list[Event] = [ledger.forget(address) for address in forget]
-        for record in fitted.records:
-            names = differing_attributes(None, record.attributes)
-            events.append(ledger.put(Imported, record.with_facts(origin=txn.id), attributes=names))
-        for output in fitted.outputs:
-            # A list and a tuple differ to tofu, so an export needs the type back.
-            payload = output.sealed_part() | {"terraform_type": (output_types or {}).get(output.name)}
-            events.append(OutputRecorded(txn=txn.id, name=output.name, payload=payload))
+        kept = taken_in(fitted.records, fitted.outputs, forget, output_types or {})
+        events = [AnswersKept(txn=txn.id, payload=kept), *import_events(ledger, kept)]
         self.toolbox.pin()
         if self.file and self.text:
             write_durably(self.file, self.text.encode(), mode=0o644, replace=False)

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from ..address import Address, address_steps, format_address, quote
 
 Key: TypeAlias = str | int | None  # of `for_each`, of `count`, or of neither
+Modules: TypeAlias = tuple[tuple[str, Key], ...]
 Steps: TypeAlias = tuple[str | int, ...]
 
 _NAME = r"[^\W\d][\w-]*"
@@ -21,7 +22,7 @@ _PART = re.compile(rf"({_NAME})({_KEY})?")
 class TerraformAddress:
     """One instance of a managed resource."""
 
-    modules: tuple[tuple[str, Key], ...]
+    modules: Modules
     type: str
     name: str
     key: Key = None
@@ -59,7 +60,7 @@ def parts_of(text: str) -> list[tuple[str, Key]]:
     return [(name, _key_of(key)) for name, key in _PART.findall(text)]
 
 
-def modules_of(text: str) -> tuple[tuple[str, Key], ...]:
+def modules_of(text: str) -> Modules:
     return _modules(parts_of(text))
 
 
@@ -119,7 +120,7 @@ def _mirrored(steps: Steps, type_name: str) -> TerraformAddress | None:
             return None
 
 
-def _modules(parts: list[tuple[str, Key]]) -> tuple[tuple[str, Key], ...]:
+def _modules(parts: list[tuple[str, Key]]) -> Modules:
     if len(parts) % 2 or any(part != ("module", None) for part in parts[::2]):
         raise ValueError("not a module")
     return tuple(parts[1::2])

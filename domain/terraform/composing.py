@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from ..address import Address, format_address
-from ..graph import reachable
 from ..records import Held
 from ..schema import Block
 from ..secrets import Secrets
 from ..values import NO_PATHS, WHOLE, Attributes, Paths, Value, ValuePath, is_covered, leaves
 from .cue_writer import Declared, Expression, is_nameable
+from .ordering import Ordering
 from .references import Reference, Sources, Template
 from .state import StateOutput
 
@@ -53,17 +53,16 @@ class Composer:
             name for name in subject.settings if any(True for _ in _hidden_in(self._setting(subject, name)))
         ]
 
-    def declarations(self, subjects: list[Subject]) -> dict[Address, Declared]:
+    def declarations(
+        self, subjects: list[Subject], families: Mapping[Address, str]
+    ) -> dict[Address, Declared]:
+        """`families`: the Terraform declaration that each resource is an instance of."""
         declared = {subject.address: self._resource(subject) for subject in subjects}
-        reads = {at: {each.address for each in _references_in(made.fields)} for at, made in declared.items()}
         recorded = {subject.address: subject.dependencies or frozenset() for subject in subjects}
-        for address, needs in recorded.items():
-            if needs - reads[address]:
-                implied = reachable(
-                    (each for at in needs for each in recorded.get(at, ())), lambda at: recorded.get(at, ())
-                )
-                if left := sorted((needs - reads[address] - implied) & self._readable):
-                    declared[address].meta["$depends_on"] = [Expression(at) for at in left]
+        ordering = Ordering(recorded, families, self._readable)
+        for address, made in declared.items():
+            if left := ordering.unexplained(address, (each.address for each in _references_in(made.fields))):
+                made.meta["$depends_on"] = [Expression(at) for at in left]
         return declared
 
     def output(self, name: str, output: StateOutput) -> Declared | None:

@@ -104,9 +104,9 @@ def test_an_update_may_turn_out_to_be_nothing(world):
 def test_a_change_of_sensitivity_alone_reaches_the_record_and_not_the_provider(world):
     world.write(thing("a", 'secret: "abc"'), thing("b", 'note: "abc"')).apply()
 
-    world.write(thing("a", 'secret: "abc"'), thing("b", "note: a.secret")).apply()
+    result = world.write(thing("a", 'secret: "abc"'), thing("b", "note: a.secret")).apply()
 
-    assert world.changes() == []
+    assert world.changes() == [] and actions(result.plan) == {"b": "amend"}  # for its new dependency
     assert world.estate.record("b").attributes["note"] == "(sensitive value)"
 
 

@@ -2,11 +2,12 @@
 
 import json
 import shutil
+from urllib.parse import urlsplit
 
 import pytest
 from deed import Estate
 from deed.providers.pool import ProviderPool
-from support.aws import Moto, estate, tamper, write_function
+from support.aws import REGION, Moto, estate, tamper, write_function
 from support.tools import REPOSITORY, tools
 from support.twins import R, Step, Tofu, Twins, cue_text
 
@@ -87,6 +88,10 @@ def test_sixteen_types_through_their_whole_life(clouds, tofu, tmp_path, subtests
     stage("replace", Step(estate(0, 1)), all_are("replace"))
 
     ids = {directory.name: objects_in(directory) for directory in directories}
+    for each in ids.values():
+        # The provider takes only AWS's form of a queue's URL. It is a name in requests to moto, no more.
+        queue = each["aws_sqs_queue"]
+        queue["id"] = f"https://sqs.{REGION}.amazonaws.com{urlsplit(queue['id']).path}"
     (twins.tofu.directory / "terraform.tfstate").unlink()
     twins.estate.forget(*ADDRESSES)
     importing = [

@@ -55,7 +55,7 @@ resource "null_resource" "last" {
   depends_on = [local_file.greeting]
   lifecycle { create_before_destroy = true }
 }
-resource "time_static" "born" {}
+resource "time_static" "born" { depends_on = [random_integer.counted] }
 data "local_file" "back" { filename = local_file.greeting.filename }
 
 module "site" {
@@ -126,6 +126,8 @@ def test_in_and_out_again_with_no_change_on_either_side(project, tofu, cue, caps
         "module.site.b.random_pet.name.id",
     ):
         assert reference in spec
+    assert "$depends_on: [local_file.greeting]" in spec and spec.count("$depends_on") == 2
+    assert "$depends_on: [random_integer.counted]" in spec
     assert "separator" not in spec  # a default
     assert subprocess.check_output([cue, "fmt", "-"], input=spec, text=True) == spec
     assert deed("plan") == 0
@@ -297,3 +299,11 @@ def test_an_export_overwrites_only_a_state(project):
         estate.export_tfstate("main.tf")
 
     assert (project / "main.tf").read_text() == ROOT
+
+
+def test_an_import_and_what_follows_it_replay(project):
+    estate = Estate(project)
+    estate.import_tfstate("terraform.tfstate", generate="main.cue")
+    estate.apply(replace=["random_pet.name"])
+
+    assert [each.verdict for each in estate.replay().transactions] == ["same", "same"]
