@@ -266,7 +266,7 @@ def _deed_rows(plan):
     rows = {}
     for row in plan.rows:
         if row.action not in ("no-op", "amend"):  # tofu amends its notes without a word
-            forcing = {re.match(r"\w+", each.path)[0] for each in row.changes if each.forces_replacement}
+            forcing = {re.match(r"\w+", path)[0] for path in row.requires_replace}
             action = row.action + ", creating first" * row.create_before_destroy
             reason = row.reason if row.reason in ("failed", "requested") or not forcing else None
             rows[row.address] = _row(action, row.after, forcing, reason)
