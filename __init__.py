@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     )
     from .domain.progress import Progress
     from .domain.values import UNKNOWN
-    from .handlers.carrying_out import ApplyFailed, ApplyResult, Declined
+    from .handlers.approval import Declined
+    from .handlers.carrying_out import ApplyFailed, ApplyResult
     from .handlers.documents import to_document
     from .handlers.estate import Estate
     from .handlers.plan_result import PlanNotKnown, PlanResult, PlanRow

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ..domain.errors import Refused
 from ..handlers.carrying_out import ApplyFailed, ApplyResult
 from ..handlers.plan_result import PlanResult
 from .plan_text import applied_lines, plan_lines
@@ -11,6 +12,9 @@ from .terminal import Terminal
 def show_plan(terminal: Terminal, plan: PlanResult) -> int:
     terminal.warn(plan.warnings)
     terminal.result(plan, lambda: plan_lines(plan))
+    if not terminal.json:
+        for violation in plan.violations:
+            terminal.error(Refused(str(violation), where=[violation.position]))
     return plan.exit_code
 
 
@@ -25,9 +29,9 @@ def run_approved(
             terminal.print([*plan_lines(plan), *([""] if plan.rows and auto_approve else [])])
 
     def approve(plan: PlanResult) -> bool:
-        return terminal.confirm(
-            "Destroy all of this?" if plan.purpose == "destroy" else "Carry out this plan?"
-        )
+        where = f" in {plan.environment}" if plan.environment else ""
+        what = "Destroy all of this" if plan.purpose == "destroy" else "Carry out this plan"
+        return terminal.confirm(f"{what}{where}?")
 
     try:
         result = act(review=review, approve=None if auto_approve else approve)
@@ -41,4 +45,4 @@ def run_approved(
         return failed.exit_code
     terminal.warn(result.warnings)
     terminal.result(result, lambda: applied_lines(result, name))
-    return 0
+    return 2 if result.deferred else 0

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +10,9 @@ from ..domain.errors import InvalidCommand
 from .commands import Call, Commands
 from .flags import AutoApprove, Only, PlanFlags, RunFlags, TagFlags, complete_address, listed
 from .terminal import Lines
+
+if TYPE_CHECKING:
+    from ..handlers.carrying_out import ApplyResult
 
 commands = Commands("Changing")
 
@@ -24,13 +27,22 @@ def plan(
     no_record: Annotated[
         bool, typer.Option("--no-record", help="Write nothing to the project or the log.")
     ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save it, sealed, for `deed apply FILE`.")
+    ] = None,
+    reserve: Annotated[
+        str | None, typer.Option(metavar="DURATION", help="Keep others from what it changes.")
+    ] = None,
     detailed_exitcode: Annotated[bool, typer.Option("--detailed-exitcode", hidden=True)] = False,
 ) -> int:
     """Say what an apply would do. Exits 0 for nothing, 2 for something, and 1 if that is not known."""
     from .applying import show_plan
 
     return show_plan(
-        call.terminal, call.estate.plan(destroy=destroy, record=not no_record, **flags.planning(call))
+        call.terminal,
+        call.estate.plan(
+            destroy=destroy, record=not no_record, out=out, reserve=reserve, **flags.planning(call)
+        ),
     )
 
 
@@ -69,16 +81,39 @@ def diff(
 def apply(
     call: Call,
     flags: PlanFlags,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="A saved plan, which needs no approval.")
+    ] = None,
     auto_approve: AutoApprove = False,
     supersede: Annotated[
         list[str] | None, typer.Option(metavar="REV", help="Redo what this rollback undid.")
     ] = None,
 ) -> int:
-    """Plan, ask, and make the infrastructure match the spec."""
+    """Plan, ask, and make the infrastructure match the spec; or carry out a saved plan."""
     from .applying import run_approved
 
-    act = partial(call.estate.apply, supersede=listed(supersede), **flags.planning(call))
-    return run_approved(call.terminal, "Apply", act, auto_approve=auto_approve)
+    if file is None:
+        act = partial(call.estate.apply, supersede=listed(supersede), **flags.planning(call))
+        return run_approved(call.terminal, "Apply", act, auto_approve=auto_approve)
+    if (
+        flags.tag
+        or flags.system_tags
+        or flags.replace
+        or flags.refresh
+        or flags.allow_destroy
+        or flags.against != "refreshed"
+    ):
+        raise InvalidCommand(
+            "a saved plan is carried out as it was made",
+            hint="Give -t, -T, --replace, --against and --allow-destroy to `deed plan`.",
+        )
+
+    def carry_out(review: Any, approve: object) -> "ApplyResult":
+        return call.estate.apply_saved(
+            file, review=review, supersede=listed(supersede), **flags.guarded(call)
+        )
+
+    return run_approved(call.terminal, "Apply", carry_out, auto_approve=True)
 
 
 @commands.add("destroy", example="deed destroy --auto-approve")
@@ -118,18 +153,3 @@ def why(
                 yield f"  dependents: {', '.join(each.dependents)}"
 
     call.terminal.result(found, lines)
-
-
-@commands.add("import", example="deed import bucket my-bucket")
-def import_object(
-    call: Call,
-    tags: TagFlags,
-    flags: RunFlags,
-    address: Annotated[str, typer.Argument(metavar="ADDR")],
-    id: Annotated[str, typer.Argument(metavar="ID")],
-) -> None:
-    """Give a declared resource an object that exists already."""
-    receipt = call.estate.import_object(address, id, **(flags.running(call) | tags.inputs(call)))
-    call.terminal.result(
-        receipt, lambda: [f"Imported {receipt.addresses[0]} as {receipt.revision}. [txn {receipt.txn}]"]
-    )

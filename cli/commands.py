@@ -29,6 +29,12 @@ class _Common:
     directory: Annotated[
         Path, typer.Option("-C", "--directory", help="The project's directory.", rich_help_panel=_COMMON)
     ] = Path(".")
+    env: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="An environment of deed.toml (or DEED_ENV).", rich_help_panel=_COMMON
+        ),
+    ] = None
     json: Annotated[
         bool, typer.Option("--json", help="Print one JSON document.", rich_help_panel=_COMMON)
     ] = False
@@ -100,7 +106,9 @@ class Commands:
         for argument in arguments:
             flag = _ONE_DASH.fullmatch(argument)
             last = mended[-1] if mended else ""
-            is_value = "--" in mended or last in ("-e", "-t") or (last[:2] == "--" and takes_value.get(last[2:]))
+            is_value = (
+                "--" in mended or last in ("-e", "-t") or (last[:2] == "--" and takes_value.get(last[2:]))
+            )
             mended.append(f"-{argument}" if flag and flag[1] in takes_value and not is_value else argument)
         return mended
 
@@ -148,7 +156,7 @@ def _for_typer(function: Callable[..., int | None], terminal: Terminal) -> Calla
 
         common: _Common = gathered(_Common)
         terminal.json = common.json
-        estate = Estate(common.directory, actor=common.actor, progress=terminal.progress)
+        estate = Estate(common.directory, env=common.env, actor=common.actor, progress=terminal.progress)
         arguments = {
             each.name: gathered(each.annotation) if is_dataclass(each.annotation) else given[each.name]
             for each in _own_parameters(function)

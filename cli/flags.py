@@ -3,6 +3,7 @@
 import csv
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,7 +16,7 @@ from .commands import Call
 
 def complete_address(context: typer.Context, incomplete: str) -> list[str]:
     try:
-        records = Estate(context.params.get("directory") or ".").records()
+        records = Estate(context.params.get("directory") or ".", env=context.params.get("env")).records()
     except DeedError:
         return []
     return [record.address for record in records if record.address.startswith(incomplete)]
@@ -83,8 +84,22 @@ class SelectFlags(RunFlags):
         ),
     ] = None
 
+    policy: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A rule that the plan must satisfy.")
+    ] = None
+    lock_timeout: Annotated[
+        str | None, typer.Option(metavar="DURATION", help="Wait so long for a lock, then plan again.")
+    ] = None
+
+    def guarded(self, call: Call) -> dict[str, Any]:
+        return self.running(call) | {
+            "policies": self.policy or (),
+            "lock_timeout": self.lock_timeout,
+            "only": listed(self.only),
+        }
+
     def selecting(self, call: Call) -> dict[str, Any]:
-        return self.running(call) | {"only": listed(self.only), "allow_destroy": listed(self.allow_destroy)}
+        return self.guarded(call) | {"allow_destroy": listed(self.allow_destroy)}
 
 
 @dataclass(frozen=True)

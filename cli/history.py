@@ -1,5 +1,6 @@
 """Commands for the past."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -54,11 +55,15 @@ def log(
         call.terminal.result(views, lambda: log_lines(views))
 
 
-@commands.add("show", example="deed show r7")
-def show(call: Call, moment: Moment) -> None:
-    """Say who did one transaction, when, why, and what came of each change."""
+@commands.add("show", example="deed show r7, or deed show prod.plan")
+def show(call: Call, moment: Annotated[str, typer.Argument(metavar="REV|TXN|FILE")]) -> None:
+    """Say who did one transaction, when, why, and what came of each change; or print a saved plan."""
+    from .applying import show_plan
     from .history_text import transaction_lines
 
+    if Path(moment).is_file() or "/" in moment or re.search(r"\.[A-Za-z]", moment):
+        show_plan(call.terminal, call.estate.saved_plan(moment, reveal_sensitive=call.reveal))
+        return
     view = call.estate.show(moment, reveal_sensitive=call.reveal)
     call.terminal.result(view, lambda: transaction_lines(view))
 

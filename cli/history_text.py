@@ -30,6 +30,11 @@ _DONE = {
     "move": ("  >", "", "moved"),
     "forget": ("  -", SCOPE_DELETED, "forgotten"),
     "reinstate": ("  ~", SCOPE_CHANGED, "recorded as it was"),
+    "depose": ("  +", SCOPE_INSERTED, "made late, and recorded as a deposed object"),
+    "lock": ("  =", "", "frozen"),
+    "reserve": ("  =", "", "reserved"),
+    "unlock": ("  =", "", "unlocked"),
+    "break": ("  !", "", "unlocked by force"),
     "settle": ("  =", "", "no longer in doubt"),
 }
 _CSV_COLUMNS = (
@@ -77,6 +82,7 @@ def transaction_lines(view: TransactionView) -> Lines:
         ("Why:", view.reason),
         *(("Meta:", f"{key}={value}") for key, value in view.meta.items()),
         ("Undoes:", ", ".join(view.undoes)),
+        ("Saved plan:", view.plan),
         ("Commit:", commit),
         ("deed:", view.deed_version),
         *(("Provider:", f"{source} v{version}") for source, version in view.providers.items()),

@@ -137,7 +137,7 @@ def _print_keys(call: Call, keys: "Keys") -> None:
         ("Current key:", keys.current),
         ("Older keys:", ", ".join(keys.older)),
         ("Erased keys:", ", ".join(keys.erased)),
-        ("Key file:", f"{keys.key_file} ({'wrapped' if keys.wrapped else 'not wrapped'})"),
+        ("Key file:", keys.key_file and f"{keys.key_file} ({'wrapped' if keys.wrapped else 'not wrapped'})"),
         ("You sign as:", f"{keys.actor}, with {keys.signing_key}"),
     ]
     call.terminal.result(keys, lambda: table((label, text) for label, text in facts if text))

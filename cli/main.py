@@ -12,13 +12,13 @@ import typer
 
 from ..domain.errors import DeedError, Interrupted, InvalidCommand
 from ..domain.release import VERSION
-from . import changing, history, keeping, records, writing
+from . import changing, history, keeping, records, sharing, terraform, writing
 from .commands import Commands
 from .terminal import Terminal
 
 # These say whether there is something to do, so every failure of theirs is "not known".
 _THREE_ANSWERS = ("plan", "diff", "drift")
-_GLOBAL_WITH_VALUE = ("-C", "--directory", "--actor", "--reason")
+_GLOBAL_WITH_VALUE = ("-C", "--directory", "--env", "--actor", "--reason")
 _GLOBAL_FLAGS = ("--json", "--no-color", "--reveal-sensitive")
 
 
@@ -60,7 +60,13 @@ def run(arguments: Sequence[str]) -> int:
 
 def all_commands() -> Commands:
     return Commands.joined(
-        writing.commands, changing.commands, records.commands, history.commands, keeping.commands
+        writing.commands,
+        changing.commands,
+        records.commands,
+        terraform.commands,
+        history.commands,
+        keeping.commands,
+        sharing.commands,
     )
 
 
@@ -70,7 +76,7 @@ def _program(
 ) -> None:
     """Make infrastructure match a CUE specification, and keep every step in a signed log.
 
-    Every command takes -C DIR, --json, --no-color, --actor and --reason, before or after its name.
+    Every command takes -C DIR, --env, --json, --no-color, --actor and --reason, before or after its name.
     """
     if version:
         print(f"deed {VERSION}")

@@ -1,5 +1,6 @@
 """A plan, a drift read and an apply's result, as people read them."""
 
+import shlex
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 
@@ -36,6 +37,7 @@ _GOING_BACK = {
     "restored": "will be restored in place",
     "made again": "will be made again (a new object: its data and generated values do not come back)",
 }
+_PARTICIPLES = {"create": "created", "update": "updated", "replace": "replaced", "delete": "destroyed"}
 _REASONS = {
     "failed": "its last apply failed",
     "requested": "--replace names it",
@@ -52,7 +54,7 @@ _MARKERS = {
 
 def plan_lines(plan: PlanResult) -> Lines:
     rows = [row for row in plan.rows if row.action != "no-op"]
-    yield ""
+    yield from _opening_lines(plan)
     if drifted := [row for row in plan.rows if row.drift]:
         yield "Changed outside deed:"
         yield from _drift_lines(drifted)
@@ -73,11 +75,15 @@ def plan_lines(plan: PlanResult) -> Lines:
         yield from ("", f"An apply will record {counted(to_record, 'changed output')}.")
     for redo in plan.redoes:
         yield from ("", f"Note: {redo}.", f"An unattended apply of it needs --supersede {redo.revision}.")
+    if plan.saved_to:
+        yield from ("", f"Saved. Carry it out with: deed apply {shlex.quote(str(plan.saved_to))}")
+    for cause in plan.stale:
+        yield from ("", f"This plan is stale: {cause}.")
 
 
 def drift_lines(plan: PlanResult) -> Lines:
     drifted, unknown = [row for row in plan.rows if row.drift], [row for row in plan.rows if row.why]
-    yield ""
+    yield from _opening_lines(plan)
     yield from _drift_lines(drifted)
     for row in unknown:
         yield from (*_row_lines(row), "")
@@ -96,6 +102,8 @@ def applied_lines(result: ApplyResult, name: str) -> Lines:
         yield from output_lines(result.outputs)
     for note in result.notes:
         yield from ("", note)
+    if result.deferred:
+        yield from ("", f"Deferred, and left for the next plan: {', '.join(result.deferred)}")
     if result.skipped:
         yield from ("", f"Skipped: {', '.join(result.skipped)}")
     ending = {"succeeded": "complete!", "interrupted": "interrupted."}.get(result.outcome, "failed.")
@@ -111,12 +119,16 @@ def indented(text: str, margin: str = "    ") -> list[str]:
     return [margin + line for line in text.splitlines()]
 
 
+def _opening_lines(plan: PlanResult) -> Lines:
+    return [f"Environment: {plan.environment}", ""] if plan.environment else [""]
+
+
 def _row_lines(row: PlanRow) -> Lines:
     heading = _HEADINGS[row.action]
     if row.effect and row.action in ("create", "replace", "update"):
         heading = _GOING_BACK.get(row.effect, heading)
     if row.blocked:
-        heading = f"is blocked: it would be {'replaced' if row.action == 'replace' else 'destroyed'}"
+        heading = f"is blocked: it would be {_PARTICIPLES[row.action]}"
     yield _comment(f"{row.address} ({row.type}) {heading}")
     for remark in _remarks(row):
         yield from indented(remark)
@@ -146,6 +158,8 @@ def _remarks(row: PlanRow) -> Iterable[str]:
         yield "the real object is not touched"
     if row.reason in _REASONS:
         yield _REASONS[row.reason]
+    if row.requires_replace and not any(change.forces_replacement for change in row.changes):
+        yield f"its provider forces that, because of {', '.join(row.requires_replace)}"
     if row.amendments:
         yield f"changes: {', '.join(row.amendments)}"
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from .address import Address
 from .events import Operation, Position
+from .locks import Lock
 from .records import Output, Record
 from .values import Attributes
 
@@ -46,4 +47,5 @@ class Current:
     outputs: dict[Address, Output] = field(default_factory=dict)
     marks: dict[Address, Mark] = field(default_factory=dict)
     intents: tuple[Intent, ...] = ()
+    locks: tuple[Lock, ...] = ()
     read_at: dict[Address, datetime] = field(default_factory=dict)

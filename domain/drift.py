@@ -18,8 +18,12 @@ def drifted_attributes(block: Block, recorded: Attributes, found: Attributes) ->
     return tuple(
         name
         for name in changed_attributes(block, recorded, found)
-        if not same(_without_blanks(recorded.get(name)), _without_blanks(found.get(name)))
+        if not same_but_for_blanks(recorded.get(name), found.get(name))
     )
+
+
+def same_but_for_blanks(left: Any, right: Any) -> bool:
+    return same(_without_blanks(left), _without_blanks(right))
 
 
 def observations(txn: str, plan: Plan, current: Current, spec_digest: str | None) -> list[Event]:

@@ -85,6 +85,7 @@ class StalePlan(DeedError):
 class Locked(DeedError):
     kind = "locked"
     exit_code = 4
+    holder: str | None = None  # the transaction whose lock it is
 
 
 class Refused(DeedError):

@@ -149,6 +149,8 @@ class TransactionOpened(TransactionEvent):
     started_at: datetime
     started_from: Position
     undoes: tuple[int, ...] = ()  # the revisions that a rollback or revert sets out to undo
+    plan: str | None = None  # the transaction that saved the plan which this one carries out
+    results_of: str | None = None  # the closed transaction whose late results this one takes in
     supersedes: tuple[int, ...] = ()  # the rollbacks that this is allowed to redo
 
 
@@ -156,6 +158,30 @@ class LocksTaken(TransactionEvent):
     TOPIC = "locks.taken"
     writes: tuple[Address, ...]
     reads: tuple[Address, ...]
+
+
+class Frozen(TransactionEvent):
+    """Locks that outlive their transaction. An address may be a module's."""
+
+    TOPIC = "locks.frozen"
+    addresses: tuple[Address, ...]
+    until: datetime | None = None
+    reserved: bool = False  # for its actor, whose own applies pass
+
+
+class Thawed(TransactionEvent):
+    TOPIC = "lock.freed"
+    holder: str
+    address: Address
+    forced: bool = False  # it was another's, or a running transaction's
+
+
+class PolicyViolated(TransactionEvent):
+    """The payload holds the message."""
+
+    TOPIC = "policy.violated"
+    policy: str
+    address: Address | None = None
 
 
 class ReadsMade(TransactionEvent):
@@ -294,6 +320,12 @@ class Amended(RecordChanged):
     """Only deed's own notes changed: dependencies, lifecycle flags, the provider's build."""
 
     TOPIC = "resource.amended"
+
+
+class Deposed(RecordChanged):
+    """A late creation found another object in its place, and waits to be deleted."""
+
+    TOPIC = "resource.deposed"
 
 
 class Imported(RecordChanged):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from .address import Address
 from .events import DriftSeen, RecordChanged, ResourceEvent, Sealed, TransactionOpened
@@ -59,7 +59,8 @@ class MarkRow:
 class LockRow:
     txn: str
     address: Address
-    exclusive: bool
+    kind: Literal["write", "read", "freeze", "reservation"]
+    until: datetime | None
 
 
 def revision_name(revision: int | None) -> str | None:

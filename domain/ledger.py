@@ -49,6 +49,10 @@ class Ledger:
             self._identities[address] = Identity(fresh)
         return self._identities[address]
 
+    def assume(self, address: Address, identity: Identity) -> None:
+        """Says which resource a record that is made at the address belongs to."""
+        self._identities[address] = identity
+
     def write(
         self,
         kind: type[RecordChanged],

@@ -1,11 +1,12 @@
 """What `$lifecycle` and the records' own flags mean for a plan: its order, and what it may not do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from .address import Address
 from .graph import reachable
+from .locks import Claim, Lock, conflicts
 from .nodes import Node
-from .plans import Action, Change, Obstacle, Plan
+from .plans import WRITING, Action, Change, Obstacle, Plan
 from .records import Facts
 
 
@@ -40,6 +41,14 @@ def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
             change.obstacle = _protection(plan, change, node, facts)
         elif change.action is Action.NOOP and change.mode == "managed" and change.planned and node and facts:
             change.amendments = _amendments(change, node, facts)
+
+
+def block_what_is_locked(plan: Plan, locks: Sequence[Lock], actor: str) -> None:
+    rows = {
+        change.address: change for change in plan.changes if change.action in WRITING and not change.obstacle
+    }
+    for address, lock in conflicts(Claim(frozenset(rows)), locks, actor):
+        rows[address].obstacle = Obstacle(f"it is {lock.describe()}", lock.way_out, lock.txn)
 
 
 def is_protected(node: Node | None, facts: Facts | None) -> bool:

@@ -1,6 +1,6 @@
 """What carrying out a plan does to the records, as events. No provider is asked here."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,7 +15,6 @@ from .events import (
     DoubtSettled,
     Event,
     Imported,
-    Moved,
     OutputRecorded,
     OutputRemoved,
     Refreshed,
@@ -59,22 +58,14 @@ class Recording:
 
     def claim(self) -> Claim | None:
         """None if carrying out the plan would write nothing."""
-        plan, records = self._plan, self.ledger.records
-        writes = {event.address for event in self.opening if isinstance(event, ResourceEvent)}
-        removes = {event.previous for event in self.opening if isinstance(event, Moved)} | {
-            *plan.staging.forget
+        notes = {event.address for event in self.opening if isinstance(event, ResourceEvent)}
+        notes |= {
+            change.address
+            for change in self._plan.changes
+            if change.action is Action.NOOP and self._is_out_of_date(change)
         }
-        for change in plan.changes:
-            if change.action in (Action.DELETE, Action.REPLACE):
-                removes.add(change.address)
-            if change.action not in UNPLANNED and (
-                change.action is not Action.NOOP or self._is_out_of_date(change)
-            ):
-                writes.add(change.address)
-        writes |= removes | {output.name for output in plan.outputs if output.is_work}
-        inputs = reachable(writes, lambda at: plan.nodes[at].dependencies if at in plan.nodes else ())
-        reads = {at for at in inputs - writes if at in records or plan.nodes[at].kind in MODES}
-        return Claim(frozenset(writes), frozenset(reads), frozenset(removes)) if writes else None
+        claim = claim_of_rows(self._plan, notes)
+        return claim if claim.writes else None
 
     def unchanged(self, change: Change, held: Held) -> list[Event]:
         """For a row that needs nothing real done, though its record may be behind."""
@@ -88,11 +79,7 @@ class Recording:
         return [self.ledger.write(kind, change.address, facts, held, deposed, attributes=changed)]
 
     def created(self, change: Change, held: Held, *, tainted: bool) -> Event:
-        """A current object that is still there is deposed by its successor."""
-        record = self.ledger.records.get(change.address)
-        deposed = dict(record.deposed) if record else {}
-        if record and record.current:
-            deposed[self.deposed_key] = record.current
+        deposed = self._deposing(change.address)
         replaces = change.action is Action.REPLACE
         before = change.prior.object.attributes if replaces and change.prior else None
         facts = self._facts(change, held).model_copy(
@@ -146,14 +133,15 @@ class Recording:
         was_read = {
             (each.address, each.deposed) for each in plan.changes if each.reading and each.reading.was_read
         }
+        imported = {(each.address, None) for each in plan.changes if each.imported}
         for intent in self._current.intents:
-            if (intent.address, intent.deposed) in was_read:
+            if (place := (intent.address, intent.deposed)) in was_read or place in imported:
                 yield DoubtSettled(
                     txn=self._txn,
                     resource=intent.resource,
                     address=intent.address,
                     deposed=intent.deposed,
-                    by="read",
+                    by="adopted" if place in imported else "read",
                 )
         for change in plan.changes:
             if change.action in UNPLANNED:
@@ -170,11 +158,22 @@ class Recording:
                 yield ledger.put(Refreshed, record, attributes=change.reading.drifted)
 
     def imported(self, change: Change, held: Held) -> Event:
+        """One that settles a creation in doubt is deed's own making, and deposes what it was to replace."""
+        is_ours = any(intent.address == change.address for intent in self._current.intents)
         facts = self._facts(change, held).model_copy(
-            update={"origin": self._txn, "adopted": True, "snapshot": None}
+            update={"origin": self._txn, "adopted": not is_ours, "snapshot": None}
         )
         changed = differing_attributes(None, held.object.attributes)
-        return self.ledger.write(Imported, change.address, facts, held, {}, attributes=changed)
+        return self.ledger.write(
+            Imported, change.address, facts, held, self._deposing(change.address), attributes=changed
+        )
+
+    def _deposing(self, address: Address) -> dict[str, Held]:
+        """The record's deposed objects, once a successor has joined them with the current one."""
+        record = self.ledger.records.get(address)
+        if record is None:
+            return {}
+        return {**record.deposed, self.deposed_key: record.current} if record.current else record.deposed
 
     def _is_out_of_date(self, change: Change) -> bool:
         if change.planned is None:
@@ -207,6 +206,20 @@ class Recording:
             deposed=before.deposed if before else (),
             terraform_address=before.terraform_address if before else None,
         )
+
+
+def claim_of_rows(plan: Plan, notes: Collection[Address] = ()) -> Claim:
+    """`notes` names records that are only brought up to date."""
+    staging = plan.staging
+    work = [change for change in plan.changes if change.is_work and change.action not in UNPLANNED]
+    removes = {*staging.forget, *staging.moves}
+    removes |= {change.address for change in work if change.action in (Action.DELETE, Action.REPLACE)}
+    changed = {*removes, *staging.moves.values(), *(each.address for each in (*staging.reinstate, *work))}
+    changed |= {output.name for output in plan.outputs if output.is_work}
+    writes = changed.union(notes)
+    inputs = reachable(writes, lambda at: plan.nodes[at].dependencies if at in plan.nodes else ())
+    reads = {at for at in inputs - writes if plan.nodes[at].kind in MODES}
+    return Claim(frozenset(writes), frozenset(reads), frozenset(removes), frozenset(writes - changed))
 
 
 def _bound_facts(held: Held) -> dict[str, Any]:

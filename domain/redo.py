@@ -1,8 +1,9 @@
 """Telling when a plan would bring back what a rollback took away."""
 
+from .drift import same_but_for_blanks
 from .plans import Action, Change
 from .records import Record
-from .values import is_known, same
+from .values import is_known
 
 
 def redoes(change: Change, before_rollback: Record | None, after_rollback: Record | None) -> bool:
@@ -17,8 +18,8 @@ def redoes(change: Change, before_rollback: Record | None, after_rollback: Recor
     settable = {name for name in planned if _is_settable(change, name)}
     return any(
         is_known(planned[name])
-        and same(planned[name], undone.get(name))
-        and not same(planned[name], restored.get(name))
+        and same_but_for_blanks(planned[name], undone.get(name))
+        and not same_but_for_blanks(planned[name], restored.get(name))
         for name in settable
     )
 

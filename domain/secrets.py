@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .values import Paths, Value, leaves, replace_at, untyped, value_at
+from .values import Paths, Value, ValuePath, leaves, replace_at, untyped, value_at
 
 HIDDEN = "(sensitive value)"
 
@@ -79,6 +79,11 @@ class Secrets:
 def masked(value: Value, secret: Paths, *, reveal: bool = False) -> Any:
     """The value as it may be shown."""
     return untyped(value if reveal else replace_at(value, secret, HIDDEN))
+
+
+def up_to_secret(path: ValuePath, secret: Paths) -> ValuePath:
+    """The keys within a secret are secret too."""
+    return next((path[:length] for length in range(1, len(path)) if path[:length] in secret), path)
 
 
 def _strings(value: Value) -> Iterator[str]:

@@ -8,7 +8,9 @@ from .address import Address, is_within, parse_address, quote
 from .errors import DeedError, NotFound, did_you_mean
 
 
-def select(patterns: Iterable[str], types: Mapping[Address, str]) -> set[Address]:
+def select(
+    patterns: Iterable[str], types: Mapping[Address, str], *, among: str = "is declared or recorded"
+) -> set[Address]:
     """The addresses that the patterns name. Only `*` is a wildcard, since brackets belong to addresses."""
     chosen: set[Address] = set()
     for pattern in patterns:
@@ -23,7 +25,7 @@ def select(patterns: Iterable[str], types: Mapping[Address, str]) -> set[Address
         }
         if not matched:
             raise NotFound(
-                f"--only {quote(pattern)} matches nothing that is declared or recorded",
+                f"--only {quote(pattern)} matches nothing that {among}",
                 hint=did_you_mean(pattern, {*types, *types.values()})
                 or "Name an address, a module or a type.",
             )

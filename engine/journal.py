@@ -7,11 +7,20 @@ from ..domain.events import Event
 
 
 class Journal:
-    def __init__(self, write: Callable[[list[Event]], None]) -> None:
-        """`write` returns once the events are durable."""
+    def __init__(
+        self,
+        write: Callable[[list[Event]], None],
+        *,
+        keep: Callable[[], None] = lambda: None,
+        also: Callable[[], list[Event]] = list,
+    ) -> None:
+        """`write` returns once the events are durable. After it has failed, `keep` is told of each new one.
+
+        `also` gives events that are to go with the next commit.
+        """
         self.failure: Exception | None = None
         self.unwritten: list[Event] = []
-        self._write = write
+        self._write, self._keep, self._also = write, keep, also
         self._batch: asyncio.Task[None] | None = None  # the commit that new events will join
         self._turn = asyncio.Lock()
 
@@ -37,7 +46,9 @@ class Journal:
         async with self._turn:
             self._batch = None
             if self.failure:
+                await asyncio.to_thread(self._keep)
                 return
+            self.add(self._also())
             batch = self.unwritten[:]
             try:
                 # On a thread, so that provider calls go on while the disk syncs.

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from ..domain.errors import Refused
-from .carrying_out import ApplyResult, Approval, carry_out
+from .approval import Approval
+from .carrying_out import ApplyResult, carry_out
 from .command import Converging
 from .comparison import Comparison
+from .locking import waiting_for_locks
 from .moments import revision_of
 from .plan import working_target
 from .session import Session
@@ -21,17 +23,22 @@ def apply(session: Session, command: Apply, approval: Approval) -> ApplyResult:
     toolbox = Toolbox(session)
     target = working_target(session, command, toolbox)
     superseded = tuple(revision_of(session.writing(), each) for each in command.supersede)
-    earlier: ApplyResult | None = None
-    waiting_before: list[str] | None = None
-    while True:
+
+    def attempt() -> tuple[Comparison, ApplyResult]:
         store = session.writing()
         comparison = Comparison(session, store, store.current(), toolbox, target, command, keep_answers=True)
-        result = carry_out(comparison, "destroy" if command.destroy else "apply", approval, superseded)
+        return comparison, carry_out(
+            comparison, "destroy" if command.destroy else "apply", approval, superseded
+        )
+
+    earlier: ApplyResult | None = None
+    waiting_before: tuple[str, ...] | None = None
+    while True:
+        comparison, result = waiting_for_locks(session, command.lock_timeout, attempt)
         result = earlier.followed_by(result) if earlier else result
         if not comparison.plan.has_deferred:
             return result
-        waiting = [row.address for row in result.plan.rows if row.action == "deferred"]
-        waiting += [address or "the root" for address in result.plan.undecided]
+        waiting = result.plan.deferred
         if waiting == waiting_before or not comparison.plan.has_work:
             raise Refused(
                 f"{', '.join(waiting)} cannot be planned: what it waits for stays unknown after the apply",

@@ -7,12 +7,12 @@ from pathlib import Path
 from ..domain.errors import BrokenLog, Refused
 from ..domain.events import Position
 from ..store.archive import archived_keyring, copy_commits, open_archive, write_archive
-from ..store.files import make_private_directory
 from ..store.heads import RememberedHead
 from ..store.log import Log
 from ..store.verification import check_log
 from .command import Command
-from .session import Session, config_directory
+from .locating import config_directory
+from .session import Session
 
 
 class Backup(Command):
@@ -54,24 +54,26 @@ def backup(session: Session, command: Backup) -> BackedUp:
 
 def restore(session: Session, command: Restore) -> Restored:
     """It only ever adds to a log, so nothing that the backup lacks can be lost."""
-    path, backend = command.file.resolve(), session.backend()
+    path = command.file.resolve()
     with closing(open_archive(path)) as archive:
         head = check_log(archive, session.settings.trusted_signers).head
-        if session.settings.estate not in (None, head.estate):
+        if session.estate_id not in (None, head.estate):
             raise Refused(
-                f"the backup is of estate {head.estate}, and deed.toml names {session.settings.estate}",
+                f"the backup is of estate {head.estate}, and deed.toml names {session.estate_id}",
                 hint="Nothing was restored. Check that this is the right project and the right file.",
             )
-        make_private_directory(session.private)
-        with backend.turn(), closing(Log(backend, create=True)) as log:
+        session.refuse_another_environments(head.estate)
+        session.make_private_directory()
+        with closing(session.location.backend(head.estate)) as backend, backend.turn():
+            log = Log(backend, create=True)
             had = _end_of(log, archive)
             copy_commits(archive, log, had, up_to=head.link)
-        RememberedHead(log, config_directory(), head.estate).set(head)
+            RememberedHead(log, config_directory(), head.estate).set(head)
+            session.location.keyring(backend).take_from_backup(archived_keyring(path))
         session.adopt_estate(archive)
-    if (keys := archived_keyring(path)) and session.keyring.file.read() is None:
-        session.keyring.file.write(keys)
-    needed = list(session.history().present.keys())[-1]
-    missing = None if session.keyring.may_hold(needed) else needed
+    store = session.history()
+    needed = list(store.present.keys())[-1]
+    missing = None if store.keyring.may_hold(needed) else needed
     return Restored(head.estate, head.link, head.hash, head.link - (had.link if had else 0), missing)
 
 

@@ -1,34 +1,27 @@
 """From a plan to a closed transaction: approval, locks, the walk, and what is kept for replay."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..domain.address import Address
 from ..domain.errors import DeedError, Locked, ProviderLost, Refused, StalePlan
-from ..domain.events import AnswersKept, ChangesPlanned, Event, Outcome
+from ..domain.events import ChangesPlanned, Event, Outcome, Thawed
 from ..domain.history import revision_name
+from ..domain.locks import Claim
 from ..domain.order import order_of
 from ..domain.plans import Action, Plan
 from ..domain.recording import Provenance, Recording
 from ..domain.secrets import masked
 from ..domain.values import Value
 from ..engine.applier import Applied, apply_plan
-from ..engine.journal import Journal
 from ..engine.loop import run_to_end
-from ..store.transaction import Transaction, locked_by
+from ..store.transaction import Transaction
+from .appending import Appender
+from .approval import Approval, Declined, get_approval
 from .comparison import Comparison
 from .plan_result import PlanNotKnown, PlanResult
-from .superseding import refuse_unless_superseded
-
-
-@dataclass(frozen=True, slots=True)
-class Approval:
-    """`review` sees every plan. `approve` is asked when one has work, and without it nobody is attending."""
-
-    review: Callable[[PlanResult], None] | None = None
-    approve: Callable[[PlanResult], bool] | None = None
+from .policies import violation_events
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +45,7 @@ class ApplyResult:
     skipped: tuple[Address, ...] = ()
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    deferred: tuple[Address, ...] = ()  # what a saved plan left for the next one
 
     def followed_by(self, later: "ApplyResult") -> "ApplyResult":
         """Two rounds, as one result."""
@@ -82,23 +76,17 @@ class ApplyFailed(DeedError):
             self.exit_code = StalePlan.exit_code
 
 
-class Declined(DeedError):
-    kind = "declined"
-
-    def __init__(self) -> None:
-        super().__init__("cancelled", hint="Nothing was changed.")
-
-
 def carry_out(
     comparison: Comparison, kind: str, approval: Approval, superseded: tuple[int, ...] = ()
 ) -> ApplyResult:
-    plan, store = comparison.plan_or_record_failure(kind), comparison.store
+    plan, store, context = comparison.plan_or_record_failure(kind), comparison.store, comparison.context
     assert store is not None
     result = comparison.result()
     with comparison.transaction(kind, undoes=comparison.target.undoes, supersedes=superseded) as txn:
         observed = comparison.observations(txn)
+        appender = Appender(comparison.session, txn, comparison.recorder, context.interruption)
         try:
-            _get_approval(comparison, result, approval, superseded)
+            get_approval(comparison, result, approval, superseded)
             comparison.toolbox.pin()
             snapshot = comparison.snapshot and txn.blobs.put_snapshot(comparison.snapshot)
             departed = store.present.departed(change.address for change in plan.changes)
@@ -110,64 +98,53 @@ def carry_out(
                 return _result(comparison, txn, result, "succeeded", Applied())
             opening = [
                 *observed,
+                *_reservations_used(comparison, txn, claim),
                 _planned(comparison, txn, snapshot),
-                *_answers(comparison, txn),
+                *appender.answers(),
                 *recording.opening,
             ]
-            txn.begin(claim, comparison.current.records, opening)
+            txn.begin(claim, comparison.current.records, opening, comparison.planned_at)
         except (Declined, Refused, PlanNotKnown, Locked, StalePlan) as error:
-            txn.record(observed, "declined" if isinstance(error, Declined) else "refused", error=error)
+            outcome = "declined" if isinstance(error, Declined) else "refused"
+            txn.record([*observed, *violation_events(txn.id, result)], outcome, error=error)
             raise
 
-        context = comparison.context
-        journal = Journal(lambda events: txn.append([*_answers(comparison, txn), *events]))
-        applied = run_to_end(
-            apply_plan(plan, order, recording, journal, context), context.interruption, context.progress
-        )
-        if journal.failure:
-            raise journal.failure
-        outcome = _outcome(applied, interrupted=context.interruption.count > 0)
-        is_whole = outcome == "succeeded" and _covers_everything(plan)
-        txn.close(
-            outcome,
-            _counts(plan, applied),
-            events=[*_answers(comparison, txn), *journal.unwritten],
-            explained_by=(comparison.target.explained_by or snapshot) if is_whole else None,
-        )
+        journal = appender.journal
+        try:
+            applying = apply_plan(plan, order, recording, journal, context)
+            applied = run_to_end(applying, context.interruption, context.progress)
+            if journal.failure:
+                raise journal.failure
+            outcome = (
+                "succeeded" if applied.complete else "interrupted" if context.interruption.count else "failed"
+            )
+            is_whole = applied.complete and comparison.covers_everything
+            explained_by = (comparison.target.explained_by or snapshot) if is_whole else None
+            last, counts = [*appender.answers(), *journal.unwritten], _counts(plan, applied)
+            appender.persistently(lambda: txn.close(outcome, counts, events=last, explained_by=explained_by))
+        except Exception as error:
+            raise appender.give_up(error) from error
     done = _result(comparison, txn, result, outcome, applied)
     if outcome != "succeeded":
         raise ApplyFailed(done)
     return done
 
 
-def _get_approval(
-    comparison: Comparison, result: PlanResult, approval: Approval, superseded: tuple[int, ...]
-) -> None:
-    plan = comparison.plan
-    assert comparison.store is not None
-    if approval.review:
-        approval.review(result)
-    for change in plan.obstructed:
-        if change.obstacle and change.obstacle.held_by:
-            raise locked_by(change.address, comparison.store.past.transaction(change.obstacle.held_by))
-    if plan.obstructed:
-        raise PlanNotKnown(result)
-    if approval.approve is None:
-        refuse_unless_superseded(result.redoes, superseded)
-    elif plan.has_work:
-        try:
-            approved = approval.approve(result)
-        except KeyboardInterrupt:
-            approved = False
-        if not approved:
-            raise Declined
+def _reservations_used(comparison: Comparison, txn: Transaction, claim: Claim) -> list[Event]:
+    return [
+        Thawed(txn=txn.id, holder=lock.txn, address=lock.address)
+        for lock in comparison.current.locks
+        if lock.kind == "reservation"
+        and lock.actor == comparison.session.actor
+        and lock.address in claim.writes
+    ]
 
 
 def _planned(comparison: Comparison, txn: Transaction, snapshot: str | None) -> Event:
     schemas = comparison.toolbox.providers.used_parts()
     plan = comparison.plan
     payload: dict[str, Any] = {
-        "options": plan.options.to_data(),
+        "options": comparison.planned_options,
         "recipe": comparison.target.recipe,
         "schemas": {source: txn.blobs.put_all(parts) for source, parts in schemas.items()},
         "program_paths": dict(comparison.context.program_paths),
@@ -180,21 +157,6 @@ def planned_actions(plan: Plan) -> tuple[tuple[Address, str], ...]:
     return tuple(
         (change.address, change.action.value) for change in plan.changes if change.action is not Action.NOOP
     )
-
-
-def _answers(comparison: Comparison, txn: Transaction) -> list[Event]:
-    answers = comparison.recorder.take()
-    return [AnswersKept(txn=txn.id, payload=answers)] if answers else []
-
-
-def _outcome(applied: Applied, *, interrupted: bool) -> Outcome:
-    if applied.complete:
-        return "succeeded"
-    return "interrupted" if interrupted else "failed"
-
-
-def _covers_everything(plan: Plan) -> bool:
-    return plan.options.purpose == "converge" and not plan.options.only and not plan.has_deferred
 
 
 def _counts(plan: Plan, applied: Applied) -> Counter[str]:

@@ -1,6 +1,7 @@
 """What commands have in common."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field
@@ -35,6 +36,8 @@ class SpecInputs(Model):
 
 class PlanningCommand(WritingCommand):
     parallelism: int = Field(default=10, ge=1, le=1000)
+    policies: tuple[Path, ...] = ()
+    lock_timeout: str | None = None
 
 
 class Selection(Model):

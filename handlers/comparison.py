@@ -7,9 +7,10 @@ from functools import cached_property
 from ..domain.address import Address
 from ..domain.current import Current
 from ..domain.drift import observations
-from ..domain.errors import DeedError, Interrupted, KeyUnavailable
+from ..domain.errors import DeedError, Interrupted, KeyUnavailable, Refused, StalePlan
 from ..domain.events import Event, Outcome, Position
 from ..domain.ledger import Ledger
+from ..domain.lifecycle import block_what_is_locked
 from ..domain.nodes import Snapshot
 from ..domain.plans import OutputChange, Plan
 from ..engine.context import Context
@@ -18,9 +19,10 @@ from ..engine.planner import make_plan
 from ..providers.recorded import Recorder
 from ..store.blobs import Blobs
 from ..store.store import Store
-from ..store.transaction import Transaction
+from ..store.transaction import PlannedAt, Transaction
 from .command import PlanningCommand
 from .plan_result import PlanResult, plan_result
+from .policies import judge, policies_in, read_policy_files
 from .session import Session
 from .superseding import redone_rollbacks
 from .surroundings import LiveSurroundings
@@ -48,6 +50,8 @@ class Comparison:
         self.toolbox, self.target, self.command = toolbox, target, command
         self.surroundings = LiveSurroundings(session, target.variables)
         self.recorder = Recorder()
+        self.planned_at: PlannedAt | None = None  # where that is earlier than `current`
+        self.policy_texts = read_policy_files(command.policies)
         toolbox.allow_recorded([*current.records.values(), *target.staging.reinstate])
         self.context = Context(
             toolbox.providers,
@@ -66,7 +70,8 @@ class Comparison:
         options = replace(target.options, fresh=self._fresh_records())
         planning = make_plan(target.declaration, self.current, options, context, target.staging)
         plan = run_to_end(planning, context.interruption, context.progress)
-        plan.warnings += [*target.declaration.notes, *self._changed_inputs()]
+        plan.warnings += [*target.declaration.notes, *self._changed_inputs(), *_unclaimed(plan)]
+        block_what_is_locked(plan, self.current.locks, self.session.actor)
         return plan
 
     def plan_or_record_failure(self, kind: str) -> Plan:
@@ -74,6 +79,7 @@ class Comparison:
             return self.plan
         except DeedError as error:
             outcome: Outcome = "interrupted" if isinstance(error, Interrupted) else "failed"
+            outcome = "refused" if isinstance(error, StalePlan | Refused) else outcome
             self.transaction(kind).record([], outcome, error=error)
             raise
 
@@ -82,6 +88,19 @@ class Comparison:
         """The working tree, with the variables that the plan has read."""
         snapshot = self.target.snapshot
         return snapshot and replace(snapshot, env=self.surroundings.variables_read)
+
+    @property
+    def planned_options(self) -> dict[str, object]:
+        """What a replay must plan with."""
+        return self.plan.options.to_data()
+
+    @property
+    def covers_everything(self) -> bool:
+        """Whether, once it is carried out, its spec explains every record."""
+        options = self.plan.options
+        return options.purpose == "converge" and not (
+            options.only or self.plan.has_deferred or _unclaimed(self.plan)
+        )
 
     def transaction(self, kind: str, **fields: object) -> Transaction:
         return self.session.transaction(
@@ -95,7 +114,7 @@ class Comparison:
 
     def result(self, txn: str | None = None) -> PlanResult:
         redone = redone_rollbacks(self.store, self.plan) if self.store and self.target.snapshot else ()
-        return plan_result(
+        result = plan_result(
             self.plan,
             self.current,
             self.session,
@@ -103,6 +122,12 @@ class Comparison:
             providers=self.toolbox.versions(),
             redoes=redone,
             txn=txn,
+        )
+        policies = [*self.target.declaration.policies, *policies_in(self.policy_texts)]
+        return (
+            replace(result, violations=judge(policies, self.plan, result, self.session.git[0]))
+            if policies
+            else result
         )
 
     def _fresh_records(self) -> frozenset[Address]:
@@ -142,6 +167,12 @@ def plan_of_records_alone(target: Target, current: Current) -> Plan:
         for name in sorted({*current.outputs, *wanted})
     ]
     return Plan(target.options, {}, 0, target.staging, ledger.records, {}, frozenset(), [], outputs)
+
+
+def _unclaimed(plan: Plan) -> list[str]:
+    count = sum(each.facts.unclaimed and address not in plan.nodes for address, each in plan.records.items())
+    is_told = count and plan.options.purpose == "converge" and not plan.options.only
+    return [f"{count} imported records are not declared, and are left alone"] if is_told else []
 
 
 def _how(was_set: bool, is_set: bool) -> str:

@@ -5,6 +5,7 @@ from .command import Converging
 from .comparison import Comparison, current_side
 from .plan import working_target
 from .plan_result import PlanNotKnown, PlanRow
+from .policies import refuse_violations
 from .session import Session
 from .toolbox import Toolbox
 
@@ -18,8 +19,9 @@ def diff(session: Session, command: Converging) -> Diff:
     result = Comparison(session, store, current_side(store), toolbox, target, command).result()
     if result.status == "unknown":
         raise PlanNotKnown(result)
-    for waiting in (*(row.address for row in result.rows if row.action == "deferred"), *result.undecided):
-        session.note(f"{waiting or 'The root'} can be compared only after these changes are applied.")
+    refuse_violations(result.violations)
+    for waiting in result.deferred:
+        session.note(f"{waiting} can be compared only after these changes are applied.")
     rows = [row for row in result.rows if row.action in _ACTIONS]
     actions = {row.address: row.action for row in rows if not row.deposed}
     return Diff.of((_resource(row, actions) for row in rows), unchanged=result.stats.unchanged)

@@ -15,8 +15,8 @@ class Drift(PlanningCommand, SpecInputs):
 
 
 def drift(session: Session, command: Drift) -> PlanResult:
-    session.require_log()  # with no log, nothing is compared, and that must not read as "no drift"
-    store, toolbox = session.writing(), Toolbox(session)
+    # With no log nothing is compared, and that must not read as "no drift".
+    store, toolbox = session.writing(create=False), Toolbox(session)
     current = store.current()
     target = Target(NOTHING_DECLARED, PlanOptions("drift", only=command.only))
     # Only credentials that were ephemeral need the spec: all other settings are on the records.

@@ -12,7 +12,7 @@ from ..domain.errors import InvalidSpec, KeyUnavailable, Refused
 from ..domain.going_back import Earlier, last_before_release, stage_records_only, stage_return
 from ..domain.history import Step, revision_name
 from ..domain.ledger import following
-from ..domain.nodes import Declaration, Requirement, Snapshot
+from ..domain.nodes import Declaration, Policy, Requirement, Snapshot
 from ..domain.plans import PlanOptions
 from ..domain.recording import Provenance
 from ..domain.records import Identity, Output, Record
@@ -96,6 +96,15 @@ class EarlierTargets:
         )
         target.recipe, target.undoes = {"revert": txn}, (revision,)
         return target
+
+    def policies_in_force(self) -> tuple[Policy, ...]:
+        """Those of the last spec that was applied. An older spec's say nothing of what is allowed today."""
+        snapshot = self._store.past.last_applied_snapshot()
+        try:
+            has_any = snapshot and any("#Policy" in text for text in self._snapshot(snapshot).files.values())
+        except KeyUnavailable:
+            return ()
+        return self._loaded(snapshot).policies if snapshot and has_any else ()
 
     def _records_only(
         self, earlier: Earlier, outputs: Mapping[Address, Output], options: PlanOptions

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from pydantic import Field
 
@@ -14,7 +15,7 @@ from ..domain.ledger import Ledger, Staging
 from ..domain.locks import Claim
 from ..domain.moves import moved_below
 from ..store.store import Store
-from ..store.transaction import Transaction, locked_by
+from ..store.transaction import Transaction
 from .command import TypedAddress, WritingCommand
 from .session import Session
 from .state import no_record
@@ -78,9 +79,10 @@ def write_records(
 
 def refuse_if_in_doubt(store: Store, current: Current, addresses: set[Address]) -> None:
     for intent in current.intents:
-        if intent.address in addresses and intent.holder == "running":
-            raise locked_by(intent.address, store.past.transaction(intent.txn))
         if intent.address in addresses:
+            for lock in store.locks(now := datetime.now(UTC)):
+                if lock.txn == intent.txn:
+                    raise lock.error(intent.address, now)
             raise Refused(
                 f"{intent.address} is in doubt: {intent.actor} began to {intent.operation} it"
                 f" in txn {intent.txn}",
@@ -89,8 +91,7 @@ def refuse_if_in_doubt(store: Store, current: Current, addresses: set[Address]) 
 
 
 def _edit(session: Session, kind: str, command: MoveRecords | ForgetRecords) -> Receipt:
-    session.require_log()
-    store = session.writing()
+    store = session.writing(create=False)
     current = store.current()
     staging = command.staging(current)
     refuse_if_in_doubt(store, current, {*staging.forget, *staging.moves, *staging.moves.values()})

@@ -12,7 +12,8 @@ from ..domain.schema import Family
 from ..engine import objects
 from ..engine.run import Run
 from ..spec.provider_imports import parse_source
-from .carrying_out import Approval, carry_out
+from .approval import Approval
+from .carrying_out import carry_out
 from .command import TypedAddress
 from .comparison import Comparison, current_side
 from .edit_state import refuse_if_in_doubt

@@ -1,6 +1,7 @@
 """`deed init`: install and pin providers, write their packages for editors, and make the log."""
 
 import re
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,19 +66,15 @@ def init(session: Session, command: Init) -> InitResult:
 
 
 def _start_new_estate(session: Session) -> None:
-    backend = session.backend()
-    if backend.exists():
-        log = Log(backend)
-        log.close()
-        if log.estate is not None:
-            raise StoreError(
-                f"there is a log at {backend.location} already, of estate {log.estate}",
-                hint=f'deed never discards a log. To use it, set estate = "{log.estate}" in deed.toml;'
-                " to start again, move it away first.",
-            )
-    log = session.create_log()
-    session.adopt_estate(log)
-    log.close()
+    with closing(session.location.backend(session.estate_id)) as backend:
+        estate = Log(backend).estate if backend.exists() else None
+    if estate is not None:
+        raise StoreError(
+            f"there is a log at {backend.location} already, of estate {estate}",
+            hint=f'deed never discards a log. To use it, set estate = "{estate}" in deed.toml;'
+            " to start again, move it away first.",
+        )
+    session.create_log(replacing=session.estate_id)
 
 
 def _generate(root: Path, schema: ProviderSchema) -> InitialisedProvider:

@@ -10,7 +10,7 @@ from ..domain.locks import Claim
 from ..store.keyring import key_id_of
 from ..store.store import Store
 from ..store.transaction import Transaction
-from .carrying_out import Declined
+from .approval import Declined
 from .command import WritingCommand
 from .edit_state import refuse_if_in_doubt
 from .session import Session
@@ -25,7 +25,7 @@ class Keys:
     current: str | None
     older: tuple[str, ...]
     erased: tuple[str, ...]
-    key_file: str
+    key_file: str | None
     wrapped: bool
     actor: str
     signing_key: str  # the public half, for `trusted_signers`
@@ -47,8 +47,8 @@ def show_keys(session: Session, txn: str | None = None) -> Keys:
         usable[-1] if usable else None,
         tuple(usable[:-1]),
         tuple(key for key in keys if key not in usable),
-        session.keyring.file.name,
-        session.keyring.is_wrapped,
+        store.keyring.file.name if store else None,
+        store is not None and store.keyring.is_wrapped,
         session.actor,
         session.signer.public_key,
         txn,
@@ -58,28 +58,24 @@ def show_keys(session: Session, txn: str | None = None) -> Keys:
 def wrap_keys(session: Session, passphrase: str) -> Keys:
     if not passphrase:
         raise DeedError("the passphrase is empty", hint="Give one that is long and hard to guess.")
-    session.require_log()
-    store = session.writing()
+    store = session.writing(create=False)
     with store.turn():
         store.sealing_key()  # wrapping a keyring that is not this estate's would only look like success
-        session.keyring.wrap(passphrase)
+        store.keyring.wrap(passphrase)
     return show_keys(session)
 
 
 def rotate_key(session: Session, command: WritingCommand) -> Keys:
-    session.require_log()
-    store = session.writing()
+    store = session.writing(create=False)
     txn = session.transaction("key", command, store.position())
     with store.turn():
-        store.sealing_key()
-        key = session.keyring.add_new_key()
-    txn.record([KeyRotated(txn=txn.id, key=key.id)], "succeeded", {"rotated": 1})
+        key = store.keyring.add_new_key()
+        txn.record_in_turn([KeyRotated(txn=txn.id, key=key.id)], "succeeded", {"rotated": 1})
     return show_keys(session, txn.id)
 
 
 def erase_keys(session: Session, command: EraseKeys, approve: Callable[[Erasure], bool] | None) -> Erasure:
-    session.require_log()
-    store = session.writing()
+    store = session.writing(create=False)
     doomed = _doomed(store, command.keys)
     current = store.current()
     refuse_if_in_doubt(store, current, {intent.address for intent in current.intents})
@@ -97,7 +93,7 @@ def erase_keys(session: Session, command: EraseKeys, approve: Callable[[Erasure]
     # Only once all that is current is durable under the new key.
     with store.turn():
         for key in doomed:
-            session.keyring.destroy(key)
+            store.keyring.destroy(key)
     return Erasure(doomed, erasure.revisions_lost, txn.id)
 
 

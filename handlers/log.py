@@ -15,7 +15,7 @@ from .transaction_view import TransactionView, transaction_view, with_changes, w
 
 KINDS = (
     *("plan", "apply", "destroy", "drift", "import", "move", "forget"),
-    *("rollback", "revert", "recover", "key"),
+    *("rollback", "revert", "recover", "lock", "unlock", "key"),
 )
 
 

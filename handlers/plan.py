@@ -1,10 +1,15 @@
 """`deed plan`: what an apply would do. It changes no resource, record or revision, and takes no lock."""
 
 from dataclasses import asdict, replace
+from pathlib import Path
 
+from ..domain.errors import InvalidCommand
+from ..domain.plans import WRITING
 from .command import Converging
 from .comparison import Comparison, current_side
+from .locking import reservation
 from .plan_result import PlanResult
+from .policies import violation_events
 from .session import Session
 from .target import NOTHING_DECLARED, Target, has_spec, load_working_spec
 from .toolbox import Toolbox
@@ -12,14 +17,28 @@ from .toolbox import Toolbox
 
 class MakePlan(Converging):
     record: bool = True
+    out: Path | None = None
+    reserve: str | None = None
 
 
 def plan(session: Session, command: MakePlan) -> PlanResult:
+    if not command.record and (command.out or command.reserve):
+        raise InvalidCommand("a plan that is saved or reserves must be recorded", hint="Drop --no-record.")
     toolbox = Toolbox(session)
     target = working_target(session, command, toolbox)
     store = session.writing() if command.record else session.reading(untouched=True)
-    comparison = Comparison(session, store, current_side(store), toolbox, target, command)
-    return recorded_plan(comparison, "plan") if command.record else comparison.result()
+    comparison = Comparison(
+        session, store, current_side(store), toolbox, target, command, keep_answers=bool(command.out)
+    )
+    result = (
+        recorded_plan(comparison, "plan", reserve=command.reserve) if command.record else comparison.result()
+    )
+    if command.out is None or result.exit_code == 1:
+        return result
+    from .saved_plans import save_plan
+
+    save_plan(comparison, result, command.out)
+    return replace(result, saved_to=command.out)
 
 
 def working_target(session: Session, command: Converging, toolbox: Toolbox) -> Target:
@@ -30,10 +49,17 @@ def working_target(session: Session, command: Converging, toolbox: Toolbox) -> T
     return Target(loaded.declaration, options, snapshot)
 
 
-def recorded_plan(comparison: Comparison, kind: str) -> PlanResult:
-    comparison.plan_or_record_failure(kind)
+def recorded_plan(comparison: Comparison, kind: str, *, reserve: str | None = None) -> PlanResult:
+    plan, store = comparison.plan_or_record_failure(kind), comparison.store
+    assert store is not None
     txn = comparison.transaction(kind)
     result = replace(comparison.result(), txn=txn.id)
     counts = asdict(result.summary) | {"drifted": result.stats.drifted}
-    txn.record(comparison.observations(txn), "failed" if result.status == "unknown" else "succeeded", counts)
+    events = [*comparison.observations(txn), *violation_events(txn.id, result)]
+    outcome = "failed" if result.status == "unknown" else "refused" if result.violations else "succeeded"
+    with store.turn():
+        if reserve is not None and outcome == "succeeded":
+            changed = {change.address for change in plan.changes if change.action in WRITING}
+            events += reservation(store, txn.id, comparison.session.actor, changed, reserve)
+        txn.record_in_turn(events, outcome, counts)
     return result

@@ -4,24 +4,25 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Literal
 
-from ..domain.address import Address, address_steps
+from ..domain.address import Address, address_steps, format_address
 from ..domain.current import Current
 from ..domain.diff import AttributeChange
 from ..domain.errors import DeedError
 from ..domain.held_changes import changes_between
 from ..domain.nodes import NodeKind
+from ..domain.plan_document import PLAN_FORMAT
 from ..domain.plans import UNPLANNED, WRITING, Action, Change, OutputChange, Plan
 from ..domain.records import Record
-from ..domain.secrets import masked
+from ..domain.secrets import masked, up_to_secret
 from ..domain.values import NO_PATHS, Value
 from .command import PlanningCommand
 from .documents import own_fields
+from .policies import PolicyViolation
 from .session import Session
 from .superseding import Redo
-
-PLAN_FORMAT = 1
 
 _EFFECTS = {
     "create": "made again",
@@ -48,6 +49,7 @@ class PlanRow:
     deposed: str | None = None
     reason: str | None = None  # of a replacement: provider, dependency, failed or requested
     changes: tuple[AttributeChange, ...] = ()
+    requires_replace: tuple[str, ...] = ()
     before: Value = None
     after: Value = None
     dependencies: tuple[Address, ...] = ()
@@ -66,11 +68,8 @@ class PlanRow:
 
     @property
     def raw(self) -> dict[str, Any]:
-        forcing = [change.path for change in self.changes if change.forces_replacement]
         name = str(address_steps(self.address)[-1])
-        present = {
-            key: part for key, part in (own_fields(self) | {"requires_replace": forcing}).items() if part
-        }
+        present = {key: part for key, part in own_fields(self).items() if part}
         return {"addr": self.address, "name": name, "type": self.type, **present}
 
 
@@ -125,10 +124,20 @@ class PlanResult:
     drawn_in: tuple[Address, ...]
     redoes: tuple[Redo, ...]
     warnings: tuple[str, ...]
+    environment: str | None
+    violations: "tuple[PolicyViolation, ...]" = ()
+    saved_to: Path | None = None
+    stale: tuple[str, ...] = ()  # of a saved plan: why it can no longer be applied
+
+    @property
+    def deferred(self) -> tuple[Address, ...]:
+        """What can be planned only once this plan is applied."""
+        rows = (row.address for row in self.rows if row.action == "deferred")
+        return (*rows, *(address or "the root" for address in self.undecided))
 
     @property
     def exit_code(self) -> int:
-        return {"clean": 0, "changes": 2, "unknown": 1}[self.status]
+        return 1 if self.violations else {"clean": 0, "changes": 2, "unknown": 1}[self.status]
 
     @property
     def raw(self) -> dict[str, Any]:
@@ -191,6 +200,7 @@ def plan_result(
         drawn_in=plan.drawn_in,
         redoes=redoes,
         warnings=tuple(plan.warnings),
+        environment=session.env,
     )
 
 
@@ -264,6 +274,7 @@ class _Rows:
             changes_between(prior, planned, reveal=reveal, block=block, forcing=change.forcing)
             if shows_changes
             else (),
+            requires_replace=tuple(format_address(up_to_secret(path, either)) for path in change.forcing),
             before=prior and masked(prior.object.attributes, either, reveal=reveal),
             after=planned and masked(planned.object.attributes, either, reveal=reveal),
             dependencies=change.dependencies,

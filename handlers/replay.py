@@ -8,10 +8,11 @@ from typing import Any, Literal
 from .. import spec
 from ..domain import events as ev
 from ..domain.address import Address
-from ..domain.current import Current, Intent
+from ..domain.current import Current
 from ..domain.errors import BrokenLog, DeedError, Interrupted, KeyUnavailable, NotFound, StoreError
 from ..domain.history import TransactionRow, revision_name
 from ..domain.ledger import Ledger
+from ..domain.narrowing import narrowed
 from ..domain.order import order_of
 from ..domain.packing import fingerprint
 from ..domain.plans import Plan, PlanOptions
@@ -34,7 +35,7 @@ from .edit_state import ForgetRecords, MoveRecords
 from .moments import transaction_of
 from .session import Session
 from .surroundings import RecordedSurroundings
-from .target import NOTHING_DECLARED, Target
+from .target import NOTHING_DECLARED, Target, adoption_target
 
 Verdict = Literal["same", "different", "not replayable"]
 
@@ -102,7 +103,7 @@ class _Replayer:
         self._logged += [
             event for event in self._own if isinstance(event, ev.OutputRecorded | ev.OutputRemoved)
         ]
-        self._current = self._starting_point()
+        self._current = self._as_it_was_at(row.opened.started_from)
 
     def steps(self) -> Iterator[ReplayedStep]:
         planned = next((event for event in self._own if isinstance(event, ev.ChangesPlanned)), None)
@@ -121,7 +122,7 @@ class _Replayer:
         )
         context = Context(player, surroundings, program_paths=kept["program_paths"], tape=player)
 
-        plan = self._plan(target, context)
+        plan = self._plan(target, context, kept["recipe"])
         provenance = target.provenance or (lambda address: Provenance(planned.snapshot))
         recording = Recording(self._txn, plan, self._current, {}, provenance)
         events = list(recording.opening)
@@ -135,20 +136,10 @@ class _Replayer:
         }
         return self._compare([*events, *journal.unwritten], applied, replanned)
 
-    def _starting_point(self) -> Current:
-        store, position = self._store, self._row.opened.started_from
-        settled = [
-            event for event in self._logged if isinstance(event, ev.DoubtSettled) and event.by == "read"
-        ]
-        at = self._row.opened.started_at
-        return Current(
-            position,
-            store.records(store.past.versions_at_link(position.link)),
-            store.outputs(store.past.outputs_at_link(position.link)),
-            intents=tuple(
-                Intent(each.resource, each.address, "", "update", each.deposed, "", "", at, "gone")
-                for each in settled
-            ),
+    def _as_it_was_at(self, position: ev.Position) -> Current:
+        settled = (each for each in self._logged if isinstance(each, ev.DoubtSettled) and each.by != "absent")
+        return self._store.current_at(
+            position, [(each.resource, each.address, each.deposed) for each in settled]
         )
 
     def _target(self, planned: ev.ChangesPlanned, kept: dict[str, Any], player: Player) -> Target:
@@ -158,16 +149,29 @@ class _Replayer:
             return earlier.rollback(recipe["rollback"], options, records_only=recipe["records_only"])
         if "revert" in recipe:
             return earlier.revert(recipe["revert"], options)
+        if "adopt" in recipe:
+            txn, resource = recipe["adopt"]
+            steps = (step.event for step in self._store.past.steps_of(txn))
+            started = [
+                each for each in steps if isinstance(each, ev.ChangeStarted) and each.resource == resource
+            ]
+            creation = next(each for each in started if each.operation == "create")
+            return adoption_target(self._store, creation, options.imports[0][1])[0]
         if planned.snapshot is None:
             return Target(NOTHING_DECLARED, options)
         snapshot = Blobs(self._store).snapshot(planned.snapshot)
         return Target(spec.load(snapshot, player.schema).declaration, options, snapshot)
 
-    def _plan(self, target: Target, context: Context) -> Plan:
+    def _plan(self, target: Target, context: Context, recipe: dict[str, Any]) -> Plan:
         if target.outputs is not None:
             return plan_of_records_alone(target, self._current)
-        planning = make_plan(target.declaration, self._current, target.options, context, target.staging)
-        return run_to_end(planning, context.interruption, self._session.progress)
+        is_saved = "saved" in recipe
+        then = self._as_it_was_at(ev.Position(**recipe["saved"])) if is_saved else self._current
+        planning = make_plan(target.declaration, then, target.options, context, target.staging)
+        plan = run_to_end(planning, context.interruption, self._session.progress)
+        return (
+            narrowed(plan, then, self._current, recipe["done"], tuple(recipe["only"])) if is_saved else plan
+        )
 
     def _edit_records(self) -> Sequence[ev.Event]:
         """`state mv` and `state rm` decide from their arguments and the records alone."""

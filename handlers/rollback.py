@@ -9,10 +9,12 @@ from ..domain.errors import DeedError, NotFound, Refused
 from ..domain.plans import PlanOptions
 from ..store.blobs import Blobs
 from ..store.store import Store
-from .carrying_out import ApplyResult, Approval, carry_out
+from .approval import Approval
+from .carrying_out import ApplyResult, carry_out
 from .command import PlanningCommand, Selection, SpecInputs
 from .comparison import Comparison
 from .earlier_targets import EarlierTargets
+from .locking import waiting_for_locks
 from .moments import revision_of, transaction_of
 from .plan import recorded_plan
 from .plan_result import PlanResult
@@ -42,18 +44,21 @@ def plan_going_back(session: Session, command: Rollback | Revert) -> PlanResult:
 
 def go_back(session: Session, command: Rollback | Revert, approval: Approval) -> ApplyResult:
     kind, target_of = "rollback" if isinstance(command, Rollback) else "revert", _target_of(session, command)
-    comparison = _comparison(session, command, target_of)
-    result = carry_out(comparison, kind, approval)
+
+    def attempt() -> tuple[Comparison, ApplyResult]:
+        comparison = _comparison(session, command, target_of)
+        return comparison, carry_out(comparison, kind, approval)
+
+    comparison, result = waiting_for_locks(session, command.lock_timeout, attempt)
     while comparison.plan.has_deferred and comparison.plan.has_work and isinstance(command, Rollback):
         session.note("Planning what had to wait for those changes.")
-        comparison = _comparison(session, command, target_of)
-        result = result.followed_by(carry_out(comparison, kind, approval))
+        comparison, further = waiting_for_locks(session, command.lock_timeout, attempt)
+        result = result.followed_by(further)
     return replace(result, notes=_notes(session, comparison, result))
 
 
 def _target_of(session: Session, command: Rollback | Revert) -> Callable[[EarlierTargets], Target]:
-    session.require_log()
-    store = session.writing()
+    store = session.writing(create=False)
     if isinstance(command, Rollback):
         if command.records_only and command.only:
             raise DeedError("--records-only and --only cannot be used together", hint="Drop one of them.")
@@ -79,7 +84,9 @@ def _comparison(
     with suppress(DeedError):  # the working tree may be the very thing that is broken
         toolbox.allow(spec.requirements(working_snapshot(session, SpecInputs())))
     toolbox.allow_recorded(current.records.values())
-    target = target_of(EarlierTargets(store, current, toolbox.providers.schema, toolbox.allow))
+    targets = EarlierTargets(store, current, toolbox.providers.schema, toolbox.allow)
+    target = target_of(targets)
+    target.declaration = replace(target.declaration, policies=targets.policies_in_force())
     return Comparison(session, store, current, toolbox, target, command, keep_answers=True)
 
 

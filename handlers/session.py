@@ -16,18 +16,18 @@ from ..domain.events import Position, TransactionOpened
 from ..domain.progress import Progress, ProgressCallback
 from ..domain.release import VERSION
 from ..domain.trust import distrust
-from ..store.backend import Backend
+from ..store.file_locks import locked
 from ..store.files import make_private_directory
 from ..store.heads import RememberedHead
-from ..store.keyring import KeyFile, Keyring
 from ..store.log import Log
 from ..store.signing import Signer
-from ..store.sqlite import SQLiteBackend
+from ..store.spill import Spills
 from ..store.store import Store, create_estate
 from ..store.transaction import Transaction, close_abandoned
 from .command import WritingCommand
 from .git import git_state
-from .settings import FILE_NAME, Settings, read_settings, write_estate_id
+from .locating import Location, config_directory
+from .settings import FILE_NAME, read_settings, write_estate_id
 
 _READ_ATTEMPTS = 5
 
@@ -37,19 +37,21 @@ class Session:
         self,
         root: Path,
         *,
+        env: str | None = None,
         actor: str | None = None,
         progress: ProgressCallback | None = None,
-        use_environment: bool = True,
+        variables: Mapping[str, str] = os.environ,
     ) -> None:
-        """Without `use_environment`, variables that name a log or a key are taken to be another's."""
+        """`variables` are those that may name the environment, the log and its key."""
         if not root.is_dir():
             raise DeedError(f"{root} is not a directory", hint="Name the directory that holds the spec.")
         self.root = root
-        self._environment: Mapping[str, str] = os.environ if use_environment else {}
-        self.private = root / ".deed"
         self.actor = actor or os.environ.get("DEED_ACTOR") or os_user()
         self.progress: ProgressCallback = progress or (lambda progress: None)
         self.started_at = datetime.now(UTC)
+        self.env = env or variables.get("DEED_ENV") or None
+        self._variables = variables
+        self._read_settings()
         self._resources = ExitStack()
         self._writable: Store | None = None
 
@@ -62,35 +64,23 @@ class Session:
     def note(self, text: str) -> None:
         self.progress(Progress("note", text))
 
-    @cached_property
-    def settings(self) -> Settings:
-        return read_settings(self.root)
-
-    @cached_property
-    def keyring(self) -> Keyring:
-        named = self._environment.get("DEED_KEY_FILE")
-        path = Path(named).expanduser().absolute() if named else self.private / "key"
-        return Keyring(KeyFile.at(path), os.environ.get("DEED_PASSPHRASE") or None)
+    @property
+    def estate_id(self) -> str | None:
+        return self.location.binding.estate
 
     @cached_property
     def signer(self) -> Signer:
         return Signer.load(self.actor, os.environ.get("DEED_SIGNING_KEY"), config_directory())
 
-    def backend(self, *, untouched: bool = False) -> Backend:
-        location = self._environment.get("DEED_STORE") or self.settings.store
-        if location is None:
-            return SQLiteBackend(self.private / "log.db", untouched=untouched)
-        scheme, has_scheme, rest = location.partition("://")
-        if has_scheme and scheme != "sqlite":
-            raise StoreError(
-                f"{scheme} is not a kind of store that deed has", hint="Give the path of a log file."
-            )
-        path = self.root / Path(rest if has_scheme else location).expanduser()
-        return SQLiteBackend(path.resolve(), untouched=untouched)
+    @property
+    def spills(self) -> Spills:
+        assert self.estate_id is not None
+        return Spills(self.estate_id, [self.location.private / "spill", config_directory() / "spill"])
 
     def reading(self, *, untouched: bool = False) -> Store | None:
         """The store, or None for a project that has never had one. `untouched` writes no byte."""
-        untouched = untouched or not os.access(self.private if self.private.exists() else self.root, os.W_OK)
+        private = self.location.private
+        untouched = untouched or not os.access(private if private.exists() else self.root, os.W_OK)
         for _ in range(_READ_ATTEMPTS):
             log = self.existing_log(untouched=untouched)
             if log is None:
@@ -100,58 +90,59 @@ class Session:
                 return store
         raise StoreError("the log changed each time it was read", hint="Try again.")
 
-    def history(self) -> Store:
+    def history(self, *, untouched: bool = False) -> Store:
         """For questions about the past, which have no answer without a log."""
-        store = self.reading()
+        store = self.reading(untouched=untouched)
         if store is None:
             raise self._no_log()
         return store
 
-    def require_log(self) -> None:
-        """For commands that write to a log, but have no business making one."""
-        log = self.existing_log()
-        if log is None:
-            raise self._no_log()
-        log.close()
+    def writing(self, *, create: bool = True) -> Store:
+        """The store, up to date, with dead holders' transactions closed and waiting results taken in."""
+        from .late_results import take_in_spills
 
-    def writing(self) -> Store:
-        """The store, made if the project has never had one, with dead holders' transactions closed."""
         if self._writable is None:
-            log = self.existing_log() or self.create_log()
-            self._resources.callback(log.close)
+            log = self.existing_log()
+            if log is None and not create:
+                raise self._no_log()
+            log = log or self.create_log()
             RememberedHead(log, config_directory()).check()
             self._refuse_if_untrusted(log.head().link + 1)
-            store = self._open(log)
-            if self.settings.estate is None:
+            self._writable = self._open(log)
+            if self.estate_id is None:
                 self.adopt_estate(log)
-            if store.present.open_transactions():
-                with store.turn():
-                    for dead in close_abandoned(store, self.signer):
-                        self.note(
-                            f"Closed txn {dead.opened.txn} of {dead.opened.actor}, whose process is gone."
-                        )
-            self._writable = store
-        self._writable.catch_up()
-        return self._writable
+        store = self._writable
+        store.catch_up()
+        if store.present.open_transactions():
+            with store.turn():
+                for dead in close_abandoned(store, self.signer):
+                    self.note(f"Closed txn {dead.opened.txn} of {dead.opened.actor}, which shows no life.")
+        take_in_spills(self, store)
+        return store
 
     def existing_log(self, *, untouched: bool = False) -> Log | None:
-        backend, expected = self.backend(untouched=untouched), self.settings.estate
-        log = Log(backend) if backend.exists() else None
+        expected = self.estate_id
+        backend = self.location.backend(expected, untouched=untouched)
+        self._resources.callback(backend.close)
+        # Without an id, a file that holds nothing yet may be another process's first command.
+        if expected is None and not untouched and backend.exists():
+            with backend.turn():
+                log = Log(backend, create=True)
+        else:
+            log = Log(backend) if backend.exists() else None
         if log is not None and log.estate is not None and expected in (None, log.estate):
+            self.refuse_another_environments(log.estate)
             return log
-        found = log.estate if log else None
-        if log is not None:
-            log.close()
         if expected is None:
             return None
-        if log is not None and found is None:
+        if log is not None and log.estate is None:
             raise BrokenLog(
                 f"the log fails verification at link 1: {backend.location} holds no events at all",
                 hint="`deed restore` a backup.",
             )
         there = (
-            f"the log at {backend.location} is of estate {found}"
-            if found
+            f"the log at {backend.location} is of estate {log.estate}"
+            if log
             else f"there is no log at {backend.location}"
         )
         raise StoreError(
@@ -160,15 +151,31 @@ class Session:
             " To start again with no records, run `deed init --new-estate`.",
         )
 
-    def create_log(self) -> Log:
+    def create_log(self, *, replacing: str | None = None) -> Log:
+        """`replacing` is the id of an estate whose log is given up for lost."""
         self._refuse_if_untrusted(1)
-        make_private_directory(self.private)
-        return create_estate(self.backend(), self.keyring, self.signer)
+        with locked(self.make_private_directory() / "creating.lock"):
+            self._read_settings()
+            if self.estate_id != replacing and (made_meanwhile := self.existing_log()):
+                return made_meanwhile
+            estate = secrets.token_hex(12)
+            backend = self.location.backend(estate)
+            self._resources.callback(backend.close)
+            log = create_estate(backend, self.location.keyring(backend), self.signer, estate)
+            self.adopt_estate(log)
+            return log
+
+    def make_private_directory(self) -> Path:
+        make_private_directory(self.root / ".deed")
+        self.location.private.mkdir(parents=True, exist_ok=True)
+        return self.location.private
 
     def adopt_estate(self, log: Log) -> None:
         assert log.estate is not None
-        write_estate_id(self.root, log.estate)
-        self.settings = self.settings.model_copy(update={"estate": log.estate})
+        self.refuse_another_environments(log.estate)
+        if log.estate != self.estate_id:
+            write_estate_id(self.root, self.env, log.estate)
+            self._read_settings()
 
     def transaction(
         self,
@@ -179,7 +186,8 @@ class Session:
         **fields: Any,
     ) -> Transaction:
         """Nothing is written until it is begun or recorded."""
-        commit, dirty = self._git
+        commit, dirty = self.git
+        arguments = command.model_dump(mode="json", exclude_defaults=True, exclude={"reason", "meta"})
         opened = TransactionOpened(
             txn=new_transaction_id(),
             kind=kind,
@@ -194,47 +202,45 @@ class Session:
             providers=dict(providers or {}),
             started_at=self.started_at,
             started_from=started_from,
-            payload={
-                "arguments": command.model_dump(
-                    mode="json", exclude_defaults=True, exclude={"reason", "meta"}
-                )
-            },
+            payload={"arguments": arguments},
             **fields,
         )
         return Transaction(self._writable or self.writing(), self.signer, opened)
+
+    @cached_property
+    def git(self) -> tuple[str | None, bool | None]:
+        return git_state(self.root)
+
+    def _read_settings(self) -> None:
+        self.settings = read_settings(self.root)
+        self.location = Location(self.root, self.settings, self.env, self._variables)
+
+    def _open(self, log: Log, *, untouched: bool = False) -> Store:
+        views = (self.location.private if untouched else self.make_private_directory()) / "views.db"
+        store = Store(log, self.location.keyring(log.backend), views, untouched=untouched)
+        self._resources.callback(store.close)
+        if not untouched:
+            self._resources.callback(_remember_head, log)
+        return store
 
     def _no_log(self) -> StoreError:
         return StoreError(
             f"{self.root} has no log yet", hint="`deed apply` makes one. Is this the right directory?"
         )
 
-    @cached_property
-    def _git(self) -> tuple[str | None, bool | None]:
-        return git_state(self.root)
-
-    def _open(self, log: Log, *, untouched: bool = False) -> Store:
-        self._resources.callback(log.close)
-        if not untouched:
-            make_private_directory(self.private)
-        store = Store(log, self.keyring, self.private / "views.db", untouched=untouched)
-        self._resources.callback(store.close)
-        if not untouched:
-            self._resources.callback(_remember_head, log)
-        return store
+    def refuse_another_environments(self, estate: str) -> None:
+        for name, other in self.settings.env.items():
+            if name != self.env and other.estate == estate:
+                raise StoreError(
+                    f"that log is environment {name}'s, not {self.env}'s",
+                    hint="Give each environment a store of its own.",
+                )
 
     def _refuse_if_untrusted(self, link: int) -> None:
         if problem := distrust(self.settings.trusted_signers, self.actor, self.signer.public_key, link):
             raise Refused(
                 problem, hint=f"Nothing was written. Have it added to `trusted_signers` in {FILE_NAME}."
             )
-
-
-def config_directory() -> Path:
-    if named := os.environ.get("DEED_CONFIG_DIR"):
-        return Path(named).expanduser()
-    import platformdirs
-
-    return platformdirs.user_config_path("deed")
 
 
 def new_transaction_id() -> str:

@@ -3,8 +3,9 @@
 import codecs
 import tomllib
 from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import StrictBool, StrictInt, StrictStr, StringConstraints, ValidationError
 
 from ..domain.errors import DeedError, did_you_mean
 from ..domain.model import Model
@@ -13,31 +14,50 @@ from ..domain.trust import TrustedSigner
 FILE_NAME = "deed.toml"
 
 
-class Settings(Model):
-    estate: str | None = None
+_EstateId = Annotated[str, StringConstraints(pattern=r"^[0-9a-z]{1,32}$")]
+_EnvironmentName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+
+
+class Binding(Model):
+    """A log, and the tags that go with it."""
+
+    estate: _EstateId | None = None
     store: str | None = None
+    tags: dict[str, StrictStr | StrictBool | StrictInt] = {}
+
+
+class Settings(Model):
+    estate: _EstateId | None = None
+    store: str | None = None
+    env: dict[_EnvironmentName, Binding] = {}
     provider_sources: tuple[str, ...] | None = None
     trusted_signers: tuple[TrustedSigner, ...] = ()
 
 
 def read_settings(root: Path) -> Settings:
     try:
-        return Settings.model_validate(tomllib.loads(read_text(root / FILE_NAME) or ""))
+        settings = Settings.model_validate(tomllib.loads(read_text(root / FILE_NAME) or ""))
     except tomllib.TOMLDecodeError as error:
         raise DeedError(f"{FILE_NAME} is not valid TOML: {error}", hint="Mend it at that place.") from None
     except ValidationError as error:
         problem = error.errors()[0]
         place, what, hint = ".".join(map(str, problem["loc"])), problem["msg"], None
         if problem["type"] == "extra_forbidden":
-            known = [*Settings.model_fields, *TrustedSigner.model_fields]
+            known = [*Settings.model_fields, *Binding.model_fields, *TrustedSigner.model_fields]
             what, hint = "no such setting", did_you_mean(str(problem["loc"][-1]), known)
         what = what.replace("a valid tuple", "a list")
         raise DeedError(
             f"{FILE_NAME}: {place}: {what}", hint=hint or "See docs/commands.md for its settings."
         ) from None
+    if settings.env and settings.estate:
+        raise DeedError(
+            f"{FILE_NAME} has environments, and an `estate` that belongs to none",
+            hint='Move it under its [env.NAME], with store = ".deed/log.db" if its log is there.',
+        )
+    return settings
 
 
-def write_estate_id(root: Path, estate: str) -> None:
+def write_estate_id(root: Path, env: str | None, estate: str) -> None:
     """Leaves the rest of the file, comments included, as it is."""
     import tomlkit
 
@@ -45,8 +65,8 @@ def write_estate_id(root: Path, estate: str) -> None:
 
     path = root / FILE_NAME
     text = read_text(path)
-    document = tomlkit.parse(text or "# Commit this file: it ties the project to its log.\n")
-    document["estate"] = estate
+    document: Any = tomlkit.parse(text or "# Commit this file: it ties the project to its log.\n")
+    (document["env"][env] if env else document)["estate"] = estate
     mode = 0o644 if text is None else path.stat().st_mode & 0o777
     write_durably(path.resolve(), tomlkit.dumps(document).encode(), mode=mode)
 

@@ -9,6 +9,7 @@ from ..domain.errors import DeedError, NotFound
 from ..domain.values import UNKNOWN, Attributes, Value
 from ..providers.recorded import NoAnswer
 from .session import Session
+from .settings import read_settings
 
 Variables = Callable[[Address], Mapping[str, str]]
 
@@ -44,7 +45,7 @@ class LiveSurroundings:
         root = (self._session.root / path).resolve()
         if root.name in (".deed", "pravo.state"):
             root = root.parent
-        with Session(root, use_environment=False) as other:
+        with Session(root, env=self._session.env if read_settings(root).env else None, variables={}) as other:
             store = other.reading(untouched=True)
             if store is None or not store.present.last_revision():
                 raise NotFound(f"{path} has never been applied, so it has no outputs", hint="Apply it first.")

@@ -12,11 +12,15 @@ from typing import Any
 
 from .. import spec
 from ..domain.address import Address
+from ..domain.errors import Refused
+from ..domain.events import ChangeStarted
 from ..domain.ledger import Staging
-from ..domain.nodes import Declaration, Snapshot
+from ..domain.nodes import Declaration, Node, NodeKind, Snapshot
 from ..domain.plans import PlanOptions
 from ..domain.recording import Provenance
-from ..domain.records import Output
+from ..domain.records import Binding, Output
+from ..domain.values import Marked
+from ..store.store import Store
 from .command import SpecInputs
 from .session import Session, os_user
 from .toolbox import Toolbox
@@ -41,13 +45,43 @@ class Target:
 
 def working_snapshot(session: Session, inputs: SpecInputs) -> Snapshot:
     system = _system_tags(session) if inputs.system_tags else {}
-    return Snapshot(spec.read_files(session.root), inputs.tags, system=system)
+    bound = {
+        name: str(each).lower() if isinstance(each, bool) else str(each)
+        for name, each in session.location.binding.tags.items()
+    }
+    for name in bound.keys() & inputs.tags:
+        if bound[name] != inputs.tags[name]:
+            raise Refused(
+                f"environment {session.env} sets the tag {name} to something else",
+                hint="Drop that -t, or change deed.toml.",
+            )
+    return Snapshot(spec.read_files(session.root), bound | inputs.tags, system=system)
 
 
 def load_working_spec(session: Session, inputs: SpecInputs, toolbox: Toolbox) -> tuple[Snapshot, "spec.Spec"]:
     snapshot = working_snapshot(session, inputs)
     toolbox.require(spec.requirements(snapshot))
     return snapshot, spec.load(snapshot, toolbox.providers.schema)
+
+
+def adoption_target(store: Store, started: ChangeStarted, import_id: str) -> tuple[Target, Binding]:
+    """Just the resource whose creation is in doubt, reached as it was then. It needs no spec."""
+    binding = Binding.from_data(store.open(started.payload)["binding"])
+    instance, settings = binding.instance, Marked(binding.config, binding.config_secret)
+    nodes = (
+        Node(instance.address, NodeKind.PROVIDER, lambda results: settings, provider=instance),
+        Node(
+            started.address,
+            NodeKind.RESOURCE,
+            lambda results: Marked({}),
+            binding.type,
+            instance,
+            (instance.address,),
+        ),
+    )
+    options = PlanOptions("import", imports=((started.address, import_id),))
+    recipe = {"adopt": [started.txn, started.resource]}
+    return Target(Declaration({node.address: node for node in nodes}), options, recipe=recipe), binding
 
 
 def has_spec(session: Session) -> bool:

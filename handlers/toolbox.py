@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ..domain.nodes import Requirement
 from ..domain.pins import Pin
-from ..domain.records import Record
+from ..domain.records import Binding, Record
 from ..providers.install import DEFAULT_SOURCES, Installed, Installer
 from ..providers.kept_schemas import WatchedProviders
 from ..providers.pool import ProviderPool
@@ -42,10 +42,12 @@ class Toolbox(Mapping[str, Installed]):
         """A provider that nothing names or pins any more is used at the version that its records have."""
         for record in records:
             for held in filter(None, (record.current, *record.deposed.values())):
-                binding = held.binding
-                if binding.instance.source not in self._requirements:
-                    constraint = None if binding.path else f"= {binding.version}"
-                    self.allow([Requirement(binding.instance.source, constraint, binding.path)])
+                self.allow_binding(held.binding)
+
+    def allow_binding(self, binding: Binding) -> None:
+        if binding.instance.source not in self._requirements:
+            constraint = None if binding.path else f"= {binding.version}"
+            self.allow([Requirement(binding.instance.source, constraint, binding.path)])
 
     def program_paths(self) -> dict[str, str]:
         return {source: each.path for source, each in self._requirements.items() if each.path}

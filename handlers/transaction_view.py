@@ -23,6 +23,7 @@ _ACTIONS: dict[type[ev.RecordChanged], str] = {
     ev.Refreshed: "refresh",
     ev.Vanished: "vanish",
     ev.Amended: "amend",
+    ev.Deposed: "depose",
     ev.Imported: "import",
     ev.Moved: "move",
     ev.Forgotten: "forget",
@@ -65,6 +66,7 @@ class TransactionView:
     providers: Mapping[str, str]
     deed_version: str
     undoes: tuple[str, ...]
+    plan: str | None  # the transaction that saved the plan which it carried out
     changes: tuple[ChangeEntry, ...] | None = None  # None unless asked for
     events: tuple[dict[str, Any], ...] | None = None
     error: str | None = None
@@ -73,7 +75,7 @@ class TransactionView:
 def transaction_view(store: Store, row: TransactionRow) -> TransactionView:
     opened, outcome = row.opened, row.outcome
     if outcome is None:
-        holder = store.log.backend.holder(opened.txn, opened.host)
+        holder = store.log.backend.holder(opened.txn)
         outcome = {"running": "running", "gone": "interrupted", "out of touch": "lost"}[holder]
     return TransactionView(
         opened.txn,
@@ -94,6 +96,7 @@ def transaction_view(store: Store, row: TransactionRow) -> TransactionView:
         opened.providers,
         opened.deed_version,
         tuple(f"r{revision}" for revision in opened.undoes),
+        opened.plan,
     )
 
 
@@ -116,6 +119,22 @@ def with_changes(store: Store, view: TransactionView, *, reveal: bool) -> Transa
             entries += [
                 ChangeEntry(at, "", action, "skipped") for at, action in event.actions if at not in started
             ]
+        elif isinstance(event, ev.PolicyViolated):
+            entries.append(
+                ChangeEntry(
+                    event.address or "the plan",
+                    "",
+                    f"policy {event.policy}",
+                    "violated",
+                    error=_error_in(store, event),
+                )
+            )
+        elif isinstance(event, ev.Frozen):
+            entries += [
+                ChangeEntry(at, "", "reserve" if event.reserved else "lock") for at in event.addresses
+            ]
+        elif isinstance(event, ev.Thawed) and view.kind == "unlock":
+            entries.append(ChangeEntry(event.address, "", "break" if event.forced else "unlock"))
         elif isinstance(event, ev.TransactionClosed):
             error = _error_in(store, event)
     entries += [_output_entry(store, row, reveal) for row in store.past.outputs_of(view.txn)]

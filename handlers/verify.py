@@ -8,7 +8,8 @@ from ..domain.errors import BrokenLog, DeedError
 from ..store.heads import RememberedHead
 from ..store.verification import check_log
 from .command import Command
-from .session import Session, config_directory
+from .locating import config_directory
+from .session import Session
 
 
 class Verify(Command):

@@ -16,6 +16,7 @@ class WatchedProviders:
     def __init__(self, inner: Providers) -> None:
         self._inner = inner
         self._schemas: dict[str, _WatchedSchema] = {}
+        self._used_earlier: Mapping[str, Mapping[str, bytes]] = {}
 
     def schema(self, source: str) -> ProviderSchema:
         if source not in self._schemas:
@@ -25,9 +26,16 @@ class WatchedProviders:
     async def start(self, source: str) -> Provider:
         return await self._inner.start(source)
 
+    def note_used(self, parts: Mapping[str, Mapping[str, bytes]]) -> None:
+        """Parts that a saved plan used."""
+        self._used_earlier = parts
+
     def used_parts(self) -> dict[str, dict[str, bytes]]:
         """By source, then by the name that `KeptSchema` will ask for."""
-        return {source: schema.used_parts() for source, schema in self._schemas.items()}
+        parts = {source: dict(each) for source, each in self._used_earlier.items()}
+        return parts | {
+            source: parts.get(source, {}) | each.used_parts() for source, each in self._schemas.items()
+        }
 
 
 class _WatchedSchema:

@@ -11,7 +11,8 @@ from sqlite_utils import Database
 
 from ..domain.errors import NotFound, StoreError
 from ..domain.events import Position
-from .log import Log, LogUnavailable
+from .backend import LogUnavailable
+from .log import Log
 from .sqlite import SQLiteBackend, untouching_uri
 
 _ROWS_A_WRITE = 5000

@@ -5,7 +5,14 @@ from typing import Literal, Protocol, TypeAlias
 
 from eventsourcing.persistence import ApplicationRecorder
 
+from ..domain.errors import StoreError
+from .keyring import KeyFile
+
 HolderState: TypeAlias = Literal["running", "gone", "out of touch"]
+
+
+class LogUnavailable(StoreError):
+    """The database failed a read or a write. It may work if tried again."""
 
 
 class Backend(Protocol):
@@ -18,11 +25,9 @@ class Backend(Protocol):
         """Whether there is a log to open. Creates nothing."""
         ...
 
-    def environment(self, *, create: bool) -> dict[str, str]:
-        """eventsourcing's settings."""
-        ...
+    def recorder(self, *, create: bool) -> ApplicationRecorder: ...
 
-    def notification_id(self, recorder: ApplicationRecorder, stream: str, version: int) -> int | None: ...
+    def notification_id(self, stream: str, version: int) -> int | None: ...
 
     def turn(self) -> AbstractContextManager[None]:
         """Keeps every other writer out."""
@@ -32,12 +37,20 @@ class Backend(Protocol):
         """Shows that the transaction's holder lives, by something that the system drops at its death."""
         ...
 
-    def holder(self, txn: str, host: str) -> HolderState: ...
+    def holder(self, txn: str) -> HolderState: ...
 
-    def release_dead(self, txn: str) -> None:
-        """Clears away whatever a dead holder's `hold` left."""
+    def forget_holder(self, txn: str) -> None:
+        """Clears away what `hold` left, once the log says how the transaction ended."""
         ...
 
     def reads_still_hold(self) -> bool:
         """False if what was read through this backend may have been stale, and must be read again."""
+        ...
+
+    def key_file(self, local: KeyFile) -> KeyFile:
+        """Where the keyring is kept, unless the user names a file."""
+        ...
+
+    def close(self) -> None:
+        """It may be used again afterwards, and then opens afresh."""
         ...

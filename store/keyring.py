@@ -68,11 +68,11 @@ class KeyFile:
 
     name: str  # for messages
     read: Callable[[], bytes | None]
-    write: Callable[[bytes], None]
+    write: Callable[[bytes, bool], None]  # with whether the content is wrapped
 
     @classmethod
     def at(cls, path: Path) -> "KeyFile":
-        def write(content: bytes) -> None:
+        def write(content: bytes, is_wrapped: bool) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_durably(path.resolve(), content)
 
@@ -111,12 +111,14 @@ class Keyring:
             raise KeyUnavailable(f"key {key_id} is needed, and {error.what}", hint=error.hint) from None
 
     def add_new_key(self) -> Key:
+        vars(self).pop("_keys", None)  # so that a key which another process has added is not lost
         wrap = self.is_wrapped or (not self._keys and self._passphrase is not None)
         key = Key.generate()
         self._save({**self._keys, key.id: key}, self._passphrase if wrap else None)
         return key
 
     def destroy(self, key_id: str) -> None:
+        vars(self).pop("_keys", None)
         kept = {name: key for name, key in self._keys.items() if name != key_id}
         self._save(kept, self._passphrase if self.is_wrapped else None)
 
@@ -130,12 +132,22 @@ class Keyring:
             return self.file.read()
         return _serialised(self._keys, self._passphrase) if self._passphrase and self._keys else None
 
+    def take_from_backup(self, wrapped: bytes | None) -> None:
+        """A keyring that is here already wins, since it may have newer keys, and lacks the erased ones.
+
+        It is written again, wrapped if it can be, so that a shared store gets its copy.
+        """
+        if self.file.read() is not None:
+            wrapped = self.wrapped_copy() if wrapped else None
+        if wrapped is not None:
+            self.file.write(wrapped, True)
+
     def may_hold(self, key_id: str) -> bool:
         """A wrapped keyring is given the benefit of the doubt, so that asking needs no passphrase."""
         return self.is_wrapped or key_id in self._keys
 
     def _save(self, keys: dict[str, Key], passphrase: str | None) -> None:
-        self.file.write(_serialised(keys, passphrase))
+        self.file.write(_serialised(keys, passphrase), passphrase is not None)
         self._keys = keys
 
     def _document(self) -> dict[str, Any] | None:

@@ -7,22 +7,18 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from eventsourcing.application import Application
-from eventsourcing.persistence import Mapper, PersistenceError, StoredEvent
+from eventsourcing.persistence import ApplicationRecorder, Mapper, PersistenceError, StoredEvent
 from eventsourcing.utils import Environment, EnvType
 
 from ..domain.errors import StoreError
 from ..domain.events import CHAIN_STREAM, ESTATE_STREAM, LOG_FORMAT, EstateCreated, Event, Linked, Position
 from . import chain
-from .backend import Backend
+from .backend import Backend, LogUnavailable
 from .keyring import Key
 from .mapper import Entry, EventMapper, NewerEvent, UnreadableEvent
 from .signing import Signer
 
 _PAGE = 2000
-
-
-class LogUnavailable(StoreError):
-    """The database failed a read or a write. It may work if tried again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +33,16 @@ class _EstateApplication(Application[str]):
     name = "deed"
     log_section_size = _PAGE
 
+    def __init__(self, recorder: ApplicationRecorder) -> None:
+        self._recorder = recorder
+        super().__init__()
+
+    def construct_recorder(self) -> ApplicationRecorder:
+        return self._recorder
+
     def construct_env(self, name: str, env: EnvType | None = None) -> Environment:
-        # The default lets any environment variable choose another store, even one in memory.
-        return Environment(name, dict(env or {}))
+        # The default lets environment variables choose a store, a cipher or a cache.
+        return Environment(name, {})
 
     def construct_mapper(self) -> Mapper[str]:
         return EventMapper()
@@ -49,7 +52,7 @@ class Log:
     def __init__(self, backend: Backend, *, create: bool = False) -> None:
         self.backend = backend
         with self._failing_as("opened"):
-            self._application = _EstateApplication(backend.environment(create=create))
+            self._application = _EstateApplication(backend.recorder(create=create))
         assert isinstance(self._application.mapper, EventMapper)
         self._mapper = self._application.mapper
         # Each stream's last version, which holds for as long as the head is the one that we wrote.
@@ -62,7 +65,7 @@ class Log:
             raise
 
     def close(self) -> None:
-        self._application.close()
+        self.backend.close()
 
     def head(self) -> Position:
         assert self.estate is not None
@@ -109,8 +112,10 @@ class Log:
         if rows:
             raise chain.broken(position.link + 1, f"no link vouches for {chain.describe(rows[0])}")
 
-    def append(self, events: Sequence[Event], signer: Signer, key: Key, head: Position) -> Position:
-        """One atomic commit after `head`. The caller holds the backend's turn."""
+    def prepare(
+        self, events: Sequence[Event], signer: Signer, key: Key, head: Position
+    ) -> tuple[list[StoredEvent], Position]:
+        """The rows of one commit after `head`, and where it ends. The caller holds the turn."""
         if head != self._versions_hold_at:
             self._versions = {}
         self._versions_hold_at = None
@@ -121,9 +126,13 @@ class Log:
         finally:
             self._mapper.seal = None
         link = chain.next_link(head, rows, signer, datetime.now(UTC))
-        self.insert([*rows, self._mapper.to_stored_event(Entry(CHAIN_STREAM, link.number, link))])
-        self._versions_hold_at = Position(estate=head.estate, link=link.number, hash=link.hash)
-        return self._versions_hold_at
+        rows.append(self._mapper.to_stored_event(Entry(CHAIN_STREAM, link.number, link)))
+        return rows, Position(estate=head.estate, link=link.number, hash=link.hash)
+
+    def append(self, rows: Sequence[StoredEvent], ending_at: Position) -> None:
+        """Atomically. A link's number is its key, so of two commits after one head only one can land."""
+        self.insert(rows)
+        self._versions_hold_at = ending_at
 
     def insert(self, rows: Sequence[StoredEvent]) -> None:
         """Rows that are already sealed and linked, as from a backup."""
@@ -146,7 +155,7 @@ class Log:
         with self._failing_as("read"):
             last = None
             if position.link:
-                last = self.backend.notification_id(self._application.recorder, CHAIN_STREAM, position.link)
+                last = self.backend.notification_id(CHAIN_STREAM, position.link)
             while page := self._application.notification_log.select(last, size, inclusive_of_start=False):
                 yield from page
                 last = page[-1].id

@@ -23,6 +23,7 @@ class Filter:
     resources: Collection[str] | None = None
     with_revision: bool = False
     limit: int | None = None
+    after_link: int | None = None  # still open then, or opened since
 
 
 class Past:
@@ -34,6 +35,7 @@ class Past:
         conditions, parameters = ["1"], list[Any]()
         for condition, value in (
             ("t.actor = ?", wanted.actor),
+            ("coalesce(t.closed_link > ?, 1)", wanted.after_link),
             ("t.started_at >= ?", wanted.since and timestamp(wanted.since)),
             ("t.started_at <= ?", wanted.until and timestamp(wanted.until)),
         ):
@@ -84,6 +86,13 @@ class Past:
             " WHERE coalesce(r.explained_by, t.snapshot) IS NOT NULL AND r.revision <= ?"
             " ORDER BY r.revision DESC LIMIT 1",
             up_to,
+        )
+
+    def last_applied_snapshot(self) -> str | None:
+        """That of the newest apply which got as far as taking its locks."""
+        return self._scalar(
+            "SELECT snapshot FROM transactions WHERE kind = 'apply' AND snapshot IS NOT NULL"
+            " ORDER BY seq DESC LIMIT 1"
         )
 
     def last_revision_explained_by(self, snapshot: str, up_to: int) -> int:

@@ -77,7 +77,7 @@ class Present:
 
     def locks(self) -> list[LockRow]:
         held = self._database.table("locks").rows_where(order_by="address")
-        return [LockRow(row["txn"], row["address"], bool(row["exclusive"])) for row in held]
+        return [LockRow(row["txn"], row["address"], row["kind"], rows.moment(row["until"])) for row in held]
 
     def open_transactions(self) -> list[TransactionRow]:
         found = self._execute(f"{rows.SELECT_TRANSACTIONS} WHERE t.outcome IS NULL ORDER BY t.seq")

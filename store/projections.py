@@ -9,7 +9,8 @@ from sqlite_utils import Database
 
 from ..domain.events import Position
 from . import tables
-from .log import Log, LogUnavailable
+from .backend import LogUnavailable
+from .log import Log
 from .projector import Projector
 from .sqlite import BUSY_SECONDS, file_state, untouched_reads_hold, untouching_uri
 

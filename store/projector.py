@@ -64,10 +64,19 @@ class Projector:
 
     @_fold_event.register
     def _(self, event: ev.LocksTaken) -> None:
-        held = {**dict.fromkeys(event.reads, 0), **dict.fromkeys(event.writes, 1)}
-        self._execute_many(
-            "REPLACE INTO locks VALUES (?, ?, ?)", ((event.txn, *each) for each in held.items())
-        )
+        held = {**dict.fromkeys(event.reads, "read"), **dict.fromkeys(event.writes, "write")}
+        rows = ((event.txn, *each) for each in held.items())
+        self._execute_many("REPLACE INTO locks VALUES (?, ?, ?, NULL)", rows)
+
+    @_fold_event.register
+    def _(self, event: ev.Frozen) -> None:
+        kind, until = "reservation" if event.reserved else "freeze", event.until and timestamp(event.until)
+        rows = ((event.txn, address, kind, until) for address in event.addresses)
+        self._execute_many("REPLACE INTO locks VALUES (?, ?, ?, ?)", rows)
+
+    @_fold_event.register
+    def _(self, event: ev.Thawed) -> None:
+        self._execute("DELETE FROM locks WHERE txn = ? AND address = ?", (event.holder, event.address))
 
     @_fold_event.register
     def _(self, event: ev.TransactionClosed) -> None:
@@ -76,7 +85,10 @@ class Projector:
             " WHERE txn = ?",
             (self._at, self._link, event.outcome, json.dumps(event.counts), event.revision, event.txn),
         )
-        self._execute("DELETE FROM locks WHERE txn = ?", (event.txn,))
+        self._execute(
+            "DELETE FROM locks WHERE (txn = ? AND kind IN ('write', 'read')) OR until < ?",
+            (event.txn, self._at),
+        )
         if event.revision is not None:
             numbered = (event.revision, event.txn)
             self._execute(

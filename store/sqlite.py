@@ -1,15 +1,14 @@
 """The log in a file, with file locks for taking turns and for showing life."""
 
-import fcntl
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from eventsourcing.persistence import ApplicationRecorder
-from eventsourcing.sqlite import SQLiteApplicationRecorder
+from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
 
 from .backend import HolderState
+from .file_locks import lock_state, locked
+from .keyring import KeyFile
 
 BUSY_SECONDS = 60
 
@@ -21,6 +20,7 @@ class SQLiteBackend:
         self._untouched = untouched
         self._holders = path.with_name(f"{path.name}.holders")
         self._state_when_opened = file_state(path)
+        self._datastore: SQLiteDatastore | None = None
 
     @property
     def location(self) -> str:
@@ -29,22 +29,25 @@ class SQLiteBackend:
     def exists(self) -> bool:
         return self._path.exists()
 
-    def environment(self, *, create: bool) -> dict[str, str]:
+    def recorder(self, *, create: bool) -> ApplicationRecorder:
+        self.close()
         if create:
             self._path.parent.mkdir(parents=True, exist_ok=True)
         self._state_when_opened = file_state(self._path)
         writable = f"{self._path.as_uri()}?mode={'rwc' if create else 'rw'}"
-        return {
-            "PERSISTENCE_MODULE": "eventsourcing.sqlite",
-            "SQLITE_DBNAME": untouching_uri(self._path) if self._untouched else writable,
-            "SQLITE_LOCK_TIMEOUT": str(BUSY_SECONDS),
-            "ORIGINATOR_ID_TYPE": "text",
-            "CREATE_TABLE": "yes" if create else "no",
-        }
+        self._datastore = SQLiteDatastore(
+            untouching_uri(self._path) if self._untouched else writable,
+            lock_timeout=BUSY_SECONDS,
+            originator_id_type="text",
+        )
+        recorder = SQLiteApplicationRecorder(self._datastore)
+        if create:
+            recorder.create_table()
+        return recorder
 
-    def notification_id(self, recorder: ApplicationRecorder, stream: str, version: int) -> int | None:
-        assert isinstance(recorder, SQLiteApplicationRecorder)
-        with recorder.datastore.transaction(commit=False) as cursor:
+    def notification_id(self, stream: str, version: int) -> int | None:
+        assert self._datastore is not None
+        with self._datastore.transaction(commit=False) as cursor:
             cursor.execute(
                 "SELECT rowid FROM stored_events WHERE originator_id = ? AND originator_version = ?",
                 (stream, version),
@@ -52,36 +55,29 @@ class SQLiteBackend:
             row = cursor.fetchone()
         return row[0] if row else None
 
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(self._path.with_name(f"{self._path.name}.turn")):
-            yield
+    def turn(self) -> AbstractContextManager[None]:
+        return locked(self._path.with_name(f"{self._path.name}.turn"))
 
-    @contextmanager
-    def hold(self, txn: str) -> Iterator[None]:
-        self._holders.mkdir(exist_ok=True)
-        try:
-            with _locked(self._holders / txn):
-                yield
-        finally:
-            self.release_dead(txn)
+    def hold(self, txn: str) -> AbstractContextManager[None]:
+        return locked(self._holders / txn)
 
-    def holder(self, txn: str, host: str) -> HolderState:
-        try:
-            with (self._holders / txn).open("rb") as file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return "running"
-        except FileNotFoundError:
-            pass
-        return "gone"
+    def holder(self, txn: str) -> HolderState:
+        # Whoever can write this file's log can lock the file beside it, so no lock proves death.
+        return "running" if lock_state(self._holders / txn) == "held" else "gone"
 
-    def release_dead(self, txn: str) -> None:
+    def forget_holder(self, txn: str) -> None:
         (self._holders / txn).unlink(missing_ok=True)
 
     def reads_still_hold(self) -> bool:
         return not self._untouched or untouched_reads_hold(self._path, self._state_when_opened)
+
+    def key_file(self, local: KeyFile) -> KeyFile:
+        return local
+
+    def close(self) -> None:
+        if self._datastore is not None:
+            self._datastore.close()
+            self._datastore = None
 
 
 def untouching_uri(path: Path) -> str:
@@ -105,13 +101,3 @@ def untouched_reads_hold(path: Path, state_when_opened: tuple[bool, int, int]) -
 
 def _wal(path: Path) -> Path:
     return path.with_name(f"{path.name}-wal")
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

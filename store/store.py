@@ -1,8 +1,8 @@
 """An estate's log, projections and keys, opened together."""
 
-import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from ..domain.events import (
     Sealed,
 )
 from ..domain.history import OutputRow, Step
+from ..domain.locks import Lock
 from ..domain.records import Identity, Output, Record
 from . import chain
 from .backend import Backend, HolderState
@@ -48,7 +49,6 @@ class Store:
 
     def close(self) -> None:
         self.projections.close()
-        self.log.close()
 
     def catch_up(self) -> None:
         self.projections.catch_up(self.log)
@@ -70,7 +70,9 @@ class Store:
 
     def commit(self, events: Sequence[Event], signer: Signer) -> Position:
         """The caller holds the turn."""
-        return self.log.append(events, signer, self.sealing_key(), self.log.head())
+        rows, position = self.log.prepare(events, signer, self.sealing_key(), self.position())
+        self.log.append(rows, position)
+        return position
 
     def open(self, sealed: Sealed) -> Any:
         key_id = key_id_of(sealed.token)
@@ -105,15 +107,31 @@ class Store:
                 outputs=self.outputs(self.present.outputs()),
                 marks=self._marks(),
                 intents=tuple(map(self.intent, self.present.intents())),
+                locks=tuple(self.locks(datetime.now(UTC))),
                 read_at={row.step.event.address: row.read_at for row in rows if row.read_at},
             )
+
+    def current_at(self, position: Position, settled: Iterable[Sequence[Any]] = ()) -> Current:
+        """As a command that started there saw it. `settled` names the doubts that its reads settled."""
+        now = datetime.now(UTC)
+        return Current(
+            position,
+            self.records(self.past.versions_at_link(position.link)),
+            self.outputs(self.past.outputs_at_link(position.link)),
+            intents=tuple(
+                Intent(resource, address, "", "update", deposed, "", "", now, "gone")
+                for resource, address, deposed in settled
+            ),
+        )
 
     def intent(self, step: Step[ChangeStarted]) -> Intent:
         started = step.event
         transaction = self.past.transaction(started.txn)
         holder: HolderState = "gone"
         if transaction.outcome in (None, "lost"):
-            holder = self.log.backend.holder(started.txn, transaction.opened.host)
+            holder = self.log.backend.holder(started.txn)
+        if transaction.outcome == "lost" and holder == "running":
+            holder = "out of touch"  # it has no locks now, and may still be in its provider's call
         return Intent(
             started.resource,
             started.address,
@@ -125,6 +143,18 @@ class Store:
             step.at,
             holder,
         )
+
+    def locks(self, now: datetime) -> list[Lock]:
+        """Those that stand: of holders that show life, and freezes that have not run out."""
+        rows = [row for row in self.present.locks() if row.until is None or row.until > now]
+        opened = {txn: self.past.transaction(txn).opened for txn in {row.txn for row in rows}}
+        working = {row.txn for row in rows if row.kind in ("write", "read")}
+        lifeless = {txn for txn in working if self.log.backend.holder(txn) != "running"}
+        return [
+            Lock(row.address, row.kind, row.txn, by.actor, by.host, by.reason, by.started_at, row.until)
+            for row in rows
+            if row.txn not in lifeless and (by := opened[row.txn])
+        ]
 
     def _marks(self) -> dict[Address, Mark]:
         marks = {}
@@ -141,13 +171,13 @@ class Store:
         return marks
 
 
-def create_estate(backend: Backend, keyring: Keyring, signer: Signer) -> Log:
+def create_estate(backend: Backend, keyring: Keyring, signer: Signer, estate: str) -> Log:
     """Opens the log, and gives it its first event unless another process has just done so."""
     with backend.turn():
         log = Log(backend, create=True)
         if log.estate is None:
             # The key is durable before anything is sealed with it.
-            key, estate = keyring.add_new_key(), secrets.token_hex(12)
+            key = keyring.add_new_key()
             created = EstateCreated(estate=estate, format=LOG_FORMAT, key=key.id)
-            log.append([created], signer, key, chain.origin(estate))
+            log.append(*log.prepare([created], signer, key, chain.origin(estate)))
         return log

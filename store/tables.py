@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
-SHAPE = 1
+SHAPE = 2
 
 
 class Table(NamedTuple):
@@ -78,7 +78,7 @@ TABLES = {
         {"resource": str, "status": str, "attributes": str, "txn": str, "since": str, **_SEALED}, "resource"
     ),
     "intents": Table({"resource": str, "deposed": str, "step": int}, ("resource", "deposed")),
-    "locks": Table({"txn": str, "address": str, "exclusive": int}, ("txn", "address")),
+    "locks": Table({"txn": str, "address": str, "kind": str, "until": str}, ("txn", "address")),
     "output_versions": Table(
         {"seq": int, "name": str, "txn": str, "link": int, "revision": int, "snapshot": str, **_SEALED},
         "seq",

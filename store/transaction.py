@@ -1,14 +1,14 @@
 """A transaction's life in the log: opened with its locks, added to, then closed and numbered."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from types import TracebackType
 
 from ..domain.address import Address
 from ..domain.errors import BrokenLog, DeedError, Locked, StalePlan
 from ..domain.events import (
-    ChangeStarted,
     Event,
     LocksTaken,
     Outcome,
@@ -20,34 +20,55 @@ from ..domain.events import (
     resource_stream,
 )
 from ..domain.history import TransactionRow, revision_name
-from ..domain.locks import Claim, first_staleness
+from ..domain.locks import Claim, Staleness, conflicts, first_staleness
 from ..domain.records import Record
-from ..domain.times import age
 from .blobs import Blobs
 from .keyring import Key
 from .signing import Signer
 from .store import Store
 
+_PLAN_AGAIN = "Nothing was applied. Run `deed plan` again."
+
+
+class TransactionLost(Locked):
+    """Another command closed it, so it may start nothing more. Its results are still wanted."""
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedAt:
+    """Where a saved plan was made, and the transactions that have carried out parts of it since."""
+
+    position: Position
+    own: Collection[str] = ()
+
 
 class Transaction:
-    """Use it in a `with`: its holder counts as alive from `begin` until the block ends."""
+    """Use it in a `with`: its holder counts as alive from `begin` until the block ends.
+
+    After a `LogUnavailable`, call the same method with the same arguments: it writes them once.
+    """
 
     def __init__(self, store: Store, signer: Signer, opened: TransactionOpened) -> None:
         self.id = opened.txn
         self.blobs = Blobs(store)
-        self.is_open = False
+        self.key: Key = store.sealing_key()
         self.revision: int | None = None
         self._store = store
         self._signer = signer
         self._opened = opened
         self._life = ExitStack()
-        self._last: tuple[Position, Key] | None = None  # our last commit, and the key that was current
+        self._is_open = False
+        self._last: Position | None = None  # our last commit
+        self._unconfirmed: Position | None = None  # a commit that failed, and may have landed all the same
 
     def __enter__(self) -> "Transaction":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         self._life.close()
+        if not self._is_open:
+            with suppress(OSError):
+                self._store.log.backend.forget_holder(self.id)
 
     def record(
         self,
@@ -58,34 +79,52 @@ class Transaction:
     ) -> None:
         """The whole of a transaction that changes nothing, in one commit and with no lock."""
         with self._store.turn():
-            closed = self._closed(outcome, counts, error, revision=None, explained_by=None)
-            self._store.commit([self._opened, *events, closed], self._signer)
+            self.record_in_turn(events, outcome, counts, error)
 
-    def begin(self, claim: Claim, relied_on: Mapping[Address, Record], events: Sequence[Event] = ()) -> None:
-        """Takes every lock or none, and refuses if the records have moved on since the command read them."""
-        self._life.enter_context(self._store.log.backend.hold(self.id))
-        with self._store.turn():
-            close_abandoned(self._store, self._signer)
-            self._refuse_if_locked(claim)
-            self._refuse_if_stale(claim)
+    def record_in_turn(
+        self,
+        events: Sequence[Event],
+        outcome: Outcome,
+        counts: Mapping[str, int] | None = None,
+        error: DeedError | None = None,
+    ) -> None:
+        """For a caller that holds the turn, because the events rest on what it has just seen."""
+        self._commit([self._opened, *events, self._closed(outcome, counts, error, None)])
+
+    def begin(
+        self,
+        claim: Claim,
+        relied_on: Mapping[Address, Record],
+        events: Sequence[Event] = (),
+        planned_at: PlannedAt | None = None,
+    ) -> None:
+        """Takes every lock or none, and refuses if the records have moved on since they were planned on."""
+        store = self._store
+        self._life.enter_context(store.log.backend.hold(self.id))
+        with store.turn():
+            close_abandoned(store, self._signer)
+            now = datetime.now(UTC)
+            for address, lock in conflicts(claim, store.locks(now), self._opened.actor):
+                raise lock.error(address, now)
+            self._refuse_if_stale(claim, planned_at or PlannedAt(self._opened.started_from))
             self._refuse_if_misprojected(claim, relied_on)
             locks = LocksTaken(
                 txn=self.id, writes=tuple(sorted(claim.writes)), reads=tuple(sorted(claim.reads))
             )
+            self._is_open = True
             self._commit([self._opened, locks, *self.blobs.events(), *events])
-        self.is_open = True
 
     def append(self, events: Sequence[Event]) -> None:
         log = self._store.log
         with log.backend.turn():
+            if self._has_landed():
+                return
             # While nobody else has written, nothing needs checking, and the projections can wait.
-            if self._last is not None and log.head() == self._last[0]:
-                head, key = self._last
-                self._last = log.append(events, self._signer, key, head), key
+            if self._last is not None and log.head() == self._last:
+                self._write(events, self._last)
                 return
             self._store.catch_up()
-            if any(isinstance(event, ChangeStarted) for event in events):
-                self._refuse_if_closed()
+            self._refuse_if_closed()
             self._commit(events)
 
     def close(
@@ -100,60 +139,61 @@ class Transaction:
         """Closing, numbering and unlocking are one commit."""
         store = self._store
         with store.turn():
-            self._refuse_if_closed()
-            revision = None
-            if any(map(makes_revision, events)) or store.past.changed_something(self.id):
-                revision = store.present.last_revision() + 1
-            # What others changed meanwhile is in this revision too, and our snapshot does not explain it.
-            if revision is None or store.past.others_changed_since(self._opened.started_from.link, self.id):
-                explained_by = None
-            self._commit([*events, self._closed(outcome, counts, error, revision, explained_by)])
-            self.is_open, self.revision = False, revision
+            if not self._has_landed():
+                self._refuse_if_closed()
+                is_revision = any(map(makes_revision, events)) or store.past.changed_something(self.id)
+                self.revision = store.present.last_revision() + 1 if is_revision else None
+                # What others changed meanwhile is in this revision too, and our snapshot does not explain it.
+                is_alone = not store.past.others_changed_since(self._opened.started_from.link, self.id)
+                closed = self._closed(
+                    outcome, counts, error, explained_by if is_revision and is_alone else None
+                )
+                self._commit([*events, closed])
+            self._is_open = False
 
     def _commit(self, events: Sequence[Event]) -> None:
-        self._last = self._store.commit(events, self._signer), self._store.sealing_key()
+        """After what the projections have seen, so that whatever was checked against them still holds."""
+        self.key = self._store.sealing_key()
+        self._write(events, self._store.position())
+
+    def _write(self, events: Sequence[Event], head: Position) -> None:
+        log = self._store.log
+        rows, self._unconfirmed = log.prepare(events, self._signer, self.key, head)
+        log.append(rows, self._unconfirmed)
+        self._last, self._unconfirmed = self._unconfirmed, None
+
+    def _has_landed(self) -> bool:
+        has_landed = self._unconfirmed is not None and self._store.log.holds(self._unconfirmed)
+        self._unconfirmed = None
+        return has_landed
 
     def _closed(
         self,
         outcome: Outcome,
         counts: Mapping[str, int] | None,
         error: DeedError | None,
-        revision: int | None,
         explained_by: str | None,
     ) -> TransactionClosed:
         return TransactionClosed(
             txn=self.id,
             outcome=outcome,
             counts={name: count for name, count in (counts or {}).items() if count},
-            revision=revision,
+            revision=self.revision,
             explained_by=explained_by,
             payload={"error": error.what} if error else None,
         )
 
     def _refuse_if_closed(self) -> None:
-        if outcome := self._store.past.transaction(self.id).outcome:
-            raise Locked(
-                f"transaction {self.id} was closed as {outcome} by another command, and holds no lock now",
-                hint="Run `deed recover` to see what it left in doubt.",
-            )
+        if self._store.past.transaction(self.id).outcome:
+            raise TransactionLost(f"txn {self.id} was closed by another command, and lost its locks")
 
-    def _refuse_if_locked(self, claim: Claim) -> None:
-        for lock in self._store.present.locks():
-            if claim.contests(lock.address, exclusive=lock.exclusive):
-                raise locked_by(lock.address, self._store.past.transaction(lock.txn))
-
-    def _refuse_if_stale(self, claim: Claim) -> None:
-        log, started_from = self._store.log, self._opened.started_from
-        if not log.holds(started_from):
+    def _refuse_if_stale(self, claim: Claim, planned_at: PlannedAt) -> None:
+        log = self._store.log
+        if not log.holds(planned_at.position):
             raise StalePlan("the log was replaced after this plan was made", hint=_PLAN_AGAIN)
-        since = (entry.event for commit in log.commits(started_from) for entry in commit.entries)
-        if stale := first_staleness(claim, since):
-            other = self._store.past.transaction(stale.txn)
-            name = revision_name(other.revision) or f"txn {stale.txn}"
-            raise StalePlan(
-                f"{stale.address} {stale.cause} by {other.opened.actor} in {name}, after this plan was made",
-                hint=_PLAN_AGAIN,
-            )
+        since = (entry.event for commit in log.commits(planned_at.position) for entry in commit.entries)
+        if stale := first_staleness(claim, since, planned_at.own):
+            raise stale_error(self._store, stale)
 
     def _refuse_if_misprojected(self, claim: Claim, relied_on: Mapping[Address, Record]) -> None:
         """The projections are not signed, so nothing real is changed on their word alone."""
@@ -173,17 +213,11 @@ class Transaction:
         return None
 
 
-_PLAN_AGAIN = "Nothing was applied. Run `deed plan` again."
-
-
-def locked_by(address: Address, holder: TransactionRow) -> Locked:
-    opened = holder.opened
-    reason = f" ({opened.reason})" if opened.reason else ""
-    return Locked(
-        f"{address} is locked by {opened.actor} on {opened.host}: {opened.kind} {opened.txn}{reason},"
-        f" for {age(datetime.now(UTC) - opened.started_at)}",
-        hint="Nothing was applied. Try again when that has finished.",
-    )
+def stale_error(store: Store, stale: Staleness) -> StalePlan:
+    other = store.past.transaction(stale.txn)
+    name = revision_name(other.revision) or f"txn {stale.txn}"
+    what = f"{stale.address} {stale.cause} by {other.opened.actor} in {name}, after this plan was made"
+    return StalePlan(what, hint=_PLAN_AGAIN)
 
 
 def close_abandoned(store: Store, signer: Signer) -> list[TransactionRow]:
@@ -191,14 +225,18 @@ def close_abandoned(store: Store, signer: Signer) -> list[TransactionRow]:
     backend, closed = store.log.backend, []
     for transaction in store.present.open_transactions():
         txn = transaction.opened.txn
-        holder = backend.holder(txn, transaction.opened.host)
-        if holder == "running":
-            continue
-        revision = store.present.last_revision() + 1 if store.past.changed_something(txn) else None
-        outcome = "interrupted" if holder == "gone" else "lost"
-        store.commit([TransactionClosed(txn=txn, outcome=outcome, revision=revision)], signer)
-        store.catch_up()
+        holder = backend.holder(txn)
+        if holder != "running":
+            store.commit(
+                [closing_for_another(store, txn, "interrupted" if holder == "gone" else "lost")], signer
+            )
+            store.catch_up()
+            closed.append(transaction)
         if holder == "gone":
-            backend.release_dead(txn)
-        closed.append(transaction)
+            backend.forget_holder(txn)
     return closed
+
+
+def closing_for_another(store: Store, txn: str, outcome: Outcome) -> TransactionClosed:
+    revision = store.present.last_revision() + 1 if store.past.changed_something(txn) else None
+    return TransactionClosed(txn=txn, outcome=outcome, revision=revision)

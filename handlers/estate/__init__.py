@@ -4,10 +4,20 @@ from .changing import ChangingMethods
 from .history import HistoryMethods
 from .keeping import KeepingMethods
 from .records import RecordMethods
+from .sharing import SharingMethods
+from .terraform import TerraformMethods
 from .writing import WritingMethods
 
 
-class Estate(WritingMethods, ChangingMethods, RecordMethods, HistoryMethods, KeepingMethods):
+class Estate(
+    WritingMethods,
+    ChangingMethods,
+    RecordMethods,
+    HistoryMethods,
+    KeepingMethods,
+    SharingMethods,
+    TerraformMethods,
+):
     """One project: its spec, and the log of what was done with it.
 
     It prints nothing and never exits: whatever a user can mend is a `DeedError`. Secrets are in no result

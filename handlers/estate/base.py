@@ -31,6 +31,12 @@ class Noted(Revealing, total=False):
 
 class Running(Noted, total=False):
     parallelism: int
+    policies: Sequence[str | os.PathLike[str]]
+    lock_timeout: str | None
+
+
+class RunningWithInputs(Running, Inputs, total=False):
+    pass
 
 
 class Selecting(Running, total=False):
@@ -48,11 +54,13 @@ class EstateBase:
         self,
         path: str | os.PathLike[str] = ".",
         *,
+        env: str | None = None,
         actor: str | None = None,
         progress: ProgressCallback | None = None,
     ) -> None:
         """`progress` may be called from another thread. Nothing is opened until a method needs it."""
         self.path = Path(path).expanduser().resolve()
+        self.env = env
         self._actor = actor
         self._progress = progress
 
@@ -66,7 +74,7 @@ class EstateBase:
         from ..session import Session
 
         try:
-            with Session(self.path, actor=self._actor, progress=self._progress) as session:
+            with Session(self.path, env=self.env, actor=self._actor, progress=self._progress) as session:
                 yield session
         except ValidationError as error:
             problem = error.errors()[0]

@@ -1,31 +1,63 @@
 """For changing real infrastructure, and for seeing what would change."""
 
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from .base import EstateBase, Inputs, Planning, Running
+from .base import EstateBase, Planning, Running, RunningWithInputs
 
 if TYPE_CHECKING:
     from ...domain.diff import Diff
     from ..carrying_out import ApplyResult
-    from ..edit_state import Receipt
     from ..plan_result import PlanResult
     from ..why import Explanation
 
 
-class RunningWithInputs(Running, Inputs, total=False):
-    pass
-
-
 class ChangingMethods(EstateBase):
     def plan(
-        self, *, destroy: bool = False, record: bool = True, **options: Unpack[Planning]
+        self,
+        *,
+        destroy: bool = False,
+        record: bool = True,
+        out: str | os.PathLike[str] | None = None,
+        reserve: str | None = None,
+        **options: Unpack[Planning],
     ) -> "PlanResult":
-        """What an apply would do. With `record` off, it writes nothing to the project or the log."""
+        """What an apply would do. With `record` off, it writes nothing to the project or the log.
+
+        `out` saves it, if it could be applied. `reserve` keeps others from what it changes, for so long.
+        """
         from ..plan import MakePlan, plan
 
         with self._session() as session:
-            return plan(session, MakePlan.of(options, destroy=destroy, record=record))
+            return plan(
+                session, MakePlan.of(options, destroy=destroy, record=record, out=out, reserve=reserve)
+            )
+
+    def saved_plan(self, file: str | os.PathLike[str], *, reveal_sensitive: bool = False) -> "PlanResult":
+        from ..saved_plans import show_saved
+
+        with self._session() as session:
+            return show_saved(session, Path(file), reveal=reveal_sensitive)
+
+    def apply_saved(
+        self,
+        file: str | os.PathLike[str],
+        *,
+        only: Sequence[str] = (),
+        supersede: Sequence[str] = (),
+        review: "Callable[[PlanResult], None] | None" = None,
+        **options: Unpack[Running],
+    ) -> "ApplyResult":
+        """Carries out what is left of a saved plan, or raises `StalePlan` before any change."""
+        from ..approval import Approval
+        from ..saved_plans import ApplySaved, apply_saved
+
+        with self._session() as session:
+            return apply_saved(
+                session, ApplySaved.of(options, file=file, only=only, supersede=supersede), Approval(review)
+            )
 
     def diff(self, *, destroy: bool = False, **options: Unpack[Planning]) -> "Diff":
         """The changes alone. It writes nothing, and fails where an apply would."""
@@ -55,7 +87,7 @@ class ChangingMethods(EstateBase):
         Raises `ApplyFailed`, with the result so far, if any step fails.
         """
         from ..apply import Apply, apply
-        from ..carrying_out import Approval
+        from ..approval import Approval
 
         with self._session() as session:
             return apply(session, Apply.of(options, supersede=supersede), Approval(review, approve))
@@ -69,7 +101,7 @@ class ChangingMethods(EstateBase):
     ) -> "ApplyResult":
         """Deletes every recorded object, dependents first."""
         from ..apply import Apply, apply
-        from ..carrying_out import Approval
+        from ..approval import Approval
 
         with self._session() as session:
             return apply(session, Apply.of(options, destroy=True), Approval(review, approve))
@@ -80,10 +112,3 @@ class ChangingMethods(EstateBase):
 
         with self._session() as session:
             return drift(session, Drift.of(options, only=only))
-
-    def import_object(self, address: str, id: str, **options: Unpack[RunningWithInputs]) -> "Receipt":
-        """Gives a declared resource an object that exists already."""
-        from ..import_object import Import, import_object
-
-        with self._session() as session:
-            return import_object(session, Import.of(options, address=address, id=id))

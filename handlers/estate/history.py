@@ -110,7 +110,7 @@ class HistoryMethods(EstateBase):
         **options: Unpack[Selecting],
     ) -> "ApplyResult":
         """Goes back to a revision's expressions, as a new transaction. The callbacks are `apply`'s."""
-        from ..carrying_out import Approval
+        from ..approval import Approval
         from ..rollback import Rollback, go_back
 
         with self._session() as session:
@@ -132,7 +132,7 @@ class HistoryMethods(EstateBase):
         **options: Unpack[Selecting],
     ) -> "ApplyResult":
         """Undoes one transaction, and keeps later work."""
-        from ..carrying_out import Approval
+        from ..approval import Approval
         from ..rollback import Revert, go_back
 
         with self._session() as session:
