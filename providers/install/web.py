@@ -70,7 +70,7 @@ class Web:
             if time.monotonic() - reported >= _REPORT_SECONDS or received == total:
                 reported = time.monotonic()
                 done, whole = -(-received // 1000), -(-total // 1000)
-                self._progress(Progress("counted", f"Downloading {what} (kB)", done=done, total=whole))
+                self._progress(Progress("counted", "Downloading (kB)", done=done, total=whole))
 
         self._progress(Progress("note", f"Downloading {what}"))
         with file.open("wb") as body:
