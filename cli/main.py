@@ -12,7 +12,7 @@ import typer
 
 from ..domain.errors import DeedError, Interrupted, InvalidCommand
 from ..domain.release import VERSION
-from . import changing, history, keeping, records, sharing, terraform, writing
+from . import changing, history, keeping, records, serving, sharing, terraform, writing
 from .commands import Commands
 from .terminal import Terminal
 
@@ -23,8 +23,10 @@ _GLOBAL_FLAGS = ("--json", "--no-color", "--reveal-sensitive")
 
 
 def main() -> None:
-    # SIGTERM is taken as Ctrl-C is: what is running gets recorded first.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # These are taken as Ctrl-C is: what is running gets recorded first. `nohup` is respected.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -67,6 +69,7 @@ def all_commands() -> Commands:
         history.commands,
         keeping.commands,
         sharing.commands,
+        serving.commands,
     )
 
 

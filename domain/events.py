@@ -158,6 +158,7 @@ class LocksTaken(TransactionEvent):
     TOPIC = "locks.taken"
     writes: tuple[Address, ...]
     reads: tuple[Address, ...]
+    notes: tuple[Address, ...] = ()  # only brought up to date, so others may still read them
 
 
 class Frozen(TransactionEvent):

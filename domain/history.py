@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 from .address import Address
 from .events import DriftSeen, RecordChanged, ResourceEvent, Sealed, TransactionOpened
+from .locks import LockKind
 
 E = TypeVar("E", bound=ResourceEvent, covariant=True)
 
@@ -59,7 +60,7 @@ class MarkRow:
 class LockRow:
     txn: str
     address: Address
-    kind: Literal["write", "read", "freeze", "reservation"]
+    kind: LockKind
     until: datetime | None
 
 

@@ -3,12 +3,24 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from .address import Address, is_within
 from .errors import Locked
-from .events import ChangeStarted, Event, Moved, OutputRecorded, OutputRemoved, RecordChanged, Resealed
+from .events import (
+    Amended,
+    ChangeStarted,
+    Event,
+    Moved,
+    OutputRecorded,
+    OutputRemoved,
+    RecordChanged,
+    Resealed,
+)
 from .times import age, format_time
+
+LockKind: TypeAlias = Literal["write", "note", "read", "freeze", "reservation"]
+OF_RUNNING = ("write", "note", "read")  # these end with their transaction
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,13 +36,13 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class Lock:
-    """A running transaction's `write` or `read`, or one that outlives its process.
+    """A running transaction's `write`, `note` or `read`, or one that outlives its process.
 
     A `freeze` stops everyone's changes, its owner's too. A `reservation` stops all but its owner's.
     """
 
     address: Address
-    kind: Literal["write", "read", "freeze", "reservation"]
+    kind: LockKind
     txn: str
     actor: str
     host: str
@@ -47,7 +59,7 @@ class Lock:
 
     @property
     def way_out(self) -> str:
-        if self.kind in ("write", "read"):
+        if self.kind in OF_RUNNING:
             return "Try again when that ends, or wait for it with --lock-timeout."
         return f"Its owner frees it with `deed unlock {self.address}`; anyone else adds --force."
 
@@ -61,8 +73,9 @@ def conflicts(claim: Claim, locks: Iterable[Lock], actor: str) -> Iterator[tuple
     """Each address of the claim that a lock keeps from this actor."""
     changed = claim.writes - claim.notes
     for lock in locks:
-        if lock.kind in ("write", "read"):
-            if lock.address in claim.writes or (lock.kind == "write" and lock.address in claim.reads):
+        if lock.kind in OF_RUNNING:
+            contested = changed if lock.kind == "read" else claim.writes
+            if lock.address in contested or (lock.kind == "write" and lock.address in claim.reads):
                 yield lock.address, lock
         elif lock.kind == "reservation":
             if lock.address in changed and lock.actor != actor:
@@ -90,7 +103,8 @@ def first_staleness(
             return Staleness(event.name, event.txn, "was changed")
         if isinstance(event, Resealed) or not isinstance(event, RecordChanged | ChangeStarted):
             continue
-        if event.address in relied_on:
+        is_only_a_note = isinstance(event, Amended) and not event.attributes
+        if event.address in (claim.writes if is_only_a_note else relied_on):
             return Staleness(event.address, event.txn, "was changed")
         if isinstance(event, Moved) and event.previous in relied_on:
             return Staleness(event.previous, event.txn, f"was moved to {event.address}")

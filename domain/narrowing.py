@@ -69,13 +69,16 @@ def _wanted(plan: Plan, pending: list[Change], only: tuple[str, ...]) -> set[Add
     doable = {change.address: change.type for change in pending if change.action not in UNPLANNED}
     chosen: set[Address] = select(only, doable, among="is left to do in this plan")
     going = {change.address for change in pending if change.action in (Action.DELETE, Action.REPLACE)}
-    needs = {address: set(node.dependencies) for address, node in plan.nodes.items()}
+    needs: dict[Address, set[Address]] = {
+        address: set(node.dependencies) for address, node in plan.nodes.items()
+    }
     needs |= {address: set[Address]() for address in doable.keys() - needs}
     for change in pending:
         if change.action is Action.DELETE and (record := plan.records.get(change.address)):
             for dependency in going.intersection(record.facts.dependencies):
                 needs[dependency].add(change.address)
-    closed = {address for address in reachable(chosen, lambda at: needs[at]) if address in doable}
+    closed = reachable(chosen, needs.__getitem__)
+    closed.intersection_update(doable)
     flags = " ".join(f"--only {address}" for address in sorted(closed))
     if closed != chosen:
         raise Refused(

@@ -47,7 +47,12 @@ class Recording:
         current: Current,
         departed: Mapping[Address, Identity],
         provenance: Callable[[Address], Provenance],
+        left_alone: Collection[Address] = (),
     ) -> None:
+        """`left_alone` names records that others hold: with no work to do, they get no notes."""
+        self._left_alone = {
+            each.address for each in plan.changes if not each.is_work and each.address in left_alone
+        }
         self.ledger = Ledger(txn, current.records, departed)
         self._txn = txn
         self._plan = plan
@@ -144,7 +149,7 @@ class Recording:
                     by="adopted" if place in imported else "read",
                 )
         for change in plan.changes:
-            if change.action in UNPLANNED:
+            if change.action in UNPLANNED or change.address in self._left_alone:
                 continue
             if change.imported and change.prior:
                 yield self.imported(change, change.prior)
@@ -176,7 +181,7 @@ class Recording:
         return {**record.deposed, self.deposed_key: record.current} if record.current else record.deposed
 
     def _is_out_of_date(self, change: Change) -> bool:
-        if change.planned is None:
+        if change.planned is None or change.address in self._left_alone:
             return False
         record = self.ledger.records.get(change.address)
         if record is None or record.current != change.planned:

@@ -1,9 +1,11 @@
 """Running the engine from synchronous code, and stopping it by degrees."""
 
 import asyncio
+import signal
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from ..domain.errors import Interrupted
@@ -18,6 +20,7 @@ _WHAT_HAPPENS = (
 )
 # Evaluating a deeply nested spec recurses, and a thread's default stack is small on some systems.
 _STACK_BYTES = 256 * 1024 * 1024
+_WAKE_SECONDS = 0.1
 
 
 class Interruption:
@@ -52,23 +55,40 @@ def run_to_end(
             loop.run_until_complete(loop.shutdown_default_executor())
             finished.set()
 
-    def escalate() -> None:
-        progress(Progress("note", _WHAT_HAPPENS[min(interruption.count, 3) - 1]))
-        if interruption.count == 2 and interruption.stop_providers:
+    def escalate(count: int) -> None:
+        progress(Progress("note", _WHAT_HAPPENS[min(count, 3) - 1]))
+        if count == 2 and interruption.stop_providers:
             interruption.stop_providers()
-        elif interruption.count == 3:
+        elif count == 3:
             task.cancel()
 
-    usual_stack = threading.stack_size(_STACK_BYTES)
-    try:
-        threading.Thread(target=serve, name="deed engine", daemon=True).start()
-    finally:
-        threading.stack_size(usual_stack)
-    while not finished.is_set():
+    def on_signal(number: int, frame: object) -> None:
+        interruption.count += 1
+        loop.call_soon_threadsafe(escalate, interruption.count)
+
+    with _instead_of_keyboard_interrupt(on_signal):
+        usual_stack = threading.stack_size(_STACK_BYTES)
         try:
-            finished.wait()
-        except KeyboardInterrupt:
-            interruption.count += 1
-            loop.call_soon_threadsafe(escalate)
+            threading.Thread(target=serve, name="deed engine", daemon=True).start()
+        finally:
+            threading.stack_size(usual_stack)
+        # A signal that the system hands to another thread is seen only when this one wakes.
+        while not finished.wait(_WAKE_SECONDS):
+            pass
     loop.close()
     return outcome.result()
+
+
+@contextmanager
+def _instead_of_keyboard_interrupt(handler: Callable[[int, object], None]) -> Iterator[None]:
+    """Takes over the signals that would raise it. Any handler of the caller's own stays."""
+    is_main = threading.current_thread() is threading.main_thread()
+    candidates = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ()
+    taken = [number for number in candidates if signal.getsignal(number) is signal.default_int_handler]
+    for number in taken:
+        signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.default_int_handler)

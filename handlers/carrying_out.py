@@ -91,7 +91,8 @@ def carry_out(
             snapshot = comparison.snapshot and txn.blobs.put_snapshot(comparison.snapshot)
             departed = store.present.departed(change.address for change in plan.changes)
             provenance = comparison.target.provenance or (lambda address: Provenance(snapshot))
-            recording = Recording(txn.id, plan, comparison.current, departed, provenance)
+            held = {lock.address for lock in comparison.current.locks if lock.kind in ("write", "note")}
+            recording = Recording(txn.id, plan, comparison.current, departed, provenance, held)
             order, claim = order_of(plan), recording.claim()
             if claim is None:
                 txn.record(observed, "succeeded")
@@ -99,7 +100,7 @@ def carry_out(
             opening = [
                 *observed,
                 *_reservations_used(comparison, txn, claim),
-                _planned(comparison, txn, snapshot),
+                _planned(comparison, txn, snapshot, held),
                 *appender.answers(),
                 *recording.opening,
             ]
@@ -140,11 +141,12 @@ def _reservations_used(comparison: Comparison, txn: Transaction, claim: Claim) -
     ]
 
 
-def _planned(comparison: Comparison, txn: Transaction, snapshot: str | None) -> Event:
+def _planned(comparison: Comparison, txn: Transaction, snapshot: str | None, held: set[Address]) -> Event:
     schemas = comparison.toolbox.providers.used_parts()
     plan = comparison.plan
     payload: dict[str, Any] = {
         "options": comparison.planned_options,
+        "left_alone": sorted(held),
         "recipe": comparison.target.recipe,
         "schemas": {source: txn.blobs.put_all(parts) for source, parts in schemas.items()},
         "program_paths": dict(comparison.context.program_paths),

@@ -28,10 +28,11 @@ def diff(session: Session, command: Converging) -> Diff:
 
 
 def _resource(row: PlanRow, actions: dict[str, str]) -> ResourceDiff:
+    # With no change of its own and no dependency behind it, an update reads as a change made outside deed.
     behind = [
         (address, actions[address])
         for address in row.dependencies
-        if actions.get(address) in ("update", "replace")
+        if actions.get(address) in ("update", "replace") and not row.undoes_drift
     ]
     return ResourceDiff(
         row.address,
@@ -40,5 +41,5 @@ def _resource(row: PlanRow, actions: dict[str, str]) -> ResourceDiff:
         row.reason,  # pyright: ignore[reportArgumentType]
         tuple(Dependency(address, action) for address, action in behind),  # pyright: ignore[reportArgumentType]
         tuple(address for address, action in behind if action == "replace"),
-        row.changes,
+        () if row.undoes_drift else row.changes,
     )

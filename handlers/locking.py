@@ -11,7 +11,7 @@ from pydantic import Field
 from ..domain.address import Address, is_within
 from ..domain.errors import InvalidCommand, Locked, NotFound, StalePlan, did_you_mean
 from ..domain.events import Event, Frozen, Thawed
-from ..domain.locks import Lock
+from ..domain.locks import OF_RUNNING, Lock
 from ..domain.times import parse_duration
 from ..store.store import Store
 from ..store.transaction import TransactionLost, closing_for_another
@@ -58,7 +58,7 @@ def freeze(session: Session, command: Freeze) -> LocksChanged:
             if not any(is_within(each, address) for each in recorded):
                 raise no_record(address, recorded)
         for lock in _touching(store, command.addresses):
-            if lock.kind == "write" or (lock.kind != "read" and lock.actor != session.actor):
+            if lock.kind == "write" or (lock.kind not in OF_RUNNING and lock.actor != session.actor):
                 raise lock.error(lock.address, now)
         txn = session.transaction("lock", command, store.position())
         frozen = Frozen(txn=txn.id, addresses=tuple(dict.fromkeys(command.addresses)), until=until)
@@ -86,13 +86,13 @@ def unlock(session: Session, command: Unlock) -> LocksChanged:
         freed = [
             lock for lock in held if any(is_within(lock.address, address) for address in command.addresses)
         ]
-        others = [lock for lock in freed if lock.actor != session.actor or lock.kind in ("write", "read")]
+        others = [lock for lock in freed if lock.actor != session.actor or lock.kind in OF_RUNNING]
         if others and not command.force:
             raise Locked(
                 f"{others[0].address} is {others[0].describe(now)}", hint="To break that lock, pass --force."
             )
         txn = session.transaction("unlock", command, store.position())
-        for running in dict.fromkeys(lock.txn for lock in freed if lock.kind in ("write", "read")):
+        for running in dict.fromkeys(lock.txn for lock in freed if lock.kind in OF_RUNNING):
             store.commit([closing_for_another(store, running, "lost")], session.signer)
             store.catch_up()
         events = [

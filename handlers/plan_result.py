@@ -61,6 +61,7 @@ class PlanRow:
     drift: Literal["drifted", "gone"] | None = None
     drift_changes: tuple[AttributeChange, ...] = ()
     drift_since: datetime | None = None
+    undoes_drift: bool = False  # an update that only drift calls for: its configuration is as last applied
     blocked: bool = False
     why: str | None = None  # it is blocked, unknown or deferred
     hint: str | None = None
@@ -288,11 +289,18 @@ class _Rows:
             if drift == "drifted"
             else (),
             drift_since=mark.since if mark and drift else None,
+            undoes_drift=drift == "drifted" and action == "update" and _is_configured_alike(prior, planned),
             blocked=blocked,
             why=obstacle and obstacle.what,
             hint=obstacle and obstacle.hint,
             effect=effect if self._plan.options.going_back else None,
         )
+
+
+def _is_configured_alike(prior: Held | None, planned: Held | None) -> bool:
+    return (
+        prior is not None and planned is not None and prior.config_fingerprint == planned.config_fingerprint
+    )
 
 
 def _drift_of(change: Change) -> Literal["drifted", "gone"] | None:

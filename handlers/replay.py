@@ -35,6 +35,7 @@ from .edit_state import ForgetRecords, MoveRecords
 from .moments import transaction_of
 from .session import Session
 from .surroundings import RecordedSurroundings
+from .taken_in import import_events
 from .target import NOTHING_DECLARED, Target, adoption_target
 
 Verdict = Literal["same", "different", "not replayable"]
@@ -124,7 +125,7 @@ class _Replayer:
 
         plan = self._plan(target, context, kept["recipe"])
         provenance = target.provenance or (lambda address: Provenance(planned.snapshot))
-        recording = Recording(self._txn, plan, self._current, {}, provenance)
+        recording = Recording(self._txn, plan, self._current, {}, provenance, set(kept["left_alone"]))
         events = list(recording.opening)
         journal = Journal(events.extend)
         applying = apply_plan(plan, order_of(plan), recording, journal, context)
@@ -174,7 +175,10 @@ class _Replayer:
         )
 
     def _edit_records(self) -> Sequence[ev.Event]:
-        """`state mv` and `state rm` decide from their arguments and the records alone."""
+        """These decide from their input and the records alone."""
+        if self._row.opened.kind == "import":
+            kept = next(event for event in self._own if isinstance(event, ev.AnswersKept))
+            return import_events(Ledger(self._txn, self._current.records), self._store.open(kept.payload))
         opened = self._own[0]
         arguments = self._store.open(opened.payload)["arguments"]
         edit = {"move": MoveRecords, "forget": ForgetRecords}.get(self._row.opened.kind)

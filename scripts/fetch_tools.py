@@ -29,9 +29,9 @@ PROVIDER_CACHE = TOOLS / "cache"  # DEED_CACHE, for tests
 PROVIDERS = ("random", "local", "null", "tls", "time", "kubernetes")
 
 
-def package(spec: str) -> Path:
+def package(spec: str, under: Path = TOOLS) -> Path:
     """The prefix in which a package, such as "postgresql" or "cue ==0.16.1", is installed."""
-    prefix = TOOLS / "packages" / re.sub(r"[^\w.-]+", "-", spec)
+    prefix = under / "packages" / re.sub(r"[^\w.-]+", "-", spec)
     # Packages have their prefix written into them, so they cannot be moved into place when done.
     finished = prefix / ".finished"
     if not finished.exists():
@@ -43,6 +43,11 @@ def package(spec: str) -> Path:
                 asyncio.run(_install(spec, prefix))
                 finished.touch()
     return prefix
+
+
+def postgresql() -> Path:
+    """It refuses to run as root, and root's cache is closed to the user that runs it instead."""
+    return package("postgresql", Path("/var/cache/deed-tools") if os.geteuid() == 0 else TOOLS)
 
 
 def cue() -> Path:
@@ -103,6 +108,7 @@ def _say(progress: object) -> None:
 def main(specs: list[str]) -> None:
     if not specs:
         print(f"cue: {cue()}\ntofu: {tofu()}\nmirror: {mirror()}\ncache: {PROVIDER_CACHE}")
+        print(f"postgresql: {postgresql()}")
     for spec in specs:
         name = spec.removeprefix("terraform-provider-")
         print(f"{spec}: {package(spec) if name == spec else mirror([name])}")

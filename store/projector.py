@@ -64,7 +64,11 @@ class Projector:
 
     @_fold_event.register
     def _(self, event: ev.LocksTaken) -> None:
-        held = {**dict.fromkeys(event.reads, "read"), **dict.fromkeys(event.writes, "write")}
+        held = {
+            **dict.fromkeys(event.reads, "read"),
+            **dict.fromkeys(event.notes, "note"),
+            **dict.fromkeys(event.writes, "write"),
+        }
         rows = ((event.txn, *each) for each in held.items())
         self._execute_many("REPLACE INTO locks VALUES (?, ?, ?, NULL)", rows)
 
@@ -86,7 +90,7 @@ class Projector:
             (self._at, self._link, event.outcome, json.dumps(event.counts), event.revision, event.txn),
         )
         self._execute(
-            "DELETE FROM locks WHERE (txn = ? AND kind IN ('write', 'read')) OR until < ?",
+            "DELETE FROM locks WHERE (txn = ? AND kind IN ('write', 'note', 'read')) OR until < ?",
             (event.txn, self._at),
         )
         if event.revision is not None:

@@ -19,7 +19,7 @@ from ..domain.events import (
     Sealed,
 )
 from ..domain.history import OutputRow, Step
-from ..domain.locks import Lock
+from ..domain.locks import OF_RUNNING, Lock
 from ..domain.records import Identity, Output, Record
 from . import chain
 from .backend import Backend, HolderState
@@ -148,7 +148,7 @@ class Store:
         """Those that stand: of holders that show life, and freezes that have not run out."""
         rows = [row for row in self.present.locks() if row.until is None or row.until > now]
         opened = {txn: self.past.transaction(txn).opened for txn in {row.txn for row in rows}}
-        working = {row.txn for row in rows if row.kind in ("write", "read")}
+        working = {row.txn for row in rows if row.kind in OF_RUNNING}
         lifeless = {txn for txn in working if self.log.backend.holder(txn) != "running"}
         return [
             Lock(row.address, row.kind, row.txn, by.actor, by.host, by.reason, by.started_at, row.until)

@@ -109,7 +109,10 @@ class Transaction:
             self._refuse_if_stale(claim, planned_at or PlannedAt(self._opened.started_from))
             self._refuse_if_misprojected(claim, relied_on)
             locks = LocksTaken(
-                txn=self.id, writes=tuple(sorted(claim.writes)), reads=tuple(sorted(claim.reads))
+                txn=self.id,
+                writes=tuple(sorted(claim.writes - claim.notes)),
+                reads=tuple(sorted(claim.reads)),
+                notes=tuple(sorted(claim.notes)),
             )
             self._is_open = True
             self._commit([self._opened, locks, *self.blobs.events(), *events])

@@ -6,6 +6,7 @@ import tempfile
 
 import pytest
 from deed.providers.pool import ProviderPool
+from postgres_server import Postgres
 from support.project import Project
 from support.scripted import Scripted
 from support.tools import REPOSITORY, tools
@@ -35,6 +36,28 @@ def pytest_collection_modifyitems(config, items):
     if slow and not config.getoption("--slow"):
         config.hook.pytest_deselected(items=slow)
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+def pytest_generate_tests(metafunc):
+    on_both = metafunc.definition.path.parent.name in ("handlers", "sharing", "store")
+    if on_both and not metafunc.definition.get_closest_marker("sqlite_only"):
+        metafunc.parametrize("store", ["sqlite", "postgres"], indirect=True, scope="module")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def store(request):
+    """Which kind of log the test's projects get."""
+    kind = getattr(request, "param", "sqlite")
+    with pytest.MonkeyPatch.context() as patch:
+        if kind == "postgres":
+            patch.setenv("DEED_STORE", request.getfixturevalue("postgres").url)
+        yield kind
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture

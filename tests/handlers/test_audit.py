@@ -14,7 +14,7 @@ def note(content, mode="0644", name="note"):
 
 
 @pytest.fixture(scope="module")
-def story(tmp_path_factory):
+def story(store, tmp_path_factory):
     """Read, and never written, by the tests that share it."""
     project = Project(tmp_path_factory.mktemp("story"))
     out = "\nsaid: pravo.#Output & {value: note.content}"

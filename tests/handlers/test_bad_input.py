@@ -17,6 +17,7 @@ MISTAKES = {
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
+@pytest.mark.sqlite_only
 def test_a_mistake_in_the_spec(project, mistake):
     body, expected = MISTAKES[mistake]
     project.write(body)
@@ -58,6 +59,7 @@ def test_a_provider_that_dies_at_start_shows_what_it_said(project, cloud):
 )
 def test_a_fresh_clone_never_reads_as_create_everything(project, command):
     project.apply(f"note: {file('note.txt', 'x')}")
+    project.lose_log()
     shutil.rmtree(project.root / ".deed")
 
     ran = project.deed(*command.split(), code=1)
@@ -71,6 +73,7 @@ def test_new_estate_starts_again_but_never_over_a_log(project):
     project.apply(f"pet: {pet()}")
     first = project.read("deed.toml")
     project.deed("init", "--new-estate", code=1)
+    project.lose_log()
     shutil.rmtree(project.root / ".deed")
 
     project.deed("init", "--new-estate", code=0)
@@ -79,6 +82,7 @@ def test_new_estate_starts_again_but_never_over_a_log(project):
     assert project.actions() == {"pet": "create"}
 
 
+@pytest.mark.sqlite_only
 def test_another_estates_log_is_refused(project, tmp_path, monkeypatch):
     other = Project(tmp_path / "other")
     other.apply(f"pet: {pet()}")
@@ -88,6 +92,7 @@ def test_another_estates_log_is_refused(project, tmp_path, monkeypatch):
     assert "is of estate" in project.deed("plan", code=1).err
 
 
+@pytest.mark.sqlite_only
 def test_a_log_that_is_not_a_database(project):
     project.apply(f"pet: {pet()}")
     (project.root / ".deed/log.db").write_text("not a database, though long enough to look like one" * 9)

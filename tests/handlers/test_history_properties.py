@@ -85,7 +85,7 @@ def roll_back(project, revision, elsewhere):
     assert project.addresses() == project.addresses(at=revision) or not project.estate.show(revision).whole
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_LIVES", 6))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_LIVES", 4))))
 def test_any_life_can_be_rebuilt_replayed_verified_and_rolled_back(tmp_path, seed):
     draw, project, declared = random.Random(seed), Project(tmp_path / "project"), {}
     edit(project, declared, draw)

@@ -1,7 +1,6 @@
 """The main job, with real providers."""
 
 import asyncio
-import sqlite3
 
 import pytest
 from deed import ApplyFailed, Declined, Estate, PlanNotKnown
@@ -15,8 +14,7 @@ name: pravo.#Output & {{value: pet.id}}
 
 
 def topics(project):
-    with sqlite3.connect(project.root / ".deed/log.db") as log:
-        return [topic for (topic,) in log.execute("SELECT topic FROM stored_events ORDER BY rowid")]
+    return [topic for (topic,) in project.sql("SELECT topic FROM EVENTS ORDER BY ROW")]
 
 
 def test_an_apply_makes_the_objects_and_then_there_is_nothing_to_do(project):
@@ -176,9 +174,20 @@ def test_an_output_alone_is_something_to_do_and_a_line_says_so(project):
     assert "An apply will record 1 changed output." in project.deed("plan", code=2).out
 
     project.apply()
-    assert (
-        project.deed("output", "--json").out.split() == ['{', '"answer":', '{', '"a":', '[', '1,', 'true', '],', '"b":', '0.1', '}', '}']
-    )
+    assert project.deed("output", "--json").out.split() == [
+        "{",
+        '"answer":',
+        "{",
+        '"a":',
+        "[",
+        "1,",
+        "true",
+        "],",
+        '"b":',
+        "0.1",
+        "}",
+        "}",
+    ]
     project.apply("other: 1")
 
     assert project.estate.outputs() == {}

@@ -53,7 +53,8 @@ def leaks(secrets, text):
 
 
 def stored_text(project):
-    return "".join(
+    rows = "".join(bytes(state).decode() for (state,) in project.sql("SELECT state FROM EVENTS"))
+    return rows + "".join(
         path.read_bytes().decode("latin-1") for path in (project.root / ".deed").rglob("*") if path.is_file()
     )
 

@@ -22,6 +22,7 @@ def test_a_backup_brings_back_a_lost_log_and_holds_no_bare_key(project, tmp_path
         form not in (tmp_path / "backup").read_bytes()
         for form in (material.encode(), base64.b64decode(material))
     )
+    project.lose_log()
     shutil.rmtree(project.root / ".deed")
 
     assert "values need key" in project.deed("restore", tmp_path / "backup", code=0).err
@@ -35,6 +36,7 @@ def test_with_a_passphrase_a_backup_is_enough_by_itself(project, tmp_path, monke
     project.apply(spec("one"))
     monkeypatch.setenv("DEED_PASSPHRASE", "correct horse")
     assert project.estate.backup(tmp_path / "backup").has_keys
+    project.lose_log()
     shutil.rmtree(project.root / ".deed")
 
     project.estate.restore(tmp_path / "backup")
@@ -49,7 +51,7 @@ def test_restore_never_overwrites_events_that_the_backup_lacks(project, tmp_path
     project.estate.backup(tmp_path / "new")
 
     assert "holds events that the backup lacks" in project.deed("restore", tmp_path / "old", code=5).err
-    (project.root / ".deed/log.db").rename(tmp_path / "aside")
+    project.lose_log()
     project.deed("restore", tmp_path / "old", code=0)
     assert project.estate.verify().revision == "r1"
     assert project.estate.restore(tmp_path / "new").links_added > 0
@@ -59,6 +61,7 @@ def test_restore_never_overwrites_events_that_the_backup_lacks(project, tmp_path
 def test_a_damaged_backup_restores_nothing(project, tmp_path):
     project.apply(spec("one"))
     project.estate.backup(tmp_path / "backup")
+    project.lose_log()
     shutil.rmtree(project.root / ".deed")
     whole = (tmp_path / "backup").read_bytes()
 
@@ -79,7 +82,7 @@ def test_a_backup_taken_in_mid_apply_is_consistent(project, cloud, tmp_path):
         project.deed("backup", tmp_path / "backup", code=0)
         cloud.release()
         assert applying.wait() == 0
-    (project.root / ".deed/log.db").unlink()
+    project.lose_log()
 
     project.estate.restore(tmp_path / "backup")
 

@@ -5,8 +5,10 @@ import io
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,6 +98,29 @@ class Project:
             text=True,
             **(defaults | options),
         )
+
+    def sql(self, statement):
+        """Runs a statement on the log, on whichever store it is. `EVENTS` and `ROW` name its table and order."""
+        url = os.environ.get("DEED_STORE")
+        if url is None:
+            with contextlib.closing(sqlite3.connect(self.root / ".deed/log.db", isolation_level=None)) as log:
+                return log.execute(
+                    statement.replace("EVENTS", "stored_events").replace("ROW", "rowid")
+                ).fetchall()
+        import psycopg
+
+        estate = tomllib.loads(self.read("deed.toml"))["estate"]
+        with psycopg.connect(url, autocommit=True) as log:
+            cursor = log.execute(
+                statement.replace("EVENTS", f"deed_{estate}_events").replace("ROW", "notification_id")
+            )
+            return cursor.fetchall() if cursor.description else []
+
+    def lose_log(self):
+        if "DEED_STORE" in os.environ:
+            self.sql("DROP TABLE EVENTS")
+        else:
+            (self.root / ".deed/log.db").unlink()
 
     def bytes_of_every_file(self):
         return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
