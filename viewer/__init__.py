@@ -1,0 +1,1 @@
+"""The read-only server behind `deed serve`, and its page."""

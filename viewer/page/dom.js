@@ -1,0 +1,53 @@
+// Building elements. Text only ever becomes a text node, so nothing that a user wrote can be markup.
+
+const SVG = "http://www.w3.org/2000/svg";
+
+const ICONS = {
+  search: "M7 12A5 5 0 1 0 7 2a5 5 0 0 0 0 10Zm3.600-1.400L14 14",
+  theme: "M13.500 9.500A6 6 0 0 1 6.500 2.500a6 6 0 1 0 7 7Z",
+  help: "M5.500 5.500a2.500 2.500 0 1 1 3.700 2.200C8.400 8.200 8 8.700 8 9.800M8 13v.1",
+  lock: "M3.500 7.500h9v6h-9Zm2 0V5a2.500 2.500 0 0 1 5 0v2.500",
+  copy: "M5.500 5.500h8v8h-8Zm-3 5v-8h8",
+  close: "m4 4 8 8m0-8-8 8",
+  plus: "M3 8h10M8 3v10",
+  minus: "M3 8h10",
+  fit: "M2.500 6V2.500H6m4 0h3.500V6m0 4v3.500H10m-4 0H2.500V10",
+  back: "M10 3 5 8l5 5",
+  next: "m6 3 5 5-5 5",
+};
+
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  const fragment = new DocumentFragment();
+  for (const child of children.flat(Infinity)) if (child) fragment.append(child);
+  element.replaceChildren(fragment);
+  return element;
+}
+
+export const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
+export const svg = (tag, attributes = {}, ...children) => filled(document.createElementNS(SVG, tag), attributes, children);
+export const byId = (id) => document.getElementById(id);
+export const classes = (...names) => names.filter(Boolean).join(" ");
+
+export function icon(name, attributes = {}) {
+  const size = { width: 16, height: 16, viewBox: "0 0 16 16" };
+  return svg("svg", { class: "icon", "aria-hidden": "true", ...size, ...attributes }, svg("path", { d: ICONS[name] }));
+}
+
+export function iconButton(name, label, onclick, attributes = {}) {
+  return html("button", { class: "square", "aria-label": label, title: label, onclick, ...attributes }, icon(name));
+}
+
+/** Redraws part of the page, and gives the focus back to whatever has the same `data-key` afterwards. */
+export function keepingFocus(container, redraw) {
+  const key = container.contains(document.activeElement) && document.activeElement.dataset.key;
+  redraw();
+  if (key) container.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+}

@@ -1,0 +1,97 @@
+// From the estate and what is open, to boxes and edges with their places.
+
+import { packed, place } from "./placing.js";
+
+export const NODE = { width: 168, height: 44 };
+export const CARD = { width: 188, cell: 9, step: 12, perRow: 14, mostRows: 6, top: 54 };
+export const LANE = { padding: 14, title: 36 };
+export const FIRST_MEMBERS = 200;
+const CLUSTER_CONTROLS = 34;
+
+/** A large module gets smaller cells, so that each of its resources still has one. */
+export function cellGrid(count) {
+  const span = CARD.perRow * CARD.step;
+  let perRow = CARD.perRow;
+  while (Math.ceil(count / perRow) * (span / perRow) > CARD.mostRows * CARD.step) perRow += 7;
+  return { perRow, step: span / perRow, height: Math.ceil((Math.ceil(count / perRow) * span) / perRow) };
+}
+
+/** `open` holds the ids of open modules and clusters, and `whole` those of clusters that show every member. */
+export function layOut(estate, open, whole, aspect) {
+  const measured = (item) => {
+    if (item.kind === "node") return { item, shape: "node", ...NODE };
+    if (item.holder && !open.has(item.id)) {
+      return { item, shape: "card", width: CARD.width, height: CARD.top + cellGrid(item.below.length).height + 9 };
+    }
+    const isCluster = item.kind === "cluster";
+    const shown = isCluster ? item.below.slice(0, whole.has(item.id) ? undefined : FIRST_MEMBERS) : item.children;
+    const inner = shown.map(measured);
+    const sizes = inner.map(({ width, height }) => ({ width, height }));
+    const placed = isCluster ? packed(sizes, aspect, 8) : place(sizes, linksWithin(item), aspect);
+    const [side, top] = item.holder ? [LANE.padding, LANE.title] : [0, 0];
+    const width = Math.max(placed.width, CARD.width) + 2 * side;
+    const height = placed.height + top + side + (isCluster ? CLUSTER_CONTROLS : 0);
+    return { item, shape: "lane", inner, placed, side, top, width, height };
+  };
+  const { width, height, ...root } = measured(estate.root);
+  return { root, width, height };
+}
+
+/** The edges between a module's children, each of which stands for all that is below it. */
+function linksWithin(module) {
+  if (module.links) return module.links;
+  const childOf = new Map(module.children.flatMap((child, index) => child.below.map((node) => [node, index])));
+  const links = new Map();
+  for (const [node, from] of childOf) {
+    for (const user of node.users) {
+      const to = childOf.get(user);
+      if (to !== undefined && to !== from) links.set(`${from},${to}`, [from, to]);
+    }
+  }
+  return (module.links = [...links.values()]);
+}
+
+/** Every box with its place on the canvas, lanes before what they hold; the box that shows each node; and the edges. */
+export function positioned(layout) {
+  const boxes = [], boxOf = new Map();
+  const visit = (box, x, y, parent, index) => {
+    Object.assign(box, { x, y, parent, index, depth: parent ? parent.depth + 1 : 0 });
+    if (parent) boxes.push(box);
+    if (parent && (!box.inner || box.item.kind === "cluster")) for (const node of box.item.below) boxOf.set(node, box);
+    box.inner?.forEach((each, at) => visit(each, x + box.side + box.placed.corners[at].x, y + box.top + box.placed.corners[at].y, box, at));
+  };
+  visit(layout.root, 0, 0, null, 0);
+  return { boxes, boxOf, edges: edgesBetween(boxOf), width: layout.width, height: layout.height };
+}
+
+function edgesBetween(boxOf) {
+  const edges = [];
+  for (const [node, from] of boxOf) {
+    from.leadsTo ??= new Set();
+    for (const user of node.users) {
+      const to = boxOf.get(user);
+      if (to !== from && !from.leadsTo.has(to)) edges.push({ from, to, points: wayBetween(from, to) });
+      from.leadsTo.add(to);
+    }
+  }
+  return edges;
+}
+
+/** Out of each lane around its start, along the way found for the two lanes that are siblings, and in again. */
+function wayBetween(from, to) {
+  let [left, right] = [from, to];
+  while (left.parent !== right.parent) {
+    if (left.depth >= right.depth) left = left.parent;
+    else right = right.parent;
+  }
+  const lane = left.parent;
+  const start = { x: from.x + from.width, y: from.y + from.height / 2 };
+  const end = { x: to.x, y: to.y + to.height / 2 };
+  const passes = (lane.placed.ways?.get(`${left.index},${right.index}`) ?? [])
+    .map(({ x, y }) => ({ x: x + lane.x + lane.side, y: y + lane.y + lane.top }));
+  const flows = left.x + left.width < right.x;
+  if (!flows) return [start, end];
+  const leaving = left === from ? [] : [{ x: left.x + left.width - LANE.padding, y: start.y }];
+  const entering = right === to ? [] : [{ x: right.x + LANE.padding, y: end.y }];
+  return [start, ...leaving, ...passes, ...entering, end];
+}

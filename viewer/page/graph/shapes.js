@@ -1,0 +1,116 @@
+// The SVG of each kind of box, and of an edge.
+
+import { classes, icon, svg } from "../dom.js";
+import { counted, signOf, tally } from "../words.js";
+import { CARD, LANE, cellGrid } from "./layout.js";
+
+const FONTS = { name: "600 13px", detail: "400 11px" };
+const pen = document.createElement("canvas").getContext("2d");
+const widths = new Map();
+
+function widthOf(text, style) {
+  const key = style + text;
+  if (!widths.has(key)) {
+    pen.font = `${FONTS[style]} ${(widths.family ??= getComputedStyle(document.body).fontFamily)}`;
+    widths.set(key, pen.measureText(text).width);
+  }
+  return widths.get(key);
+}
+
+function fitted(text, style, room) {
+  if (widthOf(text, style) <= room) return text;
+  const letters = [...text].slice(0, 80);
+  while (letters.length > 1 && widthOf(`${letters.join("")}…`, style) > room) letters.pop();
+  return `${letters.join("")}…`;
+}
+
+const label = (text, style, x, y, room, tone) =>
+  svg("text", { class: classes(style, tone && `toned tone-${tone}`), x, y }, fitted(text, style, room));
+
+const summary = (marks) => marks.map(({ count, word }) => `${count} ${word}`).join(", ");
+
+export function drawBox(box) {
+  const { item, shape, x, y, width, height } = box;
+  const isNode = shape === "node";
+  const marks = isNode ? item.marks : tally(item.below);
+  const about = isNode ? [item.type, ...marks.map((mark) => mark.word)] : [counted(item.below.length, "resource"), summary(marks)];
+  const description = [item.kind === "cluster" ? `${item.name} cluster` : item.id, ...about].filter(Boolean).join(", ");
+  return svg(
+    "g",
+    {
+      class: classes("box", shape, item.kind === "cluster" && "cluster", isNode && marks[0] && `marked tone-${marks[0].tone}`,
+        isNode && item.presence !== "both" && "one-sided"),
+      transform: `translate(${x} ${y})`,
+      "data-key": item.id,
+      role: "button",
+      tabindex: -1,
+      "aria-label": description,
+      "aria-expanded": isNode ? null : String(shape === "lane"),
+    },
+    svg("title", {}, description),
+    shape === "card" && svg("rect", { class: "behind", x: 5, y: 5, width: width - 10, height, rx: 9 }),
+    svg("rect", { class: "frame", width, height, rx: shape === "lane" ? 13 : isNode ? 8 : 10 }),
+    { node: nodeFace, card: cardFace, lane: laneFace }[shape](box, marks),
+  );
+}
+
+function nodeFace({ item, width }, marks) {
+  const badges = marks.filter((mark) => mark.tone === "lock" || signOf(mark.tone)).slice(0, 2);
+  const type = item.mode === "managed" ? item.type : `${item.mode} ${item.type}`;
+  return [
+    label(item.name, "name", 12, 19, width - 22 - badges.length * 20),
+    label(type, "detail", 12, 34, width - 22),
+    badges.map(({ tone }, index) =>
+      svg("g", { class: `badge tone-${tone}`, transform: `translate(${width - 15 - index * 20} 14)` },
+        svg("circle", { r: 8 }),
+        tone === "lock" ? icon("lock", { x: -5.5, y: -6, width: 11, height: 11 }) : svg("text", { y: 4 }, signOf(tone)))),
+  ];
+}
+
+function cardFace({ item, width }, marks) {
+  const { perRow, step } = cellGrid(item.below.length);
+  const size = step * (CARD.cell / CARD.step), count = String(item.below.length);
+  const cell = (node, index) => svg("rect", {
+    class: classes("cell", node.marks[0] && `marked tone-${node.marks[0].tone}`),
+    x: 12 + (index % perRow) * step, y: CARD.top + Math.floor(index / perRow) * step, width: size, height: size, rx: size / 4,
+  });
+  const said = marks.flatMap(({ count, word, tone }, index) => [index > 0 && " · ", svg("tspan", { class: `toned tone-${tone}` }, `${count} ${word}`)]);
+  const brief = marks.map(({ count, tone }) => svg("tspan", { class: `toned tone-${tone}` }, `${signOf(tone) || "●"}${count}\u2002`));
+  const kind = item.kind === "cluster" ? "cluster" : "module";
+  return [
+    label(item.name, "name", 12, 23, width - 36 - widthOf(count, "name")),
+    svg("text", { class: "count", x: width - 12, y: 23 }, count),
+    svg("text", { class: "detail", x: 12, y: 41 },
+      !marks.length ? `${kind} · ${counted(item.below.length, "resource")}` : widthOf(summary(marks), "detail") < width - 32 ? said : brief),
+    item.below.map(cell),
+  ];
+}
+
+function laneFace({ item, inner, width, height }) {
+  const count = String(item.below.length), room = width - 70 - widthOf(count, "name");
+  const name = fitted(item.name, "name", room), hidden = item.below.length - inner.length;
+  const control = (action, text, x) => svg("g", { class: "control", role: "button", tabindex: 0, "data-action": action, transform: `translate(${x} ${height - 38})` },
+    svg("rect", { width: 112, height: 26, rx: 7 }), svg("text", { x: 56, y: 17 }, text));
+  return [
+    svg("text", { class: "name", x: LANE.padding, y: 23 }, name, svg("tspan", { class: "detail", dx: 8 }, count)),
+    item.kind === "cluster"
+      ? [control("close", "Close cluster", LANE.padding), hidden > 0 && control("rest", `Show ${hidden} more`, LANE.padding + 120)]
+      : svg("g", { class: "control fold", "data-action": "close", transform: `translate(${width - 32} 8)` },
+        svg("title", {}, "Close this module"), svg("rect", { width: 22, height: 22, rx: 6 }), icon("minus", { x: 5, y: 5, width: 12, height: 12 })),
+  ];
+}
+
+export function drawEdge({ from, to, points }) {
+  const [start, end] = [points[0], points.at(-1)];
+  const curves = points.slice(1).map((point, index) => {
+    const last = points[index], pull = point.x < last.x - 1 ? 60 : (point.x - last.x) / 2;
+    return `C${last.x + pull} ${last.y} ${point.x - pull} ${point.y} ${point.x} ${point.y}`;
+  });
+  const head = `M${end.x - 5} ${end.y - 3.5}l4.500 3.500-4.500 3.500`;
+  return svg("path", {
+    class: classes("edge", from.parent !== to.parent && "far"),
+    d: `M${start.x} ${start.y}${curves.join("")}${head}`,
+    "data-from": from.item.id,
+    "data-to": to.item.id,
+  });
+}

@@ -1,0 +1,63 @@
+// How states, actions, numbers and times are worded and coloured.
+
+const ACTION_TONES = {
+  create: "create", import: "create", reinstate: "create", update: "update", amend: "update", refresh: "drift",
+  replace: "replace", delete: "delete", forget: "delete", vanish: "delete", read: "move", move: "move",
+  deferred: "absent", unknown: "doubt", attempt: "doubt",
+};
+const SIGNS = { create: "+", update: "~", replace: "±", delete: "−", move: "→", drift: "!", doubt: "?" };
+const UNITS = [["year", 31536000], ["month", 2592000], ["day", 86400], ["hour", 3600], ["minute", 60]];
+
+export const LOCK_WORDS = { write: "locked", read: "read-locked", freeze: "frozen", reservation: "reserved" };
+
+export const actionTone = (action) => ACTION_TONES[action] ?? "plain";
+export const changes = (node) => node.action in ACTION_TONES;
+export const signOf = (tone) => SIGNS[tone] ?? "";
+export const isTransient = (node) => node.mode === "ephemeral" || node.mode === "call";
+export const isOrphan = (node, estate) =>
+  node.presence === "state" && estate.spec_loads && estate.at === null && !node.moves_to && !node.unclaimed;
+
+/** What the Record cell says. */
+export function recordState(node, estate) {
+  if (estate.at !== null) return node.presence === "state" ? { word: "no record", tone: "delete" } : { word: "recorded", tone: "plain" };
+  if (node.in_doubt) return { word: "in doubt", tone: "doubt" };
+  if (node.mark) return { word: node.mark, tone: "drift" };
+  if (node.moves_to) return { word: "to be moved", tone: "move" };
+  if (node.unclaimed) return { word: "not declared", tone: "plain" };
+  if (isOrphan(node, estate)) return { word: "orphan", tone: "orphan" };
+  if (node.presence === "state") return { word: "recorded", tone: "plain" };
+  if (isTransient(node)) return { word: "never recorded", tone: "plain" };
+  if (node.presence === "spec") return { word: "declared only", tone: "absent" };
+  if (node.tainted) return { word: "tainted", tone: "replace" };
+  return { word: node.undecided ? "undecided" : "in sync", tone: "plain" };
+}
+
+/** All that there is to say of a node at a glance, the most pressing first. */
+export function marksOf(node, estate) {
+  const state = recordState(node, estate);
+  const action = changes(node) ? [{ word: node.action, tone: actionTone(node.action) }] : [];
+  const isImplied = action.length && ["absent", "delete", "move"].includes(state.tone);
+  const own = state.tone === "plain" || isImplied ? [] : [state];
+  const lock = node.lock && node.lock !== "read" ? [{ word: LOCK_WORDS[node.lock], tone: "lock" }] : [];
+  return node.in_doubt ? [...own, ...action, ...lock] : [...action, ...own, ...lock];
+}
+
+export function tally(nodes) {
+  const found = new Map();
+  for (const node of nodes) {
+    for (const mark of node.marks) found.set(mark.word, { ...mark, count: (found.get(mark.word)?.count ?? 0) + 1 });
+  }
+  return [...found.values()];
+}
+
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const exactly = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+export function ago(time) {
+  const seconds = (Date.now() - new Date(time)) / 1000;
+  const unit = UNITS.find(([, length]) => seconds >= length);
+  return unit ? `${counted(Math.floor(seconds / unit[1]), unit[0])} ago` : "just now";
+}
+
+/** A command's argument, as a shell must be given it. */
+export const shellWord = (text) => (/^[\w.][\w./-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
