@@ -15,7 +15,7 @@ from ..domain.held_changes import changes_between
 from ..domain.nodes import NodeKind
 from ..domain.plan_document import PLAN_FORMAT
 from ..domain.plans import UNPLANNED, WRITING, Action, Change, OutputChange, Plan
-from ..domain.records import Record
+from ..domain.records import Held, Record
 from ..domain.secrets import masked, up_to_secret
 from ..domain.values import NO_PATHS, Value
 from .command import PlanningCommand
