@@ -1,7 +1,7 @@
 """The package `pravo.dev/pravo`."""
 
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 BUILTIN_IMPORT = "pravo.dev/pravo"
 BUILTIN_KEY = f"{BUILTIN_IMPORT}:pravo"  # its name among the packages of a program
@@ -9,4 +9,4 @@ BUILTIN_KEY = f"{BUILTIN_IMPORT}:pravo"  # its name among the packages of a prog
 
 @cache
 def builtin_text() -> str:
-    return files(__package__).joinpath("pravo.cue").read_text(encoding="utf-8")
+    return Path(__file__).with_name("pravo.cue").read_text(encoding="utf-8")

@@ -9,11 +9,11 @@ from ..domain.nodes import NodeKind
 from ..domain.values import UNKNOWN, Marked, ValuePath, value_at
 from .cue.errors import Failure, Severity, fatal, required_but_absent
 from .cue.evaluator import Evaluator
-from .cue.excerpts import excerpt_of
+from .cue.excerpts import Mask, excerpt_of
 from .cue.format import path_text
 from .cue.kinds import LIST
 from .cue.ordering import in_export_order
-from .cue.report import as_error
+from .cue.report import as_error, mask_near
 from .cue.source import NOWHERE, user_positions
 from .cue.syntax import MAYBE, REGULAR, REQUIRED, Special
 from .cue.traces import SECRET, Trace
@@ -61,7 +61,7 @@ def everything_read(site: Site, struct: Vertex) -> list[Trace]:
 def _gather(site: Site, arc: Vertex, traces: list[Trace]) -> None:
     ev = site.host.ev
     outer = ev.expanded(arc)
-    for vertex in [outer, *(disjunct for disjunct, _ in outer.disjuncts)]:
+    for vertex in [outer, *outer.alternatives()]:
         traces += [trace for trace in (vertex.trace, vertex.shape) if trace is not None]
         failure = vertex.failure
         if failure is not None and failure.missing and not vertex.volatile:
@@ -134,7 +134,7 @@ class Configuration:
 
     def unmarked(self, arc: Vertex, vertex: Vertex, path: ValuePath) -> Any:
         failure = vertex.failure
-        if failure is not None and not failure.is_unknown:
+        if failure is not None and not failure.is_unknown and arc.presence != MAYBE:
             raise self.error(arc, failure, path)
         if failure is not None or arc.presence == MAYBE or vertex.undecided is not None:
             start = len(self.ev.seen)
@@ -182,7 +182,7 @@ class Configuration:
         if culprit.unset_tag is not None:
             hint = f"Set it with -t {culprit.unset_tag}=VALUE, or give it a default."
         elif any(source.conjuncts is culprit.conjuncts for source in culprit.sources):
-            hint = f"{name} refers to itself, since a name means the nearest field that has it. Rename one of them."
+            hint = f"{name} refers to itself, as a name means the nearest field of that name. Rename one."
         elif culprit.parent is not None and has_kind(culprit.parent) and culprit.parent.origin is None:
             hint = "A hidden field or a definition declares nothing, so it never gets a result."
         else:
@@ -191,7 +191,7 @@ class Configuration:
         return DeedError(
             f"{path_text(arc)}: {what} not concrete (is a -t tag missing?)",
             where=[pos.resolved() for pos in places],
-            excerpt=excerpt_of(places, mask=arc.is_secret()),
+            excerpt=excerpt_of(places, Mask.LITERALS if arc.is_secret() else mask_near(arc)),
             hint=hint,
         )
 

@@ -66,7 +66,7 @@ class Declaring:
             provider = self.instances[instance]
             awaited += [instance] if kind not in (NodeKind.PROVIDER, NodeKind.CALL) else []
         elif kind is NodeKind.REMOTE_OUTPUTS:
-            refuse_remote_state(self.ev.default(struct.arcs["state"]))
+            refuse_remote_state(self.ev, self.ev.default(struct.arcs["state"]))
         traces = everything_read(site, struct)
         traces += [*found.around, *filter(None, [found.vertex.trace])]
         lifecycle, import_id = self.default_lifecycle, None

@@ -59,6 +59,8 @@ class Discovery:
     def walk(self, vertex: Vertex, around: tuple[Trace, ...] = ()) -> bool:
         """Whether there is, or may be, a node at or below the vertex."""
         outer = self.ev.expanded(vertex)
+        if outer.is_shared:
+            return False
         struct = outer.chosen or outer
         failure = struct.failure
         if failure is not None and failure.is_fatal:
@@ -124,7 +126,7 @@ class Discovery:
             visited.add(vertex)
             if has_kind(vertex):
                 return True
-            queue += [*vertex.possible, *(disjunct for disjunct, _ in vertex.disjuncts)]
+            queue += [*vertex.possible, *vertex.alternatives()]
             if vertex.failure is None or not vertex.failure.is_fatal:
                 queue += [
                     a
@@ -139,7 +141,7 @@ class Discovery:
             raise InvalidSpec(
                 f"a key in {path_text(arc.parent) or 'the spec'} is made from a sensitive or ephemeral value",
                 where=[position_of(arc)],
-                hint="A key becomes part of an address, which is shown and logged in the clear. Use another key.",
+                hint="A key becomes part of an address, which is logged in the clear. Use another key.",
             )
 
     def stray(self, struct: Vertex) -> None:

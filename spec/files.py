@@ -71,7 +71,7 @@ def _embedded(root: Path, header: File) -> list[str]:
     paths = []
     for token in scan(header.source):
         if token.kind == "attribute" and token.value[0] == "embed":
-            embed = embed_of(Attribute(*token.value, Pos(header.source, token.offset)))
+            embed = embed_of(Attribute("embed", token.value[1], Pos(header.source, token.offset)))
             pattern = embed.pattern if embed.is_glob else glob.escape(embed.pattern)
             found = (root / embed.directory).glob(pattern)
             paths += embed.matching([path.relative_to(root).as_posix() for path in found if path.is_file()])

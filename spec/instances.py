@@ -23,7 +23,7 @@ def instances_of(discovery: Discovery) -> dict[Address, ProviderInstance]:
     for found in discovery.nodes:
         if found.site.kind is NodeKind.PROVIDER and (native := native_of(found)) is not None:
             sources[found.site.address] = native.source
-            _refuse_reattached(found)
+            _refuse_unsupported(found)
     for alias in discovery.aliases:
         _check_alias(alias)
     structs = Counter(sources.values())
@@ -60,8 +60,11 @@ def provider_of(found: Found) -> Address:
     return next(iter(addresses))
 
 
-def _refuse_reattached(found: Found) -> None:
+def _refuse_unsupported(found: Found) -> None:
     meta = Meta(found.site.host.ev, found.struct)
+    if meta.value("$from") is not None:
+        hint = "Forget each resource with `deed state rm`, and adopt it under this provider with $import."
+        raise invalid(found.struct.arcs["$from"], "$from on a provider is not supported", hint)
     if meta.value("$protocol") == "tfplugin+reattach" or meta.value("$address") is not None:
         hint = "Point $path at the provider's program, and deed will start it."
         raise invalid(found.struct, "reattached providers ($protocol, $address) are not supported", hint)
@@ -94,9 +97,7 @@ def _same(site: Site, alias: Vertex, original: Vertex) -> bool:
     if ours.atom is not NO_ATOM:
         return original.presence == REGULAR and ours.atom == theirs.atom
     return all(
-        [
-            label in theirs.arcs and _same(site, arc, theirs.arcs[label])
-            for label, arc in ours.arcs.items()
-            if arc.presence == REGULAR and is_written(arc) and type(label) in (str, int)
-        ]
+        label in theirs.arcs and _same(site, arc, theirs.arcs[label])
+        for label, arc in ours.arcs.items()
+        if arc.presence == REGULAR and is_written(arc) and type(label) in (str, int)
     )

@@ -157,12 +157,12 @@ class Meta:
         return Move(old, new, position_of(arc))
 
 
-def refuse_remote_state(vertex: Vertex) -> None:
+def refuse_remote_state(ev: Evaluator, vertex: Vertex) -> None:
     """Of pravo's back ends for state, deed has only the directory."""
     for label, arc in vertex.arcs.items():
-        if arc.presence == REGULAR and label != "path" and type(label) is str:
-            if label != "backend" or (arc.chosen or arc).atom != "local":
-                raise invalid(arc, "pravo's s3 and http state back ends are not supported", _SHARED_LOG)
+        is_local = label == "path" or (label == "backend" and ev.default(arc).atom == "local")
+        if arc.presence == REGULAR and type(label) is str and not is_local:
+            raise invalid(arc, "pravo's s3 and http state back ends are not supported", _SHARED_LOG)
 
 
 def settings_of(ev: Evaluator, root: Vertex) -> tuple[Meta, Lifecycle, list[str]]:
@@ -179,7 +179,7 @@ def settings_of(ev: Evaluator, root: Vertex) -> tuple[Meta, Lifecycle, list[str]
     meta = Meta(ev, ev.default(settings))
     notes = []
     if (state := meta.field("state")) is not None:
-        refuse_remote_state(state)
+        refuse_remote_state(ev, state)
         if meta.value("state", "path") is not None:
             notes.append("$settings.state.path is ignored: the log is where `store` in deed.toml says.")
     return meta, Lifecycle(refresh_seconds=seconds_of(meta.value("refresh") or "always")), notes

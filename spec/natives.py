@@ -176,7 +176,7 @@ class ProviderPackage(Native):
         return REGULAR, self.provider
 
     def explain(self, label: Label) -> str | None:
-        return "A provider's package holds #Provider alone. Declare one, and build through it: $p.#Resource.TYPE."
+        return "The package holds only #Provider. Declare one, and build through it: $p.#Resource.TYPE."
 
 
 def provider_fields(source: str) -> Fields:

@@ -111,6 +111,6 @@ def _pinned(requirement: Requirement, ev: Evaluator, arc: Vertex) -> Requirement
         raise InvalidSpec(
             f"{requirement.source} is given two values of {arc.label}: {quote(earlier)} and {quote(text)}",
             where=[requirement.position, position],
-            hint="One build serves every instance of a provider. Write the same text in both, or in one only.",
+            hint="One build serves every instance of a provider. Write one text in both, or in one only.",
         )
     return requirement if earlier else replace(requirement, **{name: text}, position=position)

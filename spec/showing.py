@@ -101,7 +101,7 @@ class _Printer:
             return self.as_written(arc, vertex), UNKNOWN
         if vertex.atom is not NO_ATOM:
             is_block = isinstance(vertex.atom, str) and "\n" in vertex.atom
-            return block_text(vertex.atom, indent + "\t") if is_block else atom_text(vertex.atom), plain(
+            return block_text(str(vertex.atom), indent + "\t") if is_block else atom_text(vertex.atom), plain(
                 vertex.atom
             )
         if vertex.disjuncts:

@@ -239,6 +239,8 @@ class Host:
         self.active: Address | None = None  # the node that is being configured
         self.served: dict[Address, object] = {}
         self.ev.on_struct = self.claim
+        self.ev.may_share = self.may_share
+        self.plain: dict[Vertex, bool] = {}
         self.ev.mentions = ("$depends_on", "replace_triggered_by")
 
     def show(self, results: Results, addresses: Iterable[Address], active: Address | None) -> None:
@@ -276,6 +278,27 @@ class Host:
         else:
             site = vertex.origin = Site(self, vertex, kind, block)
             site.copied_from = original
+
+    def may_share(self, vertex: Vertex, target: Vertex) -> bool:
+        """In a regular field, a copy of a node is a node of its own."""
+        if target not in self.plain:
+            self.plain[target] = self.is_plain(target)
+        return self.plain[target] or not self.is_declared(vertex)
+
+    def is_plain(self, vertex: Vertex) -> bool:
+        vertex = self.ev.expanded(vertex)
+        if (
+            vertex.work
+            or vertex.possible
+            or vertex.undecided
+            or (vertex.failure and vertex.composite)
+            or has_kind(vertex)
+        ):
+            return False
+        inner = [
+            arc for label, arc in vertex.arcs.items() if type(label) is not Special and arc.presence <= MAYBE
+        ]
+        return all(map(self.is_plain, [*inner, *vertex.alternatives()]))
 
     def written_kind(self, vertex: Vertex) -> Any:
         arc = vertex.arcs.get("$kind")

@@ -7,7 +7,7 @@ from .errors import CueError
 __all__ = ["CueError", "export_json"]
 
 
-def export_json(files: Mapping[str, str], tags: Mapping[str, str] | None = None) -> str:
+def export_json(files: Mapping[str, str], tag_values: Mapping[str, str] | None = None) -> str:
     """The package in the root of `files`, as `cue export` gives it but compact. Raises `CueError`."""
     from .errors import Failure
     from .export import json_text, to_data
@@ -16,7 +16,7 @@ def export_json(files: Mapping[str, str], tags: Mapping[str, str] | None = None)
     from .source import NOWHERE
     from .tags import Tags
 
-    program = Program(files, Tags(tags))
+    program = Program(files, Tags(tag_values))
     with program.evaluator.running():
         try:
             if (failure := program.evaluator.validate(program.root)) is not None:

@@ -38,7 +38,7 @@ Scopes = tuple[Scope, ...]
 def grafted(outer: Scopes, inner: Scopes, copies: dict[Scope, Scope]) -> Scopes:
     """The scopes of a copied conjunct. It keeps its embeddings, but what closed its parent stays behind."""
     for scope in inner:
-        if (scope.encloses or scope.enclosing) and scope not in outer:
+        if scope.encloses or scope.enclosing:
             copy = copies.get(scope)
             if copy is None:
                 enclosing = scope.enclosing and copies.get(scope.enclosing, scope.enclosing)

@@ -1,12 +1,14 @@
 """Binds each name to its declaration, and sums up each struct for the evaluator."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
+from operator import and_
 from typing import Any
 
 from ...domain.errors import did_you_mean
 from .calls import Function
 from .errors import Failure, error_at
-from .kinds import ATOM_KINDS, NUMBER
+from .kinds import ANY, ATOM_KINDS, NUMBER
 from .operators import negate
 from .predeclared import PREDECLARED
 from .scalars import Constraint, bound
@@ -226,10 +228,15 @@ class Compiler:
 
     def conjunction(self, node: Conjunction) -> Expr:
         node.terms = self.each(node.terms)
+        constraints = [term for term in node.terms if isinstance(term, Constraint)]
+        kinds = reduce(and_, (each.kinds for each in constraints), ANY)
+        if kinds and len(constraints) == len(node.terms):
+            return Constraint(node.pos, kinds, tuple(check for each in constraints for check in each.checks))
         return node
 
     def disjunction(self, node: Disjunction) -> Expr:
         node.options = self.each(node.options)
+        node.is_constant = all(isinstance(option, Atom | Constraint) for option in node.options)
         return node
 
     def interpolation(self, node: Interpolation) -> Expr:

@@ -89,6 +89,7 @@ class Clauses:
         self.iterations += len(fields)
         if self.iterations > limits.ITERATIONS:
             raise limits.exceeded(clause.pos, "iterations of one comprehension", limits.ITERATIONS)
+        ev.allow(len(fields) * limits.STEPS_PER_ITERATION)
         ev.spend(len(fields), clause.pos)
         loop = Loop(source, any(trace.volatile for trace in ev.seen[start:]), ev.revision)
         return [Env(env, arc, label, loop) for label, arc in fields]

@@ -10,7 +10,7 @@ from .errors import Failure, Severity, fatal, unknown, worst
 from .expansion import Choice, Expansion
 from .kinds import ATOM_KINDS, SCALAR
 from .scalars import Constraint
-from .syntax import OPTIONAL, REGULAR, Atom, Disjunction, Expr
+from .syntax import ABSENT, MAYBE, REGULAR, REQUIRED, Atom, Disjunction, Expr
 from .traces import VOLATILE, Trace, without_marks
 from .vertex import DIRECT, FOREVER, NO_ATOM, NO_ENV, Vertex
 
@@ -125,7 +125,7 @@ class Search:
                 failure = None
         elif trial.arcs or trial.checks:
             start = len(self.ev.seen)
-            failure = self.ev.validate(trial, doubts, strict=True)
+            failure = self.ev.validate(trial, doubts, strict=2)
             read = self.ev.collect(start)
             self.traces += [without_marks(read)] if read else []
         else:
@@ -166,6 +166,8 @@ class Search:
             self.wait()
         elif len(disjuncts) == 1 or len(defaults) == 1:
             vertex.chosen = (defaults or [disjuncts[0][0]])[0]
+        elif any(_holds_unknown(self.ev, leaf) for leaf, _ in disjuncts):
+            self.wait()  # they may yet turn out the same, or fail
         if vertex.failure is None and (defaults or _NOT_DEFAULT not in marks):
             vertex.summary = _summary(work, disjuncts)
 
@@ -197,6 +199,14 @@ class Search:
         return failure
 
 
+def _holds_unknown(ev: "Evaluator", vertex: Vertex) -> bool:
+    vertex = ev.expanded(vertex)
+    if vertex.failure is not None or vertex.work is not None:
+        return vertex.failure is not None and vertex.failure.is_unknown
+    inner = [arc for arc in vertex.arcs.values() if arc.presence <= MAYBE and arc.label not in ev.mentions]
+    return any(_holds_unknown(ev, each) for each in [*inner, *vertex.alternatives()])
+
+
 def _pick(choice: Choice, option: int, earlier: tuple[Pick, ...]) -> Pick:
     disjunction, _, _, under = choice
     repeats = sum([pick.disjunction.pos is disjunction.pos and pick.under is under for pick in earlier])
@@ -223,7 +233,7 @@ def _early_conflict(work: Expansion) -> Failure | None:
     ]
     unfinished += [*work.unfinished, *(entry[2].scopes for entry in work.cyclic)]
     for label in refused_labels(work.ev, vertex, unfinished):
-        if (arc := vertex.arcs[label]).presence < OPTIONAL:
+        if (arc := vertex.arcs[label]).presence in (REGULAR, REQUIRED):
             failure = vertex.failure = fatal(arc.pos, "field not allowed")
             failure.vertex, failure.refused = arc, vertex
             return failure
@@ -264,7 +274,8 @@ def _distinct(ev: "Evaluator", leaves: list[Vertex], marks: list[int]) -> list[t
     others: list[Vertex] = []
     start = len(ev.seen)
     for leaf, mark in zip(leaves, marks, strict=True):
-        if leaf.atom is not NO_ATOM and not leaf.arcs and leaf.failure is None:
+        is_bare = all(arc.presence == ABSENT for arc in leaf.arcs.values())
+        if leaf.atom is not NO_ATOM and is_bare and leaf.failure is None:
             twin = atoms.setdefault((type(leaf.atom), leaf.atom), leaf)
         else:
             twin = leaf

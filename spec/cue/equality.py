@@ -25,15 +25,8 @@ def same_value(ev: "Evaluator", left: Vertex, right: Vertex) -> bool:
         return bool(first and second and first.severity == second.severity and _same_source(left, right))
     if left.disjuncts or right.disjuncts:
         return len(left.disjuncts) == len(right.disjuncts) and all(
-            [
-                any(
-                    [
-                        mark == other_mark and same_value(ev, one, other)
-                        for other, other_mark in right.disjuncts
-                    ]
-                )
-                for one, mark in left.disjuncts
-            ]
+            any(mark == other_mark and same_value(ev, one, other) for other, other_mark in right.disjuncts)
+            for one, mark in left.disjuncts
         )
     if left.kinds != right.kinds or left.atom != right.atom or left.composite != right.composite:
         return False
@@ -60,7 +53,7 @@ def same_value(ev: "Evaluator", left: Vertex, right: Vertex) -> bool:
 
 
 def _only(vertex: Vertex) -> Vertex:
-    return vertex.disjuncts[0][0] if len(vertex.disjuncts) == 1 else vertex
+    return (vertex.chosen or vertex) if len(vertex.disjuncts) < 2 else vertex
 
 
 def _same_source(left: Vertex, right: Vertex) -> bool:

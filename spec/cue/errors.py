@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
 from ...domain.errors import InvalidSpec
-from .excerpts import excerpt_of
+from .excerpts import Mask, excerpt_of
 from .kinds import ANY
 from .source import NOWHERE, Pos, user_positions
 
@@ -19,7 +19,10 @@ class CueError(InvalidSpec):
 def error_at(pos: Pos, what: str, hint: str | None = None) -> CueError:
     places = user_positions([pos])
     return CueError(
-        what, where=[place.resolved() for place in places], excerpt=excerpt_of(places, mask=True), hint=hint
+        what,
+        where=[place.resolved() for place in places],
+        excerpt=excerpt_of(places, Mask.STRINGS),
+        hint=hint,
     )
 
 

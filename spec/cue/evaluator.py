@@ -12,32 +12,50 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from . import limits
-from .closedness import is_refused
 from .disjunctions import Search
 from .errors import (
     Failure,
-    Key,
     Severity,
     Text,
     cycle,
     fatal,
     incomplete,
     required_but_absent,
-    unknown,
     worst,
 )
 from .expansion import Expansion
+from .fields import apply_rules, prepare
 from .kinds import ANY, ATOM_KINDS, LIST, STRUCT, kind_name
+from .missing import missing
 from .rules import NativeRule
-from .scalars import Bound
+from .scalars import Bound, Constraint
 from .source import NOWHERE, Pos
-from .structs import apply_rules, prepare
-from .syntax import ABSENT, MAYBE, OPTIONAL, REGULAR, REQUIRED, Atom, Expr, Label, Special
+from .syntax import ABSENT, MAYBE, REGULAR, REQUIRED, Atom, Disjunction, Expr, Label, Special
 from .traces import VOLATILE, Trace, combined
-from .vertex import DIRECT, FOREVER, NO_ATOM, NO_ENV, Data, Env, Vertex, Via
+from .vertex import DIRECT, FOREVER, NO_ATOM, NO_ENV, Conjunct, Data, Env, Vertex, Via
 
 if TYPE_CHECKING:
     from .calls import Validator
+
+
+_OF_A_CHOICE = ("kinds", "plain", "disjuncts", "chosen", "summary", "stamp")
+
+
+def _constant_choice(conjuncts: list[Conjunct]) -> tuple[Expr, ...] | None:
+    """Conjuncts such as `*1 | int`, which come to the same in every instance of their definition."""
+    is_choice = False
+    for expr, _, via in conjuncts:
+        if via.trace is not None:
+            return None
+        if type(expr) is Disjunction and expr.is_constant:
+            is_choice = True
+        elif type(expr) is not Atom and type(expr) is not Constraint:
+            return None
+    return tuple([conjunct[0] for conjunct in conjuncts]) if is_choice else None
+
+
+def _calls(via: Via) -> int:
+    return sum(place.in_operand() for _, place in via.references)
 
 
 class Evaluator:
@@ -45,6 +63,9 @@ class Evaluator:
         self.package = package  # the root vertex of an imported package
         self.on_struct: Callable[[Vertex], None] | None = None  # the host's chance to set an origin
         self.mentions: Collection[Label] = ()  # fields that only point at other values, and go unchecked
+        self.may_share: Callable[[Vertex, Vertex], bool] = lambda vertex, target: True
+        self.sound: dict[Vertex, bool] = {}  # whether each vertex that might be shared is free of failures
+        self._defaults: dict[tuple[Expr, ...], dict[str, Any]] = {}
         self.tracing = False  # whether to follow the branches not taken, to learn what they read
         self.epoch = 1
         self.seen: list[Trace] = []  # what the expressions now being evaluated have read
@@ -55,6 +76,7 @@ class Evaluator:
         self.exporting: set[Vertex] = set()
         self._depth = 0
         self._steps = 0
+        self._allowance = limits.BASE_STEPS
         self._peeks = 0  # unfinished vertices that something has looked into
         self._provisional: list[Vertex] = []  # finished while there was one
         self._validating: set[Vertex] = set()
@@ -66,6 +88,7 @@ class Evaluator:
         sys.setrecursionlimit(max(frames, limits.PYTHON_FRAMES))
         gc.disable()
         self._steps = self._depth = 0
+        self.allow(0)
         try:
             yield
         except RecursionError:
@@ -78,8 +101,11 @@ class Evaluator:
 
     def spend(self, steps: int, pos: Pos) -> None:
         self._steps += steps
-        if self._steps > limits.STEPS:
-            raise limits.exceeded(pos, "values in one evaluation", limits.STEPS)
+        if self._steps > self._allowance:
+            raise limits.exceeded(pos, "values in one evaluation of this spec", self._allowance)
+
+    def allow(self, steps: int) -> None:
+        self._allowance = min(self._allowance + steps, limits.STEPS)
 
     # Making vertices
 
@@ -88,7 +114,7 @@ class Evaluator:
         if via.scopes or via.cyclic or via.trace is not None:
             # A definition may use itself in an operand, as a function calls itself, for some levels.
             via = Via((), via.references)
-        if len(via.references) > limits.RECURSION:
+        if len(via.references) > limits.RECURSION and _calls(via) > limits.RECURSION:
             raise limits.exceeded(expr.pos, "definitions used one within another", limits.RECURSION)
         vertex = Vertex(self.current, None, [(expr, env, via)])
         vertex.anonymous = True
@@ -119,9 +145,13 @@ class Evaluator:
                     vertex.kinds, vertex.atom, vertex.stamp = kinds, only.value, FOREVER
                     return vertex
         self._steps += 1
+        key = _constant_choice(conjuncts) if len(conjuncts) < 4 and not vertex.volatile else None
+        if key in self._defaults:
+            vertex.__dict__.update(self._defaults[key])
+            return vertex
         self._depth += 1
         if (
-            self._steps > limits.STEPS
+            self._steps > self._allowance
             or self._depth > limits.REFERENCE_DEPTH
             or vertex.depth > limits.NESTING
         ):
@@ -145,6 +175,13 @@ class Evaluator:
             work.traces += self.seen[start:]
             del self.seen[start:]
         self.finish(work)
+        if (
+            key is not None
+            and vertex.chosen is not None
+            and vertex.chosen.atom is not NO_ATOM
+            and not vertex.trace
+        ):
+            self._defaults[key] = {name: getattr(vertex, name) for name in _OF_A_CHOICE}
         return vertex
 
     def _stop(self, vertex: Vertex) -> None:
@@ -220,8 +257,8 @@ class Evaluator:
         if vertex.origin is not None:
             self.seen.append(vertex.origin.trace)
             return
-        for disjunct, _ in vertex.disjuncts:
-            self.explore(disjunct)
+        for alternative in vertex.alternatives():
+            self.explore(alternative)
         if vertex not in self._validating:
             self._validating.add(vertex)
             for label, arc in list(vertex.arcs.items()):
@@ -354,43 +391,8 @@ class Evaluator:
         if arc is None or vertex.work is not None:
             arc = self.arc(vertex, label)
         if arc is None or arc.presence != REGULAR:
-            raise self._missing(vertex, label, arc, pos)
+            raise missing(self, vertex, label, arc, pos)
         return arc
-
-    def _missing(self, vertex: Vertex, label: Label, arc: Vertex | None, pos: Pos) -> Failure:
-        if vertex.shape is not None:
-            self.seen.append(vertex.shape)
-        if arc is not None and arc.presence == MAYBE:
-            self.explore(arc)
-            return unknown().but(candidates=(arc,))
-        if vertex.open_ended and type(label) is str:
-            return unknown().but(candidates=tuple(vertex.possible))
-        if vertex.failure is not None:
-            return vertex.failure
-        work = vertex.work
-        if work is not None and (work.choices or not vertex.composite):
-            return cycle(pos, vertex)
-        name = Key(label) if type(label) is str else Text(label.name if isinstance(label, Special) else label)
-        if arc is not None and arc.presence == REQUIRED:
-            failure = incomplete(pos, "required field missing: {}", name)
-            failure.culprit = arc
-        elif arc is not None and arc.presence == OPTIONAL:
-            failure = incomplete(pos, "cannot reference optional field: {}", name)
-        elif type(label) is int and vertex.kinds == LIST:
-            length = Text(sum([type(each) is int for each in vertex.arcs]))
-            make = fatal if vertex.tail is None and work is None else incomplete
-            failure = make(pos, "index out of range [{}] with length {}", label, length)
-        elif type(label) is not Special and not vertex.kinds & (LIST if type(label) is int else STRUCT):
-            message = "invalid selector or index {} for {} (type {})"
-            return fatal(pos, message, name, vertex, Text(kind_name(vertex.kinds)))
-        elif not vertex.composite and not vertex.members:
-            return self.not_concrete(vertex, pos)
-        else:
-            make = fatal if work is None and is_refused(self, vertex, label) else incomplete
-            failure = make(pos, "undefined field: {}", name)
-            failure.lacking = vertex, label
-        failure.missing = True
-        return failure
 
     def fields(self, vertex: Vertex, pos: Pos) -> list[tuple[Any, Vertex]]:
         """The regular fields of a concrete struct, or the elements of a list."""
@@ -421,27 +423,29 @@ class Evaluator:
 
     # Checking
 
-    def validate(
-        self, vertex: Vertex, doubts: list[Vertex] | None = None, strict: bool = False
-    ) -> Failure | None:
+    def validate(self, vertex: Vertex, doubts: list[Vertex] | None = None, strict: int = 0) -> Failure | None:
         """The first fatal failure at or below the vertex. What led to it counts as read.
 
-        `doubts` gains each value whose verdict hangs on an unknown. With `strict`, as for a disjunct,
-        an expression that lacks an operand fails too.
+        `doubts` gains each value whose verdict hangs on an unknown. Within `strict` levels,
+        an expression that lacks an operand fails too: so it is for a disjunct and its own fields.
         """
         if vertex.stamp < self.epoch:
             vertex = self.expand(vertex)
             if vertex.work is not None:
                 return None
         failure = vertex.failure
-        if failure is not None and (failure.is_fatal or (strict and failure.severity is Severity.INCOMPLETE)):
+        if vertex.presence == MAYBE and (doubts is not None or failure is None or failure.refused is None):
+            return None  # it may never exist; but a misspelt name is a mistake either way
+        if failure is not None and (
+            failure.is_fatal or (strict > 0 and failure.severity is Severity.INCOMPLETE)
+        ):
             self.read(vertex)
             return failure
         if doubts is not None and (vertex.doubtful or vertex.undecided):
             doubts.append(vertex)
             self.seen += [trace for trace in (vertex.trace, vertex.shape) if trace]
         if vertex.chosen is not None:
-            # Its disjuncts were checked as they were tried, though perhaps against other values of the host's.
+            # Its disjuncts were checked when tried, but the host's values may have changed since.
             return (
                 self.validate(vertex.chosen, doubts)
                 if self.epoch > 1 and len(vertex.disjuncts) == 1
@@ -452,7 +456,7 @@ class Evaluator:
                 if (
                     arc.presence <= REQUIRED
                     and arc.label not in self.mentions
-                    and (failure := self.validate(arc, doubts, strict)) is not None
+                    and (failure := self.validate(arc, doubts, strict - 1)) is not None
                 ):
                     return failure
         if vertex.checks and vertex.composite:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...domain.values import UNKNOWN
-from . import lists, references, structs
+from . import limits, lists, references, structs, yields
 from .closedness import Scope
 from .errors import Failure, Severity, Text, fatal, unknown, worst
 from .expressions import evaluate
@@ -136,7 +136,7 @@ class Expansion:
         for task, failure in self.stuck:
             structs.abandon(self, task, failure)
         if self.suspect:
-            structs.recheck(self)
+            yields.recheck(self)
         if vertex.members:
             structs.finish(self)
         if vertex.tail and self.unknown_kinds is not None and self.ev.tracing:
@@ -242,8 +242,10 @@ class Expansion:
         elif type(value) is Vertex:
             references.copy(self, value, pos, via)
         elif isinstance(value, dict):
+            self.ev.allow(len(value) * limits.STEPS_PER_DATUM)
             structs.add_data(self, Data(pos, value), env, via)
         elif isinstance(value, list):
+            self.ev.allow(len(value) * limits.STEPS_PER_DATUM)
             lists.add_data(self, Data(pos, value), env, via)
         elif value is UNKNOWN:
             self.fail(unknown())
@@ -373,7 +375,7 @@ _ADDERS: dict[type, Callable[[Expansion, Any, Env, Via], None]] = {
     ),
     Traced: _add_traced,
     Failed: lambda work, expr, env, via: work.fail(expr.failure),
-    Perhaps: structs.add_perhaps,
+    Perhaps: yields.add_perhaps,
     Shadowed: _add_shadowed,
     UnsetTag: _add_unset_tag,
 }

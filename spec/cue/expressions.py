@@ -184,7 +184,7 @@ def _slice(ev: "Evaluator", expr: Slice, env: Env) -> Any:
         raise
     if type(base) is not bytes and (type(base) is not Vertex or base.kinds != LIST):
         raise fatal(expr.pos, "cannot slice {} (type {})", base, Text(type_name(base)))
-    items = base if type(base) is bytes else [arc for _, arc in ev.fields(base, expr.pos)]
+    items = base if isinstance(base, bytes) else [arc for _, arc in ev.fields(base, expr.pos)]
     low, high = (*ends, len(items))[:2]
     if type(low) is not int or type(high) is not int or not 0 <= low <= high <= len(items):
         raise fatal(expr.pos, "invalid slice [{}:{}] of length {}", low, high, len(items))
@@ -246,11 +246,9 @@ def _binary(ev: "Evaluator", expr: Binary, env: Env) -> Any:
 
 def _is_bottom(ev: "Evaluator", expr: Expr, env: Env) -> bool:
     try:
-        if (
-            type(expr) is Selector
-            and not expr.base.is_reference
-            and ev.validate(vertex_of(ev, expr.base, env))
-        ):
+        doubts: list[Vertex] = []
+        base = expr.base if type(expr) is Selector and not expr.base.is_reference else None
+        if base is not None and ev.validate(vertex_of(ev, base, env), doubts) is not None:
             return True
         vertex = ev.default(vertex_of(ev, expr, env))
         if vertex.work is not None:
@@ -258,8 +256,7 @@ def _is_bottom(ev: "Evaluator", expr: Expr, env: Env) -> bool:
             return False
         if vertex.failure is not None:
             raise vertex.failure
-        doubts: list[Vertex] = []
-        if ev.validate(vertex, doubts, strict=False) is not None:
+        if ev.validate(vertex, doubts) is not None:
             return True
         if doubts:
             raise unknown()

@@ -71,7 +71,9 @@ def path_text(vertex: Vertex) -> str:
 def check_text(check: Bound | Validator) -> str:
     if isinstance(check, Bound):
         return check.operator + atom_text(check.limit)
-    return f"{check.builtin.name}({', '.join(map(brief, check.arguments))})"
+    # An argument may hold this very check, so only its outline is shown.
+    arguments = ["…" if each.checks or each.disjuncts else brief(each) for each in check.arguments]
+    return f"{check.builtin.name}({', '.join(arguments)})"
 
 
 def constraint_text(kinds: int, checks: Any) -> str:

@@ -9,7 +9,13 @@ RECURSION = 200  # definitions copied on the way to one operand
 REFERENCE_DEPTH = 8_000  # values that each wait for the next
 ITERATIONS = 1_000_000  # of one comprehension, and elements of one generated list
 DISJUNCTS = 10_000  # combinations tried for one value
-STEPS = 4_000_000  # values worked out in one evaluation
+# Values worked out in one evaluation. The allowance grows with the text, its data and its loops, up to STEPS,
+# so that a short spec that explodes is stopped early.
+STEPS = 3_000_000
+BASE_STEPS = 200_000
+STEPS_PER_CHARACTER = 10
+STEPS_PER_DATUM = 200
+STEPS_PER_ITERATION = 2_000
 TEXT_LENGTH = 64 * 1024 * 1024
 DIGITS = 4_000
 PYTHON_FRAMES = 200_000  # enough for the depths above; calls between Python functions use no C stack

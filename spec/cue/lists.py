@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from .comprehensions import Certainty, Clauses
 from .errors import Text, fatal, unknown
+from .fields import add_conjunct
 from .kinds import LIST
 from .rules import renewed
-from .structs import add_conjunct
 from .syntax import Comprehension, Expr, ListLit
 from .traces import combined
 from .vertex import Conjunct, Data, Env, Vertex, Via

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from .syntax import DynamicField
+from .syntax import DynamicField, Field, StructLit
 from .vertex import Vertex
 
 
@@ -37,15 +37,27 @@ def in_export_order(vertex: Vertex, fields: Sequence[tuple[Any, Vertex]]) -> Seq
 
 
 def _runs(vertex: Vertex) -> list[list[Any]]:
+    """Labels to keep in order: those of the declarations, of the loops, and of each other struct."""
     declared = {conjunct[0] for conjunct in vertex.conjuncts}
-    computed: list[Any] = []
+    computed: dict[Any, str] = {
+        (m.source, m.env): m.labels[0] for m in vertex.members if isinstance(m.source, DynamicField)
+    }
+    looped: list[Any] = []
     written: list[Any] = []
-    runs = [computed, written]
+    runs = [looped, written]
     for member in vertex.members:
         if isinstance(member.source, DynamicField):
-            computed += member.labels
-        elif member.source in declared:
-            written += member.labels
+            continue
+        labels = list(member.labels)
+        if computed and isinstance(member.source, StructLit):
+            each = member.source.declarations
+            labels = [d.label if isinstance(d, Field) else computed.get((d, member.env)) for d in each]
+        if member.source in declared:
+            written += labels
+        elif computed and any(
+            isinstance(d, DynamicField) for d in getattr(member.source, "declarations", ())
+        ):
+            looped += labels
         else:
-            runs.append(list(member.labels))
+            runs.append(labels)
     return runs

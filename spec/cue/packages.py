@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ...domain.errors import did_you_mean
+from . import limits
 from .compiler import Compiler
 from .embedding import embed
 from .errors import CueError, error_at
@@ -125,12 +126,13 @@ class Program:
             raise CueError(
                 f"{loose[0].source.name} has no package clause, so it would be left out",
                 where=[Pos(loose[0].source, 0).resolved()],
-                hint=f"Begin it with `package {next(iter(named))}`, or begin its name with _ to leave it out.",
+                hint=f"Begin it with `package {next(iter(named))}`, or its name with _ to leave it out.",
             )
         return [header.source for header in headers]
 
     def _build(self, key: str, sources: list[Source]) -> Package:
         package = Package(key, Vertex(None, None, []), [parse_file(source, key) for source in sources])
+        self.evaluator.allow(sum(len(source.text) for source in sources) * limits.STEPS_PER_CHARACTER)
         for file in package.files:
             for declaration in file.body.declarations:
                 if isinstance(declaration, Field) and declaration.identifier:

@@ -168,6 +168,8 @@ class _Parser:
         return Attribute(name, body, pos)
 
     def separator(self, closer: str) -> None:
+        if self.token.kind == "end" and closer == "}":
+            return  # the caller knows where the struct began
         if self.token.kind != closer and not self.accept(","):
             raise self.unexpected("',' or a new line" if closer == "end" else f"',' or '{closer}'")
 

@@ -16,17 +16,24 @@ if TYPE_CHECKING:
     from .expansion import Expansion
 
 
+_WORTH_SHARING = 16  # fields
+
+
 def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via, closes: bool = False) -> None:
     """`closes` is for a reference that names a definition on its way."""
     ev, vertex = work.ev, work.vertex
+    ev.spend(1, pos)
     if target.conjuncts is vertex.conjuncts:
-        vertex.sources = [*vertex.sources, target]
+        _add_source(vertex, target)
         return  # a reference cycle says nothing
     if target.stamp < ev.epoch and target.work is None and not _is_literal_operand(target):
         ev.expand(target)
     if target.stamp >= ev.epoch and _take_value(work, target, pos, via):
         return
-    vertex.sources = [*vertex.sources, target]
+    _add_source(vertex, target)
+    if target.is_shared and _is_sole_conjunct(work, pos):
+        work.traces += [target.trace] if target.trace else []
+        target = target.chosen or target
     work.unchecked |= target.unchecked
     if target.origin is not None:
         work.traces.append(target.origin.trace)
@@ -47,10 +54,52 @@ def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via, closes: bool = F
     work.copied.add(key)
     if closes or (type(target.label) is Special and target.label.is_definition):
         via = via.within(Scope(closes=True))
+    if not cyclic and len(target.arcs) >= _WORTH_SHARING and _shares(work, target, pos):
+        return
     if cyclic:
         work.cyclic = [*work.cyclic, (target, pos, via, work.pick)]
     else:
         _copy_conjuncts(work, target, via, via.cyclic)
+
+
+def _add_source(vertex: Vertex, target: Vertex) -> None:
+    if isinstance(vertex.sources, list):
+        vertex.sources.append(target)
+    else:
+        vertex.sources = [target]
+
+
+def _is_sole_conjunct(work: "Expansion", pos: Pos) -> bool:
+    return not work.picks and all(
+        (expr.is_reference and expr.pos is pos)
+        or (type(expr) is Constraint and expr.kinds == ANY and not expr.checks)
+        for expr, _, _ in work.vertex.conjuncts
+    )
+
+
+def _shares(work: "Expansion", target: Vertex, pos: Pos) -> bool:
+    """A large value to which nothing is added is not copied: handing it to each of many modules is cheap."""
+    ev, vertex = work.ev, work.vertex
+    if (
+        target.work
+        or target.failure
+        or target.undecided
+        or target.origin
+        or target.checks
+        or not target.composite
+    ):
+        return False
+    if target.is_within(vertex) or not _is_sole_conjunct(work, pos):
+        return False
+    if target not in ev.sound:
+        ev.sound[target] = False
+        start, doubts = len(ev.seen), []
+        ev.sound[target] = ev.validate(target, doubts) is None and not doubts
+        del ev.seen[start:]
+    if not ev.sound[target] or not ev.may_share(vertex, target):
+        return False
+    vertex.chosen, vertex.kinds, vertex.plain = target, target.kinds, False
+    return True
 
 
 def _is_literal_operand(target: Vertex) -> bool:
@@ -75,7 +124,7 @@ def _take_value(work: "Expansion", target: Vertex, pos: Pos, via: Via) -> bool:
         return True
     elif target.kinds != ANY or target.checks:
         work.add_constraint(Constraint(pos, target.kinds, tuple(target.checks)))
-    work.vertex.sources = [*work.vertex.sources, target]
+    _add_source(work.vertex, target)
     return True
 
 
@@ -92,6 +141,7 @@ def _copy_conjuncts(work: "Expansion", target: Vertex, via: Via, cyclic: bool) -
     path = [entry for entry in via.references if entry[1] is vertex or not target.is_within(entry[1])]
     via = Via(via.scopes, (*path, (target, vertex)), cyclic, via.trace)
     copies: dict[Scope, Scope] = {}
+    work.ev.spend(len(target.conjuncts), target.pos)
     for conjunct in tuple(target.conjuncts):
         copy_conjunct(work, conjunct, via, copies)
 

@@ -5,14 +5,16 @@ from typing import Any
 from ...domain.errors import did_you_mean
 from .closedness import allowed_labels
 from .errors import CueError, Failure, Key, Severity, Text
-from .excerpts import excerpt_of
+from .excerpts import Mask, excerpt_of
 from .format import HIDDEN, brief, label_text, path_text
 from .kinds import ATOM_KINDS
 from .scalars import Bound, Constraint
 from .source import user_positions
 from .syntax import ABSENT, Label, Special
-from .vertex import Native, Vertex
+from .traces import SECRET
+from .vertex import Native, Traced, Vertex
 
+_MISMATCHES = ("conflicting values", "invalid value")
 _HINTS = {
     Severity.CYCLE: "Give one of the values in the loop directly.",
     Severity.INCOMPLETE: "Give it a value or a default, or set its tag with -t.",
@@ -31,11 +33,29 @@ def as_error(failure: Failure, *, heading: str = "", secret: bool = False) -> Cu
     while not places and at is not None:
         places, at = user_positions(at.positions())[:1], at.parent
     return CueError(
-        f"{heading}{path + ': ' if path else ''}{message_of(failure, secret)}{':' * bool(heading and places)}",
+        heading
+        + ": ".join(filter(None, [path, message_of(failure, secret)]))
+        + ":" * bool(heading and places),
         where=[place.resolved() for place in places[:6]],
-        excerpt=excerpt_of(places, mask=secret or failure.refused is not None),
+        excerpt=excerpt_of(
+            places,
+            Mask.LITERALS if secret else Mask.STRINGS if failure.refused else mask_near(failure.vertex),
+        ),
         hint=hint_for(failure, secret),
     )
+
+
+def mask_near(vertex: Vertex | None) -> Mask:
+    """A line that holds the vertex may hold its neighbours too, and one of those may be sensitive."""
+    while vertex is not None and vertex.parent is not None:
+        if any(_is_sensitive(arc) for arc in vertex.arcs.values()):
+            return Mask.STRINGS
+        vertex = vertex.parent
+    return Mask.NOTHING
+
+
+def _is_sensitive(arc: Vertex) -> bool:
+    return any(type(expr) is Traced and SECRET in expr.trace.marks for expr, _, _ in arc.conjuncts)
 
 
 def is_secret(failure: Failure) -> bool:
@@ -89,24 +109,34 @@ def _reach(failure: Failure) -> tuple[int, bool]:
     return failure.vertex.depth if failure.vertex else 0, "mismatched types" not in failure.message
 
 
+def _is_below(cause: Failure, failure: Failure) -> bool:
+    return (
+        cause.vertex is not None and failure.vertex is not None and cause.vertex.depth > failure.vertex.depth
+    )
+
+
 def _no_alternative(failure: Failure, secret: bool) -> str:
     reasons = []
     for cause in failure.causes:
-        below = (
-            cause.vertex is not None
-            and failure.vertex is not None
-            and cause.vertex.depth > failure.vertex.depth
-        )
-        name = f"{path_text(cause.vertex)}: " if below and cause.vertex else ""
+        name = f"{path_text(cause.vertex)}: " if cause.vertex and _is_below(cause, failure) else ""
         reasons.append(name + message_of(likeliest(cause), secret))
-    pairs = [cause.values[:2] for cause in failure.causes if cause.message.startswith("conflicting values")]
-    if len(pairs) == len(reasons) and all(
-        c.vertex and c.vertex.label == (failure.vertex or c.vertex).label for c in failure.causes
-    ):
-        for side in (0, 1):
-            if len({brief(pair[side]) for pair in pairs}) == 1:
-                options = " | ".join(dict.fromkeys(_shown(pair[1 - side], secret) for pair in pairs))
-                return f"{_shown(pairs[0][side], secret)} is not one of {options}"
+    pairs = [cause.values[:2] for cause in failure.causes if cause.message.startswith(_MISMATCHES)]
+    places = {cause.vertex and path_text(cause.vertex) for cause in failure.causes}
+    common = (
+        [value for value in pairs[0] if all(brief(value) in map(brief, pair) for pair in pairs)]
+        if pairs
+        else []
+    )
+    if common and len(pairs) == len(reasons) and len(places) == 1:
+        others = [pair[brief(pair[0]) == brief(common[0])] for pair in pairs]
+        options = " | ".join(dict.fromkeys(_shown(other, secret) for other in others))
+        inner = failure.causes[0].vertex
+        name = (
+            f"{label_text(inner.label)}: "
+            if inner and inner.label and _is_below(failure.causes[0], failure)
+            else ""
+        )
+        return f"{name}{_shown(common[0], secret)} is not one of {options}"
     reasons = list(dict.fromkeys(reasons))
     more = f"; and {len(reasons) - 3} more" if len(reasons) > 3 else ""
     return f"no alternative fits ({'; '.join(reasons[:3])}{more})"

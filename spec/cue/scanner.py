@@ -138,7 +138,7 @@ class _Scanner:
         multiline, is_bytes = len(quote) == 3, quote[0] == "'"
         closing, escape = quote + hashes, "\\" + hashes
         stop = re.compile(f"{re.escape(escape)}|{re.escape(closing)}|\n")
-        lines: list[list[Any]] = [[]]  # plain text as `str`, escapes as `bytes`, None for a joined line
+        lines: list[list[Any]] = [[]]  # plain text as `str`, escapes as `bytes`
         while True:
             found = stop.search(self.text, offset)
             if found is None or (found[0] == "\n" and not multiline):
@@ -156,8 +156,6 @@ class _Scanner:
             elif self.text.startswith("(", offset):
                 tokens, offset = self.tokens(offset + 1, nesting + 1)
                 line.append(tokens)
-            elif multiline and self.text.startswith(("\n", "\r\n"), offset):
-                line.append(None)
             else:
                 escaped, offset = self.escape(offset, quote[0], escape)
                 line.append(escaped)
@@ -176,7 +174,7 @@ class _Scanner:
                     "a line of this string is indented less than its closing quotes",
                     "Begin each line with the same tabs or spaces as the closing quotes.",
                 )
-            pieces += [line[0][len(indent) :], *filter(None, line[1:]), "" if None in line else "\n"]
+            pieces += [line[0][len(indent) :], *line[1:], "\n"]
         return pieces[:-1]
 
     def escape(self, offset: int, quote: str, escape: str) -> tuple[bytes, int]:

@@ -83,6 +83,7 @@ class Conjunction(Expr):
 class Disjunction(Expr):
     options: list[Expr]
     defaults: list[bool]
+    is_constant: bool = False  # every option is an atom, a type or a bound
 
 
 @dataclass(slots=True, eq=False)

@@ -56,7 +56,7 @@ class Tags:
             texts = [short for short in shorts if self.values.get(short) == ""]
             texts += [self.values[name]] if name in self.values else []
             terms: list[Expr] = [Atom(pos, _typed(text, kind, name, pos)) for text in texts]
-            if not terms and variable in self.system:
+            if not terms and variable and variable in self.system:
                 terms = [
                     Atom(
                         pos,

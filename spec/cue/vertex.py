@@ -116,7 +116,7 @@ class Vertex:
     doubtful = False  # an unknown that may yet break a constraint
     possible: "Sequence[Vertex]" = ()  # what an unknown may turn out to hold
     disjuncts: "Sequence[tuple[Vertex, bool]]" = ()  # with whether each is a default
-    chosen: "Vertex | None" = None  # the only disjunct, or the only default
+    chosen: "Vertex | None" = None  # the only disjunct or default, or the vertex whose value it shares
     summary: Expr | None = None  # a disjunction of scalars that can stand in for its conjuncts
     sources: "Sequence[Vertex]" = ()  # the vertices whose conjuncts it copied
     unset_tag: str | None = None
@@ -130,6 +130,14 @@ class Vertex:
         self.label = label
         self.conjuncts = conjuncts
         self.depth: int = parent.depth + 1 if parent else 0
+
+    @property
+    def is_shared(self) -> bool:
+        return self.chosen is not None and not self.disjuncts
+
+    def alternatives(self) -> "list[Vertex]":
+        """The other vertices that hold its value: its disjuncts, or the one that it shares."""
+        return [each for each, _ in self.disjuncts] or ([self.chosen] if self.chosen else [])
 
     def reset(self) -> None:
         state = self.__dict__

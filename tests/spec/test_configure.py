@@ -1,5 +1,6 @@
 """Evaluating one node against the results of others."""
 
+import random
 from decimal import Decimal
 
 import pytest
@@ -24,6 +25,12 @@ def pet(name, **rest):
         ('r: prefix: *a.id | "x"', UNKNOWN, "cat"),
         ('r: prefix: *"\\(a.id)" | "x"', UNKNOWN, "cat"),
         ('r: prefix: *"x" | a.id', "x", "x"),
+        ('r: prefix: a.id | "cat"', UNKNOWN, "cat"),
+        (
+            '#A: {v: "a"}\n#B: {v: "b", n?: 1}\nr: prefix: ((*#A | #B) & {if a.id == "dog" {n: 1}}).v',
+            UNKNOWN,
+            "a",
+        ),
         ('r: prefix: (*"dog" | "cat") & a.id', UNKNOWN, "cat"),
         ('r: {prefix: *"x" | string, if a.id == "cat" {prefix: "y"}}', UNKNOWN, "y"),
         ('r: {prefix: *"x" | string, if a.id == "dog" {prefix: "y"}}', UNKNOWN, "x"),
@@ -251,3 +258,40 @@ def test_a_secret_env_is_secret_and_ephemeral_and_a_sensitive_output_is_secret(n
     assert found["r"].configure({"s": Marked({"value": "x"})}) == Marked(
         {"prefix": "x", "separator": "v"}, frozenset({("prefix",), ("separator",)}), {("prefix",): "s"}
     )
+
+
+def test_a_large_value_handed_to_a_module_keeps_its_marks_and_its_results(nodes):
+    found = nodes(f"""
+        pets: {{for i in list.Range(0, 20, 1) {{"k\\(i)": {PET}}}}}
+        ids: {{for k, p in pets {{(k): p.id}}}}
+        #Module: {{_pets: _, names: _, r: {PET} & {{prefix: _pets.k3.id, separator: names.k4}}}}
+        m: #Module & {{_pets: pets, names: ids}}
+        copies: pets
+    """)
+    results = {"pets.k3": pet("cat"), "pets.k4": Marked({"id": "dog"}, frozenset({("id",)}))}
+
+    assert found["m.r"].dependencies == ("$random", "pets.k3", "pets.k4")
+    assert found["m.r"].configure(results) == Marked({"prefix": "cat", "separator": "dog"}, {("separator",)})
+    assert found["copies.k7"].dependencies == ("$random", "pets.k7")
+
+
+def test_a_reused_evaluation_equals_a_fresh_one(nodes):
+    body = f"""{TWO}
+        b: {PET} & {{prefix: *a.prefix | "none"}}
+        _shared: {{n: *"x" | string, if a.id == "cat" {{n: b.id}}, all: [for c in strings.Split(a.id, "") {{c}}]}}
+        c: {PET} & {{prefix: _shared.n, keepers: {{for i, v in _shared.all {{"k\\(i)": v}}}}}}
+        r: {{prefix: _shared.n + r.separator, separator: b.id, if c.id == "dog" {{length: 1}}}}
+        o: pravo.#Output & {{value: [r.separator, c.prefix, _shared.n]}}
+    """
+    reused, choices = nodes(body), random.Random(7)
+    options = [
+        pet("cat", prefix="p", separator="s"),
+        pet("dog", prefix="q"),
+        pet(UNKNOWN, prefix=UNKNOWN),
+        None,
+    ]
+
+    for _ in range(80):
+        results = {address: result for address in "abcr" if (result := choices.choice(options))}
+        address = choices.choice("bcro")
+        assert reused[address].configure(results) == nodes(body)[address].configure(results)

@@ -1,0 +1,169 @@
+"""The evaluator alone, with `cue` as its oracle."""
+
+import json
+import subprocess
+from decimal import Decimal
+
+import pytest
+from deed.spec.cue import CueError, export_json, limits
+
+BIG = "{" + ", ".join(f"k{i}: n: {i}" for i in range(20)) + "}"
+PROGRAMS = [
+    # Literals and operators
+    'x: [1Ki, 0x1f, 0o17, 1_000, .5, 1e3, 4/2, 1/3, -7 div 2, rem(-7, 2), "a" * 2, len("é")]',
+    'x: #"a\\(b)\\#(1)"#, y: """\n\ta\n\t  b\n\tc\n\t""", z: \'\\xff\', w: "\\ud83d\\ude00"',
+    "x: \"\\('a\\x80\\x95a')\"",
+    "x: [true == 1, 1 == 1.0, {a: 1} == {a: 1}, [1] != [2], null == 0]",
+    "x: int & 4/2",
+    "x: >=5 & <=5",
+    "x: [1] + [2]",
+    # Closedness
+    "#A: {a: int}, x: #A & {a: 1, b: 1}",
+    "#A: {a: 1}, x: {#A, b: 1}",
+    "#A: {a: 1}, x: {#A, b: z: 1} & {b: y: 1}",
+    "#A: {a: {}}, x: #A.a & {b: 1}",
+    "#A: {a: {}}, _y: #A, x: _y.a & {b: 1}",
+    "#F: {in: int, out: {}}, x: (*{b: 1} | {}) & (#F & {in: 2}).out",
+    "x: close({a: {}}) & {a: b: 1}",
+    '#A: {[=~"^a"]: int}, x: #A & {ab: 1, b: 1}',
+    "#x: {a: int} | *{b: 2}, in: k: foo: #x & {a: 1}, out: {for x in in {x}, for x in in {x}}",
+    # Disjunctions
+    "x: (*1 | 2 | 3) & (2 | *3)",
+    "x: (*1 | 2) & (1 | *2)",
+    "a: *1 | 2, b: a | 3, c: a | *3, d: *a | 3",
+    '_s: string, x: *"\\(_s)" | "b", y: *{a: "\\(_s)"} | 1, _c: {}, z: *_c.k | 2',
+    'x: {k: "a", v: 1} | {k: "b", v: 2}, x: {k: string, if k == "b" {w: 3}}, x: k: "b"',
+    "_c: int, x: *{a: b: _c + 1} | 1",
+    'import "list"\nx: x: list.MatchN(1, x), x: y: [{}]',
+    "#D: {n: *1 | int}, a: #D, b: #D & {n: 2}, c: #D",
+    # Comprehensions
+    "_a: {x: 10}, b: {x: int, if x > 3 {k: 1}, for k, v in _a {(k): v}}",
+    "x: {if b == 1 {c: 1}, if true {b: 1}, b: int}",
+    'for k in ["a", "b"] {p: (k): 1}\nfor k, v in p {q: (k): v}\np: _',
+    'a: {x: 1, for k, v in a {(k + "q"): v}}',
+    "a: {b?: 1, c!: 1}, x: [for k, _ in a {k}]",
+    'names: ["US"], _p: [or(names)]: string, _p',
+    # Cycles
+    "a: b + 1, b: a - 1, a: 2",
+    "a: b: a",
+    "#L: {v: int, next: #L | *null}, x: #L & {v: 1, next: v: 2}",
+    "#T: kids: [string]: link: #T, x: #T & {kids: a: link: kids: b: {}}",
+    "e: {}, c: d: e: f: 1, c.d, c: d: c: d: e: g: 1",
+    # Large values are shared, not copied
+    f"big: {BIG}, a: big, b: a, c: b.k3.n, d: b & {{k1: m: 1}}, e: len(b), f: b == big, g: *b | 1",
+    f"#Big: {BIG}, a: #Big, b: a & {{new: 1}}",
+    f"_big: {BIG} & {{bad: _c + 1}}, _c: int, x: *{{a: _big}} | 1",
+    # Scope
+    'a: 1, x: {"a": 2, b: a}, y: {A="a": 3, b: A}, z: [K=string]: k: K, z: q: {}, w: V={a: 4, b: V.a}',
+    "let x = 1",
+    "x: matchN(1, [{a!: int}, {b!: int}]) & {a: 1}, y: matchIf(int, >1, string) & 2",
+]
+
+
+def outcome(text):
+    return json.loads(text, parse_float=Decimal) if text else "error"
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_cue_agrees(cue, program):
+    expected = subprocess.run([cue, "export", "-"], input=program, capture_output=True, text=True).stdout
+    try:
+        got = export_json({"in.cue": program})
+    except CueError:
+        got = ""
+
+    assert outcome(got) == outcome(expected)
+
+
+def error_of(program, **tags):
+    with pytest.raises(CueError) as caught:
+        export_json({"in.cue": program}, tags)
+    return caught.value
+
+
+def test_a_conflict_shows_both_sides_and_their_lines():
+    assert str(error_of("a: b: 1\nc: 2\na: b: c")).splitlines()[:7] == [
+        "a.b: conflicting values 1 and 2",
+        "    ./in.cue:1:7",
+        "    ./in.cue:3:7",
+        "      1 | a: b: 1",
+        "        |       ^",
+        "      3 | a: b: c",
+        "        |       ^",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("program", "what"),
+    [
+        ('x: "dev" | "prod", x: "prd"', 'x: "prd" is not one of "dev" | "prod"'),
+        ("#A: {a: int} | null, x: #A & {a: true}", "x.a: conflicting values"),
+        ("a: {\nb: 1", "this '{' is never closed"),
+        ('a: "x', "string literal not terminated"),
+        ("a = 1", "found '='"),
+        ("name: 1, b: nmae", 'reference "nmae" not found'),
+        ("#A: {}, a: #A...", "postfix ... is an experiment"),
+        ("a~X: 1", "the ~ alias is an experiment"),
+        ("a: self", "self is an experiment"),
+        ("a: {try {b: 1}}", "try is an experiment"),
+        ("@experiment(try)\npackage a", "@experiment(try) is not supported"),
+        ('import "tool/exec"\na: exec.Run', 'the standard package "tool/exec"'),
+        ('import "corp.test/net@v1"\na: net.x', "Module registries are not supported"),
+        ("a: *1 | int, if a == 1 {b: 1}, b: int, if b == 1 {a: 2}", "reads a field that a later one changes"),
+    ],
+)
+def test_an_error_names_its_cause_and_place(program, what):
+    error = error_of(program)
+
+    assert what in str(error)
+    assert error.where and error.hint
+
+
+@pytest.mark.parametrize(
+    ("program", "limit"),
+    [
+        ("#F: {n: int, out: (#F & {n: 1}).out}, x: (#F & {n: 1}).out", "definitions used one within another"),
+        ("m: t1: {y: [string]: m: y, x: y, x, c: y}", "values in one evaluation"),
+        ("x: " + "[" * 5000, "nested brackets"),
+        ('x: "' + '\\("' * 5000, "nested brackets"),
+        ('x: "a" * 1000000000000', "characters in a string"),
+        ("l: [0,1,2,3,4,5,6,7,8,9], x: [" + "for _ in l " * 9 + "if false {1}]", "iterations"),
+        ("x: " + " & ".join(f"({{a{i}: 1}} | {{b{i}: 1}})" for i in range(40)), "combinations"),
+        ("".join(f"a{i}: a{i + 1} + 1\n" for i in range(9000)) + "a9000: 1", "values that each wait"),
+        ("".join(f"a{i + 1}: a{i} * a{i}\n" for i in range(40)) + "a0: 10", "digits"),
+        ("a0: 1\n" + "".join(f"a{i + 1}: [a{i}, a{i}]\n" for i in range(40)), "values in one evaluation"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_what_would_never_finish_meets_a_limit(monkeypatch, program, limit):
+    monkeypatch.setattr(limits, "ITERATIONS", 5_000)
+    monkeypatch.setattr(limits, "STEPS", 20_000)
+    monkeypatch.setattr(limits, "DISJUNCTS", 300)
+
+    assert limit in error_of(program).what
+
+
+def test_tags_have_types_shorthands_and_files():
+    files = {
+        "a.cue": "package a\nn: int @tag(n,type=int)\nf: number @tag(f,type=number)\n"
+        "b: bool @tag(b,type=bool)\nenv: string @tag(env,short=prod|dev)",
+        "b.cue": "@if(prod && !debug)\npackage a\nextra: true",
+        "c.cue": "@if(debug)\npackage a\nextra: false",
+    }
+
+    exported = export_json(files, {"n": "-3", "f": "1.5", "b": "false", "prod": ""})
+
+    assert json.loads(exported) == {"n": -3, "f": 1.5, "b": False, "env": "prod", "extra": True}
+
+
+def test_a_bad_tag_is_refused_without_its_value():
+    assert error_of("size: int @tag(size,type=int)", sise="1").hint == "Did you mean size?"
+    assert "hunter2" not in str(error_of("size: int @tag(size,type=int)", size="hunter2"))
+
+
+def test_system_variables_fill_tags(spec):
+    body = 'os: *"none" | string @tag(os,var=os)'
+
+    assert spec(body).evaluate("os", {}).value == "none"
+    assert spec(body, system={"os": "linux"}).evaluate("os", {}).value == "linux"
+    assert spec(body, system={"os": "linux"}, tags={"os": "mine"}).evaluate("os", {}).value == "mine"
