@@ -2,20 +2,10 @@
 
 from collections.abc import Callable
 
-from ..domain.errors import Refused
 from ..handlers.carrying_out import ApplyFailed, ApplyResult
 from ..handlers.plan_result import PlanResult
 from .plan_text import applied_lines, plan_lines
 from .terminal import Terminal
-
-
-def show_plan(terminal: Terminal, plan: PlanResult) -> int:
-    terminal.warn(plan.warnings)
-    terminal.result(plan, lambda: plan_lines(plan))
-    if not terminal.json:
-        for violation in plan.violations:
-            terminal.error(Refused(str(violation), where=[violation.position]))
-    return plan.exit_code
 
 
 def run_approved(

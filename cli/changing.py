@@ -36,7 +36,7 @@ def plan(
     detailed_exitcode: Annotated[bool, typer.Option("--detailed-exitcode", hidden=True)] = False,
 ) -> int:
     """Say what an apply would do. Exits 0 for nothing, 2 for something, and 1 if that is not known."""
-    from .applying import show_plan
+    from .plan_text import show_plan
 
     return show_plan(
         call.terminal,

@@ -58,8 +58,8 @@ def log(
 @commands.add("show", example="deed show r7, or deed show prod.plan")
 def show(call: Call, moment: Annotated[str, typer.Argument(metavar="REV|TXN|FILE")]) -> None:
     """Say who did one transaction, when, why, and what came of each change; or print a saved plan."""
-    from .applying import show_plan
     from .history_text import transaction_lines
+    from .plan_text import show_plan
 
     if Path(moment).is_file() or "/" in moment or re.search(r"\.[A-Za-z]", moment):
         show_plan(call.terminal, call.estate.saved_plan(moment, reveal_sensitive=call.reveal))
@@ -142,7 +142,8 @@ def rollback(
     auto_approve: AutoApprove = False,
 ) -> int:
     """Plan the way back to a revision, ask, and apply it as a new transaction."""
-    from .applying import run_approved, show_plan
+    from .applying import run_approved
+    from .plan_text import show_plan
 
     options: dict[str, Any] = flags.selecting(call) | {"records_only": records_only}
     if plan:
@@ -157,7 +158,8 @@ def revert(
     call: Call, moment: Moment, flags: SelectFlags, plan: OnlyPlan = False, auto_approve: AutoApprove = False
 ) -> int:
     """Undo one transaction, and keep later work."""
-    from .applying import run_approved, show_plan
+    from .applying import run_approved
+    from .plan_text import show_plan
 
     options = flags.selecting(call)
     if plan:

@@ -1,9 +1,6 @@
-"""The `deed` program."""
+"""One command line in, one exit code out."""
 
-import io
 import os
-import signal
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated
@@ -20,17 +17,6 @@ from .terminal import Terminal
 _THREE_ANSWERS = ("plan", "diff", "drift")
 _GLOBAL_WITH_VALUE = ("-C", "--directory", "--env", "--actor", "--reason")
 _GLOBAL_FLAGS = ("--json", "--no-color", "--reveal-sensitive")
-
-
-def main() -> None:
-    # These are taken as Ctrl-C is: what is running gets recorded first. `nohup` is respected.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) is signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
 
 
 def run(arguments: Sequence[str]) -> int:

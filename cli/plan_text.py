@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from ..domain.diff import (
     SCOPE_CHANGED,
@@ -12,12 +13,15 @@ from ..domain.diff import (
     Piece,
     attribute_lines,
 )
+from ..domain.errors import Refused
 from ..domain.times import age, format_time
 from ..domain.values import Value
-from ..handlers.carrying_out import ApplyResult
 from ..handlers.plan_result import OutputRow, PlanResult, PlanRow
-from .terminal import Lines, counted
+from .terminal import Lines, Terminal, counted
 from .value_text import shown_value
+
+if TYPE_CHECKING:
+    from ..handlers.carrying_out import ApplyResult
 
 _HEADINGS = {
     "create": "will be created",
@@ -50,6 +54,15 @@ _MARKERS = {
     "replace": ("-/+", SCOPE_CHANGED),
     "delete": ("  -", SCOPE_DELETED),
 }
+
+
+def show_plan(terminal: Terminal, plan: PlanResult) -> int:
+    terminal.warn(plan.warnings)
+    terminal.result(plan, lambda: plan_lines(plan))
+    if not terminal.json:
+        for violation in plan.violations:
+            terminal.error(Refused(str(violation), where=[violation.position]))
+    return plan.exit_code
 
 
 def plan_lines(plan: PlanResult) -> Lines:
@@ -95,7 +108,7 @@ def drift_lines(plan: PlanResult) -> Lines:
     yield f"Compared: {stats.recorded} recorded, {stats.refreshed} read, {stats.not_read} not read."
 
 
-def applied_lines(result: ApplyResult, name: str) -> Lines:
+def applied_lines(result: "ApplyResult", name: str) -> Lines:
     """`name` is the command's, capitalised. The line that sums it up comes last."""
     if result.outputs and result.outcome == "succeeded":
         yield from ("", "Outputs:")

@@ -7,7 +7,6 @@ from ..domain.errors import InvalidCommand
 from ..domain.plans import WRITING
 from .command import Converging
 from .comparison import Comparison, current_side
-from .locking import reservation
 from .plan_result import PlanResult
 from .policies import violation_events
 from .session import Session
@@ -59,6 +58,8 @@ def recorded_plan(comparison: Comparison, kind: str, *, reserve: str | None = No
     outcome = "failed" if result.status == "unknown" else "refused" if result.violations else "succeeded"
     with store.turn():
         if reserve is not None and outcome == "succeeded":
+            from .locking import reservation
+
             changed = {change.address for change in plan.changes if change.action in WRITING}
             events += reservation(store, txn.id, comparison.session.actor, changed, reserve)
         txn.record_in_turn(events, outcome, counts)
