@@ -1,5 +1,6 @@
 """`deed checkout`: write out the spec as it was at a revision."""
 
+import base64
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,12 +9,14 @@ from pathlib import Path
 from ..domain.address import Address
 from ..domain.errors import BrokenLog, NotFound, Refused
 from ..domain.secrets import HIDDEN
+from ..spec.cue.embedding import BINARY_PREFIX
 from ..store.blobs import Blobs
 from ..store.store import Store
 from .command import Command
 from .documents import to_json
 from .moments import revision_of
 from .session import Session
+from .settings import FILE_NAME
 
 INPUTS_FILE = "deed.inputs.json"
 
@@ -42,11 +45,14 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
     revision = revision_of(store, command.moment)
     digest, whole = spec_of(store, revision)
     snapshot, directory = Blobs(store).snapshot(digest), command.directory.absolute()
-    contents = {name: text.encode(errors="surrogateescape") for name, text in snapshot.files.items()}
+    contents = {name: _as_it_was_saved(text) for name, text in snapshot.files.items()}
     _refuse_to_overwrite(directory, contents, force=command.force)
     for name, content in contents.items():
         (directory / name).parent.mkdir(parents=True, exist_ok=True)
         (directory / name).write_bytes(content)
+    if not (directory / FILE_NAME).exists():
+        # Tied to this estate, an apply there can never take it for a new project and make everything again.
+        (directory / FILE_NAME).write_text(f'estate = "{store.log.estate}"\n')
     inputs = {"tags": dict(snapshot.tags), "env": dict(snapshot.env), "system": dict(snapshot.system)}
     if any(inputs.values()):
         with open(
@@ -80,6 +86,12 @@ def spec_of(store: Store, revision: int) -> tuple[str, bool]:
     if row is None or digest is None:
         raise NotFound(f"no spec had been applied by r{revision}", hint="`deed log` lists the revisions.")
     return digest, row.explained_by is not None
+
+
+def _as_it_was_saved(text: str) -> bytes:
+    if text.startswith(BINARY_PREFIX):
+        return base64.b64decode(text.removeprefix(BINARY_PREFIX))
+    return text.encode(errors="surrogateescape")
 
 
 def _unexplained(store: Store, revision: int, digest: str) -> tuple[Address, ...]:

@@ -4,7 +4,12 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from eventsourcing.persistence import ApplicationRecorder
-from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
+from eventsourcing.sqlite import (
+    SQLiteApplicationRecorder,
+    SQLiteConnection,
+    SQLiteConnectionPool,
+    SQLiteDatastore,
+)
 
 from .backend import HolderState
 from .file_locks import lock_state, locked
@@ -40,6 +45,7 @@ class SQLiteBackend:
             lock_timeout=BUSY_SECONDS,
             originator_id_type="text",
         )
+        self._datastore.pool = _DurablePool(db_name=self._datastore.pool.db_name, lock_timeout=BUSY_SECONDS)
         recorder = SQLiteApplicationRecorder(self._datastore)
         if create:
             recorder.create_table()
@@ -78,6 +84,17 @@ class SQLiteBackend:
         if self._datastore is not None:
             self._datastore.close()
             self._datastore = None
+
+
+class _DurablePool(SQLiteConnectionPool):
+    """Some builds of SQLite sync less by default, and a power cut would then undo a commit."""
+
+    def _create_connection(self) -> SQLiteConnection:
+        connection = super()._create_connection()
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA synchronous = FULL")
+            cursor.execute("PRAGMA fullfsync = ON")
+        return connection
 
 
 def untouching_uri(path: Path) -> str:
