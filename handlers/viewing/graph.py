@@ -12,6 +12,8 @@ from .declared import Declared
 from .picture import Moment, Picture
 from .recorded import Recorded
 
+_SLIGHT = ("read", "note")  # locks under which the object itself does not change
+
 
 def graph(picture: Picture, moment: Moment) -> dict[str, Any]:
     recorded, is_now = picture.recorded, moment.at is None
@@ -148,9 +150,10 @@ class _Drawing:
                 self._add(intent.address, None, "spec")["type"] = intent.type
             if intent.holder != "running":
                 self.nodes[intent.address]["in_doubt"] = True
-        # A read lock says least, so any other on the same address stands before it.
+        # Any other lock on the same address stands before a slight one.
         kinds = {
-            lock.address: lock.kind for lock in sorted(recorded.locks, key=lambda lock: lock.kind != "read")
+            lock.address: lock.kind
+            for lock in sorted(recorded.locks, key=lambda lock: lock.kind not in _SLIGHT)
         }
         for address, node in self.nodes.items() if kinds else ():
             if any(kinds.get(module) == "freeze" for module in modules_above(address)):
@@ -175,7 +178,9 @@ def _modules(nodes: dict[Address, Any], declared: Declared | None) -> list[dict[
 
 def _lock_holders(picture: Picture) -> list[dict[str, Any]]:
     """One entry for each holder, since an apply may hold thousands."""
-    locks = [lock for lock in (picture.recorded.locks if picture.recorded else ()) if lock.kind != "read"]
+    locks = [
+        lock for lock in (picture.recorded.locks if picture.recorded else ()) if lock.kind not in _SLIGHT
+    ]
     counts = Counter(lock.txn for lock in locks)
     first = {lock.txn: lock for lock in reversed(locks)}
     return [described_lock(picture, lock) | {"count": counts[txn]} for txn, lock in first.items()]

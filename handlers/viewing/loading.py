@@ -123,7 +123,7 @@ class Loader:
         what = error.what
         if error is self._spec_error:
             # A spec that does not load cannot say which of its literals are secret.
-            what = _QUOTED.sub(lambda found: found[0] if _is_harmless(found[0]) else f'"{MASK}"', what)
+            what = _QUOTED.sub(lambda found: found[0] if _is_name(found) else f'"{MASK}"', what)
         return {
             "title": title,
             "what": self._withholder.text(what),
@@ -132,5 +132,7 @@ class Loader:
         }
 
 
-def _is_harmless(quoted: str) -> bool:
-    return quoted.startswith('"pravo.dev/') or not any(char.isalnum() for char in quoted)
+def _is_name(quoted: re.Match[str]) -> bool:
+    """Whether a message quotes a name or a piece of syntax there, and no value."""
+    names_it = quoted.string[: quoted.start()].endswith(("reference ", "field ", "package ", "import "))
+    return names_it or not any(char.isalnum() for char in quoted[0])

@@ -60,8 +60,9 @@ class Planned:
         }
 
 
-def sides(row: PlanRow) -> list[dict[str, Any] | None]:
-    return [side if isinstance(side, dict) else None for side in (row.before, row.after)]
+def sides(row: PlanRow) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
+    before, after = (side if isinstance(side, dict) else None for side in (row.before, row.after))
+    return before, after
 
 
 def walked(options: PlanOptions, result: PlanResult, picture: "Picture") -> frozenset[Address]:

@@ -1,13 +1,15 @@
 """A project, watched. It is not safe for two threads at once."""
 
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ...domain.address import parse_address
-from ...domain.errors import DeedError, StoreError
+from ...domain.errors import BrokenLog, DeedError, StoreError
+from ...store.backend import LogUnavailable
 from ..command import SpecInputs
 from ..session import Session
 from .graph import graph
@@ -18,7 +20,11 @@ from .recorded import Recorded
 from .timeline import timeline
 from .watching import versions
 
+Result = TypeVar("Result")
+
 _KEPT_GRAPHS = 16
+_ATTEMPTS = 3
+_PAUSE_SECONDS = 0.05
 
 
 class Viewing:
@@ -38,18 +44,21 @@ class Viewing:
         self._loader: Loader | None = None
         self._picture: Picture | None = None
         self._graphs: dict[Moment, dict[str, Any]] = {}
-        self.secret = self._lasting_secret()
+        self.secret = _persistently(self._lasting_secret)
 
     def close(self) -> None:
         self._held.close()
 
     def versions(self) -> dict[str, str]:
         """They differ whenever the graph may."""
-        with _as_deed_errors(), self._open_session() as session:
+        return _persistently(self._versions)
+
+    def _versions(self) -> dict[str, str]:
+        with self._open_session() as session:
             return versions(session, self._plan, self._picture and self._picture.recorded, self.secret)
 
     def graph(self, at: int | None = None, since: int | None = None) -> dict[str, Any]:
-        picture = self._current()
+        picture = _persistently(self._current)
         moment = picture.moment(at, since)
         if moment not in self._graphs:
             if len(self._graphs) == _KEPT_GRAPHS:
@@ -58,18 +67,18 @@ class Viewing:
         return self._graphs[moment]
 
     def node(self, address: str, at: int | None = None, since: int | None = None) -> dict[str, Any]:
-        picture = self._current()
+        picture = _persistently(self._current)
         return node(picture, parse_address(address), picture.moment(at, since))
 
     def timeline(self) -> dict[str, Any]:
-        return timeline(self._current())
+        return timeline(_persistently(self._current))
 
     def _current(self) -> Picture:
         # Taken before anything is read, so that a change made meanwhile shows as one next time.
-        now, last = self.versions(), self._picture
+        now, last = self._versions(), self._picture
         if last and last.versions == now:
             return last
-        with _as_deed_errors(), ExitStack() as held:
+        with ExitStack() as held:
             session = held.enter_context(self._open_session())
             store = session.reading(untouched=True)
             recorded = Recorded(store) if store else None
@@ -86,7 +95,7 @@ class Viewing:
 
     def _lasting_secret(self) -> bytes:
         """One that the next server on this estate arrives at too, though nothing is written down."""
-        with _as_deed_errors(), self._open_session() as session:
+        with self._open_session() as session:
             store = session.reading(untouched=True)
             with suppress(DeedError):
                 if store:
@@ -95,10 +104,14 @@ class Viewing:
         return secrets.token_bytes(32)
 
 
-@contextmanager
-def _as_deed_errors() -> Iterator[None]:
+def _persistently(read: Callable[[], Result]) -> Result:
+    """A reader that takes no lock can meet a writer halfway through closing the log."""
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(LogUnavailable, BrokenLog, OSError):
+            return read()
+        time.sleep(_PAUSE_SECONDS)
     try:
-        yield
+        return read()
     except OSError as error:
         what = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         raise StoreError(what, hint="Check the path and its permissions.") from error

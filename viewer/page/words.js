@@ -8,7 +8,7 @@ const ACTION_TONES = {
 const SIGNS = { create: "+", update: "~", replace: "±", delete: "−", move: "→", drift: "!", doubt: "?" };
 const UNITS = [["year", 31536000], ["month", 2592000], ["day", 86400], ["hour", 3600], ["minute", 60]];
 
-export const LOCK_WORDS = { write: "locked", read: "read-locked", freeze: "frozen", reservation: "reserved" };
+export const LOCK_WORDS = { write: "locked", note: "locked", read: "read-locked", freeze: "frozen", reservation: "reserved" };
 
 export const actionTone = (action) => ACTION_TONES[action] ?? "plain";
 export const changes = (node) => node.action in ACTION_TONES;
@@ -36,9 +36,9 @@ export function recordState(node, estate) {
 export function marksOf(node, estate) {
   const state = recordState(node, estate);
   const action = changes(node) ? [{ word: node.action, tone: actionTone(node.action) }] : [];
-  const isImplied = action.length && ["absent", "delete", "move"].includes(state.tone);
+  const isImplied = action.length && ["absent", "delete", "move", "orphan"].includes(state.tone);
   const own = state.tone === "plain" || isImplied ? [] : [state];
-  const lock = node.lock && node.lock !== "read" ? [{ word: LOCK_WORDS[node.lock], tone: "lock" }] : [];
+  const lock = node.lock && !["read", "note"].includes(node.lock) ? [{ word: LOCK_WORDS[node.lock], tone: "lock" }] : [];
   return node.in_doubt ? [...own, ...action, ...lock] : [...action, ...own, ...lock];
 }
 

@@ -1,12 +1,13 @@
 // Panning and zooming the canvas.
 
-const MARGIN = { side: 24, top: 24, bottom: 60 };
+const MARGIN = { side: 24, top: 32, bottom: 60 };
 const LEAST = 0.04, MOST = 3, MOST_WHEN_FITTING = 1.15;
 const GLIDE_MILLISECONDS = 260;
 const DRAG_PIXELS = 4;
 
 export class Camera {
   position = { x: 0, y: 0, scale: 1 };
+  extent = { width: 1, height: 1 }; // of the drawing
   glides = true;
   #frame = 0;
 
@@ -31,8 +32,13 @@ export class Camera {
   fit(box, glide = true, scale = Math.min(MOST_WHEN_FITTING, this.room.width / box.width, this.room.height / box.height)) {
     const { width, height } = this.room;
     scale = Math.min(MOST, Math.max(LEAST, scale));
-    const x = MARGIN.side + width / 2 - ((box.x ?? 0) + box.width / 2) * scale;
-    this.moveTo({ x, y: MARGIN.top + height / 2 - ((box.y ?? 0) + box.height / 2) * scale, scale }, glide);
+    // The box goes as near the middle as it can without leaving room empty that the drawing could fill.
+    const offset = (room, start, length, extent) => {
+      const spare = room - extent * scale;
+      return spare >= 0 ? spare / 2 : Math.min(0, Math.max(spare, room / 2 - (start + length / 2) * scale));
+    };
+    const x = MARGIN.side + offset(width, box.x ?? 0, box.width, this.extent.width);
+    this.moveTo({ x, y: MARGIN.top + offset(height, box.y ?? 0, box.height, this.extent.height), scale }, glide);
   }
 
   /** Moves only if the box is out of sight, or too small to read. */

@@ -3,6 +3,7 @@
 import { fill, keepingFocus, svg } from "../dom.js";
 import { Camera } from "./camera.js";
 import { layOut, positioned } from "./layout.js";
+import { bundled, exactEdges } from "./routing.js";
 import { drawBox, drawEdge } from "./shapes.js";
 
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -12,6 +13,7 @@ export class Canvas {
   #drawn = {};
   #boxes = new Map();
   #selected = null;
+  #litLayer = svg("g"); // over the boxes, where it is plain what an edge only passes
 
   constructor(element, actions) {
     Object.assign(this, { element, actions });
@@ -33,13 +35,15 @@ export class Canvas {
     const { aspect } = this.camera.room, key = JSON.stringify([[...open].sort(), [...whole], aspect]);
     if (this.#drawn.estate === estate && this.#drawn.key === key) return false;
     this.#drawn = { estate, key };
-    const { boxes, edges } = (this.drawing = positioned(layOut(estate, open, whole, aspect)));
+    const { boxes, boxOf } = (this.drawing = positioned(layOut(estate, open, whole, aspect)));
+    const edges = bundled((this.drawing.edges = exactEdges(boxOf)));
+    this.camera.extent = this.drawing;
     for (const box of boxes) box.element = drawBox(box);
-    for (const edge of edges) edge.element = drawEdge(edge);
+    for (const edge of edges) edge.element = drawEdge(edge, "edge");
     this.#boxes = new Map(boxes.map((box) => [box.item.id, box]));
     const layer = (parts) => svg("g", {}, parts.map((part) => part.element));
     const lanes = boxes.filter((box) => box.shape === "lane"), others = boxes.filter((box) => box.shape !== "lane");
-    keepingFocus(this.element, () => fill(this.world, layer(lanes), layer(edges), layer(others)));
+    keepingFocus(this.element, () => fill(this.world, layer(lanes), layer(edges), layer(others), this.#litLayer));
     return true;
   }
 
@@ -66,11 +70,9 @@ export class Canvas {
   #lightEdges(item, afresh = false) {
     if (item === this.lit && !afresh) return;
     this.lit = item;
-    const own = new Set(item?.below.map((node) => this.drawing.boxOf.get(node)));
-    this.element.classList.toggle("focused", item?.kind === "node");
-    for (const { element, from, to } of this.drawing.edges) {
-      element.classList.toggle("lit", own.size === 1 && (own.has(from) || own.has(to)));
-    }
+    const own = this.box(item?.id), edges = this.drawing.edges.filter(({ from, to }) => from === own || to === own);
+    this.element.classList.toggle("focused", edges.length > 0);
+    fill(this.#litLayer, edges.map((edge) => drawEdge(edge, "lit")));
   }
 
   #boxAt = (target) => this.box(target.closest(".box")?.dataset.key);

@@ -2,8 +2,8 @@
 
 import { packed, place } from "./placing.js";
 
-export const NODE = { width: 168, height: 44 };
-export const CARD = { width: 188, cell: 9, step: 12, perRow: 14, mostRows: 6, top: 54 };
+export const NODE = { width: 176, height: 44 };
+export const CARD = { width: 176, cell: 9, step: 12, perRow: 13, mostRows: 6, top: 54 };
 export const LANE = { padding: 14, title: 36 };
 export const FIRST_MEMBERS = 200;
 const CLUSTER_CONTROLS = 34;
@@ -51,7 +51,7 @@ function linksWithin(module) {
   return (module.links = [...links.values()]);
 }
 
-/** Every box with its place on the canvas, lanes before what they hold; the box that shows each node; and the edges. */
+/** Every box with its place on the canvas, lanes before what they hold; and the box that shows each node. */
 export function positioned(layout) {
   const boxes = [], boxOf = new Map();
   const visit = (box, x, y, parent, index) => {
@@ -61,37 +61,5 @@ export function positioned(layout) {
     box.inner?.forEach((each, at) => visit(each, x + box.side + box.placed.corners[at].x, y + box.top + box.placed.corners[at].y, box, at));
   };
   visit(layout.root, 0, 0, null, 0);
-  return { boxes, boxOf, edges: edgesBetween(boxOf), width: layout.width, height: layout.height };
-}
-
-function edgesBetween(boxOf) {
-  const edges = [];
-  for (const [node, from] of boxOf) {
-    from.leadsTo ??= new Set();
-    for (const user of node.users) {
-      const to = boxOf.get(user);
-      if (to !== from && !from.leadsTo.has(to)) edges.push({ from, to, points: wayBetween(from, to) });
-      from.leadsTo.add(to);
-    }
-  }
-  return edges;
-}
-
-/** Out of each lane around its start, along the way found for the two lanes that are siblings, and in again. */
-function wayBetween(from, to) {
-  let [left, right] = [from, to];
-  while (left.parent !== right.parent) {
-    if (left.depth >= right.depth) left = left.parent;
-    else right = right.parent;
-  }
-  const lane = left.parent;
-  const start = { x: from.x + from.width, y: from.y + from.height / 2 };
-  const end = { x: to.x, y: to.y + to.height / 2 };
-  const passes = (lane.placed.ways?.get(`${left.index},${right.index}`) ?? [])
-    .map(({ x, y }) => ({ x: x + lane.x + lane.side, y: y + lane.y + lane.top }));
-  const flows = left.x + left.width < right.x;
-  if (!flows) return [start, end];
-  const leaving = left === from ? [] : [{ x: left.x + left.width - LANE.padding, y: start.y }];
-  const entering = right === to ? [] : [{ x: right.x + LANE.padding, y: end.y }];
-  return [start, ...leaving, ...passes, ...entering, end];
+  return { boxes, boxOf, width: layout.width, height: layout.height };
 }

@@ -3,7 +3,8 @@
 import dagre from "../vendor/dagre.esm.js";
 
 const GAP = 14;
-const FLOW_GAP = 44;
+const FLOW_GAP = 48;
+const SMALL = 140;
 // Beyond these, a layered drawing is slow to make and too long to read, and a grid serves better.
 const MOST_BOXES = 40;
 const MOST_LINKS = 120;
@@ -22,7 +23,9 @@ export function place(sizes, links, aspect) {
 function placeAfresh(sizes, links, aspect) {
   const groups = joinedGroups(sizes.length, links).map((group) => layered(group, sizes) ?? gridded(group, sizes, aspect));
   groups.sort((left, right) => right.members.length - left.members.length || right.height - left.height);
-  const packing = packed(groups, aspect);
+  // A few small boxes stand in one column, where the edges from outside reach each of them.
+  const isColumn = groups.length <= 3 && groups.every((group) => group.height <= SMALL);
+  const packing = isColumn ? rows(groups, 0, GAP) : packed(groups, aspect);
   const corners = [], ways = new Map();
   groups.forEach((group, number) => {
     const moved = ({ x, y }) => ({ x: x + packing.corners[number].x, y: y + packing.corners[number].y });

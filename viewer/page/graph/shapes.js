@@ -3,6 +3,7 @@
 import { classes, icon, svg } from "../dom.js";
 import { counted, signOf, tally } from "../words.js";
 import { CARD, LANE, cellGrid } from "./layout.js";
+import { wayOf } from "./routing.js";
 
 const FONTS = { name: "600 13px", detail: "400 11px" };
 const pen = document.createElement("canvas").getContext("2d");
@@ -29,6 +30,8 @@ const label = (text, style, x, y, room, tone) =>
 
 const summary = (marks) => marks.map(({ count, word }) => `${count} ${word}`).join(", ");
 
+const contents = (item) => (item.kind === "cluster" ? `cluster of ${item.below.length}` : item.children.slice(0, 8).map((child) => child.name).join(", "));
+
 export function drawBox(box) {
   const { item, shape, x, y, width, height } = box;
   const isNode = shape === "node";
@@ -38,7 +41,7 @@ export function drawBox(box) {
   return svg(
     "g",
     {
-      class: classes("box", shape, item.kind === "cluster" && "cluster", isNode && marks[0] && `marked tone-${marks[0].tone}`,
+      class: classes("box", shape, item.kind === "cluster" && "cluster", box.depth === 1 && "outermost", isNode && marks[0] && `marked tone-${marks[0].tone}`,
         isNode && item.presence !== "both" && "one-sided"),
       transform: `translate(${x} ${y})`,
       "data-key": item.id,
@@ -76,12 +79,11 @@ function cardFace({ item, width }, marks) {
   });
   const said = marks.flatMap(({ count, word, tone }, index) => [index > 0 && " · ", svg("tspan", { class: `toned tone-${tone}` }, `${count} ${word}`)]);
   const brief = marks.map(({ count, tone }) => svg("tspan", { class: `toned tone-${tone}` }, `${signOf(tone) || "●"}${count}\u2002`));
-  const kind = item.kind === "cluster" ? "cluster" : "module";
   return [
     label(item.name, "name", 12, 23, width - 36 - widthOf(count, "name")),
     svg("text", { class: "count", x: width - 12, y: 23 }, count),
     svg("text", { class: "detail", x: 12, y: 41 },
-      !marks.length ? `${kind} · ${counted(item.below.length, "resource")}` : widthOf(summary(marks), "detail") < width - 32 ? said : brief),
+      !marks.length ? fitted(contents(item), "detail", width - 24) : widthOf(summary(marks), "detail") < width - 32 ? said : brief),
     item.below.map(cell),
   ];
 }
@@ -100,15 +102,16 @@ function laneFace({ item, inner, width, height }) {
   ];
 }
 
-export function drawEdge({ from, to, points }) {
+export function drawEdge({ from, to }, kind) {
+  const points = wayOf({ from, to });
   const [start, end] = [points[0], points.at(-1)];
   const curves = points.slice(1).map((point, index) => {
     const last = points[index], pull = point.x < last.x - 1 ? 60 : (point.x - last.x) / 2;
     return `C${last.x + pull} ${last.y} ${point.x - pull} ${point.y} ${point.x} ${point.y}`;
   });
-  const head = `M${end.x - 5} ${end.y - 3.5}l4.500 3.500-4.500 3.500`;
+  const head = `M${end.x - 5} ${end.y - 3.5}l4.5 3.5-4.5 3.5`;
   return svg("path", {
-    class: classes("edge", from.parent !== to.parent && "far"),
+    class: kind,
     d: `M${start.x} ${start.y}${curves.join("")}${head}`,
     "data-from": from.item.id,
     "data-to": to.item.id,

@@ -4,7 +4,7 @@ import { html, icon, iconButton } from "../dom.js";
 import { LOCK_WORDS, ago, exactly, signOf } from "../words.js";
 
 const MOST_LINKS = 100;
-const COUNT_TONES = { created: "create", imported: "create", updated: "update", replaced: "replace", deleted: "delete", moved: "move" };
+const COUNT_TONES = { added: "create", imported: "create", changed: "update", destroyed: "delete", forgotten: "delete", moved: "move" };
 
 export const pill = (word, tone = "plain") => html("span", { class: `pill tone-${tone}` }, word);
 export const quiet = (text) => html("p", { class: "quiet" }, text);

@@ -19,7 +19,7 @@ export function sourceTab({ detail }) {
     detail.source[0].old && quiet("From the specification that last changed this record."),
     detail.source.map((block) => section(ROLES[block.role], block.module,
       html("div", { class: "source" }, html("div", { class: "place" }, `${block.file}:${block.line}`),
-        html("pre", { tabindex: 0 }, block.lines.map((pieces, index) => sourceLine(pieces, block.line + index, block.masked)))),
+        html("pre", {}, block.lines.map((pieces, index) => sourceLine(pieces, block.line + index, block.masked)))),
       more(block.more, "lines are"))),
   ];
 }

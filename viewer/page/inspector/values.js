@@ -10,6 +10,8 @@ const WHY_WITHHELD = {
   derived: "It contains a sensitive value, or is made from one.",
 };
 const LONG_TEXT = 160;
+const CONTEXT = 32;
+const LEAST_IN_COMMON = 8;
 
 const leftOut = (count, noun) => count > 0 && html("span", { class: "quiet" }, ` … ${count.toLocaleString("en")} more ${noun}`);
 
@@ -33,12 +35,26 @@ function scalar({ kind, text, cut }) {
 export function differences(attributes) {
   return attributes.map(({ name, before, after, forces }) => {
     const [old, next] = withoutWhatIsAlike(before, after);
+    const areTexts = old.kind === "string" && next.kind === "string";
+    const face = (shown) => (areTexts && edit(shown, shown === old ? next : old)) || value(shown);
     const side = (shown, tone, sign, label) => shown.kind !== "null"
-      && html("div", { class: `side tone-${tone}` }, html("span", { class: "toned", role: "img", "aria-label": label }, sign), value(shown));
+      && html("div", { class: `side tone-${tone}` }, html("span", { class: "toned", role: "img", "aria-label": label }, sign), face(shown));
     return html("div", { class: "difference", "data-name": name },
       html("div", { class: "line" }, html("code", { class: "name" }, name), forces && html("span", { class: "pill tone-replace" }, "forces replacement")),
       side(old, "delete", "−", "before"), side(next, "create", "+", "after"));
   });
+}
+
+/** A text with the part marked in which it differs from the other, and little of what they share. */
+function edit({ text, cut }, other) {
+  const [own, theirs] = [[...text], [...other.text]], shortest = Math.min(own.length, theirs.length);
+  let start = 0, end = 0;
+  while (start < shortest && own[start] === theirs[start]) start++;
+  while (start + end < shortest && own.at(-1 - end) === theirs.at(-1 - end)) end++;
+  if (start + end < LEAST_IN_COMMON || text === other.text) return null;
+  const part = (from, to) => own.slice(Math.max(from, 0), to).join(""), stop = own.length - end;
+  return html("code", { class: "string" }, start > CONTEXT && "…", part(start - CONTEXT, start), html("mark", {}, part(start, stop)),
+    part(stop, stop + CONTEXT), end > CONTEXT && "…", leftOut(cut, "bytes left out"));
 }
 
 /** Of two maps, only the keys that may differ. Two withheld values may. */
