@@ -81,6 +81,6 @@ def _amendments(change: Change, node: Node, facts: Facts) -> tuple[str, ...]:
         "dependencies": facts.dependencies != change.dependencies,
         "create_before_destroy": facts.create_before_destroy != change.keeps_until_last,
         "prevent_destroy": facts.prevent_destroy != is_protected(node, facts),
-        "provider": facts.provider_key != node.provider.key,
+        "provider": (facts.provider, facts.provider_key) != (node.provider.source, node.provider.key),
     }
     return tuple(name for name, changed in differs.items() if changed)

@@ -1,11 +1,12 @@
-"""Which records a rename takes with it."""
+"""Which records a rename takes with it: a resource's, a module's or a provider's."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from .address import Address, is_within
 from .errors import InvalidSpec
 from .nodes import Move, Node, NodeKind
-from .records import Mode, Record
+from .records import Held, Mode, Record
 
 MODES: dict[NodeKind, Mode] = {NodeKind.RESOURCE: "managed", NodeKind.DATA: "data"}
 
@@ -28,6 +29,33 @@ def resolve_moves(
             _check(move, old, new, nodes, records, taken=new in resolved.values())
             resolved[old] = new
     return resolved
+
+
+def relabelled(records: dict[Address, Record], sources: Mapping[str, str]) -> dict[Address, Record]:
+    """With each object handed to the provider that succeeds its own. The facts stay, to show the change."""
+
+    def handed_over(held: Held) -> Held:
+        instance = held.binding.instance
+        if instance.source not in sources:
+            return held
+        # No version of the successor wrote it, so the successor is asked to upgrade it.
+        binding = replace(
+            held.binding, instance=replace(instance, source=sources[instance.source]), version=""
+        )
+        return replace(held, binding=binding)
+
+    return (
+        records
+        if not sources
+        else {
+            address: replace(
+                record,
+                current=record.current and handed_over(record.current),
+                deposed={key: handed_over(held) for key, held in record.deposed.items()},
+            )
+            for address, record in records.items()
+        }
+    )
 
 
 def _check(

@@ -117,6 +117,9 @@ class Declaration:
     decide: "Callable[[Results], Declaration] | None" = None
     notes: tuple[str, ...] = ()  # things to tell the user that stop nothing
     policies: tuple[Policy, ...] = ()
+    renamed_providers: Mapping[str, str] = field(
+        default_factory=dict
+    )  # a provider's `$from`: old source to new
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from ..domain.errors import NotFound, did_you_mean
 from ..domain.graph import in_order, reachable, reversed_edges
 from ..domain.ledger import Ledger, Staging
 from ..domain.lifecycle import apply_lifecycle
-from ..domain.moves import MODES, resolve_moves
+from ..domain.moves import MODES, relabelled, resolve_moves
 from ..domain.nodes import Declaration, Node, NodeKind
 from ..domain.plans import UNPLANNED, Action, Change, Obstacle, OutputChange, Plan, PlanOptions
 from ..domain.progress import Progress
@@ -107,7 +107,7 @@ class _Planner:
             self._staging = replace(self._staging, moves=moves)
         ledger = Ledger("", self._current.records)
         ledger.stage(self._staging)
-        self._records = ledger.records
+        self._records = relabelled(ledger.records, declaration.renamed_providers)
         self._moved = set(self._staging.moves.values())
 
     async def _decide_the_undecided(self) -> None:

@@ -12,7 +12,7 @@ from .cue.report import as_error
 from .cue.traces import Trace, subjects
 from .cue.vertex import Vertex
 from .discovery import Discovery, Found, address_of, position_of
-from .instances import instances_of, native_of, provider_of
+from .instances import instances_of, native_of, provider_of, renamed_providers
 from .meta import Meta, invalid, refuse_remote_state, settings_of
 from .policies import declared_policy
 from .program import HEADING
@@ -116,7 +116,13 @@ class Declaring:
         policies = tuple([declared_policy(self.host, struct) for struct in self.discovery.policies])
         moves = [move for move in self.moves if move.new not in self.deferred]
         return Declaration(
-            nodes, tuple(moves), tuple(undecided), decide if undecided else None, tuple(self.notes), policies
+            nodes,
+            tuple(moves),
+            tuple(undecided),
+            decide if undecided else None,
+            tuple(self.notes),
+            policies,
+            renamed_providers(self.discovery, self.instances),
         )
 
     def module_moves(self) -> None:

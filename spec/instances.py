@@ -10,6 +10,7 @@ from .cue.vertex import NO_ATOM, Vertex
 from .discovery import Discovery, Found, not_through_a_provider
 from .meta import Meta, invalid
 from .natives import FAMILY_LABELS, NodeStruct
+from .provider_imports import parse_source
 from .sites import Site, is_written, native_rule
 
 
@@ -38,6 +39,25 @@ def instances_of(discovery: Discovery) -> dict[Address, ProviderInstance]:
     return instances
 
 
+def renamed_providers(discovery: Discovery, instances: dict[Address, ProviderInstance]) -> dict[str, str]:
+    """Each source that a provider's `$from` names, with the one that takes over its records."""
+    renamed: dict[str, str] = {}
+    for found in discovery.nodes:
+        instance = instances.get(found.site.address)
+        written = instance and Meta(found.site.host.ev, found.struct).value("$from")
+        if instance is None or written is None:
+            continue
+        old, arc = parse_source(written) if isinstance(written, str) else None, found.struct.arcs["$from"]
+        if old is None:
+            raise invalid(arc, "this is not a provider's source", 'Write it as "[HOST/]NAMESPACE/TYPE".')
+        if (
+            any(each.source == old for each in instances.values())
+            or renamed.setdefault(old, instance.source) != instance.source
+        ):
+            raise invalid(arc, f"the records of {old} have another provider here", "Keep one of the two.")
+    return renamed
+
+
 def provider_of(found: Found) -> Address:
     """The struct from which `#Resource`, or its like, was selected: it is in the scope of the type."""
     native = native_of(found)
@@ -62,9 +82,6 @@ def provider_of(found: Found) -> Address:
 
 def _refuse_unsupported(found: Found) -> None:
     meta = Meta(found.site.host.ev, found.struct)
-    if meta.value("$from") is not None:
-        hint = "Forget each resource with `deed state rm`, and adopt it under this provider with $import."
-        raise invalid(found.struct.arcs["$from"], "$from on a provider is not supported", hint)
     if meta.value("$protocol") == "tfplugin+reattach" or meta.value("$address") is not None:
         hint = "Point $path at the provider's program, and deed will start it."
         raise invalid(found.struct, "reattached providers ($protocol, $address) are not supported", hint)

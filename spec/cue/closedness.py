@@ -48,10 +48,8 @@ def grafted(outer: Scopes, inner: Scopes, copies: dict[Scope, Scope]) -> Scopes:
 
 
 def close_enclosing(members: Sequence[Member], enclosing: Scope) -> None:
-    """A struct that embeds a definition is closed as one is, all the way down."""
+    """A struct that embeds a definition is closed as one is, all the way down. `...` opens only one level."""
     inside = [member for member in members if enclosing in member.via.scopes]
-    if any(member.source.is_open for member in inside):
-        return
     for member in inside:
         scopes = member.via.scopes
         if any(s.closes and not s.shallow for s in scopes[scopes.index(enclosing) + 1 :]):

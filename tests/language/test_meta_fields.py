@@ -119,3 +119,17 @@ def test_import_by_id_or_identity_may_update_and_is_ignored_once_recorded(projec
     assert project.attributes("web")["id"] == planted
     assert changes(cloud) == [("update", "web")]
     assert project.actions() == {}
+
+
+def test_from_on_a_provider_relabels_its_records_and_touches_no_object(project, cloud):
+    cloud.write("web: " + thing("web"))
+    project.apply()
+    forked = cloud.spec("web: " + thing("web"), config='$from: "deed/scripted"')
+    (project.root / "main.cue").write_text(forked.replace("providers/deed/", "providers/fork/"))
+    cloud.forget_calls()
+
+    assert project.actions(project.apply().plan) == {"web": "amend"}
+
+    assert project.estate.record("web").provider == "registry.opentofu.org/fork/scripted"
+    assert cloud.calls("create", "update", "delete", "move") == []
+    assert (project.estate.plan().status, project.estate.replay().verdict) == ("clean", "same")

@@ -9,6 +9,7 @@ from deed.spec.cue import CueError, export_json, limits
 
 BIG = "{" + ", ".join(f"k{i}: n: {i}" for i in range(20)) + "}"
 PROGRAMS = [
+    "_s: {#E, a: d: 1, ...}, #E: {}, f: _s & {a: *{x: 1} | {}, z: 1}",  # `...` opens one level only
     # Literals and operators
     'x: [1Ki, 0x1f, 0o17, 1_000, .5, 1e3, 4/2, 1/3, -7 div 2, rem(-7, 2), "a" * 2, len("é")]',
     'x: #"a\\(b)\\#(1)"#, y: """\n\ta\n\t  b\n\tc\n\t""", z: \'\\xff\', w: "\\ud83d\\ude00"',

@@ -161,7 +161,7 @@ def test_a_local_state_path_earns_a_note(declare):
         ),
         ('r: pravo.#RemoteOutputs & {state: backend: "s3"}', "back ends are not supported", ""),
         ('$r: rnd.#Provider & {$protocol: "tfplugin+reattach"}', "reattached providers", "$path"),
-        ('$r: rnd.#Provider & {$from: "other/random"}', "$from on a provider is not supported", ""),
+        ('$r: rnd.#Provider & {$from: "random"}', "is not a provider's source", ""),
         (f"{SIGNER}mail: #Signer", "mail.ca: field is required but not present", ""),
         ('$a: rnd.#Provider\n$b: $a & {$version: "3"}', "an alias of $a cannot set what $a leaves out", ""),
         ("$a: rnd.#Provider\n$b: rnd.#Provider\n$c: $a & $b", "built from two providers", ""),
