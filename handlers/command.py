@@ -1,21 +1,40 @@
 """What commands have in common."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from ..domain.address import parse_address
-from ..domain.errors import DeedError
+from ..domain.errors import DeedError, InvalidCommand
 from ..domain.model import Model
 from ..domain.plans import PlanOptions
+
+_SURROGATE = re.compile("[\\ud800-\\udfff]")
 
 TypedAddress = Annotated[str, AfterValidator(parse_address)]  # as a person typed it
 
 
+def require_text(name: str, value: object) -> None:
+    """Bytes from the shell that are not UTF-8 arrive as lone surrogates, which no store can hold."""
+    if isinstance(value, Mapping | list | tuple):
+        for part in value.items() if isinstance(value, Mapping) else value:
+            require_text(name, part)
+    elif isinstance(value, str | Path) and _SURROGATE.search(str(value)):
+        raise InvalidCommand(f"{name} is not UTF-8 text", hint="Check the encoding of the shell or script.")
+
+
 class Command(Model):
     reveal_sensitive: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_text(cls, given: Mapping[str, object]) -> Mapping[str, object]:
+        for name, value in given.items():
+            require_text(name, value)
+        return given
 
     @classmethod
     def of(cls, options: Mapping[str, object], **more: object) -> Self:

@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..domain.diff import printable
 from ..domain.errors import BrokenLog, DeedError, Refused, StoreError
 from ..domain.events import Position, TransactionOpened
 from ..domain.progress import Progress, ProgressCallback
@@ -24,7 +25,7 @@ from ..store.signing import Signer
 from ..store.spill import Spills
 from ..store.store import Store, create_estate
 from ..store.transaction import Transaction, close_abandoned
-from .command import WritingCommand
+from .command import WritingCommand, require_text
 from .git import git_state
 from .locating import Location, config_directory
 from .settings import FILE_NAME, read_settings, write_estate_id
@@ -47,6 +48,7 @@ class Session:
             raise DeedError(f"{root} is not a directory", hint="Name the directory that holds the spec.")
         self.root = root
         self.actor = actor or os.environ.get("DEED_ACTOR") or os_user()
+        require_text("actor", self.actor)
         self.progress: ProgressCallback = progress or (lambda progress: None)
         self.started_at = datetime.now(UTC)
         self.env = env or variables.get("DEED_ENV") or None
@@ -192,8 +194,8 @@ class Session:
             txn=new_transaction_id(),
             kind=kind,
             actor=self.actor,
-            os_user=os_user(),
-            host=socket.gethostname(),
+            os_user=printable(os_user()),
+            host=printable(socket.gethostname()),
             reason=command.reason,
             meta=command.meta,
             git_commit=commit,

@@ -7,6 +7,13 @@ from pathlib import Path
 
 def write_durably(path: Path, content: bytes, *, mode: int = 0o600, replace: bool = True) -> None:
     """Raises `FileExistsError` if the file is there and `replace` is false."""
+    try:
+        _write_beside_and_rename(path, content, mode, replace)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None  # not the temporary file's name
+
+
+def _write_beside_and_rename(path: Path, content: bytes, mode: int, replace: bool) -> None:
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "wb") as file:

@@ -40,7 +40,9 @@ class EventMapper(Mapper[str]):
         if event.payload is not None:
             assert self.seal is not None and not isinstance(event.payload, Sealed)
             fields["sealed"] = self.seal(event.payload, self._place(stream, version, event.TOPIC))
-        return StoredEvent(stream, version, event.TOPIC, json.dumps(fields, separators=(",", ":")).encode())
+        # Strict UTF-8, so that text which could not be read back fails here and never reaches the log.
+        state = json.dumps(fields, separators=(",", ":"), ensure_ascii=False).encode()
+        return StoredEvent(stream, version, event.TOPIC, state)
 
     def to_domain_event(self, stored_event: StoredEvent) -> Entry:
         stream, version, topic = (

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..address import quote
 from ..schema import Block
-from ..values import NO_PATHS, UNKNOWN, WHOLE, Attributes, Paths, ValuePath, is_covered, same, value_at
+from ..values import NO_PATHS, UNKNOWN, WHOLE, Attributes, Paths, Typed, ValuePath, is_covered, same, value_at
 from .change import AttributeChange
 from .forcing import explained_paths, mark_forcing
 from .pairing import list_fates, set_fates
@@ -48,6 +48,10 @@ def attribute_changes(
     for name in _keys(old, new):
         if same(old.get(name), new.get(name)):
             continue
+        is_secret = name in secret_below or () in secret or slot.part(name).sensitive
+        if before is None and not is_secret and not isinstance(new[name], dict | list | Typed):
+            changes.append(_scalar_added(name, new[name]))
+            continue
         # What is created with an empty string was given one, unlike an empty list of blocks.
         found = changes_of(name, exact=exact or (before is None and new[name] == ""))
         paths = [(name, *rest) for rest in forcing_below.get(name, ())]
@@ -57,6 +61,14 @@ def attribute_changes(
             found += [change for change in quiet if is_covered(change.steps, unexplained)]
         changes += mark_forcing(found, forced)
     return tuple(changes)
+
+
+def _scalar_added(name: str, value: Any) -> AttributeChange:
+    """Most lines of most plans, so they go round the general comparison."""
+    place = _ROOT.below(name, "object")
+    if value is UNKNOWN:
+        return AttributeChange(place.written, place.steps, "add", unknown=True, outline=(None, UNKNOWN))
+    return AttributeChange(place.written, place.steps, "add", after_value=value)
 
 
 def document_changes(before: Any, after: Any) -> tuple[AttributeChange, ...]:

@@ -143,3 +143,12 @@ def test_eval_fills_in_what_the_records_know(project):
     assert (
         project.deed("eval", "-e", "line", "--json", code=0).json == f"I am {project.attributes('pet')['id']}"
     )
+
+
+@pytest.mark.parametrize("flag", ["--reason", "--actor", "--meta", "--only", "--out"])
+def test_bytes_that_are_not_utf8_are_refused_and_never_reach_the_log(project, flag):
+    project.apply(f"pet: {pet()}", reason="déjà vu \N{ROCKET}")
+
+    assert "is not UTF-8 text" in project.deed("plan", flag, "a=\udcff", code=1).err
+
+    assert [each.reason for each in project.estate.log()] == ["déjà vu \N{ROCKET}"]
