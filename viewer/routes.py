@@ -73,7 +73,10 @@ class Routes:
         path = self._files.get(request.path_params["name"] or "index.html")
         if path is None:
             return refusal(404, "there is no such page", None)
-        return Response(path.read_bytes(), media_type=_MEDIA_TYPES[path.suffix])
+        # Told of every module at once, a browser need not find them one import at a time.
+        modules = ", ".join(f"</{name}>; rel=modulepreload" for name in self._files if name.endswith(".js"))
+        headers = {"link": modules} if path.suffix == ".html" else None
+        return Response(path.read_bytes(), headers=headers, media_type=_MEDIA_TYPES[path.suffix])
 
     async def _events(self, request: Request) -> Response:
         if request.method == "HEAD":

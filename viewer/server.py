@@ -22,6 +22,8 @@ class Server:
                 f"port {port} cannot be used: {os.strerror(error.errno or 0)}",
                 hint="Name another with --port, or pass --port 0 for any that is free.",
             ) from None
+        # Connections inherit it. Without it, each answer's body waits for its headers to be acknowledged.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._viewing = viewing
         self._worker = ThreadPoolExecutor(1, "viewing")
         self.port: int = self._socket.getsockname()[1]

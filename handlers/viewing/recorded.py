@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from ...domain.address import Address
 from ...domain.errors import KeyUnavailable
@@ -17,6 +17,8 @@ from ...store.past import Filter
 from ...store.store import Store
 from .schemas import Schemas
 from .withholding import Withholder
+
+_KEPT_REVISIONS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,8 @@ class Recorded:
         self.intents = [store.intent(step) for step in store.present.intents()]
         self.open_transactions = [row.opened.txn for row in store.present.open_transactions()]
         self.transaction: Callable[[str], TransactionRow] = cache(store.past.transaction)
+        self.differences = lru_cache(_KEPT_REVISIONS)(self._differences)
+        self._versions = lru_cache(_KEPT_REVISIONS)(self._versions_at)
 
     def rows(self, revision: int | None) -> dict[Address, RecordRow]:
         if revision is None:
@@ -64,7 +68,7 @@ class Recorded:
         present, past = self.store.present, self.store.past
         return self._opened(present.outputs() if revision is None else past.outputs_at(revision))
 
-    def differences(self, old: int, new: int) -> dict[Address, Difference]:
+    def _differences(self, old: int, new: int) -> dict[Address, Difference]:
         """Resources are matched by their permanent ids, so one that moved is not lost and found."""
         before, after = self._versions(old), self._versions(new)
         found = {
@@ -117,7 +121,7 @@ class Recorded:
     def _present_rows(self) -> dict[Address, RecordRow]:
         return {row.step.event.address: row for row in self.store.present.records()}
 
-    def _versions(self, revision: int) -> dict[str, Step[RecordChanged]]:
+    def _versions_at(self, revision: int) -> dict[str, Step[RecordChanged]]:
         steps = self.store.past.versions_at(revision)
         return {step.event.resource: step for step in steps if step.event.facts}
 

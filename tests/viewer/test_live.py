@@ -51,6 +51,23 @@ def test_an_apply_beside_it_shows_its_locks_and_then_its_doubt(browser, project,
         expect(visit.panel.locator(".cells")).to_contain_text("in doubt")
 
 
+def test_an_apply_ends_while_the_page_shows_it_running(browser, project, cloud):
+    cloud.write('web: $s.#Resource.scripted_thing & {name: "web"}')
+    cloud.on("create", "web", "hang")
+    with Served(project) as served, visiting(browser, served) as visit:
+        visit.open("sel=web")
+        with project.start("apply", "--auto-approve", "--actor", "ci") as apply:
+            try:
+                cloud.wait_for("create", "web")
+                expect(visit.panel).to_contain_text("locked by ci")
+            finally:
+                cloud.release()
+            said = apply.communicate(timeout=60)[0]
+
+        assert (apply.returncode, "Waiting" in said) == (0, False), said
+        expect(visit.panel.locator(".cells")).to_contain_text("in sync")
+
+
 def test_a_long_cluster_shows_200_members_and_then_the_rest(browser, project):
     project.write(f"many: [for _ in {list(range(210))} {{{pet()}}}]")
     with Served(project) as served, visiting(browser, served) as visit:

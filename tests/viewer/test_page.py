@@ -33,7 +33,12 @@ def test_the_first_view_opens_what_fits_with_peers_together(visit):
 
 def test_a_card_opens_and_zoom_out_escape_and_reset_lead_back(visit):
     visit.open("collapse=all")
-    expect(visit.box("regions").locator(".cell")).to_have_count(4)
+    cells = (
+        visit.box("farm")
+        .locator(".cell")
+        .evaluate_all("all => all.map(each => [each.classList.value, each.getAttribute('d')])")
+    )
+    assert {look: squares.count("M") for look, squares in cells} == {"cell": 9, "cell marked tone-create": 1}
     expect(visit.page.locator('.edge[data-from="base"][data-to="regions"]')).to_have_count(1)
     before = visit.page.locator("#world").get_attribute("transform")
 

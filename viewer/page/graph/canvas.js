@@ -4,7 +4,7 @@ import { fill, keepingFocus, svg } from "../dom.js";
 import { Camera } from "./camera.js";
 import { layOut, positioned } from "./layout.js";
 import { bundled, exactEdges } from "./routing.js";
-import { drawBox, drawEdge } from "./shapes.js";
+import { drawBox, drawCells, drawEdge } from "./shapes.js";
 
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -56,7 +56,7 @@ export class Canvas {
       element.classList.toggle("dimmed", Boolean(matches) && !item.below.some((node) => matches.has(node)));
       element.setAttribute("tabindex", box === entry ? 0 : -1);
       if (box.shape === "card" && (matches || box.wasFiltered)) {
-        element.querySelectorAll(".cell").forEach((cell, index) => cell.classList.toggle("dimmed", Boolean(matches) && !matches.has(item.below[index])));
+        fill(element.querySelector(".grid"), drawCells(item, matches));
       }
       box.wasFiltered = Boolean(matches);
     }

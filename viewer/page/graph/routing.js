@@ -35,8 +35,9 @@ export function wayOf({ from, to }) {
   const passes = (lane.placed.ways?.get(`${left.index},${right.index}`) ?? [])
     .map(({ x, y }) => ({ x: x + lane.x + lane.side, y: y + lane.y + lane.top }));
   const [out, into] = [clearLevel(left, from, 1), clearLevel(right, to, -1)];
-  const leaving = left === from ? [] : [{ x: start.x + TURN, y: out }, { x: left.x + left.width, y: out }];
-  const entering = right === to ? [] : [{ x: right.x, y: into }, { x: end.x - TURN, y: into }];
+  const [exit, entry] = [columnOf(left).right, columnOf(right).left];
+  const leaving = start.x === exit ? [] : [{ x: Math.min(start.x + TURN, exit), y: out }, { x: exit, y: out }];
+  const entering = end.x === entry ? [] : [{ x: entry, y: into }, { x: Math.max(end.x - TURN, entry), y: into }];
   return [start, ...leaving, ...passes, ...entering, end];
 }
 
@@ -44,6 +45,13 @@ const add = (pairs, from, to) => pairs.set(from, (pairs.get(from) ?? new Set()).
 const edgesOf = (pairs) => [...pairs].flatMap(([from, ends]) => [...ends].map((to) => ({ from, to })));
 const upFrom = (box) => (box.line ??= box.parent ? [box, ...upFrom(box.parent)] : []);
 const middle = (box) => box.y + box.height / 2;
+
+/** A wider box above or below is run past, and not across. */
+function columnOf(box) {
+  const centre = (each) => each.x + each.width / 2;
+  const width = box.parent.inner.reduce((most, each) => (centre(each) === centre(box) ? Math.max(most, each.width) : most), 0);
+  return { left: centre(box) - width / 2, right: centre(box) + width / 2 };
+}
 
 function siblingsAbove(left, right) {
   while (left.parent !== right.parent) {

@@ -20,7 +20,7 @@ function widthOf(text, style) {
 
 function fitted(text, style, room) {
   if (widthOf(text, style) <= room) return text;
-  const letters = [...text].slice(0, 80);
+  const letters = [...text].slice(0, Math.ceil(room / 4));
   while (letters.length > 1 && widthOf(`${letters.join("")}…`, style) > room) letters.pop();
   return `${letters.join("")}…`;
 }
@@ -71,12 +71,7 @@ function nodeFace({ item, width }, marks) {
 }
 
 function cardFace({ item, width }, marks) {
-  const { perRow, step } = cellGrid(item.below.length);
-  const size = step * (CARD.cell / CARD.step), count = String(item.below.length);
-  const cell = (node, index) => svg("rect", {
-    class: classes("cell", node.marks[0] && `marked tone-${node.marks[0].tone}`),
-    x: 12 + (index % perRow) * step, y: CARD.top + Math.floor(index / perRow) * step, width: size, height: size, rx: size / 4,
-  });
+  const count = String(item.below.length);
   const said = marks.flatMap(({ count, word, tone }, index) => [index > 0 && " · ", svg("tspan", { class: `toned tone-${tone}` }, `${count} ${word}`)]);
   const brief = marks.map(({ count, tone }) => svg("tspan", { class: `toned tone-${tone}` }, `${signOf(tone) || "●"}${count}\u2002`));
   return [
@@ -84,8 +79,18 @@ function cardFace({ item, width }, marks) {
     svg("text", { class: "count", x: width - 12, y: 23 }, count),
     svg("text", { class: "detail", x: 12, y: 41 },
       !marks.length ? fitted(contents(item), "detail", width - 24) : widthOf(summary(marks), "detail") < width - 32 ? said : brief),
-    item.below.map(cell),
+    svg("g", { class: "grid" }, drawCells(item, null)),
   ];
+}
+
+/** A square for each resource. Those that look alike are one path, since a page may hold thousands. */
+export function drawCells({ below }, matches) {
+  const { perRow, step } = cellGrid(below.length), rounded = (length) => Math.round(length * 100) / 100;
+  const size = step * (CARD.cell / CARD.step), [side, corner] = [rounded(size * 0.55), rounded(size * 0.45)];
+  const look = (index) => classes("cell", below[index].marks[0] && `marked tone-${below[index].marks[0].tone}`, matches && !matches.has(below[index]) && "dimmed");
+  const square = (index) =>
+    `M${rounded(12 + corner / 2 + (index % perRow) * step)} ${rounded(CARD.top + corner / 2 + Math.floor(index / perRow) * step)}h${side}v${side}h-${side}z`;
+  return [...Map.groupBy(below.keys(), look)].map(([name, indexes]) => svg("path", { class: name, "stroke-width": corner, d: indexes.map(square).join("") }));
 }
 
 function laneFace({ item, inner, width, height }) {

@@ -9,7 +9,7 @@ import { value } from "./values.js";
 const PLAN_NUMBERS = [["add", "create"], ["change", "update"], ["destroy", "delete"], ["read", "move"]];
 
 const figures = (entries) => html("div", { class: "figures" }, entries.map(([number, label, tone]) =>
-  html("div", { class: number && tone ? `toned tone-${tone}` : null }, html("b", {}, number.toLocaleString("en")), html("span", {}, label))));
+  html("div", { class: number && tone ? `toned tone-${tone}` : null }, html("b", {}, number.toLocaleString("en")), html("span", {}, number === 1 ? label.replace(/s$/, "") : label))));
 
 export function projectOverview({ estate, revisions }, actions) {
   const changed = estate.root.below.filter(changes), revision = revisions.find((each) => each.revision === estate.at);
@@ -39,12 +39,12 @@ function planSummary({ file, actor, reason, created, summary, ran, hints, stale 
 
 function revisionSummary({ actor, reason, kind, at, txn, outcome, whole, undoes, git_commit }) {
   return [
-    html("div", { class: "line" }, avatar(actor), html("b", {}, actor), when(at)),
+    html("div", { class: "line" }, avatar(actor), html("b", {}, actor), html("span", { class: "quiet" }, exactly(at))),
     reason ? html("blockquote", {}, reason) : quiet("No reason was given."),
     cells([
-      ["Command", kind], ["Outcome", pill(outcome, outcome === "succeeded" ? "create" : "doubt")], ["Specification", whole ? "one explains it" : "mixed"],
-      ["Transaction", html("code", { title: txn }, txn.slice(0, 10))], ["Closed", exactly(at)],
-      git_commit && ["Commit", html("code", { title: git_commit }, git_commit.slice(0, 10))],
+      ["Command", kind], ["Outcome", pill(outcome, outcome === "succeeded" ? "create" : "doubt")], ["Revision", whole ? "whole" : "mixed"],
+      ["Transaction", html("code", { title: txn }, txn.slice(0, 8))],
+      git_commit && ["Commit", html("code", { title: git_commit }, git_commit.slice(0, 8))],
       undoes.length > 0 && ["Undoes", undoes.map((number) => `r${number}`).join(", ")],
     ]),
   ];

@@ -33,7 +33,8 @@ function scalar({ kind, text, cut }) {
 }
 
 export function differences(attributes) {
-  return attributes.map(({ name, before, after, forces }) => {
+  const isUnknown = (attribute) => attribute.after.kind === "unknown";
+  return attributes.toSorted((left, right) => isUnknown(left) - isUnknown(right)).map(({ name, before, after, forces }) => {
     const [old, next] = withoutWhatIsAlike(before, after);
     const areTexts = old.kind === "string" && next.kind === "string";
     const face = (shown) => (areTexts && edit(shown, shown === old ? next : old)) || value(shown);
