@@ -12,7 +12,7 @@ def with_coloured_source(node: dict[str, Any]) -> dict[str, Any]:
 
 def _coloured(block: dict[str, Any]) -> dict[str, Any]:
     lines: list[list[tuple[str, str]]] = [[]]
-    for piece in cue_pieces(dedent(block["text"])):
+    for piece in cue_pieces(dedent(block["text"]).expandtabs(2)):
         first, *others = piece.text.split("\n")
         label = piece.scope.partition(".")[0]
         lines[-1].append((first, label))

@@ -24,6 +24,7 @@ from .planned import Planned, sides, walked
 from .recorded import Recorded
 from .schemas import Schemas
 from .source_text import MASK
+from .steadying import steadied
 from .withholding import Withholder
 
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\]|\\.)*'""")
@@ -112,7 +113,7 @@ class Loader:
             self._knows_plans_secrets = True
 
     def _earlier_spec(self, digest: str) -> Declared | None:
-        with suppress(DeedError), self._open_session() as session:
+        with suppress(DeedError), self._open_session() as session, steadied(session):
             snapshot = Blobs(session.history(untouched=True)).snapshot(digest)
             self._schemas.toolbox.allow(spec.requirements(snapshot))
             return Declared(snapshot, self._schemas, self._withholder)

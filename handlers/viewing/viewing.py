@@ -17,6 +17,7 @@ from .loading import Loader
 from .node import node
 from .picture import Moment, Picture
 from .recorded import Recorded
+from .steadying import steadied
 from .timeline import timeline
 from .watching import versions
 
@@ -54,7 +55,7 @@ class Viewing:
         return _persistently(self._versions)
 
     def _versions(self) -> dict[str, str]:
-        with self._open_session() as session:
+        with self._open_session() as session, steadied(session):
             return versions(session, self._plan, self._picture and self._picture.recorded, self.secret)
 
     def graph(self, at: int | None = None, since: int | None = None) -> dict[str, Any]:
@@ -78,8 +79,9 @@ class Viewing:
         now, last = self._versions(), self._picture
         if last and last.versions == now:
             return last
-        with ExitStack() as held:
+        with ExitStack() as held, ExitStack() as reading:
             session = held.enter_context(self._open_session())
+            reading.enter_context(steadied(session))
             store = session.reading(untouched=True)
             recorded = Recorded(store) if store else None
             now["lock"] = versions(session, None, recorded, self.secret)["lock"]
@@ -95,7 +97,7 @@ class Viewing:
 
     def _lasting_secret(self) -> bytes:
         """One that the next server on this estate arrives at too, though nothing is written down."""
-        with self._open_session() as session:
+        with self._open_session() as session, steadied(session):
             store = session.reading(untouched=True)
             with suppress(DeedError):
                 if store:

@@ -3,6 +3,8 @@
 import shutil
 
 import pytest
+from deed.handlers.session import Session
+from deed.handlers.viewing.steadying import steadied
 from support.project import Project, pet
 from support.viewer import Served
 
@@ -45,6 +47,16 @@ def test_a_project_that_was_never_applied_gains_no_log(project):
         assert "random_pet" in served.everything()
 
     assert state_of(project) == before
+
+
+def test_a_writer_that_closes_while_the_viewer_looks_leaves_a_log_that_it_can_read(project):
+    project.apply(f"a: {pet()}")
+
+    with Session(project.root) as session, steadied(session):
+        with project.start("lock", "a", "--reason", "Meanwhile") as writer:
+            assert writer.wait(timeout=30) == 0
+        assert project.has(".deed/log.db-wal") and project.has(".deed/log.db-shm")
+        assert session.history(untouched=True).present.locks()
 
 
 def test_on_postgresql_it_follows_the_log_in_read_only_transactions(project, postgres, monkeypatch):

@@ -35,7 +35,7 @@ export function wayOf({ from, to }) {
   const passes = (lane.placed.ways?.get(`${left.index},${right.index}`) ?? [])
     .map(({ x, y }) => ({ x: x + lane.x + lane.side, y: y + lane.y + lane.top }));
   const [out, into] = [clearLevel(left, from, 1), clearLevel(right, to, -1)];
-  const [exit, entry] = [columnOf(left).right, columnOf(right).left];
+  const [exit, entry] = [columnOf(left, out, into).right, columnOf(right, out, into).left];
   const leaving = start.x === exit ? [] : [{ x: Math.min(start.x + TURN, exit), y: out }, { x: exit, y: out }];
   const entering = end.x === entry ? [] : [{ x: entry, y: into }, { x: Math.max(end.x - TURN, entry), y: into }];
   return [start, ...leaving, ...passes, ...entering, end];
@@ -46,10 +46,11 @@ const edgesOf = (pairs) => [...pairs].flatMap(([from, ends]) => [...ends].map((t
 const upFrom = (box) => (box.line ??= box.parent ? [box, ...upFrom(box.parent)] : []);
 const middle = (box) => box.y + box.height / 2;
 
-/** A wider box above or below is run past, and not across. */
-function columnOf(box) {
+/** A wider box above or below, between the edge's two heights, is run past, and not across. */
+function columnOf(box, ...heights) {
+  const isPassed = (each) => each.y < Math.max(...heights) && each.y + each.height > Math.min(...heights);
   const centre = (each) => each.x + each.width / 2;
-  const width = box.parent.inner.reduce((most, each) => (centre(each) === centre(box) ? Math.max(most, each.width) : most), 0);
+  const width = box.parent.inner.reduce((most, each) => (centre(each) === centre(box) && isPassed(each) ? Math.max(most, each.width) : most), box.width);
   return { left: centre(box) - width / 2, right: centre(box) + width / 2 };
 }
 
