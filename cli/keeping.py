@@ -74,7 +74,7 @@ def restore(call: Call, file: File) -> None:
     result = call.estate.restore(file)
     if result.key_missing:
         call.terminal.warn(
-            [f"values need key {result.key_missing}: put the key file back, or set DEED_KEY_FILE"]
+            [f"values need key {result.key_missing}: put the key file back, or set DEED_PASSPHRASE"]
         )
     call.terminal.result(
         result, lambda: [f"Restored {counted(result.links_added, 'link')}.", f"Head: {result.head}"]

@@ -1,6 +1,7 @@
 """The recorded side of a plan: what the log says at one position."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
@@ -49,3 +50,7 @@ class Current:
     intents: tuple[Intent, ...] = ()
     locks: tuple[Lock, ...] = ()
     read_at: dict[Address, datetime] = field(default_factory=dict)
+
+    def intents_after(self, moves: Mapping[Address, Address]) -> list[Intent]:
+        """An intent follows its record."""
+        return [replace(each, address=moves.get(each.address, each.address)) for each in self.intents]

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from .address import Address, address_steps, format_address
+from .errors import Refused
 from .events import Forgotten, RecordChanged
 from .ledger import Staging
-from .records import Identity, Record
+from .records import Held, Identity, Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,7 @@ def stage_return(earlier: Earlier, today: Mapping[Address, Record]) -> Staging:
     """What is left for the plan after this is creating, updating and destroying."""
     then = {record.identity.id: record for record in earlier.records.values()}
     forget, moves, kept = list[Address](), dict[Address, Address](), set[str]()
+    reinstate, identities = list[Record](), dict[Address, Identity]()
     for address, record in today.items():
         target = then.get(record.identity.id)
         is_same_object = target is not None and target.facts.origin == record.facts.origin
@@ -33,15 +35,16 @@ def stage_return(earlier: Earlier, today: Mapping[Address, Record]) -> Staging:
         elif target is not None:
             kept.add(record.identity.id)
             moves[address] = target.address
+            reinstate += _with_survivor(target, record)
         elif address in earlier.records:
             moves[address] = format_address((*address_steps(address), "(displaced)"))
-    reinstate, identities = list[Record](), dict[Address, Identity]()
     for record in earlier.records.values():
         if record.identity.id not in kept:
             identity = earlier.identity_now(record)
             was_just_forgotten = any(today[at].identity.id == identity.id for at in forget)
             identities[record.address] = replace(identity, revision=identity.revision + was_just_forgotten)
             if last := earlier.released(record):
+                _refuse_a_twin(last, (each for at, each in today.items() if at not in forget))
                 reinstate.append(replace(last, address=record.address))
     return Staging(
         tuple(forget), {old: new for old, new in moves.items() if old != new}, tuple(reinstate), identities
@@ -81,6 +84,35 @@ def last_before_release(
         elif holding is not None:
             holding, released = None, holding if isinstance(version, Forgotten) else None
     return released
+
+
+def _with_survivor(target: Record, now: Record) -> list[Record]:
+    """If the object of that time was replaced but never deleted, it changes places with its successor."""
+    for key, held in now.deposed.items():
+        if target.current and held.origin == target.facts.origin:
+            survivor = replace(held, origin="", adopted=False)
+            return [_still_protected(replace(target, current=survivor, deposed=_deposed_but(now, key)), now)]
+    return []
+
+
+def _deposed_but(record: Record, key: str) -> dict[str, Held]:
+    return (
+        record.deposing(key)
+        if record.current
+        else {at: each for at, each in record.deposed.items() if at != key}
+    )
+
+
+def _refuse_a_twin(returning: Record, staying: Iterable[Record]) -> None:
+    """With two records of one object, deleting either would take the other's."""
+    object_id = (returning.attributes or {}).get("id")
+    for other in staying:
+        is_alike = other.facts.adopted and other.facts.type == returning.facts.type
+        if is_alike and object_id is not None and (other.attributes or {}).get("id") == object_id:
+            raise Refused(
+                f"{returning.address} cannot be taken back: its object has been imported as {other.address}",
+                hint=f"Nothing was changed. `deed state mv` gives {other.address} its old address.",
+            )
 
 
 def _still_protected(record: Record, now: Record | None) -> Record:

@@ -17,6 +17,7 @@ from .events import (
     RecordChanged,
     Reinstated,
 )
+from .graph import reachable
 from .packing import paths_to_data
 from .records import Binding, Facts, Held, Identity, Record
 from .values import Attributes, Paths, same
@@ -31,6 +32,17 @@ class Staging:
     reinstate: tuple[Record, ...] = ()
     # The identity that an address must take if something is made there.
     identities: Mapping[Address, Identity] = field(default_factory=dict)
+
+    def limited_to(self, addresses: set[Address]) -> "Staging":
+        """What concerns these addresses, with whatever must leave a place that they need."""
+        sources = {new: old for old, new in self.moves.items()}
+        linked = reachable(addresses, lambda at: filter(None, (sources.get(at), self.moves.get(at))))
+        return Staging(
+            tuple(address for address in self.forget if address in linked),
+            {old: new for old, new in self.moves.items() if old in linked},
+            tuple(record for record in self.reinstate if record.address in linked),
+            {address: identity for address, identity in self.identities.items() if address in linked},
+        )
 
 
 class Ledger:

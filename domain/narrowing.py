@@ -41,7 +41,8 @@ def narrowed(
             if (record := now.records.get(change.address)) and record.current:
                 results[change.address] = record.current.marked
         elif change.address in wanted or (not only and is_as_planned(change.address)):
-            changes.append(change)
+            # An earlier apply of this plan may have taken in what the read found.
+            changes.append(change if is_as_planned(change.address) else replace(change, reading=None))
     unmade = {each.address for each in pending} - wanted
     outputs = [
         replace(each, before=now.outputs.get(each.name))
@@ -69,16 +70,13 @@ def _wanted(plan: Plan, pending: list[Change], only: tuple[str, ...]) -> set[Add
     doable = {change.address: change.type for change in pending if change.action not in UNPLANNED}
     chosen: set[Address] = select(only, doable, among="is left to do in this plan")
     going = {change.address for change in pending if change.action in (Action.DELETE, Action.REPLACE)}
-    needs: dict[Address, set[Address]] = {
-        address: set(node.dependencies) for address, node in plan.nodes.items()
-    }
-    needs |= {address: set[Address]() for address in doable.keys() - needs}
+    needs: dict[Address, set[Address]] = {address: set() for address in doable}
+    needs.update((address, set(node.dependencies)) for address, node in plan.nodes.items())
     for change in pending:
         if change.action is Action.DELETE and (record := plan.records.get(change.address)):
-            for dependency in going.intersection(record.facts.dependencies):
+            for dependency in going & set(record.facts.dependencies):
                 needs[dependency].add(change.address)
-    closed = reachable(chosen, needs.__getitem__)
-    closed.intersection_update(doable)
+    closed = {at for at in reachable(chosen, needs.__getitem__) if at in doable}
     flags = " ".join(f"--only {address}" for address in sorted(closed))
     if closed != chosen:
         raise Refused(
@@ -89,9 +87,8 @@ def _wanted(plan: Plan, pending: list[Change], only: tuple[str, ...]) -> set[Add
 
 
 def _reads(plan: Plan, address: Address, others: set[Address]) -> bool:
-    return not others.isdisjoint(
-        reachable([address], lambda at: plan.nodes[at].dependencies if at in plan.nodes else ())
-    )
+    inputs = reachable([address], lambda at: plan.nodes[at].dependencies if at in plan.nodes else ())
+    return not others.isdisjoint(inputs)
 
 
 def _version(records: Mapping[Address, Record], address: Address) -> object:

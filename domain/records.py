@@ -80,6 +80,9 @@ class Held:
     object: RemoteObject
     secret: Paths = NO_PATHS
     config_fingerprint: bytes = b""  # of the configuration that it last satisfied
+    # Of a deposed object: what the record's facts said while it was the current one.
+    origin: str = ""
+    adopted: bool = False
 
     @property
     def marked(self) -> Marked:
@@ -91,6 +94,7 @@ class Held:
             "object": self.object.to_data(),
             "secret": paths_to_data(self.secret),
             "config": self.config_fingerprint,
+            **({"origin": self.origin, "adopted": self.adopted} if self.origin else {}),
         }
 
     @classmethod
@@ -100,6 +104,8 @@ class Held:
             RemoteObject.from_data(data["object"]),
             paths_from_data(data["secret"]),
             data["config"],
+            data.get("origin", ""),
+            data.get("adopted", False),
         )
 
 
@@ -122,6 +128,15 @@ class Record:
     @property
     def attributes(self) -> Attributes | None:
         return self.current.object.attributes if self.current else None
+
+    def deposing(self, key: str) -> dict[str, Held]:
+        """Its deposed objects, with the current one among them under that key."""
+        if self.current is None:
+            return self.deposed
+        return {
+            **self.deposed,
+            key: replace(self.current, origin=self.facts.origin, adopted=self.facts.adopted),
+        }
 
     def with_facts(self, **changes: Any) -> "Record":
         return replace(self, facts=self.facts.model_copy(update=changes))

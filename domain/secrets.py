@@ -13,6 +13,7 @@ HIDDEN = "(sensitive value)"
 
 # Shorter strings turn up inside harmless ones too often to mean anything.
 _TELLING_LENGTH = 6
+_SHORTEST = 4  # from here, one still counts where it is the whole of a string
 
 
 class Secrets:
@@ -21,13 +22,13 @@ class Secrets:
     def __init__(self) -> None:
         self._met: set[str] = set()
         self._by_prefix: dict[str, list[str]] = {}
-        self._digests: set[str] = set()
+        self._whole_forms: set[str] = set()  # digests and short secrets
         self._in_messages_only: set[str] = set()
 
     def learn(self, value: Value, paths: Paths) -> None:
         for path in paths:
             for text in _strings(value_at(value, path)):
-                if text not in self._met and text not in self._digests:
+                if text not in self._met and text not in self._whole_forms:
                     self._add(text)
 
     def keep_out_of_messages(self, value: Value) -> None:
@@ -35,17 +36,20 @@ class Secrets:
         self._in_messages_only.update(_strings(value))
 
     def found_in(self, value: Value) -> Paths:
-        """The strings in the value that contain a secret, or are a digest of one."""
-        if not self._by_prefix:
+        """The strings in the value that are a secret, contain one, or are a digest of one."""
+        if not self._met:
             return frozenset()
         return frozenset(
             path
             for path, leaf in leaves(value)
-            if isinstance(leaf, str) and (leaf in self._digests or any(self._occurrences(leaf)))
+            if isinstance(leaf, str) and (leaf in self._whole_forms or any(self._occurrences(leaf)))
         )
 
     def scrub(self, message: str) -> str:
-        whole = {*self._occurrences(message), *(text for text in self._digests if text in message)}
+        whole = {
+            *self._occurrences(message),
+            *(text for text in self._whole_forms if len(text) >= _TELLING_LENGTH and text in message),
+        }
         short = []
         for text in self._in_messages_only:
             if len(text) >= _TELLING_LENGTH:
@@ -60,13 +64,16 @@ class Secrets:
         self._met.add(text)
         if len(text) < _TELLING_LENGTH:
             self._in_messages_only.add(text)
-            return
-        for form in _spellings(text):
-            self._by_prefix.setdefault(form[:_TELLING_LENGTH], []).append(form)
+            if len(text) < _SHORTEST:
+                return
+            self._whole_forms.update(_spellings(text))
+        else:
+            for form in _spellings(text):
+                self._by_prefix.setdefault(form[:_TELLING_LENGTH], []).append(form)
         # Providers often offer a digest of an input as an id, which lets a weak password be guessed offline.
         for algorithm in ("md5", "sha1", "sha256", "sha512"):
             digest = hashlib.new(algorithm, _encoded(text), usedforsecurity=False).digest()
-            self._digests.update((digest.hex(), base64.b64encode(digest).decode()))
+            self._whole_forms.update((digest.hex(), base64.b64encode(digest).decode()))
 
     def _occurrences(self, text: str) -> Iterator[str]:
         by_prefix = self._by_prefix

@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..domain.errors import BrokenLog, Refused
+from ..domain.errors import BrokenLog, InvalidCommand, Refused
 from ..domain.events import Position
 from ..store.archive import archived_keyring, copy_commits, open_archive, write_archive
 from ..store.heads import RememberedHead
@@ -12,6 +12,7 @@ from ..store.log import Log
 from ..store.verification import check_log
 from .command import Command
 from .locating import config_directory
+from .overwriting import refuse_to_overwrite_another_kind
 from .session import Session
 
 
@@ -47,6 +48,9 @@ def backup(session: Session, command: Backup) -> BackedUp:
     store, path = session.history(), command.file.absolute()
     if path.exists() and (not command.force or str(path.resolve()) == store.log.backend.location):
         raise Refused(f"{path} exists", hint="Name a new file, or pass --force to replace an older backup.")
+    refuse_to_overwrite_another_kind(path, "a backup", b"SQLite format 3", b"stored_events")
+    if path.is_dir() or not path.parent.is_dir():
+        raise InvalidCommand(f"{path} cannot be a file", hint="Name a file in a directory that exists.")
     keys = store.keyring.wrapped_copy()
     head = write_archive(store.log, path, keys)
     return BackedUp(path, head.estate, head.link, head.hash, keys is not None, store.keyring.file.name)
@@ -69,11 +73,15 @@ def restore(session: Session, command: Restore) -> Restored:
             had = _end_of(log, archive)
             copy_commits(archive, log, had, up_to=head.link)
             RememberedHead(log, config_directory(), head.estate).set(head)
-            session.location.keyring(backend).take_from_backup(archived_keyring(path))
         session.adopt_estate(archive)
     store = session.history()
-    needed = list(store.present.keys())[-1]
-    missing = None if store.keyring.may_hold(needed) else needed
+    keys = store.present.keys()
+    with store.turn():
+        store.keyring.take_from_backup(
+            archived_keyring(path), [key for key, erased in keys.items() if not erased]
+        )
+    needed = list(keys)[-1]
+    missing = None if store.keyring.opens(needed) else needed
     return Restored(head.estate, head.link, head.hash, head.link - (had.link if had else 0), missing)
 
 

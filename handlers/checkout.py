@@ -11,6 +11,7 @@ from ..domain.errors import BrokenLog, NotFound, Refused
 from ..domain.secrets import HIDDEN
 from ..spec.cue.embedding import BINARY_PREFIX
 from ..store.blobs import Blobs
+from ..store.files import make_private_directory
 from ..store.store import Store
 from .command import Command
 from .documents import to_json
@@ -18,7 +19,7 @@ from .moments import revision_of
 from .session import Session
 from .settings import FILE_NAME
 
-INPUTS_FILE = "deed.inputs.json"
+INPUTS_FILE = ".deed/inputs.json"  # where git will not see it, since a tag can hold a secret
 
 
 class Checkout(Command):
@@ -54,10 +55,10 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
         # Tied to this estate, an apply there can never take it for a new project and make everything again.
         (directory / FILE_NAME).write_text(f'estate = "{store.log.estate}"\n')
     inputs = {"tags": dict(snapshot.tags), "env": dict(snapshot.env), "system": dict(snapshot.system)}
+    inputs_file = directory / INPUTS_FILE
     if any(inputs.values()):
-        with open(
-            directory / INPUTS_FILE, "w", opener=lambda path, flags: os.open(path, flags, 0o600)
-        ) as file:
+        make_private_directory(inputs_file.parent)
+        with open(inputs_file, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(to_json(inputs) + "\n")
 
     def shown(values: Mapping[str, str]) -> dict[str, str]:
@@ -73,7 +74,7 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
         tuple(sorted(contents)),
         shown(snapshot.tags),
         shown(snapshot.env),
-        directory / INPUTS_FILE if any(inputs.values()) else None,
+        inputs_file if any(inputs.values()) else None,
         () if whole else _unexplained(store, revision, digest),
         tuple(sorted(left_over)),
     )

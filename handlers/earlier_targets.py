@@ -1,6 +1,7 @@
 """The declared side of a rollback or a revert, built from the log alone."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 
 from .. import spec
@@ -10,6 +11,7 @@ from ..domain.composite import Composite, as_of_then
 from ..domain.current import Current
 from ..domain.errors import InvalidSpec, KeyUnavailable, Refused
 from ..domain.going_back import Earlier, last_before_release, stage_records_only, stage_return
+from ..domain.graph import reachable, reversed_edges
 from ..domain.history import Step, revision_name
 from ..domain.ledger import following
 from ..domain.nodes import Declaration, Policy, Requirement, Snapshot
@@ -95,6 +97,12 @@ class EarlierTargets:
             self._earlier(kept | restored, versions), self._outputs_before(txn), options, revision
         )
         target.recipe, target.undoes = {"revert": txn}, (revision,)
+        touched = {
+            *restored,
+            *(step.event.address for step in steps),
+            *(row.name for row in store.past.outputs_of(txn)),
+        }
+        target.options = _confined(options, touched, target.declaration, current)
         return target
 
     def policies_in_force(self) -> tuple[Policy, ...]:
@@ -241,3 +249,14 @@ class EarlierTargets:
                 excerpt="\n".join(conflicts),
                 hint="Nothing was changed. Revert the later ones first, or `deed rollback` past them all.",
             )
+
+
+def _confined(
+    options: PlanOptions, touched: set[Address], declaration: Declaration, current: Current
+) -> PlanOptions:
+    """To what was touched, and what reads that. All else is taken as recorded, so its drift is left alone."""
+    readers = reversed_edges({address: node.dependencies for address, node in declaration.nodes.items()})
+    affected = reachable(touched, lambda address: readers.get(address, ()))
+    present = {*declaration.nodes, *current.records, *current.outputs}
+    only = options.only or tuple(sorted(affected & present))
+    return replace(options, only=only, fresh=frozenset(current.records.keys() - affected))

@@ -1,5 +1,7 @@
 """`plan --out`, `show FILE` and `apply FILE`."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -38,6 +40,14 @@ from .target import NOTHING_DECLARED, Target, has_spec
 from .toolbox import Toolbox
 
 _PLAN_AGAIN = "Nothing was applied. Run `deed plan --out` again."
+# The events that show a row of each action to be done.
+_RESULTS: dict[str, list[type[ev.RecordChanged] | None]] = {
+    "create": [ev.Created],
+    "update": [ev.Updated],
+    "replace": [ev.Created, ev.Deleted],
+    "delete": [ev.Deleted],
+    "read": [],
+}
 
 
 class ApplySaved(PlanningCommand):
@@ -115,8 +125,9 @@ class _SavedComparison(Comparison):
                 raise StalePlan(what, hint=_PLAN_AGAIN)
         self._saved, self._only = saved, command.only
         self._whole, self._then, target = _made_again(session, store, saved)
-        self._own = _applies_of(store, saved)
-        self._done = _finished(store, self._own)
+        # One that began after `current` was read is a rival, not an earlier part.
+        self._own = _applies_of(store, saved, by_link=current.position.link)
+        self._done = _finished(store, saved, self._own)
         target.recipe = {
             "saved": saved.header.position.model_dump(),
             "done": sorted(self._done),
@@ -140,6 +151,10 @@ class _SavedComparison(Comparison):
         plan = narrowed(self._whole, self._then, self.current, self._done, self._only)
         for error in _changed_records(self.store, self._saved, plan, self._done):
             raise error
+        if self._done and not plan.has_work:
+            raise StalePlan(
+                f"this plan was carried out already, by txn {', '.join(sorted(self._own))}", hint=_PLAN_AGAIN
+            )
         block_what_is_locked(plan, self.current.locks, self.session.actor)
         return plan
 
@@ -198,7 +213,7 @@ def _staleness(
     session: Session, store: Store, saved: SavedPlan, plan: Plan, then: Current
 ) -> Iterator[DeedError]:
     yield from _changed_spec(session, saved.snapshot)
-    done = _finished(store, _applies_of(store, saved))
+    done = _finished(store, saved, _applies_of(store, saved))
     yield from _changed_records(store, saved, narrowed(plan, then, store.current(), done, ()), done)
 
 
@@ -233,35 +248,36 @@ def _changed_records(store: Store, saved: SavedPlan, plan: Plan, done: set[Addre
         yield stale_error(store, stale)
 
 
-def _applies_of(store: Store, saved: SavedPlan) -> set[str]:
+def _applies_of(store: Store, saved: SavedPlan, *, by_link: float = math.inf) -> set[str]:
     applies = store.past.transactions(
         Filter(kinds=("apply", "destroy"), after_link=saved.header.position.link)
     )
-    return {each.opened.txn for each in applies if each.opened.plan == saved.header.txn}
+    return {
+        each.opened.txn
+        for each in applies
+        if each.opened.plan == saved.header.txn and (each.closed_link or math.inf) <= by_link
+    }
 
 
-def _finished(store: Store, applies: set[str]) -> set[Address]:
+def _finished(store: Store, saved: SavedPlan, applies: set[str]) -> set[Address]:
     """The addresses whose rows these transactions carried out in full."""
-    done: set[Address] = set()
+    owed = Counter(
+        (address, kind) for address, action in saved.header.actions for kind in _RESULTS.get(action, [None])
+    )
+    touched: set[Address] = set()
     for txn in applies:
-        steps = [step.event for step in store.past.steps_of(txn)]
-        planned = next(
-            (
-                e.event
-                for e in store.log.stream(ev.transaction_stream(txn))
-                if isinstance(e.event, ev.ChangesPlanned)
-            ),
-            None,
+        events, snapshot = (
+            [step.event for step in store.past.steps_of(txn)],
+            store.past.transaction(txn).snapshot,
         )
-        owed: dict[Address, int] = {}
-        for address, action in planned.actions if planned else ():
-            owed[address] = owed.get(address, 0) + (2 if action == "replace" else 1)
-        for event in steps:
-            if isinstance(event, ev.Created | ev.Updated | ev.Deleted | ev.DataRead | ev.Amended):
-                owed[event.address] = owed.get(event.address, 0) - 1
-            elif isinstance(event, ev.Moved | ev.Imported):
-                owed.setdefault(event.address, 0)
-        failed = {event.address for event in steps if isinstance(event, ev.ChangeFailed)}
-        done |= {address for address, left in owed.items() if left <= 0} - failed
-        done |= {row.name for row in store.past.outputs_of(txn)}
-    return done
+        failed = {event.address for event in events if isinstance(event, ev.ChangeFailed)}
+        for event in events:
+            # A move also amends its dependents, and that is not their own rows' doing.
+            is_a_followers = (
+                isinstance(event, ev.Amended) and event.facts and event.facts.snapshot != snapshot
+            )
+            if isinstance(event, ev.RecordChanged) and event.address not in failed and not is_a_followers:
+                touched.add(event.address)
+                owed[event.address, type(event)] -= 1
+        touched |= {row.name for row in store.past.outputs_of(txn)}
+    return touched - {address for (address, _), count in owed.items() if count > 0}

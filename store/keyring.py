@@ -6,7 +6,7 @@ import hmac
 import json
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -132,19 +132,24 @@ class Keyring:
             return self.file.read()
         return _serialised(self._keys, self._passphrase) if self._passphrase and self._keys else None
 
-    def take_from_backup(self, wrapped: bytes | None) -> None:
-        """A keyring that is here already wins, since it may have newer keys, and lacks the erased ones.
+    def take_from_backup(self, wrapped: bytes | None, wanted: Collection[str]) -> None:
+        """Adds the wanted keys that are not here. Those that the log calls erased are not among them."""
+        if wrapped is None:
+            return
+        try:
+            theirs = Keyring(
+                KeyFile(self.file.name, lambda: wrapped, self.file.write), self._passphrase
+            )._keys
+            self._save({key: theirs[key] for key in wanted if key in theirs} | self._keys, self._passphrase)
+        except KeyUnavailable:
+            if self.file.read() is None:  # it stays wrapped, for whoever has the passphrase
+                self.file.write(wrapped, True)
 
-        It is written again, wrapped if it can be, so that a shared store gets its copy.
-        """
-        if self.file.read() is not None:
-            wrapped = self.wrapped_copy() if wrapped else None
-        if wrapped is not None:
-            self.file.write(wrapped, True)
-
-    def may_hold(self, key_id: str) -> bool:
-        """A wrapped keyring is given the benefit of the doubt, so that asking needs no passphrase."""
-        return self.is_wrapped or key_id in self._keys
+    def opens(self, key_id: str) -> bool:
+        try:
+            return bool(self.key(key_id))
+        except KeyUnavailable:
+            return False
 
     def _save(self, keys: dict[str, Key], passphrase: str | None) -> None:
         self.file.write(_serialised(keys, passphrase), passphrase is not None)

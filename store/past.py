@@ -8,7 +8,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from ..domain.address import Address
-from ..domain.events import Amended, RecordChanged, Refreshed, ResourceEvent, Vanished
+from ..domain.events import Amended, Moved, RecordChanged, Refreshed, ResourceEvent, Vanished
 from ..domain.history import OutputRow, Step, TransactionRow
 from . import rows
 from .projector import timestamp
@@ -178,8 +178,8 @@ class Past:
         return (found | {revision for (revision,) in under_key}) - {newest}
 
     def last_real_change(self, resource: str) -> Step[RecordChanged] | None:
-        """The last version that did more than take notes."""
-        topics = [kind.TOPIC for kind in (Amended, Refreshed, Vanished)]
+        """The last version that did more than take notes, or give it another address."""
+        topics = [kind.TOPIC for kind in (Amended, Moved, Refreshed, Vanished)]
         condition = f"s.resource = ? AND s.is_version = 1 AND s.topic NOT IN ({_marks(topics)})"
         return next(iter(self._steps(f"{condition} ORDER BY s.seq DESC LIMIT 1", resource, *topics)), None)
 

@@ -99,7 +99,10 @@ class _DurablePool(SQLiteConnectionPool):
 
 def untouching_uri(path: Path) -> str:
     # `mode=ro` alone would leave -wal and -shm files, and `immutable` would miss what is in a live WAL.
-    return f"{path.as_uri()}?mode=ro&{'readonly_shm=1' if _wal(path).exists() else 'immutable=1'}"
+    if not _has_live_wal(path):
+        return f"{path.as_uri()}?mode=ro&immutable=1"
+    # A WAL that was copied without its index cannot be read without making one, and must not be missed.
+    return f"{path.as_uri()}?mode=ro{'&readonly_shm=1' if _beside(path, 'shm').exists() else ''}"
 
 
 def file_state(path: Path) -> tuple[bool, int, int]:
@@ -107,7 +110,7 @@ def file_state(path: Path) -> tuple[bool, int, int]:
         status = path.stat()
     except OSError:
         return False, 0, 0
-    return _wal(path).exists(), status.st_mtime_ns, status.st_size
+    return _has_live_wal(path), status.st_mtime_ns, status.st_size
 
 
 def untouched_reads_hold(path: Path, state_when_opened: tuple[bool, int, int]) -> bool:
@@ -116,5 +119,13 @@ def untouched_reads_hold(path: Path, state_when_opened: tuple[bool, int, int]) -
     return had_wal or file_state(path) == state_when_opened
 
 
-def _wal(path: Path) -> Path:
-    return path.with_name(f"{path.name}-wal")
+def _has_live_wal(path: Path) -> bool:
+    """An empty one with no index is what a reader leaves if the last writer closes just as it opens."""
+    try:
+        return _beside(path, "wal").stat().st_size > 0 or _beside(path, "shm").exists()
+    except OSError:
+        return False
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(f"{path.name}-{suffix}")

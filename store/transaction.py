@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from types import TracebackType
 
 from ..domain.address import Address
-from ..domain.errors import BrokenLog, DeedError, Locked, StalePlan
+from ..domain.errors import BrokenLog, DeedError, Locked, Refused, StalePlan
 from ..domain.events import (
+    DoubtSettled,
     Event,
     LocksTaken,
     Outcome,
@@ -108,6 +109,7 @@ class Transaction:
                 raise lock.error(address, now)
             self._refuse_if_stale(claim, planned_at or PlannedAt(self._opened.started_from))
             self._refuse_if_misprojected(claim, relied_on)
+            self._refuse_if_in_doubt(claim, events)
             locks = LocksTaken(
                 txn=self.id,
                 writes=tuple(sorted(claim.writes - claim.notes)),
@@ -197,6 +199,18 @@ class Transaction:
         since = (entry.event for commit in log.commits(planned_at.position) for entry in commit.entries)
         if stale := first_staleness(claim, since, planned_at.own):
             raise stale_error(self._store, stale)
+
+    def _refuse_if_in_doubt(self, claim: Claim, events: Sequence[Event]) -> None:
+        """The last guard against doing a thing twice, however the plan came about."""
+        settled = {(each.resource, each.deposed) for each in events if isinstance(each, DoubtSettled)}
+        for step in self._store.present.intents():
+            started = step.event
+            is_changed = started.address in claim.writes and started.address not in claim.notes
+            if is_changed and (started.resource, started.deposed) not in settled:
+                raise Refused(
+                    f"{started.address} is in doubt: txn {started.txn} began to {started.operation} it",
+                    hint="Nothing was applied. See `deed recover`, then plan again.",
+                )
 
     def _refuse_if_misprojected(self, claim: Claim, relied_on: Mapping[Address, Record]) -> None:
         """The projections are not signed, so nothing real is changed on their word alone."""

@@ -22,7 +22,7 @@ def test_the_resources_page(shared):
 
 
 def test_cue_conformance(shared):
-    said = run(sys.executable, shared / "tools/run-cue-cases", "--need", "core=80")
+    said = run(sys.executable, shared / "tools/run-cue-cases", "--need", "core=95,cycle=80,stdlib=90")
 
     assert said.endswith(" 0 crashes\n")
 

@@ -220,7 +220,7 @@ def test_checkout_writes_the_spec_with_its_tags_and_overwrites_nothing(project, 
     shown = project.deed("checkout", "r1", tmp_path / "old", code=0).out
 
     assert (tmp_path / "old/main.cue").read_text() == then
-    assert '"word": "then"' in (tmp_path / "old/deed.inputs.json").read_text()
+    assert '"word": "then"' in (tmp_path / "old/.deed/inputs.json").read_text()
     assert "-t word=(sensitive value)" in shown
     assert project.estate.verify().estate in (tmp_path / "old/deed.toml").read_text()
     project.deed("checkout", "r1", project.root, code=5)

@@ -162,3 +162,10 @@ def test_pravos_lock_file_is_read_where_ours_is_absent(project):
     (project.root / "pravo.lock.cue").write_text(pin)
 
     assert "0.0.1" in project.write(f"pet: {pet()}").deed("plan", code=1).err
+
+
+def test_an_emptied_spec_is_not_taken_for_a_wish_to_destroy(project):
+    project.apply(f"pet: {pet()}")
+    (project.root / "main.cue").write_text("\n")
+
+    assert "files are empty" in project.deed("apply", "--auto-approve", code=6).err

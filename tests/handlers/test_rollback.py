@@ -267,3 +267,101 @@ def test_revert_names_what_conflicts(project):
 
     assert "a was changed again by bob in r2" in ran.err
     assert "c depends on b, which would go" in ran.err
+
+
+def test_only_moves_and_forgets_nothing_outside_it(project, cloud):
+    cloud.write(f"a: {thing('a', 'size: 1')}\nm: {thing('m')}")
+    project.apply()
+    renamed = thing("m", '$from: "m"')
+    adopted = thing("i", f'$import: "{cloud.plant("i")}"')
+    cloud.write(f"a: {thing('a', 'size: 2')}\nm2: {renamed}\ni: {adopted}")
+    assert project.actions(project.estate.plan(only=["a"])) == {"a": "update"}
+    project.apply()
+
+    project.estate.rollback("r1", only=["a"])
+    assert project.addresses() == ["a", "i", "m2"]
+    project.estate.rollback("r1", only=["m2", "i"])
+
+    assert (project.addresses(), project.estate.replay().verdict) == (["a", "m"], "same")
+
+
+def test_revert_leaves_a_hotfix_to_something_else_alone(project):
+    def spec(word):
+        return f"z: {file('z.txt', 'z')}\ninput: {file('in.txt', 'in')}\na: {file('a.txt', word + ' <input.content>')}"
+
+    project.apply(spec("one"))
+    project.apply(spec("two"))
+    for name in ("z.txt", "in.txt"):
+        (project.root / name).write_text("hotfix")
+
+    assert effects(project.estate.revert("r2").plan) == {"a": "made again"}
+
+    assert [project.read(name) for name in ("a.txt", "z.txt", "in.txt")] == ["one in", "hotfix", "hotfix"]
+
+
+def test_an_object_is_never_taken_back_beside_another_record_of_it(project, cloud):
+    cloud.write(f"a: {thing('a')}")
+    project.apply()
+    project.estate.forget("a")
+    cloud.write(f"b: {thing('a')}")
+    project.estate.import_object("b", cloud.objects()[0]["id"])
+
+    with pytest.raises(Refused, match="has been imported as b"):
+        project.estate.revert("r2")
+
+
+def half_replaced(project, cloud):
+    cloud.on("delete", "a", "fail")
+    with pytest.raises(ApplyFailed):
+        project.apply(replace=["a"])
+
+
+def test_an_original_that_outlived_its_replacement_is_what_comes_back(project, cloud):
+    cloud.write(f"a: {thing('a', '$lifecycle: create_before_destroy: true')}")
+    project.apply()
+    (original,) = cloud.objects()
+    half_replaced(project, cloud)
+
+    result = project.estate.rollback("r1")
+
+    assert (result.added, cloud.objects(), project.attributes("a")["id"]) == (0, [original], original["id"])
+    assert project.estate.replay().verdict == "same"
+
+
+def test_an_imported_object_is_protected_even_once_it_is_deposed(project, cloud):
+    cloud.write(f"a: {thing('a', '$lifecycle: create_before_destroy: true')}")
+    project.estate.import_object("a", cloud.plant("a"))
+    half_replaced(project, cloud)
+
+    with pytest.raises(PlanNotKnown, match="deed did not make it"):
+        project.estate.rollback("r0")
+
+
+def test_other_provider_settings_never_make_an_object_pass_for_gone(project, cloud):
+    def point_at(directory):
+        spec = cloud.spec(f"a: {thing('a')}").replace('directory: "cloud"', f'directory: "{directory}"')
+        (project.root / "main.cue").write_text(spec)
+
+    def counts():
+        return len(cloud.objects()), len(cloud.objects("elsewhere"))
+
+    point_at("cloud")
+    project.apply()
+    point_at("elsewhere")
+    assert "still exists where it was made" in project.deed("plan", code=1).out
+
+    project.apply(replace=["a"])
+    assert counts() == (0, 1)
+    project.estate.rollback("r1")
+
+    assert (counts(), project.estate.replay().verdict) == ((1, 0), "same")
+
+
+def test_a_rename_after_a_rollback_does_not_let_the_bad_deploy_back(project):
+    project.apply(f"a: {file('a.txt', 'good')}")
+    project.apply(f"a: {file('a.txt', 'bad')}")
+    project.estate.rollback("r1")
+    project.estate.move("a", "b")
+
+    with pytest.raises(Refused, match="would redo"):
+        project.apply(f"b: {file('a.txt', 'bad')}")

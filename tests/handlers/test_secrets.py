@@ -110,3 +110,11 @@ def test_the_key_and_its_directory_are_private_and_ignored_by_git(project):
     assert (project.root / ".deed").stat().st_mode & 0o777 == 0o700
     assert (project.root / ".deed/key").stat().st_mode & 0o777 == 0o600
     assert project.read(".deed/.gitignore") == "*\n"
+
+
+def test_a_short_secret_is_hidden_where_it_or_its_digest_is_the_whole_string(project):
+    project.apply(SPEC.replace("length: 24", "length: 4").replace("PASSWORD=", ""))
+
+    shown = project.estate.record("echo").attributes
+
+    assert {shown[name] for name in ("content", "content_base64", "id")} == {"(sensitive value)"}

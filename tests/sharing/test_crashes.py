@@ -150,3 +150,16 @@ def test_a_short_run_of_the_crash_script(store):
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.startswith(f"{store}: 3 kills, ")
+
+
+def test_a_doubt_follows_its_record_to_a_new_address(project, cloud):
+    cloud.write('web: $s.#Resource.scripted_thing & {name: "web", size: 1}')
+    project.apply()
+    cloud.write('web: $s.#Resource.scripted_thing & {name: "web", size: 2}')
+    cloud.on("update", "web", "crash_after")
+    project.deed("apply", "--auto-approve", code=1)
+    cloud.write('site: $s.#Resource.scripted_thing & {name: "web", size: 2, $from: "web"}')
+
+    assert project.actions(project.apply().plan) == {"site": "move"}
+
+    assert (project.estate.in_doubt(), project.estate.plan().status) == ([], "clean")

@@ -31,7 +31,7 @@ def test_a_saved_plan_is_sealed_shown_and_carried_out_as_it_was_made(project, sa
     assert project.read("card.txt").startswith("tagged-")
     applied = project.estate.show("r1")
     assert (applied.plan, applied.whole) == (project.estate.log(kinds=["plan"])[0].txn, True)
-    assert project.estate.apply_saved(saved).revision is None
+    assert "carried out already" in project.deed("apply", saved, code=3).err
     assert project.estate.replay().verdict == "same"
 
 
@@ -145,3 +145,47 @@ def test_a_damaged_edited_newer_or_foreign_file_is_refused(project, saved, tmp_p
     assert project.addresses() == []
     saved.write_bytes(whole.replace("\n", "\r\n").encode("utf-16"))
     project.deed("apply", saved, code=0)
+
+
+def test_a_part_that_moves_a_dependency_leaves_its_dependents_row_to_do(project, saved):
+    project.apply(f"a: {pet()}\nb: {file('b.txt', 'one <a.id>')}")
+    renamed = pet('$from: "a"')
+    project.write(f"a2: {renamed}\nb: {file('b.txt', 'two <a2.id>')}").estate.plan(out=saved)
+
+    project.estate.apply_saved(saved, only=["a2"])
+    project.estate.apply_saved(saved)
+
+    assert project.read("b.txt").startswith("two ")
+
+
+def test_applying_it_again_never_repeats_a_creation_in_doubt(project, cloud, saved):
+    cloud.write('web: $s.#Resource.scripted_thing & {name: "web"}')
+    project.estate.plan(out=saved)
+    cloud.on("create", "web", "crash_after")
+    project.deed("apply", saved, code=1)
+
+    assert "web is in doubt" in project.deed("apply", saved, code=5).err
+    assert len(cloud.objects()) == 1
+
+
+def test_it_carries_on_after_failing_to_restore_what_was_gone(project, cloud, saved):
+    cloud.write('web: $s.#Resource.scripted_thing & {name: "web"}')
+    project.apply()
+    cloud.remove("web")
+    project.estate.plan(out=saved)
+    cloud.on("create", "web", "fail")
+    project.deed("apply", saved, code=1)
+
+    assert project.estate.apply_saved(saved).added == 1
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("name", [".deed/log.db", ".deed/key", "deed.toml", "main.cue"])
+def test_no_command_writes_its_file_over_one_of_another_kind(project, name):
+    project.apply(SPEC)
+    before = (project.root / name).read_bytes()
+
+    project.deed("plan", "--out", project.root / name, code=1)
+    project.deed("backup", project.root / name, "--force", code=5)
+
+    assert (project.root / name).read_bytes() == before

@@ -173,3 +173,18 @@ def test_the_current_key_cannot_be_erased(project):
         "deed key rotate"
         in project.deed("key", "erase", project.estate.keys().current, "--auto-approve", code=5).err
     )
+
+
+def test_restoring_a_newer_backup_brings_its_newer_keys(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("DEED_KEY_FILE", str(tmp_path / "key"))
+    monkeypatch.setenv("DEED_PASSPHRASE", "correct horse")
+    project.apply(spec("one"))
+    older = (tmp_path / "key").read_bytes()
+    project.estate.rotate_key()
+    project.apply(spec("two"))
+    project.estate.backup(tmp_path / "backup")
+    (tmp_path / "key").write_bytes(older)
+
+    assert project.estate.restore(tmp_path / "backup").key_missing is None
+
+    assert project.attributes("a")["content"] == "two"

@@ -54,3 +54,13 @@ def test_a_project_with_no_log_reads_as_empty_and_gets_none(project):
     ] * 3
     assert "has no log yet" in project.deed("drift", code=1).err
     assert list(project.root.iterdir()) == []
+
+
+@pytest.mark.sqlite_only
+def test_an_empty_write_ahead_log_with_no_index_stops_no_reader(lived_in):
+    (lived_in.root / ".deed/log.db-wal").touch()
+    before = lived_in.bytes_of_every_file()
+
+    lived_in.deed("diff", code=2)
+
+    assert lived_in.bytes_of_every_file() == before
