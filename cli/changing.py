@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..domain.errors import InvalidCommand
+from ..domain.errors import DeedError, InvalidCommand
 from .commands import Call, Commands
 from .flags import AutoApprove, Only, PlanFlags, RunFlags, TagFlags, complete_address, listed
 from .terminal import Lines
@@ -23,7 +23,11 @@ Destroying = Annotated[bool, typer.Option("--destroy", help="As if nothing were 
 def plan(
     call: Call,
     flags: PlanFlags,
+    where: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="The project, as with -C.")] = None,
     destroy: Destroying = False,
+    capture: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write what was read, for --against recorded.")
+    ] = None,
     no_record: Annotated[
         bool, typer.Option("--no-record", help="Write nothing to the project or the log.")
     ] = False,
@@ -40,8 +44,13 @@ def plan(
 
     return show_plan(
         call.terminal,
-        call.estate.plan(
-            destroy=destroy, record=not no_record, out=out, reserve=reserve, **flags.planning(call)
+        (call.estate.at(where) if where else call.estate).plan(
+            destroy=destroy,
+            record=not no_record,
+            out=out,
+            reserve=reserve,
+            capture=capture,
+            **flags.planning(call),
         ),
     )
 
@@ -85,6 +94,9 @@ def apply(
         Path | None, typer.Argument(metavar="[FILE]", help="A saved plan, which needs no approval.")
     ] = None,
     auto_approve: AutoApprove = False,
+    delete_unmanaged: Annotated[
+        bool, typer.Option("--delete-unmanaged", help="Delete what --against live finds undeclared.")
+    ] = False,
     supersede: Annotated[
         list[str] | None, typer.Option(metavar="REV", help="Redo what this rollback undid.")
     ] = None,
@@ -93,13 +105,19 @@ def apply(
     from .applying import run_approved
 
     if file is None:
-        act = partial(call.estate.apply, supersede=listed(supersede), **flags.planning(call))
+        act = partial(
+            call.estate.apply,
+            supersede=listed(supersede),
+            delete_unmanaged=delete_unmanaged,
+            **flags.planning(call),
+        )
         return run_approved(call.terminal, "Apply", act, auto_approve=auto_approve)
     if (
         flags.tag
         or flags.system_tags
         or flags.replace
         or flags.refresh
+        or flags.recorded
         or flags.allow_destroy
         or flags.against != "refreshed"
     ):
@@ -110,7 +128,11 @@ def apply(
 
     def carry_out(review: Any, approve: object) -> "ApplyResult":
         return call.estate.apply_saved(
-            file, review=review, supersede=listed(supersede), **flags.guarded(call)
+            file,
+            review=review,
+            supersede=listed(supersede),
+            delete_unmanaged=delete_unmanaged,
+            **flags.guarded(call),
         )
 
     return run_approved(call.terminal, "Apply", carry_out, auto_approve=True)
@@ -126,13 +148,36 @@ def destroy(call: Call, flags: PlanFlags, auto_approve: AutoApprove = False) -> 
 
 
 @commands.add("drift", example="deed drift --json")
-def drift(call: Call, tags: TagFlags, flags: RunFlags, only: Only = None) -> int:
+def drift(
+    call: Call,
+    tags: TagFlags,
+    flags: RunFlags,
+    only: Only = None,
+    due: Annotated[
+        bool, typer.Option("--due", help="Only what is past its `$lifecycle: refresh` age.")
+    ] = False,
+    limit: Annotated[int | None, typer.Option(min=1, help="Read so many, the longest unread first.")] = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="For an issue or a comment.")] = False,
+    webhook: Annotated[
+        str | None, typer.Option(metavar="URL", help="POST the JSON there, unless all is well.")
+    ] = None,
+) -> int:
     """Read every record through its provider, and note what changed outside deed. Exits as plan does."""
+    from ..highlight import Markdown
     from .plan_text import drift_lines
 
-    result = call.estate.drift(only=listed(only), **(flags.running(call) | tags.inputs(call)))
+    if markdown and call.terminal.json:
+        raise InvalidCommand("--markdown and --json cannot be used together", hint="Drop one of them.")
+    result = call.estate.drift(
+        only=listed(only), due=due, limit=limit, webhook=webhook, **(flags.running(call) | tags.inputs(call))
+    )
     call.terminal.warn(result.warnings)
-    call.terminal.result(result, lambda: drift_lines(result))
+    if markdown:
+        call.terminal.print(drift_lines(result), Markdown)
+    else:
+        call.terminal.result(result, lambda: drift_lines(result))
+    if result.undelivered:
+        call.terminal.error(DeedError(result.undelivered, hint="What was read is recorded all the same."))
     return result.exit_code
 
 

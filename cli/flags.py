@@ -36,6 +36,8 @@ Only = Annotated[
 class Against(StrEnum):
     refreshed = "refreshed"
     state = "state"
+    live = "live"
+    recorded = "recorded"
 
 
 @dataclass(frozen=True)
@@ -91,11 +93,16 @@ class SelectFlags(RunFlags):
         str | None, typer.Option(metavar="DURATION", help="Wait so long for a lock, then plan again.")
     ] = None
 
+    accept_vanished: Annotated[
+        bool, typer.Option("--accept-vanished", help="Go on though most of a provider's objects are gone.")
+    ] = False
+
     def guarded(self, call: Call) -> dict[str, Any]:
         return self.running(call) | {
             "policies": self.policy or (),
             "lock_timeout": self.lock_timeout,
             "only": listed(self.only),
+            "accept_vanished": self.accept_vanished,
         }
 
     def selecting(self, call: Call) -> dict[str, Any]:
@@ -108,9 +115,10 @@ class PlanFlags(SelectFlags, TagFlags):
         list[str] | None,
         typer.Option(metavar="ADDR", help="Replace it, whatever differs.", autocompletion=complete_address),
     ] = None
-    against: Annotated[Against, typer.Option(help="Read each record again, or take the records alone.")] = (
-        Against.refreshed
-    )
+    against: Annotated[
+        Against, typer.Option(help="The records read again, or alone; listings too; a capture.")
+    ] = Against.refreshed
+    recorded: Annotated[Path | None, typer.Option(metavar="FILE", help="The capture to plan against.")] = None
     refresh: Annotated[
         str | None, typer.Option(metavar="false", help="--refresh=false is --against state.")
     ] = None
@@ -121,9 +129,13 @@ class PlanFlags(SelectFlags, TagFlags):
                 f"--refresh={self.refresh} does not exist",
                 hint="A plan reads every record, unless --refresh=false.",
             )
+        if self.refresh == "false" and self.against in (Against.live, Against.recorded):
+            raise InvalidCommand(f"--refresh=false and --against {self.against} disagree", hint="Drop one.")
         against = "state" if self.refresh == "false" else self.against.value
         return (
-            self.selecting(call) | self.inputs(call) | {"replace": listed(self.replace), "against": against}
+            self.selecting(call)
+            | self.inputs(call)
+            | {"replace": listed(self.replace), "against": against, "recorded": self.recorded}
         )
 
 

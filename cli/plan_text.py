@@ -17,7 +17,7 @@ from ..domain.errors import Refused
 from ..domain.times import age, format_time
 from ..domain.values import Value
 from ..handlers.plan_result import OutputRow, PlanResult, PlanRow
-from .terminal import Lines, Terminal, counted
+from .terminal import Lines, Terminal, counted, some_of
 from .value_text import shown_value
 
 if TYPE_CHECKING:
@@ -78,6 +78,9 @@ def plan_lines(plan: PlanResult) -> Lines:
         yield _comment(f"{address or 'the root'} is deferred")
         yield "    what it declares is known only after apply; records within it are left alone"
         yield ""
+    if plan.environment and any(row.import_command for row in rows):
+        yield from (f"Give each import --env {plan.environment}, unless DEED_ENV is set.", "")
+    yield from _vanishing_lines(plan)
     if plan.drawn_in:
         yield f"--only also drew in: {', '.join(plan.drawn_in)}"
     yield from _closing_lines(plan, rows)
@@ -95,14 +98,20 @@ def plan_lines(plan: PlanResult) -> Lines:
 
 
 def drift_lines(plan: PlanResult) -> Lines:
-    drifted, unknown = [row for row in plan.rows if row.drift], [row for row in plan.rows if row.why]
+    drifted, unknown = [row for row in plan.rows if row.would_undo], [row for row in plan.rows if row.why]
+    noisy = [row for row in plan.rows if row.drift and not row.would_undo]
     yield from _opening_lines(plan)
-    yield from _drift_lines(drifted)
+    for heading, rows in (("An apply would undo:", drifted), ("Noise, which an apply would leave:", noisy)):
+        if rows:
+            yield from (heading, *_drift_lines(rows))
     for row in unknown:
         yield from (*_row_lines(row), "")
+    yield from _vanishing_lines(plan)
     gone, stats = sum(row.drift == "gone" for row in drifted), plan.stats
     if drifted or unknown:
         yield f"Drift: {len(drifted) - gone} changed, {gone} gone, {len(unknown)} unknown."
+    elif noisy:
+        yield "No drift that an apply would undo."
     else:
         yield "No drift." if stats.refreshed else "No drift, since there was nothing to read."
     yield f"Compared: {stats.recorded} recorded, {stats.refreshed} read, {stats.not_read} not read."
@@ -118,7 +127,7 @@ def applied_lines(result: "ApplyResult", name: str) -> Lines:
     if result.deferred:
         yield from ("", f"Deferred, and left for the next plan: {', '.join(result.deferred)}")
     if result.skipped:
-        yield from ("", f"Skipped: {', '.join(result.skipped)}")
+        yield from ("", f"Skipped: {some_of(result.skipped)}")
     ending = {"succeeded": "complete!", "interrupted": "interrupted."}.get(result.outcome, "failed.")
     counts = f"{result.added} added, {result.changed} changed, {result.destroyed} destroyed"
     yield from ("", f"{name} {ending} Resources: {counts}. [txn {result.txn}]")
@@ -159,6 +168,9 @@ def _remarks(row: PlanRow) -> Iterable[str]:
         yield row.why
     if row.hint:
         yield f"Hint: {row.hint}"
+    if row.import_command:
+        yield "nothing declares or records it, so deleting it needs --delete-unmanaged"
+        yield f"To adopt it instead: {row.import_command}"
     if row.deposed:
         yield f"this is the deposed object {row.deposed}, left over from a replacement"
     if row.moved_from:
@@ -185,7 +197,14 @@ def _drift_lines(rows: Iterable[PlanRow]) -> Lines:
         )
         yield [Piece(f"  {marker}", scope), Piece(f" {row.address} ({row.type}) {what}{since}\n")]
         yield attribute_lines(row.drift_changes)
+        if row.noise and row.would_undo:
+            yield f"    noise, which an apply would leave: {', '.join(row.noise)}"
         yield ""
+
+
+def _vanishing_lines(plan: PlanResult) -> Lines:
+    for each in plan.vanishings:
+        yield from (f"Suspect the credentials: {each}.", "An unattended apply needs --accept-vanished.", "")
 
 
 def _closing_lines(plan: PlanResult, rows: list[PlanRow]) -> Lines:
@@ -219,8 +238,13 @@ def _closing_lines(plan: PlanResult, rows: list[PlanRow]) -> Lines:
     oldest = (
         f" (last read up to {age(datetime.now(UTC) - stats.oldest_read)} ago)" if stats.oldest_read else ""
     )
-    reads = f"{stats.refreshed} read, {stats.not_read} not read{oldest}"
+    source = " from the capture" if plan.against == "recorded" else ""
+    reads = f"{stats.refreshed} read{source}, {stats.listed} listed, {stats.not_read} not read{oldest}"
     yield f"Compared: {stats.declared} declared, {stats.recorded} recorded, {reads}."
+    if plan.against == "live":
+        yield f"Listed: {', '.join(plan.listed_types) or 'no type'}."
+    if plan.unlistable_types:
+        yield f"Cannot be listed, so others may exist: {', '.join(plan.unlistable_types)}."
     if plan.status == "unknown":
         yield "This plan cannot be applied while a row is unknown or blocked."
 

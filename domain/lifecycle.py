@@ -38,7 +38,9 @@ def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
         change.keeps_until_last = change.mode == "managed" and change.address in keeping
         change.deletes_late = change.address in late
         if change.action in (Action.DELETE, Action.REPLACE) and not change.deposed:
-            change.obstacle = _protection(plan, change, node, facts)
+            change.obstacle = change.obstacle or _protection(plan, change, node, facts)
+        elif change.action is Action.DELETE and record and change.deposed:
+            change.obstacle = _not_ours(plan, change, adopted=record.deposed[change.deposed].adopted)
         elif change.action is Action.NOOP and change.mode == "managed" and change.planned and node and facts:
             change.amendments = _amendments(change, node, facts)
 
@@ -67,12 +69,16 @@ def _protection(plan: Plan, change: Change, node: Node | None, facts: Facts | No
             "prevent_destroy is set on it",
             f"Pass {allow}, or set `$lifecycle: prevent_destroy: false` in the spec.",
         )
-    if plan.options.going_back and facts and facts.adopted:
-        return Obstacle(
-            "deed did not make it, and going back would destroy it",
-            f"Leave it out with --only, or pass {allow}.",
-        )
-    return None
+    return _not_ours(plan, change, adopted=facts is not None and facts.adopted)
+
+
+def _not_ours(plan: Plan, change: Change, *, adopted: bool) -> Obstacle | None:
+    if not (adopted and plan.options.going_back) or change.address in plan.options.allow_destroy:
+        return None
+    return Obstacle(
+        "deed did not make it, and going back would destroy it",
+        f"Leave it out with --only, or pass --allow-destroy {change.address}.",
+    )
 
 
 def _amendments(change: Change, node: Node, facts: Facts) -> tuple[str, ...]:

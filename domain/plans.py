@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypedDict
 
 from .address import Address
 from .errors import DeedError
@@ -32,6 +32,20 @@ WRITING = frozenset({Action.CREATE, Action.UPDATE, Action.REPLACE, Action.DELETE
 UNPLANNED = frozenset({Action.DEFERRED, Action.UNKNOWN})
 
 
+class Scope(TypedDict):
+    """What providers are asked to list."""
+
+    types: list[str] | None  # names or globs; None for those that are declared, recorded or filtered
+    filters: dict[str, dict[str, Any]]  # by type
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    objects: int
+    types: tuple[str, ...]
+    unlistable: tuple[str, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class PlanOptions:
     purpose: Purpose = "converge"
@@ -42,6 +56,7 @@ class PlanOptions:
     imports: tuple[tuple[Address, str], ...] = ()  # all that an `import` does: each address, and its id
     going_back: bool = False  # a rollback or revert, which never destroys what deed did not make
     fresh: frozenset[Address] = frozenset()  # records whose declared age exempts them from a read
+    scope: Scope | None = None  # None: nothing is listed
 
     def to_data(self) -> dict[str, Any]:
         return {
@@ -102,6 +117,9 @@ class Change:
     keeps_until_last: bool = False  # create_before_destroy, as the record will hold it
     deletes_late: bool = False  # the same, or forced by something that used to depend on it
     amendments: tuple[str, ...] = ()  # with no other action: which of deed's own notes change
+    told: tuple[tuple[Address, str, str], ...] = ()  # the address, type and action of changing dependencies
+    unmanaged: bool = False  # a listing found it, and nothing declares or records it
+    adoption: str | None = None  # the command that would import it
 
     @property
     def is_work(self) -> bool:
@@ -137,6 +155,7 @@ class Plan:
     drawn_in: tuple[Address, ...] = ()  # what `only` needed besides
     called: int = 0
     opened: int = 0
+    listed: Listed | None = None
     warnings: list[str] = field(default_factory=list)
 
     @property

@@ -114,7 +114,9 @@ class Recording:
         """What a failed deletion left of the object."""
         record = self.ledger.records[change.address]
         if deposed:
-            after = replace(record, deposed={**record.deposed, deposed: held})
+            was = record.deposed[deposed]
+            left = replace(held, origin=was.origin, adopted=was.adopted)
+            after = replace(record, deposed={**record.deposed, deposed: left})
         else:
             after = replace(record, current=held)
         changed = differing_attributes(record.attributes, after.attributes)
@@ -139,7 +141,7 @@ class Recording:
             (each.address, each.deposed) for each in plan.changes if each.reading and each.reading.was_read
         }
         imported = {(each.address, None) for each in plan.changes if each.imported}
-        for intent in self._current.intents:
+        for intent in self._current.intents_after(plan.staging.moves):
             if (place := (intent.address, intent.deposed)) in was_read or place in imported:
                 yield DoubtSettled(
                     txn=self._txn,
@@ -151,7 +153,8 @@ class Recording:
         for change in plan.changes:
             if change.action in UNPLANNED or change.address in self._left_alone:
                 continue
-            if change.imported and change.prior:
+            # What is deleted unmanaged is taken in first, so that the log has what it was.
+            if (change.imported or change.unmanaged) and change.prior:
                 yield self.imported(change, change.prior)
             elif change.reading and change.reading.found is None:
                 yield ledger.drop_object(Vanished, change.address, change.deposed)
@@ -178,7 +181,7 @@ class Recording:
         record = self.ledger.records.get(address)
         if record is None:
             return {}
-        return {**record.deposed, self.deposed_key: record.current} if record.current else record.deposed
+        return record.deposing(self.deposed_key)
 
     def _is_out_of_date(self, change: Change) -> bool:
         if change.planned is None or change.address in self._left_alone:

@@ -62,6 +62,10 @@ class TypeSchema:
     version: int = 0
     identity: Block | None = None
     identity_version: int = 0
+    listing: Block | None = None  # what narrows a listing of its objects; None if there can be none
+    adopt_only: str = ""  # how one comes to exist, if deed may never make or delete it
+    heeds_dependencies: bool = False  # its plans are told which dependencies change
+    needs: tuple[tuple[str, str, str], ...] = ()  # an attribute, the type that it names, and that type's key
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,11 @@ def encode_schema(schema: Block | TypeSchema | FunctionSchema) -> bytes:
         )
         if schema.identity is not None:
             form["identity"] = _block_form(schema.identity)
+        if schema.listing is not None:
+            form["listing"] = _block_form(schema.listing)
+        form |= _stated(
+            adopt_only=schema.adopt_only, heeds_dependencies=schema.heeds_dependencies, needs=schema.needs
+        )
     else:
         form = _stated(
             parameters=[_parameter_form(parameter) for parameter in schema.parameters],
@@ -43,6 +48,10 @@ def decode_type_schema(encoded: bytes) -> TypeSchema:
         version=form.get("version", 0),
         identity=_block(form["identity"]) if "identity" in form else None,
         identity_version=form.get("identity_version", 0),
+        listing=_block(form["listing"]) if "listing" in form else None,
+        adopt_only=form.get("adopt_only", ""),
+        heeds_dependencies=form.get("heeds_dependencies", False),
+        needs=tuple(map(tuple, form.get("needs", ()))),
     )
 
 

@@ -8,13 +8,17 @@ from .address import Address, is_within, parse_address, quote
 from .errors import DeedError, NotFound, did_you_mean
 
 
+def glob_of(pattern: str) -> re.Pattern[str]:
+    return re.compile(".*".join(map(re.escape, pattern.split("*"))), re.DOTALL)
+
+
 def select(
     patterns: Iterable[str], types: Mapping[Address, str], *, among: str = "is declared or recorded"
 ) -> set[Address]:
     """The addresses that the patterns name. Only `*` is a wildcard, since brackets belong to addresses."""
     chosen: set[Address] = set()
     for pattern in patterns:
-        glob = re.compile(".*".join(map(re.escape, pattern.split("*"))), re.DOTALL)
+        glob = glob_of(pattern)
         container = pattern
         with suppress(DeedError):
             container = parse_address(pattern)

@@ -117,7 +117,9 @@ class ApplySteps:
             await run.validate(provider, node, config)
         prior = change.prior.object if change.prior and change.action is Action.UPDATE else None
         private = change.planned.object.private if change.action is Action.REPLACE else b""
-        decision = await decide(run, provider, node, binding, config, prior, private=private)
+        decision = await decide(
+            run, provider, node, binding, config, prior, private=private, told=change.told
+        )
         _refuse_if_other_than_planned(node, change, decision)
 
         def hold(found: RemoteObject) -> Held:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from ..domain.address import Address
 from ..domain.progress import ProgressCallback
@@ -11,6 +11,9 @@ from ..domain.values import Attributes, Value
 from ..providers.interface import Providers
 from ..providers.recorded import Tape
 from .loop import Interruption
+
+if TYPE_CHECKING:
+    from ..domain.capture import Capture
 
 DEFAULT_PARALLELISM = 10
 
@@ -35,5 +38,6 @@ class Context:
     parallelism: int = DEFAULT_PARALLELISM
     program_paths: Mapping[str, str] = field(default_factory=dict)  # each `$path`, by source
     tape: Tape | None = None
+    capture: "Capture | None" = None  # answers every read, if it is given
     secrets: Secrets = field(default_factory=Secrets)
     interruption: Interruption = field(default_factory=Interruption)

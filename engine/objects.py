@@ -13,7 +13,7 @@ from ..domain.proposal import ignore_changes, propose, restore_ignored
 from ..domain.records import Binding, Held
 from ..domain.schema import Block, TypeSchema
 from ..domain.values import Attributes, Value, ValuePath, is_known
-from ..providers.interface import Answer, Provider
+from ..providers.interface import Answer, ChangingDependency, Provider
 from .configuration import Configuration, at_node
 from .run import Run, broken_contract
 
@@ -105,13 +105,14 @@ async def decide(
     *,
     must_replace: bool = False,
     private: bytes = b"",
+    told: tuple[ChangingDependency, ...] = (),
 ) -> Decision:
     """What the provider would do to make `prior` match the configuration."""
     block, ignored = config.block, node.lifecycle.ignore_changes
     before = prior.attributes if prior else None
     with at_node(node):
         sent = ignore_changes(block, before, config.values, ignored) if ignored else config.values
-    answer = await _plan(provider, binding, block, prior, sent, prior.private if prior else private)
+    answer = await _plan(provider, binding, block, prior, sent, prior.private if prior else private, told)
     run.heard(node.address, answer)
     planned = _object_of(answer, binding)
     if before is None:
@@ -119,11 +120,12 @@ async def decide(
     if answer.legacy and ignored:
         planned = replace(planned, attributes=restore_ignored(before, planned.attributes, ignored))
     forcing = forcing_paths(block, before, planned.attributes, answer.requires_replace)
-    if forcing or must_replace:
+    if forcing or must_replace or answer.value == "replace":
         # Planned again from nothing, so that readers see which values the new object will not keep.
         again = await _plan(provider, binding, block, None, config.values, planned.private)
         return Decision(Action.REPLACE, _object_of(again, binding), config.values, forcing)
-    return Decision(Action.NOOP if equal(block, before, planned.attributes) else Action.UPDATE, planned, sent)
+    stays = answer.value != "update" and equal(block, before, planned.attributes)
+    return Decision(Action.NOOP if stays else Action.UPDATE, planned, sent)
 
 
 async def read_data(run: Run, node: Node, config: Configuration) -> Held:
@@ -147,9 +149,10 @@ async def _plan(
     prior: RemoteObject | None,
     config: Attributes,
     private: bytes,
+    told: tuple[ChangingDependency, ...] = (),
 ) -> Answer:
     before = prior.attributes if prior else None
-    answer = await provider.plan(binding.type, prior, propose(block, before, config), config, private)
+    answer = await provider.plan(binding.type, prior, propose(block, before, config), config, private, told)
     planned = _object_of(answer, binding)
     if not answer.legacy and (problems := plan_violations(block, before, config, planned.attributes)):
         raise broken_contract(binding, "planned", problems)

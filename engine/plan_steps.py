@@ -1,19 +1,22 @@
 """Planning one resource, one data source, or one recorded object that nothing declares."""
 
+import shlex
 from collections import ChainMap
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ..domain.address import Address
 from ..domain.contract import changed_attributes
-from ..domain.current import Current, Intent
+from ..domain.current import Intent
 from ..domain.errors import ProviderError
 from ..domain.flags import write_only_paths
 from ..domain.nodes import Node
 from ..domain.objects import RemoteObject
 from ..domain.plans import Action, Change, Obstacle, PlanOptions, Reading, Reason
 from ..domain.records import Binding, Held, Record
-from ..domain.schema import Family
+from ..domain.schema import Block, Family
 from ..domain.values import UNKNOWN, is_known, same, value_at
+from ..providers.interface import CannotSay, ChangingDependency
 from .configuration import Configuration
 from .instances import Unstartable
 from .objects import NewerRecord, decide, import_object, read_data, read_object, same_build
@@ -21,12 +24,15 @@ from .run import Run
 
 
 class PlanSteps:
-    def __init__(self, run: Run, current: Current, options: PlanOptions) -> None:
+    def __init__(self, run: Run, options: PlanOptions) -> None:
         self.changes: dict[Address, Change] = {}  # of declared nodes
         self._run = run
         self._options = options
         self._intents: dict[Address, list[Intent]] = {}
-        for intent in current.intents:
+
+    def heed(self, intents: Iterable[Intent]) -> None:
+        self._intents = {}
+        for intent in intents:
             self._intents.setdefault(intent.address, []).append(intent)
 
     async def resource(self, node: Node, record: Record | None, *, moved: bool) -> Change:
@@ -50,14 +56,27 @@ class PlanSteps:
         )
         reason = self._reason_to_replace(node, record)
 
-        if recorded and as_recorded and not reason and not self._must_read(address):
+        schema = run.schema(binding.instance.source, Family.RESOURCE, node.type)
+        if recorded and schema.heeds_dependencies:
+            change.told = self._changing_dependencies(node)
+        is_undisturbed = as_recorded and not reason and not change.told
+        if recorded and is_undisturbed and not self._must_read(address):
             change.prior = replace(recorded, binding=binding)
             change.reading = Reading(change.prior, was_read=False)
             return self._decided(change, Action.NOOP, binding, config, recorded.object, fingerprint)
         if recorded:
             await self._read(change, recorded, None if other_kind else node)
-            if change.obstacle:
-                return change
+            if change.prior and not (change.prior_provider or other_kind or run.context.capture):
+                other_kind = True
+                if not (reason or self._options.going_back):
+                    change.obstacle = _elsewhere(address, node.provider.address)
+        elif run.context.capture:
+            self._look_up(change, binding, config.block, None, config)
+            change.reading = change.reading if change.prior else None  # with no record, nothing is gone
+        if change.obstacle:
+            return change
+        if run.context.capture and is_undisturbed and change.prior and not _has_drifted(change):
+            return self._decided(change, Action.NOOP, binding, config, change.prior.object, fingerprint)
 
         with run.about(address):
             try:
@@ -67,19 +86,28 @@ class PlanSteps:
             if not as_recorded:
                 await run.validate(provider, node, config)
             if record is None and node.import_id is not None:
-                change.prior = await import_object(run, provider, binding, config.block, node.import_id)
-                change.imported, change.prior_provider = True, node.provider.address
+                if not run.context.capture:
+                    change.prior = await import_object(run, provider, binding, config.block, node.import_id)
+                change.imported, change.prior_provider = change.prior is not None, node.provider.address
             starts_afresh = other_kind or reason == "failed"
             prior = change.prior.object if change.prior and not starts_afresh else None
-            decision = await decide(run, provider, node, binding, config, prior, must_replace=bool(reason))
+            try:
+                decision = await decide(
+                    run, provider, node, binding, config, prior, must_replace=bool(reason), told=change.told
+                )
+            except CannotSay as error:
+                return self._not_known(change, error)
 
         action = Action.REPLACE if change.prior and starts_afresh else decision.action
         change.forcing = decision.forcing
         if action is Action.REPLACE:
             change.reason = reason or self._who_forces(node, change)
+        if schema.adopt_only and action in (Action.CREATE, Action.REPLACE):
+            route = f"Then adopt it with `deed import {shlex.quote(address)} ID`."
+            change.obstacle = Obstacle(f"{node.type} is only ever adopted: {schema.adopt_only}", route)
         return self._decided(change, action, binding, config, decision.planned, fingerprint)
 
-    async def data(self, node: Node, *, must_wait: bool) -> Change:
+    async def data(self, node: Node, record: Record | None, *, must_wait: bool) -> Change:
         assert node.provider is not None
         run = self._run
         config = run.configuration(node)
@@ -94,6 +122,14 @@ class PlanSteps:
             expected = RemoteObject(config.values | computed)
             change.planned = run.hold(binding, config.block, expected, configured_secret=config.secret)
             return change
+        if run.context.capture:
+            binding = run.binding(node.provider.address, node.type)
+            self._look_up(change, binding, config.block, record and record.current, config)
+            if change.prior is None:
+                change.action = Action.UNKNOWN
+                change.obstacle = change.obstacle or Obstacle("the capture has it as absent")
+                return replace(change, reading=None)
+            return replace(change, action=Action.NOOP, planned=change.prior, prior=None, reading=None)
         try:
             change.action, change.planned = Action.NOOP, await read_data(run, node, config)
         except ProviderError as error:
@@ -128,6 +164,12 @@ class PlanSteps:
         if not change.obstacle:
             is_to_go = change.prior is not None and self._options.purpose != "drift"
             change.action = Action.DELETE if is_to_go else Action.NOOP
+            was = recorded.binding
+            if is_to_go and self._run.schema(was.instance.source, Family.RESOURCE, was.type).adopt_only:
+                change.obstacle = Obstacle(
+                    f"{was.type} is only ever adopted, so deed never deletes one",
+                    f"Forget it with `deed state rm {shlex.quote(record.address)}`.",
+                )
         return change
 
     def doubt(self, address: Address) -> Obstacle | None:
@@ -151,6 +193,11 @@ class PlanSteps:
         run, was = self._run, recorded.binding
         subject = f"{change.address} {change.deposed}" if change.deposed else change.address
         via = node.provider.address if node and node.provider else self._provider_for(was)
+        if run.context.capture:
+            binding = run.binding(via, node.type) if via and node else was
+            block = run.schema(binding.instance.source, Family.RESOURCE, binding.type).block
+            self._look_up(change, binding, block, recorded)
+            return
         if via is None and was.withheld:
             why = "its recorded configuration held an ephemeral value, which is not kept"
             if not was.config:
@@ -171,11 +218,41 @@ class PlanSteps:
             reading = await read_object(
                 run, provider, subject, recorded, binding, schema, read=self._must_read(change.address)
             )
+            if reading.found is None and not was.withheld and not same(binding.config, was.config):
+                # Other settings may only be looking in another place, so it is gone only if it is gone there.
+                via, provider = None, await run.recorded_provider(was, subject)
+                binding = replace(was, version=run.context.providers.schema(was.instance.source).version)
+                schema = run.schema(was.instance.source, Family.RESOURCE, was.type)
+                reading = await read_object(run, provider, subject, recorded, binding, schema, read=True)
         except ProviderError as error:
             self._not_known(change, error)
             return
         change.reading, change.prior, change.prior_provider = reading, reading.found, via
         change.block = change.block or schema.block
+
+    def _look_up(
+        self,
+        change: Change,
+        binding: Binding,
+        block: Block,
+        recorded: Held | None,
+        config: Configuration | None = None,
+    ) -> None:
+        from .captured import reading_in
+
+        try:
+            change.reading = reading_in(self._run, change, binding, block, recorded, config)
+        except ProviderError as error:
+            self._not_known(change, error)
+        else:
+            change.prior, change.block = change.reading.found, change.block or block
+
+    def _changing_dependencies(self, node: Node) -> tuple[ChangingDependency, ...]:
+        return tuple(
+            (address, other.type, other.action.value)
+            for address in sorted(node.dependencies)
+            if (other := self.changes.get(address)) and other.action in (Action.UPDATE, Action.REPLACE)
+        )
 
     def _provider_for(self, recorded: Binding) -> Address | None:
         """The declared provider that is the recorded one: with the same settings, or at the same place."""
@@ -238,6 +315,8 @@ class PlanSteps:
             for address in node.dependencies
             if (other := self.changes.get(address)) and other.action is Action.REPLACE and other.prior
         }
+        if replaced and change.told and not change.forcing:
+            return "dependency"
         if not replaced or not change.forcing or change.prior is None:
             return "provider"
         otherwise = node.configure(ChainMap(replaced, self._run.results)).value
@@ -255,6 +334,17 @@ class PlanSteps:
                 f"{node.address}.{name} is write-only, but a value written in the spec or a tag is kept,"
                 " sealed, in the log's snapshot. Read it from pravo.#SecretEnv or an ephemeral resource."
             )
+
+
+def _has_drifted(change: Change) -> bool:
+    return change.reading is not None and bool(change.reading.drifted)
+
+
+def _elsewhere(address: Address, provider: Address) -> Obstacle:
+    return Obstacle(
+        f"{provider} does not find it with today's settings, and it still exists where it was made",
+        f"Check those settings. To make it again in the new place, pass --replace {shlex.quote(address)}.",
+    )
 
 
 def _same_kind(recorded: Binding, declared: Binding) -> bool:

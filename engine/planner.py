@@ -11,17 +11,23 @@ from ..domain.ledger import Ledger, Staging
 from ..domain.lifecycle import apply_lifecycle
 from ..domain.moves import MODES, relabelled, resolve_moves
 from ..domain.nodes import Declaration, Node, NodeKind
-from ..domain.plans import UNPLANNED, Action, Change, Obstacle, OutputChange, Plan, PlanOptions
+from ..domain.plans import UNPLANNED, Action, Change, Listed, Obstacle, OutputChange, Plan, PlanOptions
 from ..domain.progress import Progress
 from ..domain.records import Record
 from ..domain.selection import select
+from ..domain.unmanaged import unmanaged_address, up_to_listing
 from .context import Context
+from .instances import Unconfigurable
+from .needs import with_needs
 from .plan_steps import PlanSteps
 from .run import Run
-from .transients import give_unknown, output_of, settle_transient
+from .transients import SecretUnset, give_unknown, output_of, settle_transient
 from .walk import Key, walk
 
 _COUNTED = (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.EPHEMERAL, NodeKind.CALL)
+_UNREAD = Obstacle(
+    "a change to it is in doubt, and this plan would not read it", "Settle it: `deed recover`."
+)
 
 
 async def make_plan(
@@ -50,16 +56,20 @@ class _Planner:
         self._current = current
         self._options = options
         self._given_staging = staging
-        self._steps = PlanSteps(run, current, options)
+        self._steps = PlanSteps(run, options)
         self._inputs: dict[Address, tuple[Address, ...]] = {}  # the records that each walked node reads
         self._held_back: dict[Address, tuple[Action, Address]] = {}  # with the node where the trouble is
+        self._troubles: dict[Address, Obstacle] = {}  # of nodes that have no row to say it in
         self._undeclared: list[Change] = []
+        self._to_list: dict[str, list[Address]] = {}  # each type, with the providers to ask
+        self._strangers: list[Change] = []  # a capture's rows for what nothing declares or records
         self._done = self._total = 0
         self._take(declaration)
 
     async def plan(self) -> Plan:
         options = self._options
         await self._decide_the_undecided()
+        self._look_beyond_the_records()
         nodes, leaving, drawn_in = self._scope()
         self._check_replace_requests()
         objects = [
@@ -73,6 +83,7 @@ class _Planner:
         await self._walk_nodes(nodes)
         await self._walk(dict.fromkeys(options.imports, ()), self._plan_import)
         await self._walk(dict.fromkeys(objects, ()), self._plan_undeclared)
+        unmanaged, listed = await self._find_unmanaged()
 
         walked = {
             address: node for address, node in self._declaration.nodes.items() if address in self._inputs
@@ -86,7 +97,8 @@ class _Planner:
             records=self._records,
             results=self._run.results,
             waiting=frozenset(self._run.waiting),
-            changes=self._ordered_changes(walked),
+            changes=self._ordered_changes(walked) + unmanaged,
+            listed=listed,
             outputs=self._output_changes(walked, leaving),
             undecided=self._declaration.undecided if options.purpose == "converge" else (),
             stale_data=tuple(at for at in sorted(leaving) if self._is_data_record(at)),
@@ -100,14 +112,20 @@ class _Planner:
     # What there is to plan
 
     def _take(self, declaration: Declaration) -> None:
+        if self._options.purpose == "converge":
+            declaration = replace(declaration, nodes=with_needs(declaration.nodes, self._run.context))
         self._declaration, self._run.nodes = declaration, declaration.nodes
-        self._staging = self._given_staging
+        staging = self._given_staging
         if declaration.moves and self._options.purpose == "converge":
             moves = resolve_moves(declaration.moves, declaration.nodes, self._current.records)
-            self._staging = replace(self._staging, moves=moves)
-        ledger = Ledger("", self._current.records)
-        ledger.stage(self._staging)
-        self._records = relabelled(ledger.records, declaration.renamed_providers)
+            staging = replace(staging, moves=moves)
+        self._stage(staging)
+
+    def _stage(self, staging: Staging) -> None:
+        self._staging, ledger = staging, Ledger("", self._current.records)
+        ledger.stage(staging)
+        self._records = relabelled(ledger.records, self._declaration.renamed_providers)
+        self._steps.heed(self._current.intents_after(staging.moves))
         self._moved = set(self._staging.moves.values())
 
     async def _decide_the_undecided(self) -> None:
@@ -126,6 +144,17 @@ class _Planner:
             ):
                 return
 
+    def _look_beyond_the_records(self) -> None:
+        run, scope, capture = self._run, self._options.scope, self._run.context.capture
+        if scope is not None:
+            from .listing import types_in_scope
+
+            self._to_list = types_in_scope(run, scope, self._records)
+        if capture is not None:
+            from .captured import strangers_in
+
+            self._strangers = strangers_in(run, capture, self._records)
+
     def _scope(self) -> tuple[set[Address], set[Address], tuple[Address, ...]]:
         """The nodes to walk, the records and outputs that nothing declares, and what `only` drew in."""
         declared, records = self._declaration.nodes, self._records
@@ -137,11 +166,20 @@ class _Planner:
         chosen = None
         if self._options.only:
             types = {at: declared[at].type for at in nodes} | dict.fromkeys(self._current.outputs, "")
-            chosen = select(self._options.only, {at: each.facts.type for at, each in records.items()} | types)
+            types |= {unmanaged_address(name): name for name in self._to_list}
+            types |= {each.address: each.type for each in self._strangers}
+            recorded_types = {at: each.facts.type for at, each in (self._current.records | records).items()}
+            patterns = map(up_to_listing, self._options.only) if self._to_list else self._options.only
+            chosen = select(patterns, recorded_types | types)
+            chosen |= {new for old, new in self._staging.moves.items() if old in chosen}
             dependents = reversed_edges(
                 {at: records[at].facts.dependencies for at in leaving & records.keys()}
             )
-            nodes = self._with_inputs(chosen & nodes)
+            self._to_list = {
+                name: at for name, at in self._to_list.items() if unmanaged_address(name) in chosen
+            }
+            self._strangers = [each for each in self._strangers if each.address in chosen]
+            nodes = self._with_inputs((chosen & nodes).union(*self._to_list.values()))
             leaving = reachable((chosen | nodes) & leaving, lambda at: dependents.get(at, ()))
         sources = {
             held.binding.instance.source
@@ -154,6 +192,9 @@ class _Planner:
             for at, node in declared.items()
             if node.kind is NodeKind.PROVIDER and node.provider and node.provider.source in sources
         )
+        if chosen is not None:
+            self._stage(self._staging.limited_to(chosen | nodes | leaving))
+            chosen |= self._options.fresh
         recorded = {at for at in nodes if declared[at].kind in MODES and self._options.purpose == "converge"}
         return nodes, leaving, () if chosen is None else tuple(sorted((recorded | leaving) - chosen))
 
@@ -237,18 +278,36 @@ class _Planner:
             else:
                 takes_over = record is not None and record.facts.mode == "managed"
                 change = await self._steps.data(
-                    node, must_wait=takes_over or not run.waiting.isdisjoint(inputs)
+                    node,
+                    None if takes_over else record,
+                    must_wait=takes_over or not run.waiting.isdisjoint(inputs),
                 )
             self._note(node, change)
 
     async def _plan_transient(self, node: Node, inputs: tuple[Address, ...]) -> None:
         changes = filter(None, map(self._steps.changes.get, inputs))
         not_there_yet = any(change.action in (Action.CREATE, Action.REPLACE) for change in changes)
-        if not await settle_transient(self._run, node, must_wait=not_there_yet):
+        try:
+            is_settled = await settle_transient(self._run, node, must_wait=not_there_yet)
+        except (SecretUnset, Unconfigurable) as error:
+            is_credential = isinstance(error, Unconfigurable) or self._configures_a_provider(node.address)
+            if self._options.purpose == "import" or not is_credential:
+                raise
+            self._troubles[node.address] = Obstacle.of(error)
+            self._run.warn(error.what)
+            self._hold_back(node, Action.UNKNOWN, node.address)
+            return
+        if not is_settled:
             self._run.waiting.add(node.address)
             if node.kind is NodeKind.PROVIDER:
                 # A provider may take an unknown setting for unset, and fall back on default credentials.
                 self._held_back[node.address] = Action.DEFERRED, node.address
+
+    def _configures_a_provider(self, address: Address) -> bool:
+        nodes = self._declaration.nodes
+        return address in self._with_inputs(
+            at for at, node in nodes.items() if node.kind is NodeKind.PROVIDER
+        )
 
     async def _plan_undeclared(self, place: tuple[Address, str | None]) -> None:
         address, deposed = place
@@ -259,6 +318,23 @@ class _Planner:
         change = await self._steps.import_alone(self._declaration.nodes[address], import_id)
         change.dependencies = self._inputs[address]
         self._steps.changes[address] = change
+
+    async def _find_unmanaged(self) -> tuple[list[Change], Listed | None]:
+        if self._options.scope is None:
+            return self._strangers, None
+
+        from .listing import Listing, narrowed_to
+
+        waiting = {at: self._obstacle(*trouble) for at, trouble in self._held_back.items()}
+        changes = [*self._steps.changes.values(), *self._undeclared]
+        listing = Listing(self._run, self._options.scope, self._records, changes)
+        rows, listed = await listing.find(self._to_list, waiting)
+        return narrowed_to(self._options.only, rows), listed
+
+    def _obstacle(self, action: Action, cause: Address) -> Obstacle:
+        if action is Action.DEFERRED:
+            return Obstacle(f"the configuration of {cause} is known only after apply")
+        return self._troubles.get(cause) or Obstacle(f"it depends on {cause}, which is not known")
 
     def _records_read_by(self, node: Node) -> tuple[Address, ...]:
         nodes = self._declaration.nodes
@@ -285,12 +361,8 @@ class _Planner:
         self._run.waiting.add(node.address)
         give_unknown(self._run, node)
         if node.kind in MODES and self._options.purpose == "converge":
-            what = f"it depends on {cause}, which is not known"
-            if action is Action.DEFERRED:
-                what = f"the configuration of {cause} is known only after apply"
-            self._note(
-                node, Change(node.address, MODES[node.kind], node.type, action, obstacle=Obstacle(what))
-            )
+            obstacle = self._obstacle(action, cause)
+            self._note(node, Change(node.address, MODES[node.kind], node.type, action, obstacle=obstacle))
 
     def _give_recorded(self, node: Node) -> None:
         """Where the spec only configures providers, they see the records as they stand."""
@@ -323,9 +395,9 @@ class _Planner:
                 "managed",
                 intent.type,
                 Action.UNKNOWN,
-                obstacle=self._steps.doubt(intent.address),
+                obstacle=self._steps.doubt(intent.address) or _UNREAD,
             )
-            for intent in self._current.intents
+            for intent in self._current.intents_after(self._staging.moves)
             if intent.address not in self._records
             and self._options.purpose != "import"
             and intent.address not in self._steps.changes

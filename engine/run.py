@@ -136,6 +136,8 @@ class Run:
 
     def _taped(self, provider: Provider, subject: str) -> Provider:
         tape = self.context.tape
+        if for_step := getattr(provider, "for_step", None):
+            provider = for_step(subject, self.context.secrets.scrub)
         return (
             tape.over(provider, f"{self._phase} {subject}", self.context.secrets.scrub) if tape else provider
         )

@@ -19,6 +19,10 @@ from .run import Run, as_attributes
 _VALUE_IS_SECRET = frozenset({("value",)})
 
 
+class SecretUnset(DeedError):
+    """Most likely a credential that this machine does not hold."""
+
+
 async def settle_transient(run: Run, node: Node, *, must_wait: bool = False) -> bool:
     """Gives the node its result, and says whether that is final or comes only with the apply."""
     if node.kind is NodeKind.PROVIDER:
@@ -86,10 +90,12 @@ def _read_variable(run: Run, node: Node, written: Marked) -> None:
     settings, surroundings = as_attributes(written), run.context.surroundings
     name, is_secret = settings["name"], node.kind is NodeKind.SECRET_ENV
     value = surroundings.secret_variable(name) if is_secret else surroundings.variable(node.address, name)
+    if value is None and is_secret and run.context.capture:
+        value = UNKNOWN  # no API will be asked, so no credential is needed
     if value is None:
         value = settings.get("default")
     if value is None:
-        raise DeedError(
+        raise (SecretUnset if is_secret else DeedError)(
             f"{node.address}: the environment variable {name} is not set",
             where=[node.position],
             hint="Set it." if is_secret else "Set it, or give the declaration a `default`.",

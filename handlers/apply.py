@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..domain.errors import Refused
+from ..domain.errors import InvalidCommand, Refused
 from .approval import Approval
 from .carrying_out import ApplyResult, carry_out
 from .command import Converging
@@ -20,6 +20,11 @@ class Apply(Converging):
 
 def apply(session: Session, command: Apply, approval: Approval) -> ApplyResult:
     """What can be planned only once other changes are made gets a round, and a transaction, of its own."""
+    if command.against == "recorded":
+        raise InvalidCommand(
+            "a plan --against recorded cannot be applied: a capture is not the estate",
+            hint="Drop --against recorded.",
+        )
     toolbox = Toolbox(session)
     target = working_target(session, command, toolbox)
     superseded = tuple(revision_of(session.writing(), each) for each in command.supersede)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ..domain.errors import DeedError
+from ..domain.errors import DeedError, Refused, StalePlan
 from .comparison import Comparison
 from .plan_result import PlanNotKnown, PlanResult
 from .policies import refuse_violations
@@ -40,6 +40,19 @@ def get_approval(
     if plan.obstructed:
         raise PlanNotKnown(result)
     refuse_violations(result.violations)
+    unmanaged = [change.address for change in plan.changes if change.unmanaged]
+    if unmanaged and not comparison.command.delete_unmanaged:
+        more = f" and {len(unmanaged) - 1} more" if unmanaged[1:] else ""
+        raise Refused(
+            f"this would delete what deed never managed: {unmanaged[0]}{more}",
+            hint="Nothing was applied. Adopt each with its import command, or pass --delete-unmanaged.",
+        )
+    if approval.approve is None and result.vanishings and not comparison.command.accept_vanished:
+        raise Refused(
+            str(result.vanishings[0]),
+            hint="Nothing was applied. Check them. If the objects are truly gone, approve the plan at a"
+            " terminal, or pass --accept-vanished.",
+        )
     if approval.approve is None:
         refuse_unless_superseded(result.redoes, superseded)
     elif plan.has_work:
@@ -49,3 +62,25 @@ def get_approval(
             approved = False
         if not approved:
             raise Declined
+    if unmanaged:
+        _refuse_if_no_longer_unmanaged(comparison)
+
+
+def _refuse_if_no_longer_unmanaged(comparison: Comparison) -> None:
+    """No lock covers an object that has no record, so the records are looked at again at the last moment."""
+    assert comparison.store is not None
+    comparison.store.catch_up()
+    now, hint = comparison.store.current(), "Nothing was applied. Plan again."
+    recorded = {
+        (held.binding.type, str(held.object.attributes.get("id") or held.object.identity)): address
+        for address, record in now.records.items()
+        for held in filter(None, (record.current, *record.deposed.values()))
+    }
+    being_made = {each.type: each.address for each in now.intents if each.operation == "create"}
+    for change in comparison.plan.changes:
+        if not (change.unmanaged and (found := change.prior and change.prior.object)):
+            continue
+        if address := recorded.get((change.type, str(found.attributes.get("id") or found.identity))):
+            raise StalePlan(f"{change.address} has been recorded as {address} since this plan", hint=hint)
+        if address := being_made.get(change.type):
+            raise StalePlan(f"{change.address} may be {address}, whose creation has no result yet", hint=hint)

@@ -57,6 +57,8 @@ class PlanningCommand(WritingCommand):
     parallelism: int = Field(default=10, ge=1, le=1000)
     policies: tuple[Path, ...] = ()
     lock_timeout: str | None = None
+    delete_unmanaged: bool = False
+    accept_vanished: bool = False
 
 
 class Selection(Model):
@@ -69,16 +71,23 @@ class Selection(Model):
 class Converging(PlanningCommand, SpecInputs, Selection):
     """What `plan`, `diff` and `apply` share."""
 
-    against: Literal["refreshed", "state"] = "refreshed"
+    against: Literal["refreshed", "state", "live", "recorded"] = "refreshed"
+    recorded: Path | None = None
     replace: tuple[TypedAddress, ...] = ()
     destroy: bool = False
 
     def options(self) -> PlanOptions:
         if self.destroy and self.replace:
             raise DeedError("--replace and --destroy cannot be used together", hint="Drop one of them.")
+        if (self.against == "recorded") != (self.recorded is not None):
+            raise InvalidCommand("--against recorded and --recorded FILE go together", hint="Give both.")
+        if self.destroy and self.against == "live":
+            raise InvalidCommand("a destroy deletes only what is recorded", hint="Drop --against live.")
+        if self.delete_unmanaged and self.against != "live":
+            raise InvalidCommand("--delete-unmanaged needs --against live", hint="Give both, or neither.")
         return PlanOptions(
             purpose="destroy" if self.destroy else "converge",
-            refresh=self.against == "refreshed",
+            refresh=self.against != "state",
             replace=frozenset(self.replace),
             only=self.only,
             allow_destroy=frozenset(self.allow_destroy),

@@ -49,6 +49,7 @@ class Comparison:
         self.session, self.store, self.current = session, store, current
         self.toolbox, self.target, self.command = toolbox, target, command
         self.surroundings = LiveSurroundings(session, target.variables)
+        self.surroundings.on_secret = toolbox.guard
         self.recorder = Recorder()
         self.planned_at: PlannedAt | None = None  # where that is earlier than `current`
         self.policy_texts = read_policy_files(command.policies)
@@ -60,14 +61,20 @@ class Comparison:
             command.parallelism,
             toolbox.program_paths(),
             tape=self.recorder if keep_answers else None,
+            capture=target.capture,
         )
+        if target.capture:
+            from ..providers.offline import OfflineProviders
+
+            self.context.providers = OfflineProviders(toolbox.providers)
 
     @cached_property
     def plan(self) -> Plan:
         target, context = self.target, self.context
         if target.outputs is not None:
             return plan_of_records_alone(target, self.current)
-        options = replace(target.options, fresh=self._fresh_records())
+        fresh = frozenset() if target.reads_all else target.options.fresh | self._fresh_records()
+        options = replace(target.options, fresh=fresh)
         planning = make_plan(target.declaration, self.current, options, context, target.staging)
         plan = run_to_end(planning, context.interruption, context.progress)
         plan.warnings += [*target.declaration.notes, *self._changed_inputs(), *_unclaimed(plan)]
@@ -109,6 +116,8 @@ class Comparison:
 
     def observations(self, txn: Transaction) -> list[Event]:
         assert self.store is not None
+        if self.target.capture:
+            return []  # nothing was read, and a file that anyone may edit must leave no mark
         digest = self.snapshot and Blobs(self.store).put_snapshot(self.snapshot)
         return observations(txn.id, self.plan, self.current, digest)
 
@@ -123,6 +132,8 @@ class Comparison:
             redoes=redone,
             txn=txn,
         )
+        if self.target.capture:
+            result = replace(result, against="recorded")
         policies = [*self.target.declaration.policies, *policies_in(self.policy_texts)]
         return (
             replace(result, violations=judge(policies, self.plan, result, self.session.git[0]))

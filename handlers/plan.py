@@ -7,6 +7,7 @@ from ..domain.errors import InvalidCommand
 from ..domain.plans import WRITING
 from .command import Converging
 from .comparison import Comparison, current_side
+from .overwriting import refuse_to_overwrite_another_kind
 from .plan_result import PlanResult
 from .policies import violation_events
 from .session import Session
@@ -18,13 +19,30 @@ class MakePlan(Converging):
     record: bool = True
     out: Path | None = None
     reserve: str | None = None
+    capture: Path | None = None
 
 
 def plan(session: Session, command: MakePlan) -> PlanResult:
     if not command.record and (command.out or command.reserve):
         raise InvalidCommand("a plan that is saved or reserves must be recorded", hint="Drop --no-record.")
+    if command.against == "recorded" and (command.out or command.reserve):
+        raise InvalidCommand(
+            "a plan --against recorded cannot be applied, so it is not saved and reserves nothing",
+            hint="Drop --out and --reserve, or plan against the providers.",
+        )
+    if command.capture and command.against in ("state", "recorded"):
+        raise InvalidCommand(
+            f"--against {command.against} reads nothing to capture", hint="Drop one of them."
+        )
+    if command.capture and not command.capture.resolve().parent.is_dir():
+        raise InvalidCommand(f"--capture: there is no directory {command.capture.parent}", hint="Make it.")
+    if command.out:
+        refuse_to_overwrite_another_kind(command.out, "a saved plan", b'"format"', b'"position"')
+    if command.capture:
+        refuse_to_overwrite_another_kind(command.capture, "a capture", b"format", b"resources")
     toolbox = Toolbox(session)
     target = working_target(session, command, toolbox)
+    target.reads_all |= command.capture is not None
     store = session.writing() if command.record else session.reading(untouched=True)
     comparison = Comparison(
         session, store, current_side(store), toolbox, target, command, keep_answers=bool(command.out)
@@ -32,6 +50,12 @@ def plan(session: Session, command: MakePlan) -> PlanResult:
     result = (
         recorded_plan(comparison, "plan", reserve=command.reserve) if command.record else comparison.result()
     )
+    if command.capture:
+        from ..domain.capture import sightings_of
+        from .capture_file import write_capture
+
+        write_capture(command.capture, sightings_of(comparison.plan))
+        session.note(f"Captured in {command.capture}.")
     if command.out is None or result.exit_code == 1:
         return result
     from .saved_plans import save_plan
@@ -41,11 +65,19 @@ def plan(session: Session, command: MakePlan) -> PlanResult:
 
 
 def working_target(session: Session, command: Converging, toolbox: Toolbox) -> Target:
-    options = command.options()
+    target = Target(NOTHING_DECLARED, command.options(), reads_all=command.against in ("live", "recorded"))
+    if command.against == "live":
+        from .scope import scope_of
+
+        target.options = replace(target.options, scope=scope_of(session))
+    if command.recorded:
+        from .capture_file import read_capture
+
+        target.capture = read_capture(command.recorded)
     if command.destroy and not has_spec(session):
-        return Target(NOTHING_DECLARED, options)
+        return target
     snapshot, loaded = load_working_spec(session, command, toolbox)
-    return Target(loaded.declaration, options, snapshot)
+    return replace(target, declaration=loaded.declaration, snapshot=snapshot)
 
 
 def recorded_plan(comparison: Comparison, kind: str, *, reserve: str | None = None) -> PlanResult:

@@ -18,6 +18,7 @@ from ..domain.plans import UNPLANNED, WRITING, Action, Change, OutputChange, Pla
 from ..domain.records import Held, Record
 from ..domain.secrets import masked, up_to_secret
 from ..domain.values import NO_PATHS, Value
+from ..domain.vanishing import Vanishing, vanishings
 from .command import PlanningCommand
 from .documents import own_fields
 from .policies import PolicyViolation
@@ -62,6 +63,10 @@ class PlanRow:
     drift_changes: tuple[AttributeChange, ...] = ()
     drift_since: datetime | None = None
     undoes_drift: bool = False  # an update that only drift calls for: its configuration is as last applied
+    would_undo: bool = False  # of a drift read: an apply would undo it, or some of it
+    noise: tuple[str, ...] = ()  # of a drift read: the drifted attributes that an apply would leave
+    unmanaged: bool = False  # a listing found it, and nothing declares or records it
+    import_command: str | None = None
     blocked: bool = False
     why: str | None = None  # it is blocked, unknown or deferred
     hint: str | None = None
@@ -105,6 +110,7 @@ class PlanStats:
     opened: int
     called: int
     oldest_read: datetime | None  # among the records that were not read
+    listed: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +133,11 @@ class PlanResult:
     warnings: tuple[str, ...]
     environment: str | None
     violations: "tuple[PolicyViolation, ...]" = ()
+    against: str = "refreshed"
+    listed_types: tuple[str, ...] = ()
+    unlistable_types: tuple[str, ...] = ()
+    vanishings: tuple[Vanishing, ...] = ()
+    undelivered: str | None = None  # why the webhook did not get it
     saved_to: Path | None = None
     stale: tuple[str, ...] = ()  # of a saved plan: why it can no longer be applied
 
@@ -138,7 +149,11 @@ class PlanResult:
 
     @property
     def exit_code(self) -> int:
-        return 1 if self.violations else {"clean": 0, "changes": 2, "unknown": 1}[self.status]
+        return (
+            1
+            if self.violations or self.undelivered
+            else {"clean": 0, "changes": 2, "unknown": 1}[self.status]
+        )
 
     @property
     def raw(self) -> dict[str, Any]:
@@ -202,6 +217,10 @@ def plan_result(
         redoes=redoes,
         warnings=tuple(plan.warnings),
         environment=session.env,
+        against="live" if plan.listed else "refreshed" if plan.options.refresh else "state",
+        listed_types=plan.listed.types if plan.listed else (),
+        unlistable_types=plan.listed.unlistable if plan.listed else (),
+        vanishings=vanishings(plan),
     )
 
 
@@ -290,6 +309,8 @@ class _Rows:
             else (),
             drift_since=mark.since if mark and drift else None,
             undoes_drift=drift == "drifted" and action == "update" and _is_configured_alike(prior, planned),
+            unmanaged=change.unmanaged,
+            import_command=change.adoption,
             blocked=blocked,
             why=obstacle and obstacle.what,
             hint=obstacle and obstacle.hint,
@@ -347,4 +368,5 @@ def _stats(plan: Plan, current: Current, rows: tuple[PlanRow, ...]) -> PlanStats
         opened=plan.opened,
         called=plan.called,
         oldest_read=min(unread_since, default=None),
+        listed=plan.listed.objects if plan.listed else 0,
     )

@@ -4,7 +4,7 @@ import getpass
 import os
 import secrets
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -62,6 +62,9 @@ class Session:
 
     def __exit__(self, *error: object) -> None:
         self._resources.close()
+
+    def at_end(self, work: Callable[[], None]) -> None:
+        self._resources.callback(work)
 
     def note(self, text: str) -> None:
         self.progress(Progress("note", text))

@@ -18,18 +18,27 @@ _EstateId = Annotated[str, StringConstraints(pattern=r"^[0-9a-z]{1,32}$")]
 _EnvironmentName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 
 
+class ScopeSettings(Model):
+    """What `--against live` lists."""
+
+    types: tuple[str, ...] | None = None
+    filters: dict[str, dict[str, Any]] = {}
+
+
 class Binding(Model):
     """A log, and the tags that go with it."""
 
     estate: _EstateId | None = None
     store: str | None = None
     tags: dict[str, StrictStr | StrictBool | StrictInt] = {}
+    scope: ScopeSettings | None = None
 
 
 class Settings(Model):
     estate: _EstateId | None = None
     store: str | None = None
     env: dict[_EnvironmentName, Binding] = {}
+    scope: ScopeSettings | None = None
     provider_sources: tuple[str, ...] | None = None
     trusted_signers: tuple[TrustedSigner, ...] = ()
 
@@ -44,6 +53,7 @@ def read_settings(root: Path) -> Settings:
         place, what, hint = ".".join(map(str, problem["loc"])), problem["msg"], None
         if problem["type"] == "extra_forbidden":
             known = [*Settings.model_fields, *Binding.model_fields, *TrustedSigner.model_fields]
+            known += ScopeSettings.model_fields
             what, hint = "no such setting", did_you_mean(str(problem["loc"][-1]), known)
         what = what.replace("a valid tuple", "a list")
         raise DeedError(

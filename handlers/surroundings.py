@@ -20,6 +20,7 @@ class LiveSurroundings:
     def __init__(self, session: Session, variables: Variables | None = None) -> None:
         self.variables_read: dict[str, str] = {}
         self.outputs_read: dict[str, Attributes] = {}
+        self.on_secret: Callable[[list[str]], None] = lambda values: None
         self._session = session
         self._variables = variables
 
@@ -30,6 +31,7 @@ class LiveSurroundings:
         return value
 
     def secret_variable(self, name: str) -> Value:
+        self.on_secret([os.environ.get(name, "")])
         return os.environ.get(name)
 
     def remote_outputs(self, state: Attributes) -> Attributes:

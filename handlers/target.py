@@ -8,11 +8,11 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import spec
 from ..domain.address import Address
-from ..domain.errors import Refused
+from ..domain.errors import InvalidSpec, Refused
 from ..domain.events import ChangeStarted
 from ..domain.ledger import Staging
 from ..domain.nodes import Declaration, Node, NodeKind, Snapshot
@@ -25,6 +25,9 @@ from .command import SpecInputs
 from .session import Session, os_user
 from .toolbox import Toolbox
 
+if TYPE_CHECKING:
+    from ..domain.capture import Capture
+
 NOTHING_DECLARED = Declaration({})
 
 
@@ -34,6 +37,8 @@ class Target:
     options: PlanOptions
     snapshot: Snapshot | None = None  # the working tree, if that is the source
     staging: Staging = field(default_factory=Staging)
+    capture: "Capture | None" = None  # stands in for every read
+    reads_all: bool = False  # whatever ages the spec declares
     # The rest is for going back, where nodes come from snapshots that the log holds already.
     recipe: dict[str, Any] = field(default_factory=dict)  # how a replay arrives at this target again
     provenance: Callable[[Address], Provenance] | None = None
@@ -60,6 +65,12 @@ def working_snapshot(session: Session, inputs: SpecInputs) -> Snapshot:
 
 def load_working_spec(session: Session, inputs: SpecInputs, toolbox: Toolbox) -> tuple[Snapshot, "spec.Spec"]:
     snapshot = working_snapshot(session, inputs)
+    if not any(text.strip() for name, text in snapshot.files.items() if "/" not in name):
+        # More likely a file that was cut short than a wish to destroy everything.
+        raise InvalidSpec(
+            "the spec's files are empty",
+            hint="To delete all that is recorded, remove them and run `deed destroy`.",
+        )
     toolbox.require(spec.requirements(snapshot))
     return snapshot, spec.load(snapshot, toolbox.providers.schema)
 

@@ -1,14 +1,18 @@
 """The providers that one command uses, installed when they are first needed."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 
+from ..domain.errors import InvalidCommand
 from ..domain.nodes import Requirement
 from ..domain.pins import Pin
 from ..domain.records import Binding, Record
 from ..providers.install import DEFAULT_SOURCES, Installed, Installer
+from ..providers.interface import Providers
 from ..providers.kept_schemas import WatchedProviders
 from ..providers.pool import ProviderPool
+from ..providers.python.finding import find_python_provider
 from .lockfile import read_pins, write_pins
 from .session import Session
 
@@ -25,7 +29,8 @@ class Toolbox(Mapping[str, Installed]):
         self._pins = read_pins(session.root)
         self._requirements: dict[str, Requirement] = {}
         self._installed: dict[str, Installed] = {}
-        self.providers = WatchedProviders(ProviderPool(self, root=session.root))
+        self.guard: Callable[[Iterable[str]], None] = lambda credentials: None  # keeps them from a recording
+        self.providers = WatchedProviders(self._exchanging(ProviderPool(self, root=session.root), session))
 
     def require(self, requirements: Iterable[Requirement]) -> None:
         for requirement in requirements:
@@ -64,10 +69,29 @@ class Toolbox(Mapping[str, Installed]):
             write_pins(self._root, pins)
             self._pins = pins
 
+    def _exchanging(self, pool: ProviderPool, session: Session) -> Providers:
+        record, serve = os.environ.get("DEED_RECORD"), os.environ.get("DEED_FIXTURES")
+        if not (record or serve):
+            return pool
+        if record and serve:
+            raise InvalidCommand("DEED_RECORD and DEED_FIXTURES are both set", hint="Unset one of them.")
+
+        from ..providers.exchanges import Fixtures, Recording
+        from ..providers.fixtures import ExchangingProviders
+
+        if serve:
+            session.note(f"Providers answer from {serve} (DEED_FIXTURES): nothing real is read or changed.")
+            return ExchangingProviders(pool, Fixtures(Path(serve)))
+        recording = Recording(Path(record or "").absolute())
+        self.guard = recording.guard
+        session.at_end(recording.write)
+        return ExchangingProviders(pool, recording)
+
     def __getitem__(self, source: str) -> Installed:
         if source not in self._installed:
             requirement = self._requirements.get(source, Requirement(source))
-            self._installed[source] = self._installer.ensure(
+            python = find_python_provider(requirement, self._root, is_pinned=source in self._pins)
+            self._installed[source] = python or self._installer.ensure(
                 requirement, self._pins.get(source), upgrade=self._upgrade
             )
         return self._installed[source]

@@ -7,11 +7,14 @@ answers with an error and `ProviderLost` when no answer comes, except as `apply`
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
+from ..domain.errors import ProviderError
 from ..domain.objects import RemoteObject
 from ..domain.schema import Family, ProviderSchema
 from ..domain.values import Attributes, Value, ValuePath
+
+ChangingDependency: TypeAlias = tuple[str, str, str]  # its address, its type, and "update" or "replace"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,10 @@ class Answer:
     renew_at: datetime | None = None
     warnings: tuple[str, ...] = ()
     errors: tuple[str, ...] = ()
+
+
+class CannotSay(ProviderError):
+    """It is not configured, and only a configured provider could answer."""
 
 
 class Provider(Protocol):
@@ -54,8 +61,12 @@ class Provider(Protocol):
         proposed: Attributes,
         config: Attributes,
         private: bytes,
+        dependencies: Sequence[ChangingDependency] = (),
     ) -> Answer:
-        """`object`, `requires_replace` and `legacy`. With no prior, it plans a creation."""
+        """`object`, `requires_replace` and `legacy`. With no prior, it plans a creation.
+
+        `value` may insist on "update" or "replace", whatever differs.
+        """
         ...
 
     async def plan_delete(self, type_name: str, prior: RemoteObject) -> Answer:
@@ -77,6 +88,10 @@ class Provider(Protocol):
 
     async def import_object(self, type_name: str, id_or_identity: str | Attributes) -> Answer:
         """`object`: a stub, which must be read before it means anything."""
+        ...
+
+    async def list_objects(self, type_name: str, config: Attributes) -> Answer:
+        """`value`: each object's id or identity, as `import_object` takes it. A part is an error."""
         ...
 
     async def move(self, type_name: str, source: str, source_type: str, stored: RemoteObject) -> Answer:

@@ -7,13 +7,19 @@ import os
 import threading
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..domain.errors import DeedError, ProviderError
+from ..domain.schema import ProviderSchema
 from .install import Installed
 from .install.cache import write_whole
 from .interface import Provider
 from .plugin.process import Program
 from .plugin.schema_file import FORMAT, SchemaFile
+from .python.finding import PYTHON
+
+if TYPE_CHECKING:
+    from .python.api import Wiring
 
 
 class ProviderPool:
@@ -22,20 +28,37 @@ class ProviderPool:
     def __init__(self, installed: Mapping[str, Installed], *, root: Path) -> None:
         self._installed = installed
         self._root = root.absolute()
-        self._schemas: dict[str, SchemaFile] = {}
+        self._schemas: dict[str, ProviderSchema] = {}
         self._loading = threading.Lock()
 
-    def schema(self, source: str) -> SchemaFile:
+    def schema(self, source: str) -> ProviderSchema:
         if source not in self._schemas:
             with self._loading:
                 if source not in self._schemas:
                     self._schemas[source] = self._load_schema(source)
         return self._schemas[source]
 
+    def is_python(self, source: str) -> bool:
+        return source in self._installed and self._installed[source].origin == PYTHON
+
+    def python_provider(self, source: str, wiring: "Wiring | None" = None) -> Provider:
+        from .python.api import Wiring
+        from .python.describe import PythonSchema
+        from .python.provider import PythonProvider
+
+        schema = self.schema(source)
+        assert isinstance(schema, PythonSchema)
+        return PythonProvider(schema, wiring or Wiring())
+
     async def start(self, source: str) -> Provider:
+        if self.is_python(source):
+            return self.python_provider(source)
+
         from .plugin.provider import PluginProvider  # commands that need only schemas never load this
 
-        provider = PluginProvider(self._program(source), self.schema(source), _timeout())
+        schema = self.schema(source)
+        assert isinstance(schema, SchemaFile)
+        provider = PluginProvider(self._program(source), schema, _timeout())
         await provider.start()
         return provider
 
@@ -45,7 +68,12 @@ class ProviderPool:
         installed = self._installed[source]
         return Program(source, installed.version, installed.executable, self._root)
 
-    def _load_schema(self, source: str) -> SchemaFile:
+    def _load_schema(self, source: str) -> ProviderSchema:
+        if self.is_python(source):
+            from .python.describe import PythonSchema
+
+            return PythonSchema(self._installed[source])
+
         program = self._program(source)
         cached = None
         with contextlib.suppress(OSError, ValueError):

@@ -12,7 +12,7 @@ from ..domain.objects import RemoteObject
 from ..domain.packing import fingerprint
 from ..domain.schema import Block, Family, ProviderSchema
 from ..domain.values import UNKNOWN, Attributes, Value
-from .interface import Answer, Provider
+from .interface import Answer, ChangingDependency, Provider
 
 _OBJECT_AS_SENT = "="  # most answers to a read or a plan, so an unchanged resource costs a few bytes
 
@@ -35,12 +35,20 @@ class Tape(Protocol):
         ...
 
 
+class Keeper(Protocol):
+    def keep(self, place: str, method: str, request: bytes, answer: Any) -> None: ...
+
+
+class Answerer(Protocol):
+    def answer(self, place: str, method: str, request: bytes) -> Any: ...
+
+
 class Recorder:
     def __init__(self) -> None:
         self._answers: list[list[Any]] = []
 
     def over(self, provider: Provider, place: str, scrub: Callable[[str], str]) -> Provider:
-        return _RecordingProvider(provider, place, scrub, self)
+        return RecordingProvider(provider, place, scrub, self)
 
     def keep(self, place: str, method: str, request: bytes, answer: Any) -> None:
         self._answers.append([place, method, request, answer])
@@ -66,10 +74,10 @@ class Player:
         return self._schemas[source]
 
     async def start(self, source: str) -> Provider:
-        return _RecordedProvider(self.schema(source), "", self)
+        return RecordedProvider(self.schema(source), "", self)
 
     def over(self, provider: Provider, place: str, scrub: Callable[[str], str]) -> Provider:
-        return _RecordedProvider(provider.schema, place, self)
+        return RecordedProvider(provider.schema, place, self)
 
     def answer(self, place: str, method: str, request: bytes) -> Any:
         waiting = self._answers[place, method]
@@ -81,7 +89,7 @@ class Player:
         return answer
 
 
-class _Relay(ABC):
+class Relay(ABC):
     """Every request, by way of two methods: one for answers that decisions rest on, one for the others."""
 
     @property
@@ -113,8 +121,10 @@ class _Relay(ABC):
         proposed: Attributes,
         config: Attributes,
         private: bytes,
+        dependencies: Sequence[ChangingDependency] = (),
     ) -> Answer:
-        return await self._kept("plan", type_name, prior, proposed, config, private)
+        told = (dependencies,) if dependencies else ()  # so that stored requests keep their digests
+        return await self._kept("plan", type_name, prior, proposed, config, private, *told)
 
     async def plan_delete(self, type_name: str, prior: RemoteObject) -> Answer:
         return await self._kept("plan_delete", type_name, prior)
@@ -130,6 +140,9 @@ class _Relay(ABC):
 
     async def import_object(self, type_name: str, id_or_identity: str | Attributes) -> Answer:
         return await self._kept("import_object", type_name, id_or_identity)
+
+    async def list_objects(self, type_name: str, config: Attributes) -> Answer:
+        return await self._kept("list_objects", type_name, config)
 
     async def move(self, type_name: str, source: str, source_type: str, stored: RemoteObject) -> Answer:
         return await self._kept("move", type_name, source, source_type, stored)
@@ -156,7 +169,7 @@ class _Relay(ABC):
         await self._passing("close")
 
     def _resource_block(self, method: str, name: str) -> Block:
-        is_resource = method not in ("read_data", "call")
+        is_resource = method not in ("read_data", "call", "list_objects")
         return self.schema.of_type(Family.RESOURCE, name).block if is_resource else Block()
 
     def _request(self, method: str, arguments: Sequence[Any]) -> bytes:
@@ -173,8 +186,8 @@ class _Relay(ABC):
         return fingerprint(parts)[:8]
 
 
-class _RecordingProvider(_Relay):
-    def __init__(self, inner: Provider, place: str, scrub: Callable[[str], str], recorder: Recorder) -> None:
+class RecordingProvider(Relay):
+    def __init__(self, inner: Provider, place: str, scrub: Callable[[str], str], recorder: Keeper) -> None:
         self._inner, self._place, self._scrub, self._recorder = inner, place, scrub, recorder
 
     @property
@@ -212,8 +225,8 @@ class _RecordingProvider(_Relay):
         return kept if answer.value is None else {**kept, "value": answer.value}
 
 
-class _RecordedProvider(_Relay):
-    def __init__(self, schema: ProviderSchema, place: str, player: Player) -> None:
+class RecordedProvider(Relay):
+    def __init__(self, schema: ProviderSchema, place: str, player: Answerer) -> None:
         self._schema, self._place, self._player = schema, place, player
 
     @property
@@ -221,11 +234,7 @@ class _RecordedProvider(_Relay):
         return self._schema
 
     async def _passing(self, method: str, *arguments: Any) -> Any:
-        if method != "open_ephemeral":
-            return Answer()
-        # Nothing recorded may depend on an ephemeral value, so unknown serves as well as the real one.
-        block = self._schema.of_type(Family.EPHEMERAL, arguments[0]).block
-        return Answer(RemoteObject(dict.fromkeys([*block.attributes, *block.blocks], UNKNOWN)))
+        return unknown_ephemeral(self._schema, arguments[0]) if method == "open_ephemeral" else Answer()
 
     async def _kept(self, method: str, *arguments: Any) -> Answer:
         stored = self._player.answer(self._place, method, self._request(method, arguments))
@@ -243,3 +252,9 @@ class _RecordedProvider(_Relay):
             legacy=stored.get("legacy", False),
             errors=tuple(stored.get("errors", ())),
         )
+
+
+def unknown_ephemeral(schema: ProviderSchema, type_name: str) -> Answer:
+    """Nothing recorded may depend on an ephemeral value, so unknown serves as well as the real one."""
+    block = schema.of_type(Family.EPHEMERAL, type_name).block
+    return Answer(RemoteObject(dict.fromkeys([*block.attributes, *block.blocks], UNKNOWN)))

@@ -1,6 +1,7 @@
 """Where nodes meet the evaluator: which structs are nodes, and what reading one gives."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..domain.address import Address, format_address
@@ -40,7 +41,9 @@ BUILTIN_BLOCKS = {
 }
 
 
-class Ephemeral(NamedTuple):
+# Not a tuple: one for a node named `secret` would equal the mark SECRET, and be lost in a set beside it.
+@dataclass(frozen=True, slots=True)
+class Ephemeral:
     """The mark of a value that came from an ephemeral node."""
 
     address: Address

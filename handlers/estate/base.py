@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, Self, TypedDict
 
 from ...domain.errors import DeedError, InvalidCommand
 from ...domain.progress import ProgressCallback
@@ -33,6 +33,8 @@ class Running(Noted, total=False):
     parallelism: int
     policies: Sequence[str | os.PathLike[str]]
     lock_timeout: str | None
+    delete_unmanaged: bool
+    accept_vanished: bool
 
 
 class RunningWithInputs(Running, Inputs, total=False):
@@ -45,7 +47,8 @@ class Selecting(Running, total=False):
 
 
 class Planning(Selecting, Inputs, total=False):
-    against: Literal["refreshed", "state"]
+    against: Literal["refreshed", "state", "live", "recorded"]
+    recorded: str | os.PathLike[str] | None
     replace: Sequence[str]
 
 
@@ -63,6 +66,11 @@ class EstateBase:
         self.env = env
         self._actor = actor
         self._progress = progress
+
+    def at(self, path: str | os.PathLike[str]) -> Self:
+        """The same caller, in another project. A relative path starts from this one."""
+        other = self.path / Path(path).expanduser()
+        return type(self)(other, env=self.env, actor=self._actor, progress=self._progress)
 
     def __repr__(self) -> str:
         return f"Estate({str(self.path)!r})"

@@ -22,17 +22,22 @@ class ChangingMethods(EstateBase):
         record: bool = True,
         out: str | os.PathLike[str] | None = None,
         reserve: str | None = None,
+        capture: str | os.PathLike[str] | None = None,
         **options: Unpack[Planning],
     ) -> "PlanResult":
         """What an apply would do. With `record` off, it writes nothing to the project or the log.
 
         `out` saves it, if it could be applied. `reserve` keeps others from what it changes, for so long.
+        `capture` writes what it read, for a plan with `against="recorded"`.
         """
         from ..plan import MakePlan, plan
 
         with self._session() as session:
             return plan(
-                session, MakePlan.of(options, destroy=destroy, record=record, out=out, reserve=reserve)
+                session,
+                MakePlan.of(
+                    options, destroy=destroy, record=record, out=out, reserve=reserve, capture=capture
+                ),
             )
 
     def saved_plan(self, file: str | os.PathLike[str], *, reveal_sensitive: bool = False) -> "PlanResult":
@@ -106,9 +111,17 @@ class ChangingMethods(EstateBase):
         with self._session() as session:
             return apply(session, Apply.of(options, destroy=True), Approval(review, approve))
 
-    def drift(self, *, only: Sequence[str] = (), **options: Unpack[RunningWithInputs]) -> "PlanResult":
+    def drift(
+        self,
+        *,
+        only: Sequence[str] = (),
+        due: bool = False,
+        limit: int | None = None,
+        webhook: str | None = None,
+        **options: Unpack[RunningWithInputs],
+    ) -> "PlanResult":
         """Reads every record through its provider, and appends what differs."""
         from ..drift import Drift, drift
 
         with self._session() as session:
-            return drift(session, Drift.of(options, only=only))
+            return drift(session, Drift.of(options, only=only, due=due, limit=limit, webhook=webhook))

@@ -33,6 +33,7 @@ class Installed:
     origin: str  # the entry of the sources that supplied it, or "path"
     pin: Pin | None  # the lock file's entry as it should now be; None for `$path`
     cache: Path = field(default_factory=default_cache)  # where its schema is kept
+    reference: str | None = None  # MODULE:CLASS, for a Python provider that has no file of its own
 
 
 class Installer:

@@ -43,11 +43,15 @@ class Connection:
         self.process = process
         self._channel = grpc.aio.insecure_channel(endpoint.target, _OPTIONS)
         self._stubs = {name: self._channel.unary_unary(m.path(endpoint.major)) for name, m in METHODS.items()}
+        self._list = self._channel.unary_stream(METHODS["list"].path(endpoint.major))
         self._draining = asyncio.create_task(self._drain_output())
 
     async def call(self, method: str, fields: dict[str, Any], timeout: float | None) -> Any:
         request = message(METHODS[method].request)(**fields).SerializeToString()
         try:
+            if method == "list":
+                stream = self._list(request, timeout=timeout)
+                return [_parse(self.process, method, each) async for each in stream]
             reply = await self._stubs[method](request, timeout=timeout)
         except grpc.aio.AioRpcError as error:
             raise await asyncio.to_thread(_explain, self.process, method, error) from None

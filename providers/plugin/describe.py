@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ...domain.errors import ProviderError
@@ -73,7 +74,10 @@ class _Reader:
         for family, schemas in (families | {Family.EPHEMERAL: reply.ephemerals}).items():
             for name in sorted(schemas):
                 identity = identities.get(name) if family is Family.RESOURCE else None
-                yield family, name, self._type_schema(schemas[name], identity)
+                schema = self._type_schema(schemas[name], identity)
+                if identity is not None and name in reply.listings:
+                    schema = replace(schema, listing=self.block(reply.listings[name].block))
+                yield family, name, schema
         for name in sorted(reply.functions):
             yield Family.FUNCTION, name, self._function(reply.functions[name])
 

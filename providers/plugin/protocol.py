@@ -40,6 +40,7 @@ METHODS = {
     "plan": Method("PlanRequest", "PlanReply", "PlanResourceChange"),
     "apply": Method("ApplyRequest", "ApplyReply", "ApplyResourceChange"),
     "import": Method("ImportRequest", "ImportReply", "ImportResourceState"),
+    "list": Method("ListRequest", "Listed", "ListResource"),
     "move": Method("MoveRequest", "MoveReply", "MoveResourceState"),
     "read_data": Method("ReadDataRequest", "ReadDataReply", "ReadDataSource"),
     "open": Method("OpenRequest", "OpenReply", "OpenEphemeralResource"),

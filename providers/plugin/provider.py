@@ -10,7 +10,7 @@ from ...domain.errors import ProviderError, ProviderLost
 from ...domain.objects import RemoteObject
 from ...domain.schema import Family
 from ...domain.values import UNKNOWN, Attributes, Value, is_known
-from ..interface import Answer
+from ..interface import Answer, ChangingDependency
 from .diagnostics import errors_and_warnings, value_path, warnings_or_raise
 from .objects import BLAME, ObjectCodec
 from .output import printable
@@ -22,6 +22,7 @@ from .wire import NULL, Codec, Malformed
 
 TERRAFORM_VERSION = "1.13.0"  # providers turn features on by this number
 
+_LIST_LIMIT = 1_000_000
 _CAPABILITIES = {"write_only": True}
 
 
@@ -106,6 +107,7 @@ class PluginProvider:
         proposed: Attributes,
         config: Attributes,
         private: bytes,
+        dependencies: Sequence[ChangingDependency] = (),
     ) -> Answer:
         codec = self._codec(type_name)
         reply = await self._plan(codec, type_name, prior, proposed, config, private)
@@ -182,6 +184,19 @@ class PluginProvider:
         if others := sorted({other.type_name for other in reply.objects} - {type_name, ""}):
             warnings += (printable(f"Related objects were not imported: {', '.join(others)}"),)
         return Answer(stub, warnings=warnings)
+
+    async def list_objects(self, type_name: str, config: Attributes) -> Answer:
+        codec = self._codec(type_name)
+        assert codec.schema.listing is not None
+        encoded = {"msgpack": Codec(codec.schema.listing).encode(config)}
+        replies = await self._session.call("list", type_name=type_name, config=encoded, limit=_LIST_LIMIT)
+        warnings = tuple(warning for reply in replies for warning in warnings_or_raise(reply))
+        if len(replies) >= _LIST_LIMIT:
+            raise ProviderError(f"there are over {_LIST_LIMIT} of them", hint="Narrow the scope.")
+        identities = [codec.identity(reply) for reply in replies if not _is_only_a_warning(reply)]
+        if not all(identities) or not is_known(identities):
+            raise codec.broken("it listed an object with no identity")
+        return Answer(value=identities, warnings=warnings)
 
     async def move(self, type_name: str, source: str, source_type: str, stored: RemoteObject) -> Answer:
         if not self.schema.capabilities.move:
@@ -322,6 +337,10 @@ def _settled(codec: ObjectCodec, reply: Any) -> tuple[str, ...]:
     if reply.HasField("deferred"):
         raise codec.broken("it deferred its answer, which deed had not allowed")
     return warnings
+
+
+def _is_only_a_warning(listed: Any) -> bool:
+    return bool(listed.diagnostics) and not listed.HasField("identity")
 
 
 def _result(codec: ObjectCodec, reply: Any, private: bytes) -> RemoteObject:

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from ...domain.schema import Block, Family, FunctionSchema, TypeSchema
 from ...domain.schema_codec import decode_block, decode_function, decode_type_schema, encode_schema
 
-FORMAT = 2  # part of a cached file's name
+FORMAT = 3  # part of a cached file's name
 
 Entry: TypeAlias = tuple[Family, str, TypeSchema | FunctionSchema]
 

@@ -237,7 +237,7 @@ def test_against_state_reads_nothing_and_says_so(project):
 
     shown = project.deed("plan", "--refresh=false", code=0).out
 
-    assert "0 read, 2 not read (last read up to" in shown
+    assert "0 read, 0 listed, 2 not read (last read up to" in shown
 
 
 def test_a_declined_plan_changes_nothing_and_is_in_the_log(project):

@@ -1,0 +1,1 @@
+"""Providers written in Python. Their authors import `deed.providers.sdk`."""
