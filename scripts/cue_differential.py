@@ -5,9 +5,6 @@
 It prints the first differences of each kind, shrunk, and fails on a different value or a crash.
 """
 
-# The checker cannot follow `deed` to the root of the repository.
-# pyright: reportMissingImports=false
-
 import argparse
 import json
 import os

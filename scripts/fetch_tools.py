@@ -7,9 +7,6 @@
 It prints where each is. Parallel runs are safe, and a warm one uses no network. DEED_TOOLS moves the cache.
 """
 
-# The checker cannot follow `deed` to the root of the repository.
-# pyright: reportMissingImports=false
-
 import asyncio
 import os
 import re

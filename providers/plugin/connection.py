@@ -129,8 +129,10 @@ def _explain(process: Process, method: str, error: Any) -> ProviderError:
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
     # All event loops that use gRPC wake on one socket, and those that come second log a harmless error.
+    # So does one that is woken for a loop which has closed meanwhile.
     error = record.exc_info[1] if record.exc_info else None
-    return not (isinstance(error, BlockingIOError) and "PollerCompletionQueue" in record.getMessage())
+    is_harmless = isinstance(error, BlockingIOError) or str(error) == "Event loop is closed"
+    return not (is_harmless and "PollerCompletionQueue" in record.getMessage())
 
 
 logging.getLogger("asyncio").addFilter(_is_worth_logging)
