@@ -47,15 +47,24 @@ def attributes_of(site: Site, struct: Vertex) -> list[tuple[str, Vertex]]:
 def everything_read(site: Site, struct: Vertex) -> list[Trace]:
     """What configuring the node could read. Raises for a mistake that no result can mend."""
     traces = [trace for trace in (struct.trace, struct.shape) if trace is not None]
-    for label, arc in struct.arcs.items():
-        is_set = type(label) is str and label[:1] != "$" and arc.presence == REGULAR
-        if is_set and shape_within(site.block, str(label)) is None:
-            # Embedding a type opens it, but the provider would never see the field.
-            failure = fatal(arc.pos, "field not allowed").but(vertex=arc, refused=struct)
-            raise as_error(failure, heading=HEADING)
+    if (failure := _stray_field(site, struct)) is not None:
+        raise as_error(failure, heading=HEADING)
     for _, arc in attributes_of(site, struct):
         _gather(site, arc, traces)
     return traces
+
+
+def _stray_field(site: Site, struct: Vertex) -> Failure | None:
+    """Embedding a type opens it, but the provider would never see a field that its schema lacks."""
+    attributes, blocks = site.block.attributes, site.block.blocks
+    for label, arc in struct.arcs.items():
+        if label in attributes or label in blocks or type(label) is not str:
+            continue
+        if label[:1] != "$" and arc.presence == REGULAR:
+            # A suggestion of the nearest name would give a secret label away.
+            refused = None if arc.has_marked_label() else struct
+            return fatal(arc.pos, "field not allowed").but(vertex=arc, refused=refused)
+    return None
 
 
 def _gather(site: Site, arc: Vertex, traces: list[Trace]) -> None:
@@ -93,6 +102,8 @@ class Configuration:
         values: dict[str, Any] = {}
         if struct.failure is not None and not struct.failure.is_unknown:
             raise self.error(struct, struct.failure, ())
+        if (stray := _stray_field(self.site, struct)) is not None:  # a label may come from a result
+            raise failed(struct, stray)
         for label, arc in attributes_of(self.site, struct):
             if not is_constraint(block, label, ev.default(arc)):
                 self.put(values, label, arc, ())

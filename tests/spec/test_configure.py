@@ -295,3 +295,17 @@ def test_a_reused_evaluation_equals_a_fresh_one(nodes):
         results = {address: result for address in "abcr" if (result := choices.choice(options))}
         address = choices.choice("bcro")
         assert reused[address].configure(results) == nodes(body)[address].configure(results)
+
+
+@pytest.mark.parametrize("written", [f"{PET} & {{(a.id): 1}}", f"{{{PET}, (a.id): 1}}"])
+def test_a_label_from_a_result_must_be_an_attribute(nodes, written):
+    node = nodes(f"a: {PET}\nr: {written}")["r"]
+
+    assert node.configure({"a": pet("length")}).value == {"length": 1}
+    with pytest.raises(DeedError, match=r"r\.lenght: field not allowed") as refused:
+        node.configure({"a": pet("lenght")})
+    assert refused.value.hint == "Did you mean length?"
+
+    with pytest.raises(DeedError, match=r"r\.\(sensitive value\): field not allowed") as refused:
+        node.configure({"a": Marked(pet("lenght").value, frozenset({("id",)}))})
+    assert "leng" not in f"{refused.value.what} {refused.value.hint} {refused.value.excerpt}"
