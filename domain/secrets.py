@@ -5,7 +5,8 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
+from urllib.parse import quote, quote_plus
 
 from .values import Paths, Value, ValuePath, leaves, replace_at, untyped, value_at
 
@@ -15,13 +16,26 @@ HIDDEN = "(sensitive value)"
 _TELLING_LENGTH = 6
 _SHORTEST = 4  # from here, one still counts where it is the whole of a string
 
+# Any 16 characters in a row of a secret include one of its pieces.
+_PIECE_LENGTH = 12
+_PIECE_STEP = 5
+_PEM_PIECE_STEP = 26  # keys are long and many, and are quoted by the line
+_DIGEST_LENGTHS = (8, 24, 28, 32, 40, 44, 64, 88, 128)  # in hex and base64; 8 is a short secret in base64
+_WORD = re.compile(r"""[^\s"'`]+""")
+
+_Span: TypeAlias = tuple[int, int]
+
 
 class Secrets:
     """The secret strings that a run has met."""
 
     def __init__(self) -> None:
         self._met: set[str] = set()
-        self._by_prefix: dict[str, list[str]] = {}
+        self._lengths: dict[str, set[int]] = {}  # of the spellings, by how they start
+        self._spellings: set[str] = set()  # in lower case, as are the pieces
+        self._pieces: set[int] = set()  # their hashes
+        self._not_in_pieces: list[str] = []  # most runs have no message to scrub, and never cut them
+        self._joined: str | None = None
         self._whole_forms: set[str] = set()  # digests and short secrets
         self._in_messages_only: set[str] = set()
 
@@ -45,42 +59,72 @@ class Secrets:
             if isinstance(leaf, str) and (leaf in self._whole_forms or any(self._occurrences(leaf)))
         )
 
+    def any_contains(self, text: str) -> bool:
+        """Whether the text is a telling part of some secret."""
+        if self._joined is None:
+            self._joined = _folded("\0".join(self._met))
+        return len(text) >= _TELLING_LENGTH and _folded(text) in self._joined
+
     def scrub(self, message: str) -> str:
-        whole = {
-            *self._occurrences(message),
-            *(text for text in self._whole_forms if len(text) >= _TELLING_LENGTH and text in message),
-        }
-        short = []
+        """Hides long parts of secrets too: in `pw=…;host=…`, any part may be the one that matters."""
+        if not self._met and not self._in_messages_only:
+            return message
+        spans = list(self._occurrences(message))
+        spans += self._words_with_pieces(message, spans)
+        spans += [
+            (start, start + length)
+            for length in _DIGEST_LENGTHS
+            for start in range(len(message) - length + 1)
+            if message[start : start + length] in self._whole_forms
+        ]
         for text in self._in_messages_only:
             if len(text) >= _TELLING_LENGTH:
-                whole.update(form for form in _spellings(text) if form in message)
-            elif text in message:
-                short.append(text)
-        patterns = [re.escape(text) for text in sorted(whole, key=len, reverse=True)]
-        patterns += [rf"(?<!\w){re.escape(text)}(?!\w)" for text in short]
-        return re.sub("|".join(patterns), HIDDEN, message) if patterns else message
+                patterns = [re.escape(form) for form in _spellings(text) if form in message]
+            else:
+                patterns = [rf"(?<!\w){re.escape(text)}(?!\w)"] if text in message else []
+            spans += [found.span() for pattern in patterns for found in re.finditer(pattern, message)]
+        return _without(message, spans)
 
     def _add(self, text: str) -> None:
         self._met.add(text)
+        self._joined = None
         if len(text) < _TELLING_LENGTH:
             self._in_messages_only.add(text)
             if len(text) < _SHORTEST:
                 return
             self._whole_forms.update(_spellings(text))
         else:
-            for form in _spellings(text):
-                self._by_prefix.setdefault(form[:_TELLING_LENGTH], []).append(form)
+            self._not_in_pieces.append(text)
+            for form in map(_folded, _spellings(text)):
+                self._spellings.add(form)
+                self._lengths.setdefault(form[:_TELLING_LENGTH], set()).add(len(form))
         # Providers often offer a digest of an input as an id, which lets a weak password be guessed offline.
         for algorithm in ("md5", "sha1", "sha256", "sha512"):
             digest = hashlib.new(algorithm, _encoded(text), usedforsecurity=False).digest()
             self._whole_forms.update((digest.hex(), base64.b64encode(digest).decode()))
 
-    def _occurrences(self, text: str) -> Iterator[str]:
-        by_prefix = self._by_prefix
+    def _occurrences(self, text: str) -> Iterator[_Span]:
+        """In any letter case. Its cost does not grow with the number of secrets that start alike."""
+        lengths, text = self._lengths, _folded(text)
         for start in range(len(text) - _TELLING_LENGTH + 1):
-            for secret in by_prefix.get(text[start : start + _TELLING_LENGTH], ()):
-                if text.startswith(secret, start):
-                    yield secret
+            for length in lengths.get(text[start : start + _TELLING_LENGTH], ()):
+                if start + length <= len(text) and text[start : start + length] in self._spellings:
+                    yield start, start + length
+
+    def _words_with_pieces(self, message: str, whole: list[_Span]) -> list[_Span]:
+        while self._not_in_pieces:
+            text = _folded(self._not_in_pieces.pop())
+            step = _PEM_PIECE_STEP if text.startswith("-----begin") else _PIECE_STEP
+            starts = range(0, len(text) - _PIECE_LENGTH + 1, step)
+            self._pieces.update(hash(text[start : start + _PIECE_LENGTH]) for start in starts)
+        folded, is_shared = _folded(message), bytearray(len(message))
+        for start in range(len(folded) - _PIECE_LENGTH + 1):
+            if hash(folded[start : start + _PIECE_LENGTH]) in self._pieces:
+                is_shared[start : start + _PIECE_LENGTH] = b"\1" * _PIECE_LENGTH
+        for start, end in whole:
+            is_shared[start:end] = bytes(end - start)
+        # Where a shared part ends is not known exactly, so each word that it touches goes.
+        return [word.span() for word in _WORD.finditer(message) if 1 in is_shared[word.start() : word.end()]]
 
 
 def masked(value: Value, secret: Paths, *, reveal: bool = False) -> Any:
@@ -99,7 +143,24 @@ def _strings(value: Value) -> Iterator[str]:
 
 def _spellings(text: str) -> set[str]:
     quoted = json.dumps(text, ensure_ascii=False)[1:-1]
-    return {text, quoted, base64.b64encode(_encoded(text)).decode()}
+    raw = _encoded(text)
+    forms = {text, quoted, base64.b64encode(raw).decode()}
+    # Errors quote the URL that failed. What has several lines is in none, and is slow to encode.
+    return forms if "\n" in text or text.isalnum() else forms | {quote(raw, safe=""), quote_plus(raw)}
+
+
+def _folded(text: str) -> str:
+    """In lower case, with each character still in its place."""
+    return text.replace("\u0130", "i").lower().replace("\u03c2", "\u03c3")
+
+
+def _without(message: str, spans: list[_Span]) -> str:
+    pieces, position = [], 0
+    for start, end in sorted(spans):
+        if start >= position:
+            pieces += [message[position:start], HIDDEN]
+        position = max(position, end)
+    return "".join([*pieces, message[position:]])
 
 
 def _encoded(text: str) -> bytes:

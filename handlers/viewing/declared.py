@@ -19,7 +19,7 @@ from ...spec.natives import ProviderPackage
 from ...spec.program import program_of
 from ...spec.sites import Host
 from .schemas import Schemas
-from .source_text import SourceText
+from .source_text import Names, SourceText
 from .withholding import Withholder
 
 MODES = {
@@ -38,7 +38,7 @@ class Declared:
         self.nodes = {address: node for address, node in self.declaration.nodes.items() if node.kind in MODES}
         self.places = cache(self._places)
         self._learn_secrets()
-        names = {str(step) for address in self.nodes for step in address_steps(address)}
+        names = Names.of(self.nodes)
         sensitive = schemas.sensitive_names()
         self._texts = {
             name: SourceText(name, text, sensitive, names)

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ...domain.address import Address, address_steps
 from ...domain.errors import SourcePosition
 from ...domain.secrets import HIDDEN
 from ...spec.cue.scanner import Quoted, Token, scan
@@ -20,6 +21,23 @@ _FAMILIES = ("#Resource", "#Data", "#Ephemeral")
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 
 
+@dataclass(frozen=True, slots=True)
+class Names:
+    """The labels in a spec's addresses."""
+
+    nodes: frozenset[str]
+    modules: frozenset[str]
+
+    @classmethod
+    def of(cls, addresses: Iterable[Address]) -> "Names":
+        paths = [[str(step) for step in address_steps(address)] for address in addresses]
+        modules = frozenset(step for path in paths for step in path[:-1])
+        return cls(frozenset(path[-1] for path in paths) - modules, modules)
+
+    def __contains__(self, label: str) -> bool:
+        return label in self.nodes or label in self.modules
+
+
 @dataclass(slots=True)
 class _Scope:
     """What the brackets around a token, and the labels before it, say of it."""
@@ -28,6 +46,7 @@ class _Scope:
     suspect: bool = False  # by its type's schema, or by some type's where its own cannot be told
     type: str | None = None
     names_a_node: bool = False  # `password: random_password & {…}` is a resource, not a secret
+    in_module: bool = False  # in `secrets: {…}`, a node is no secret either, but its plain neighbours are
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,19 +58,22 @@ class _Literal:
 
 
 class SourceText:
-    def __init__(
-        self, name: str, text: str, sensitive: Mapping[str, Collection[str]], node_names: Collection[str]
-    ) -> None:
+    def __init__(self, name: str, text: str, sensitive: Mapping[str, Collection[str]], names: Names) -> None:
         self._source = Source(name, text)
         self._tokens = scan(self._source)
-        self._sensitive, self._node_names = sensitive, node_names
+        self._sensitive, self._names = sensitive, names
         self._sensitive_anywhere = {name for names in sensitive.values() for name in names}
         self._literals = list(self._literals_in(self._tokens, _Scope()))
 
     def named_secrets(self) -> Iterator[str]:
         for literal in self._literals:
             parts = literal.token.value.parts
-            if literal.guarded and len(parts) == 1 and isinstance(parts[0], str):
+            if (
+                literal.guarded
+                and len(parts) == 1
+                and isinstance(parts[0], str)
+                and parts[0] not in self._names
+            ):
                 yield parts[0]
 
     def block(self, position: SourcePosition, withholder: Withholder) -> dict[str, Any]:
@@ -116,9 +138,10 @@ class SourceText:
             following = tokens[index + 1]
             label = _label(tokens, index)
             if label is not None:
-                scope.names_a_node = label in self._node_names and not scope.guarded
+                scope.names_a_node = label in self._names.nodes and (scope.in_module or not scope.guarded)
+                scope.in_module = label in self._names.modules
                 scope.guarded = (
-                    scope.guarded and not _follows_node(tokens, index, self._node_names)
+                    scope.guarded and not _follows_node(tokens, index, self._names.nodes)
                 ) or bool(SECRET_NAME.search(label))
                 scope.suspect |= label in self._sensitive.get(scope.type or "", self._sensitive_anywhere)
             elif token.kind == "string":
@@ -141,7 +164,7 @@ class SourceText:
 
 
 def _inherited(scope: _Scope) -> _Scope:
-    return _Scope(scope.guarded, scope.suspect, scope.type)
+    return _Scope(scope.guarded, scope.suspect, scope.type, in_module=scope.in_module)
 
 
 def _label(tokens: list[Token], index: int) -> str | None:
@@ -160,4 +183,7 @@ def _follows_node(tokens: list[Token], index: int, node_names: Collection[str]) 
 
 def _holds_secret(quoted: Quoted, withholder: Withholder) -> bool:
     texts = (each.decode(errors="replace") if isinstance(each, bytes) else each for each in quoted.parts)
-    return any(isinstance(text, str) and withholder.holds_secret(text) for text in texts)
+    return any(
+        isinstance(text, str) and (withholder.holds_secret(text) or withholder.is_part_of_secret(text))
+        for text in texts
+    )

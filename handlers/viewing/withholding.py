@@ -42,6 +42,9 @@ class Withholder:
     def holds_secret(self, text: str) -> bool:
         return bool(self._secrets.found_in(text))
 
+    def is_part_of_secret(self, text: str) -> bool:
+        return self._secrets.any_contains(text)
+
     def text(self, text: str) -> str:
         """Free text, such as a reason or a provider's message."""
         return _cut(self._secrets.scrub(text), MOST_BYTES)[0]

@@ -6,7 +6,7 @@ import json
 import pytest
 from deed.domain.errors import SourcePosition
 from deed.domain.schema import DYNAMIC, Attribute, Block
-from deed.handlers.viewing.source_text import MASK, SourceText
+from deed.handlers.viewing.source_text import MASK, Names, SourceText
 from deed.handlers.viewing.withholding import Withholder
 from support.project import Project, file, pet
 from support.scripted import Scripted
@@ -131,6 +131,24 @@ mod: {{
         assert "PLANTED" not in answers
 
 
+def test_source_masks_the_literals_that_a_secret_is_made_of(project):
+    project.apply(f"""
+mod: {{
+    half: "PLANTED-half"
+    kept: $local.#Resource.local_sensitive_file & {{filename: "kept", content: "x=\\(half);"}}
+}}
+secrets: {{
+    admin: "PLANTED-neighbour"
+    for name in ["shown-name"] {{(name): {pet("prefix: name")}}}
+}}""")
+
+    with Served(project) as served:
+        answers = served.everything()
+        assert served.attributes('secrets."shown-name"')["prefix"]["value"]["text"] == "shown-name"
+    assert "half" in answers and "admin" in answers
+    assert "PLANTED" not in answers
+
+
 def test_without_the_key_the_shape_and_the_history_still_show(project):
     project.apply(f"a: {pet()}")
     (project.root / ".deed/key").unlink()
@@ -188,11 +206,18 @@ def test_long_values_are_cut_and_say_by_how_much():
         ('password: p.#Resource.open & {name: "a"}', None),
         ('password: {name: "a"}', None),
         ("x: token: random_password.result", None),
+        ('tokens: {made: #Mine & {name: "a"}, b: "c"}', 'tokens: {made: #Mine & {name: "a"}, b: "•"}'),
+        ('tokens: {made: p.#Resource.open, b: {c: "d"}}', 'tokens: {made: p.#Resource.open, b: {c: "•"}}'),
+        ('tokens: b: "c"', 'tokens: b: "•"'),
+        ('tokens: made: name: "a"', None),
     ],
 )
 def test_masking(written, shown):
     text = SourceText(
-        "a.cue", written + "\nnext: 1\n", {"hush": {"content"}, "open": set()}, {"x", "password"}
+        "a.cue",
+        written + "\nnext: 1\n",
+        {"hush": {"content"}, "open": set()},
+        Names.of(["x", "password", "tokens.made"]),
     )
 
     assert text.block(SourcePosition("a.cue", 1, 1), Withholder())["text"] == (shown or written).replace(
@@ -201,7 +226,7 @@ def test_masking(written, shown):
 
 
 def test_a_block_of_source_is_cut_at_200_lines():
-    block = SourceText("a.cue", "x: [\n" + "1,\n" * 248 + "]", {}, ()).block(
+    block = SourceText("a.cue", "x: [\n" + "1,\n" * 248 + "]", {}, Names.of([])).block(
         SourcePosition("a.cue", 1, 1), Withholder()
     )
 
