@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from .errors import DeedError
+from .limits import ADDRESS_LENGTH
 
 Address: TypeAlias = str  # always in the form that `format_address` gives, so equal places are equal texts
 
@@ -15,6 +16,8 @@ _STEP = re.compile(
     rf"""(?P<dot>\.?)(?:(?P<bare>{_BARE_LABEL.pattern})|(?P<quoted>"(?:[^"\\]|\\.)*"))"""
     r"""|\[(?:(?P<index>[0-9]{1,9})|(?P<key>"(?:[^"\\]|\\.)*"))\]"""
 )
+HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # JSON can spell one, and so can a byte that is not UTF-8
+_HINT = """Write it as `deed state list` does, quoted for the shell: 'pets."eu-west"', 'servers[0]'."""
 
 
 def quote(text: str) -> str:
@@ -51,7 +54,13 @@ def address_steps(text: str) -> tuple[str | int, ...]:
 
 
 def parse_address(text: str) -> Address:
-    return format_address(address_steps(text.strip()))
+    if len(text) > ADDRESS_LENGTH:
+        what = f"the address {quote(text[:40])}… is longer than the limit of {ADDRESS_LENGTH:,} characters"
+        raise DeedError(what, hint=_HINT)
+    steps = address_steps(text.strip())
+    if any(HALF_CHARACTER.search(step) for step in steps if isinstance(step, str)):
+        raise DeedError(f"{quote(text)} is not an address: it is not UTF-8 text", hint=_HINT)
+    return format_address(steps)
 
 
 def is_within(address: Address, container: Address) -> bool:
@@ -64,7 +73,4 @@ def _unquote(step: re.Match[str]) -> str:
 
 
 def _not_an_address(text: str, offset: int) -> DeedError:
-    return DeedError(
-        f"{quote(text)} is not an address (see character {offset + 1})",
-        hint="""Write it as `deed state list` does, quoted for the shell: 'pets."eu-west"', 'servers[0]'.""",
-    )
+    return DeedError(f"{quote(text)} is not an address (see character {offset + 1})", hint=_HINT)

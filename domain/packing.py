@@ -1,11 +1,14 @@
 """Values as bytes, for sealing and for digests. This is a stored format: add to it, never change it."""
 
 import hashlib
-from decimal import Decimal
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from functools import partial
 from typing import Any
 
 import msgpack
 
+from .limits import DATA_DEPTH
 from .values import UNKNOWN, Paths, Typed
 
 _UNKNOWN, _DECIMAL, _BIG_INTEGER, _TYPED = range(4)
@@ -17,7 +20,8 @@ def pack(data: Any) -> bytes:
 
 
 def unpack(packed: bytes) -> Any:
-    return msgpack.unpackb(packed, ext_hook=_from_extension, unicode_errors="surrogatepass")
+    """Raises `ValueError` for bytes that `pack` did not give."""
+    return _unpack(packed, _from_extension)
 
 
 def fingerprint(data: Any) -> bytes:
@@ -31,6 +35,10 @@ def paths_to_data(paths: Paths) -> list[Any]:
 
 def paths_from_data(data: list[Any]) -> Paths:
     return frozenset(map(tuple, data))
+
+
+def _unpack(packed: bytes, from_extension: Callable[[int, bytes], Any]) -> Any:
+    return msgpack.unpackb(packed, ext_hook=from_extension, unicode_errors="surrogatepass")
 
 
 def _with_sorted_keys(data: Any) -> Any:
@@ -55,13 +63,19 @@ def _to_extension(value: Any) -> msgpack.ExtType:
     raise TypeError(f"{type(value).__name__} is not a value")
 
 
-def _from_extension(code: int, data: bytes) -> Any:
+def _from_extension(code: int, data: bytes, depth: int = 0) -> Any:
     if code == _UNKNOWN:
         return UNKNOWN
     if code == _DECIMAL:
-        return Decimal(data.decode())
+        try:
+            return Decimal(data.decode())
+        except InvalidOperation:
+            raise ValueError("not a number") from None
     if code == _BIG_INTEGER:
         return int.from_bytes(data, signed=True)
-    if code == _TYPED:
-        return Typed(*unpack(data))
-    raise ValueError(f"unknown extension {code}")
+    # Each level takes tens of kilobytes of the C stack, whose end is a crash and not an exception.
+    if code == _TYPED and depth < DATA_DEPTH:
+        match _unpack(data, partial(_from_extension, depth=depth + 1)):
+            case [form, value]:
+                return Typed(form, value)
+    raise ValueError(f"extension {code} cannot be read")

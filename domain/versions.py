@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 
 from .address import quote
 from .errors import InvalidSpec, SourcePosition
+from .limits import CONSTRAINT_LENGTH, VERSION_LENGTH
 
 _VERSION = re.compile(
     r"v?(?P<numbers>[0-9]{1,18}(?:\.[0-9]{1,18}){0,2})"
     r"(?:-(?P<pre>[0-9A-Za-z-]{1,64}(?:\.[0-9A-Za-z-]{1,64})*))?(?:\+[0-9A-Za-z.-]+)?"
 )
-_TERM = re.compile(r"\s*(?P<operator>~>|>=|<=|!=|=|>|<|)\s*(?P<version>\S+)\s*")
+_TERM = re.compile(r"\s*+(?P<operator>~>|>=|<=|!=|=|>|<|)\s*+(?P<version>\S+)\s*")
+_HINT = 'Write it as "3.7.2", "~> 3.7" or ">= 3.1, < 4". The operators are = != > >= < <= ~>.'
 _COMPARISONS = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -53,7 +55,7 @@ class Constraint:
 
 def parse_version(text: str) -> Version | None:
     """None for a text that is no version. Whatever passes is safe as a file's name."""
-    match = _VERSION.fullmatch(text)
+    match = _VERSION.fullmatch(text) if len(text) <= VERSION_LENGTH else None
     if match is None:
         return None
     numbers = tuple(map(int, match["numbers"].split(".")))
@@ -66,6 +68,9 @@ def parse_constraint(text: str | None, position: SourcePosition | None = None) -
     """Reads comparisons that commas separate, all of which must hold. No text allows any release."""
     if text is None or not text.strip():
         return Constraint()
+    if len(text) > CONSTRAINT_LENGTH:
+        what = f"the version constraint is longer than the limit of {CONSTRAINT_LENGTH:,} characters"
+        raise InvalidSpec(what, where=[position], hint=_HINT)
     terms = []
     for written in text.split(","):
         match = _TERM.fullmatch(written)
@@ -74,7 +79,7 @@ def parse_constraint(text: str | None, position: SourcePosition | None = None) -
             raise InvalidSpec(
                 f"{quote(text)} is not a version constraint: cannot read {quote(written.strip())}",
                 where=[position],
-                hint='Write it as "3.7.2", "~> 3.7" or ">= 3.1, < 4". The operators are = != > >= < <= ~>.',
+                hint=_HINT,
             )
         terms.append((match["operator"] or "=", version))
     return Constraint(tuple(terms))

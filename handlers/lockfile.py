@@ -6,13 +6,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ..domain.address import quote
+from ..domain.address import format_address, quote
 from ..domain.errors import DeedError
+from ..domain.limits import LOCK_FILE
 from ..domain.model import Model
 from ..domain.pins import Pin
 from ..spec.cue import CueError, export_json
 from ..store.files import write_durably
-from .settings import read_text
+from .text_files import check_format, read_text
 
 FILE_NAME = "deed.lock.cue"
 LOCK_FORMAT = 1
@@ -32,26 +33,21 @@ class _LockFile(Model, extra="ignore"):
 
 def read_pins(root: Path) -> dict[str, Pin]:
     name = FILE_NAME if (root / FILE_NAME).exists() else _PRAVOS
-    text = read_text(root / name)
+    text = read_text(root / name, LOCK_FILE)
     if text is None:
         return {}
     try:
         document = json.loads(export_json({"lock.cue": text}))
-        if (
-            isinstance(document, dict)
-            and isinstance(found := document.get("format"), int)
-            and found > LOCK_FORMAT
-        ):
-            raise DeedError(f"{name} has format {found}, from a newer deed", hint="Upgrade deed.")
+        if isinstance(document, dict) and "format" in document:  # pravo's has none
+            check_format(name, document["format"], LOCK_FORMAT, _HINT)
         entries = _LockFile.model_validate(document).providers
     except CueError as error:
         line = f", line {error.where[0].line}" if error.where else ""
         raise DeedError(f"{name}{line}: {error.what}", hint=_HINT) from None
     except ValidationError as error:
         problem = error.errors()[0]
-        raise DeedError(
-            f"{name}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}", hint=_HINT
-        ) from None
+        place = format_address(problem["loc"]) or "the file"
+        raise DeedError(f"{name}: {place}: {problem['msg']}", hint=_HINT) from None
     return {
         source.replace("registry.terraform.io/", "registry.opentofu.org/"): Pin(
             each.version, each.constraints, each.hashes

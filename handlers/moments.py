@@ -6,7 +6,7 @@ from datetime import datetime
 from ..domain.address import quote
 from ..domain.errors import DeedError, NotFound
 from ..domain.history import TransactionRow, revision_name
-from ..domain.times import format_time, parse_time
+from ..domain.times import AmbiguousTime, format_time, parse_time
 from ..store.past import Filter
 from ..store.store import Store
 
@@ -77,6 +77,8 @@ def _names_transaction(store: Store, text: str) -> bool:
 def _time_in(store: Store, moment: str) -> datetime:
     try:
         return local_time(moment, end_of_day=True)
+    except AmbiguousTime:
+        raise
     except DeedError:
         newest = _revisions_near(store, store.present.last_revision())
         raise _not_found(f"{quote(moment)} is not a revision, a transaction or a time", newest) from None

@@ -11,5 +11,6 @@ def refuse_to_overwrite_another_kind(path: Path, kind: str, *markers: bytes) -> 
         return
     with path.open("rb") as file:
         start = file.read(4096)
-    if start and (".deed" in path.resolve().parts[-4:-1] or not all(marker in start for marker in markers)):
+    narrow = start.replace(b"\0", b"")  # so that UTF-16 is known too
+    if start and (".deed" in path.resolve().parts[-4:-1] or not all(marker in narrow for marker in markers)):
         raise Refused(f"{path} exists, and is not {kind}", hint="Nothing was written. Name another file.")

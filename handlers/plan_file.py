@@ -7,18 +7,23 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import InstanceOf, StrictBytes
 
+from ..domain.diff import printable
 from ..domain.errors import BrokenLog, DeedError, NotFound, Refused
 from ..domain.events import Position, Sealed
+from ..domain.limits import PLAN_FILE
 from ..domain.model import Model
 from ..domain.nodes import Snapshot
 from ..domain.plans import PlanOptions
+from ..domain.saved_text import decoded
 from ..store.files import write_durably
 from ..store.store import Store
-from .settings import read_text
+from .text_files import check_format, read_bytes
 
 PLAN_FILE_FORMAT = 1
+
+_HINT = "Make it again with `deed plan --out`."
 
 
 class PlanHeader(Model):
@@ -53,6 +58,23 @@ class SavedPlan:
     policies: Mapping[str, str]  # the text of each --policy file
 
 
+_Text = InstanceOf[str]  # `str` would also take bytes, and refuse what the system gave undecoded
+
+
+class _Payload(Model):
+    """The sealed part's outline. Whoever has the key can seal anything."""
+
+    snapshot: tuple[dict[_Text, _Text], dict[_Text, _Text], dict[_Text, _Text], dict[_Text, _Text]] | None
+    options: dict[_Text, Any]
+    answers: list[tuple[_Text, _Text, StrictBytes, dict[_Text, Any]]]
+    schemas: dict[_Text, dict[_Text, StrictBytes]]
+    program_paths: dict[_Text, _Text]
+    remote_outputs: dict[_Text, Any]
+    settled: list[tuple[_Text, _Text, _Text | None]]
+    warnings: list[_Text]
+    policies: dict[_Text, _Text]
+
+
 def write_plan_file(path: Path, saved: SavedPlan, store: Store) -> None:
     snapshot = saved.snapshot
     payload = {name: getattr(saved, name) for name in saved.__slots__ if name != "header"} | {
@@ -63,37 +85,40 @@ def write_plan_file(path: Path, saved: SavedPlan, store: Store) -> None:
     document = saved.header.model_dump(mode="json") | {
         "sealed": store.sealing_key().seal(payload, saved.header.place)
     }
-    write_durably(path.resolve(), json.dumps(document, indent=2).encode() + b"\n")
+    content = json.dumps(document, indent=2).encode() + b"\n"
+    if len(content) > PLAN_FILE.size:
+        raise DeedError(PLAN_FILE.passed_by("this plan"), hint="Save it in parts, with --only.")
+    write_durably(path.resolve(), content)
 
 
 def read_plan_file(path: Path, store: Store) -> SavedPlan:
-    damaged = DeedError(
-        f"{path} is not a plan file, or is damaged", hint="Make it again with `deed plan --out`."
-    )
-    try:
-        text = read_text(path)
-    except DeedError:
-        raise damaged from None
-    if text is None:
+    content = read_bytes(path, PLAN_FILE)
+    if content is None:
         raise NotFound(f"there is no file {path}", hint="`deed plan --out FILE` saves a plan.")
     try:
+        text = decoded(content, str(path))
+    except DeedError:
+        raise _damaged(path) from None
+    try:
         document = json.loads(text)
-        if document["format"] > PLAN_FILE_FORMAT:
-            raise DeedError(
-                f"{path} has format {document['format']}, from a newer deed", hint="Upgrade deed."
-            )
+        check_format(str(path), document["format"], PLAN_FILE_FORMAT, _HINT)
         token, header = document.pop("sealed"), PlanHeader.model_validate(document)
         if header.position.estate != store.log.estate:
             theirs = (
-                f"environment {header.environment}"
+                f"environment {printable(header.environment)}"
                 if header.environment
-                else f"estate {header.position.estate}"
+                else f"estate {printable(header.position.estate)}"
             )
             raise Refused(
                 f"{path} is a plan for {theirs}, and this is another estate", hint="Check -C and --env."
             )
         payload = store.open(Sealed(token, header.place))
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, ValidationError, BrokenLog):
-        raise damaged from None
-    snapshot, options = payload.pop("snapshot"), PlanOptions.from_data(payload.pop("options"))
+        _Payload.model_validate(payload)
+        snapshot, options = payload.pop("snapshot"), PlanOptions.from_data(payload.pop("options"))
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, BrokenLog):
+        raise _damaged(path) from None
     return SavedPlan(header, snapshot and Snapshot(*snapshot), options, **payload)
+
+
+def _damaged(path: Path) -> DeedError:
+    return DeedError(f"{path} is not a plan file, or is damaged", hint=_HINT)

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from ..domain.address import Address
 from ..domain.errors import NotFound, Refused, SourcePosition
 from ..domain.events import Event, PolicyViolated
+from ..domain.limits import POLICY_FILE
 from ..domain.nodes import Policy
 from ..domain.plan_document import plan_document
 from ..domain.plans import WRITING, Plan
 from .documents import to_document
-from .settings import read_text
+from .text_files import read_text
 
 if TYPE_CHECKING:
     from .plan_result import PlanResult
@@ -34,7 +35,7 @@ class PolicyViolation:
 def read_policy_files(paths: Iterable[Path]) -> dict[str, str]:
     texts = {}
     for path in paths:
-        if (text := read_text(path)) is None:
+        if (text := read_text(path, POLICY_FILE)) is None:
             raise NotFound(f"there is no policy file {path}", hint="Check the path after --policy.")
         texts[str(path)] = text
     return texts

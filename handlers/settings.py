@@ -1,6 +1,6 @@
 """`deed.toml`: where the log is, and whom and what to trust. It never depends on the spec loading."""
 
-import codecs
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,10 +8,16 @@ from typing import Annotated, Any
 from pydantic import StrictBool, StrictInt, StrictStr, StringConstraints, ValidationError
 
 from ..domain.errors import DeedError, did_you_mean
+from ..domain.limits import DATA_DEPTH, SETTINGS_FILE, TOO_DEEP, is_too_deep
 from ..domain.model import Model
 from ..domain.trust import TrustedSigner
+from .text_files import read_text
 
 FILE_NAME = "deed.toml"
+
+# tomllib takes time and memory by the square of a dotted key's parts, so they are counted first.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"^[ \t]*+\[*+(?:{_KEY_PART}\.){{{DATA_DEPTH}}}", re.MULTILINE)
 
 
 _EstateId = Annotated[str, StringConstraints(pattern=r"^[0-9a-z]{1,32}$")]
@@ -45,9 +51,7 @@ class Settings(Model):
 
 def read_settings(root: Path) -> Settings:
     try:
-        settings = Settings.model_validate(tomllib.loads(read_text(root / FILE_NAME) or ""))
-    except tomllib.TOMLDecodeError as error:
-        raise DeedError(f"{FILE_NAME} is not valid TOML: {error}", hint="Mend it at that place.") from None
+        settings = Settings.model_validate(_document(read_text(root / FILE_NAME, SETTINGS_FILE) or ""))
     except ValidationError as error:
         problem = error.errors()[0]
         place, what, hint = ".".join(map(str, problem["loc"])), problem["msg"], None
@@ -74,24 +78,29 @@ def write_estate_id(root: Path, env: str | None, estate: str) -> None:
     from ..store.files import write_durably
 
     path = root / FILE_NAME
-    text = read_text(path)
+    text = read_text(path, SETTINGS_FILE)
     document: Any = tomlkit.parse(text or "# Commit this file: it ties the project to its log.\n")
     (document["env"][env] if env else document)["estate"] = estate
     mode = 0o644 if text is None else path.stat().st_mode & 0o777
     write_durably(path.resolve(), tomlkit.dumps(document).encode(), mode=mode)
 
 
-def read_text(path: Path) -> str | None:
-    """A file as an editor on any system may have saved it, or None if it is absent."""
+def _document(text: str) -> dict[str, Any]:
+    too_deep = DeedError(f"{FILE_NAME} {TOO_DEEP}", hint="See docs/commands.md for its settings.")
+    if _DEEP_KEY.search(text):
+        raise too_deep
     try:
-        content = path.read_bytes()
-        is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return content.decode("utf-16" if is_utf16 else "utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise DeedError(
-            f"{path} cannot be read: {error.strerror}", hint="Check the path and its permissions."
-        ) from None
-    except UnicodeDecodeError as error:
-        raise DeedError(f"{path} is not UTF-8 (byte {error.start})", hint="Save it as UTF-8.") from None
+        document = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        hint = "Mend it at that place."
+        if "\\" in text and re.search("escape|hex value", str(error), re.IGNORECASE):
+            hint = "Put a text that has backslashes in 'single quotes'."
+        elif odd := re.search("[\xa0\u200b\u2018\u2019\u201c\u201d\ufeff]", text):
+            line = text.count("\n", 0, odd.start()) + 1
+            hint = f"Line {line} has the character {odd[0]!a}: type a plain space or quote in its place."
+        raise DeedError(f"{FILE_NAME} is not valid TOML: {error}", hint=hint) from None
+    if is_too_deep(document):
+        raise too_deep
+    return document

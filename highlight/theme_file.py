@@ -11,6 +11,8 @@ from typing import Any
 from ..domain.address import quote
 from ..domain.diff import printable
 from ..domain.errors import DeedError, SourcePosition
+from ..domain.limits import THEME_FILE
+from ..domain.saved_text import bytes_within, decoded
 from .theme import Style, Theme
 
 _HINT = "Give a VS Code colour theme: a JSON file with a tokenColors list."
@@ -35,15 +37,16 @@ class _ThemeFile:
 
     @classmethod
     def read(cls, path: Path, included_at: SourcePosition | None) -> "_ThemeFile":
+        name = printable(str(path))
         try:
-            data = path.read_bytes()
+            with path.open("rb") as file:
+                content = bytes_within(THEME_FILE, file, name, ThemeError)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             what = f"cannot read the theme {quote(str(path))}: {cause}"
             raise ThemeError(what, where=[included_at], hint=_HINT) from None
         # Only ASCII means anything here, so an author's name in an old code page does no harm.
-        text = data.decode(json.detect_encoding(data), errors="replace")
-        return cls(path, re.sub(r"\r\n?", "\n", text))
+        return cls(path, decoded(content, name, ThemeError, lossy=True))
 
     def parse(self) -> dict[str, Any]:
         try:

@@ -1,12 +1,15 @@
 """Reading from disk the files that a spec is made of."""
 
 import base64
-import codecs
 import glob
 import posixpath
+from contextlib import suppress
 from pathlib import Path
 
-from ..domain.errors import InvalidSpec, SourcePosition
+from ..domain.address import HALF_CHARACTER, quote
+from ..domain.errors import InvalidSpec
+from ..domain.limits import SPEC_FILE, WHOLE_SPEC
+from ..domain.saved_text import bytes_within, decoded
 from .cue.embedding import BINARY_PREFIX, embed_of
 from .cue.packages import MODULE_FILE, directories_of, is_loaded, module_path, split_import
 from .cue.parser import parse_header
@@ -16,19 +19,14 @@ from .cue.syntax import Attribute, File
 from .provider_imports import SUPPLIED_PREFIX
 
 _LOCK_FILES = ("deed.lock.cue", "pravo.lock.cue")
-_WIDE_ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def read_files(root: Path) -> dict[str, str]:
     """The root package, all that it imports and all that those embed, by path from the root."""
     files: dict[str, str] = {}
+    disk = _Disk(root)
     if (root / MODULE_FILE).is_file():
-        files[MODULE_FILE] = _read_cue(root, MODULE_FILE)
+        files[MODULE_FILE] = disk.cue(MODULE_FILE)
     module = module_path(files.get(MODULE_FILE))
     if not _cue_files(root, ""):
         raise InvalidSpec(
@@ -36,29 +34,30 @@ def read_files(root: Path) -> dict[str, str]:
             hint="Write a spec there, such as main.cue, or name its directory with -C DIR.",
         )
     wanted: list[tuple[str, str | None]] = [("", None)]  # a directory, and a package in it or any
+    asked = set(wanted)
     for directory, package in wanted:
         for path in _cue_files(root, directory):
             if path in files:
                 continue
-            text = _read_cue(root, path)
+            text = disk.cue(path)
             header = parse_header(Source(path, text))
             if package not in (None, header.package):
                 continue
             files[path] = text
-            files |= {
-                name: _read_embedded(root, name) for name in _embedded(root, header) if name not in files
-            }
+            files |= {name: disk.embedded(name) for name in _embedded(root, header) if name not in files}
             for each in header.imports:
                 path, name = split_import(each.path)
                 if not path.startswith(SUPPLIED_PREFIX):
-                    wanted += [(d, name) for d in directories_of(path, module) if (d, name) not in wanted]
+                    new = [(d, name) for d in directories_of(path, module) if (d, name) not in asked]
+                    wanted += new
+                    asked.update(new)
     return dict(sorted(files.items()))
 
 
 def _cue_files(root: Path, directory: str) -> list[str]:
     try:
         names = sorted(entry.name for entry in (root / directory).iterdir() if not entry.is_dir())
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):  # no name holds a zero byte
         return []
     except OSError as error:
         raise _unreadable(directory or str(root), error) from None
@@ -78,11 +77,41 @@ def _embedded(root: Path, header: File) -> list[str]:
     return paths
 
 
-def _read_bytes(root: Path, path: str) -> bytes:
-    try:
-        return (root / path).read_bytes()
-    except OSError as error:
-        raise _unreadable(path, error) from None
+class _Disk:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._sizes: dict[str, int] = {}
+        self._total = 0
+
+    def cue(self, path: str) -> str:
+        return decoded(self._read(path), path, InvalidSpec)
+
+    def embedded(self, path: str) -> str:
+        """Byte for byte, since it may become a file again."""
+        content = self._read(path)
+        with suppress(UnicodeDecodeError):
+            if not content.startswith(BINARY_PREFIX.encode()):
+                return content.decode()
+        return BINARY_PREFIX + base64.b64encode(content).decode()
+
+    def _read(self, path: str) -> bytes:
+        file = self._root / path
+        if HALF_CHARACTER.search(path):
+            raise InvalidSpec(f"the name {quote(path)} is not UTF-8", hint="Rename the file.")
+        try:
+            if file.is_fifo():  # opening it would wait for a writer
+                raise InvalidSpec(f"cannot read {path}: it is a pipe", hint="Save the text in a plain file.")
+            with file.open("rb") as opened:
+                content = bytes_within(SPEC_FILE, opened, path, InvalidSpec)
+        except OSError as error:
+            raise _unreadable(path, error) from None
+        self._total += len(content) - self._sizes.get(path, 0)
+        self._sizes[path] = len(content)
+        if self._total > WHOLE_SPEC.size:
+            raise InvalidSpec(
+                WHOLE_SPEC.passed_by(f"with {path}, the spec"), hint="Embed fewer or smaller files."
+            )
+        return content
 
 
 def _unreadable(path: str, error: OSError) -> InvalidSpec:
@@ -90,32 +119,3 @@ def _unreadable(path: str, error: OSError) -> InvalidSpec:
         f"cannot read {path}: {error.strerror}",
         hint="Check its permissions and, if it is a link, its target.",
     )
-
-
-def _read_embedded(root: Path, path: str) -> str:
-    content = _read_bytes(root, path)
-    try:
-        if not content.startswith(BINARY_PREFIX.encode()):
-            return content.decode()
-    except UnicodeDecodeError:
-        pass
-    return BINARY_PREFIX + base64.b64encode(content).decode()
-
-
-def _read_cue(root: Path, path: str) -> str:
-    content = _read_bytes(root, path)
-    encoding = next((name for mark, name in _WIDE_ENCODINGS.items() if content.startswith(mark)), "utf-8-sig")
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise _not_text(path, content, error.start) from None
-    if "\0" in text:
-        raise _not_text(path, content, content.index(b"\0"))
-    return text.replace("\r\n", "\n")
-
-
-def _not_text(path: str, content: bytes, offset: int) -> InvalidSpec:
-    position = SourcePosition(
-        path, content.count(b"\n", 0, offset) + 1, offset - content.rfind(b"\n", 0, offset)
-    )
-    return InvalidSpec(f"{path} is not UTF-8 text", where=[position], hint="Save it with the encoding UTF-8.")

@@ -1,6 +1,5 @@
 """Which providers a spec needs, found before any schema is at hand."""
 
-import posixpath
 import re
 from collections import deque
 from collections.abc import Iterable
@@ -11,7 +10,7 @@ from ..domain.errors import InvalidSpec, SourcePosition
 from ..domain.nodes import Requirement, Snapshot
 from .cue.errors import Failure
 from .cue.evaluator import Evaluator
-from .cue.packages import MODULE_FILE, directories_of, is_loaded, module_path, split_import
+from .cue.packages import MODULE_FILE, directories_of, loaded_by_directory, module_path, split_import
 from .cue.parser import parse_header
 from .cue.report import as_error
 from .cue.source import NOWHERE, Pos, Source, user_positions
@@ -40,10 +39,9 @@ def _imported(snapshot: Snapshot) -> dict[str, Requirement]:
     module, tags = module_path(snapshot.files.get(MODULE_FILE)), Tags(snapshot.tags)
     found: dict[str, Requirement] = {}
     wanted: list[tuple[str, str | None]] = [("", None)]
+    asked, directories = set(wanted), loaded_by_directory(snapshot.files)
     for directory, package in wanted:
-        for path in sorted(snapshot.files):
-            if posixpath.dirname(path) != directory or not is_loaded(posixpath.basename(path)):
-                continue
+        for path in directories.get(directory, ()):
             header = parse_header(Source(path, snapshot.files[path]))
             if package not in (None, header.package) or not is_included(header, tags):
                 continue
@@ -52,7 +50,9 @@ def _imported(snapshot: Snapshot) -> dict[str, Requirement]:
                     found.setdefault(source, Requirement(source, position=each.pos.resolved()))
                 else:
                     imported, name = split_import(each.path)
-                    wanted += [(d, name) for d in directories_of(imported, module) if (d, name) not in wanted]
+                    new = [(d, name) for d in directories_of(imported, module) if (d, name) not in asked]
+                    wanted += new
+                    asked.update(new)
     return found
 
 

@@ -8,9 +8,12 @@ from ...domain.shapes import implied_type, member, type_to_json
 from ...domain.values import UNKNOWN, Typed, Value
 
 
+def inner_types(type: Type) -> list[Type]:
+    return [type.element] if type.element else [*type.attributes.values(), *type.elements]
+
+
 def holds_dynamic(type: Type) -> bool:
-    inner = [type.element] if type.element else [*type.attributes.values(), *type.elements]
-    return type.kind == "dynamic" or any(map(holds_dynamic, inner))
+    return type.kind == "dynamic" or any(map(holds_dynamic, inner_types(type)))
 
 
 def travels_as_dynamic(blocks: Nested) -> bool:

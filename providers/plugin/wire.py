@@ -6,6 +6,7 @@ library packs and unpacks.
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ from unicodedata import normalize
 
 import msgpack
 
+from ...domain.address import HALF_CHARACTER
+from ...domain.limits import DATA_DEPTH, NUMBER_DIGITS, TOO_DEEP, is_too_deep
 from ...domain.schema import Block, Nested, Type
 from ...domain.shapes import (
     Shape,
@@ -24,11 +27,12 @@ from ...domain.shapes import (
     type_from_json,
 )
 from ...domain.values import UNKNOWN, Attributes, Typed, Value, ValuePath
-from .dynamic import concrete_type, travels_as_dynamic, with_types
+from .dynamic import concrete_type, holds_dynamic, inner_types, travels_as_dynamic, with_types
 
 NULL = b"\xc0"
 
 _PACKED_UNKNOWN = msgpack.ExtType(0, b"\x00")
+_UNREADABLE_TYPE = "comes with a type that cannot be read"
 
 
 class Malformed(Exception):
@@ -69,12 +73,14 @@ class Codec:
             raw = _parse(packed, as_json)
         except Malformed:
             return None
-        while isinstance(raw, dict):
-            try:
-                return _in(self._translation, raw)
-            except Malformed as fault:
-                del raw[fault.path[0]]
-        return None
+        if not isinstance(raw, dict):
+            return None
+        sound = {}
+        for name, item in raw.items():
+            with suppress(Malformed):
+                _in(self._translation, {name: item})
+                sound[name] = item
+        return _in(self._translation, sound)
 
 
 def _pack(raw: Any) -> bytes:
@@ -95,7 +101,9 @@ def _parse(packed: bytes, as_json: bytes) -> Any:
             # Every extension is an unknown; what it refines can be ignored.
             return msgpack.unpackb(packed, ext_hook=lambda _code, _data: UNKNOWN, unicode_errors="replace")
         return json.loads(as_json, parse_float=Decimal) if as_json else None
-    except (ValueError, RecursionError, msgpack.UnpackException):
+    except (RecursionError, msgpack.StackError):
+        raise Malformed(TOO_DEEP) from None
+    except (ValueError, ArithmeticError, msgpack.UnpackException):
         raise Malformed(f"is not valid {'msgpack' if packed else 'JSON'}") from None
 
 
@@ -159,7 +167,7 @@ def _object(members: dict[str, _Translation], blocks: dict[str, Nested]) -> _Tra
             member = members.get(name)
             if member is None:
                 fault = Malformed("is not in the schema")
-                fault.path = (name,)
+                fault.path = (name if type(name) is str else name.decode(errors="replace"),)
                 raise fault
             if item is not None:
                 value[name] = _in_at(member, item, name)
@@ -245,7 +253,7 @@ def _rank(value: Any) -> tuple[int, Any]:
 def _string_in(raw: Any) -> str:
     if type(raw) is not str:
         raise Malformed("is not a string")
-    return raw if raw.isascii() else normalize("NFC", raw)
+    return raw if raw.isascii() else normalize("NFC", HALF_CHARACTER.sub("\ufffd", raw))
 
 
 def _bool_in(raw: Any) -> bool:
@@ -268,7 +276,9 @@ def _number_in(raw: Any) -> int | Decimal:
     try:
         # A float's shortest digits name it exactly, and are what its author wrote.
         if type(raw) in (float, str, Decimal) and not (number := Decimal(str(raw))).is_nan():
-            return plain_number(number)
+            if number and abs(number.adjusted()) >= NUMBER_DIGITS:
+                raise Malformed(f"is a number past the limit of {NUMBER_DIGITS:,} digits")
+            return plain_number(number) if number else 0
     except InvalidOperation:
         pass
     raise Malformed("is not a number")
@@ -284,22 +294,44 @@ def _dynamic_out(value: Any) -> Any:
 
 def _dynamic_in(raw: Any) -> Any:
     if type(raw) is dict and raw.keys() == {"type", "value"}:
-        raw = [json.dumps(raw["type"], default=str).encode(), raw["value"]]
+        raw = [_written_type(raw["type"]), raw["value"]]
     if type(raw) is not list or len(raw) != 2 or type(raw[0]) not in (bytes, str):
         raise Malformed("is dynamic, but comes with no type")
-    form, translation = _for_type(raw[0])
+    form, translation, is_open = _for_type(raw[0])
+    if is_open and is_too_deep(raw[1]):  # any other type bounds its value's depth by its own
+        raise Malformed(TOO_DEEP)
     value = _in(translation, raw[1])
     return value if value is None or value is UNKNOWN or form == "dynamic" else Typed(form, value)
 
 
+def _written_type(form: Any) -> bytes:
+    try:
+        return json.dumps(form).encode()
+    except (TypeError, ValueError, RecursionError):
+        raise Malformed(_UNREADABLE_TYPE) from None
+
+
 @lru_cache(maxsize=512)
-def _for_type(written: bytes | str) -> tuple[Any, _Translation]:
+def _for_type(written: bytes | str) -> tuple[Any, _Translation, bool]:
+    """The type's JSON form, its translation, and whether a part of it is dynamic."""
     try:
         form = json.loads(written)
         declared: Type = type_from_json(form)
+        json.dumps(form, ensure_ascii=False).encode()  # its names must be whole characters
+    except RecursionError:
+        raise Malformed(TOO_DEEP) from None
     except ValueError:
-        raise Malformed("comes with a type that cannot be read") from None
-    return form, _compile(declared)
+        raise Malformed(_UNREADABLE_TYPE) from None
+    if _depth(declared) > DATA_DEPTH:
+        raise Malformed(TOO_DEEP)
+    return form, _compile(declared), holds_dynamic(declared)
+
+
+def _depth(declared: Type) -> int:
+    depth, level = 0, [declared]
+    while level := [inner for each in level for inner in inner_types(each)]:
+        depth += 1
+    return depth
 
 
 _SIMPLE = {

@@ -4,7 +4,7 @@ import re
 
 from .syntax import Attribute
 
-_ARGUMENT = re.compile(r"""\s*(?:([\w-]+)\s*=\s*)?(?:"((?:[^"\\]|\\.)*)"|([^,]*?))\s*(?:,|\Z)""")
+_ARGUMENT = re.compile(r"""\s*(?:([\w-]+)\s*=\s*)?(?:"((?:[^"\\]|\\.)*)"\s*|([^,]*))(?:,|\Z)""")
 
 
 def arguments_of(attribute: Attribute) -> tuple[list[str], dict[str, str]]:
@@ -12,7 +12,7 @@ def arguments_of(attribute: Attribute) -> tuple[list[str], dict[str, str]]:
     bare: list[str] = []
     named: dict[str, str] = {}
     for name, quoted, plain in _ARGUMENT.findall(attribute.body):
-        value = re.sub(r"\\(.)", r"\1", quoted) or plain
+        value = re.sub(r"\\(.)", r"\1", quoted) or plain.rstrip()
         if name:
             named[name] = value
         elif value:

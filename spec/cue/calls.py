@@ -72,7 +72,10 @@ class Lazy:
 
     def unify(self, other: Any) -> "Lazy":
         """With another `Lazy`, or with data that may hold some."""
-        terms: list[Expr] = [Link(self.pos, self.vertex), Data(self.pos, _unwrapped(other, self.pos))]
+        terms: list[Expr] = [
+            Link(self.pos, self.vertex),
+            Data(self.pos, _unwrapped(self.ev, other, self.pos)),
+        ]
         return Lazy(self.ev, self.ev.anonymous(Conjunction(self.pos, terms)), self.pos)
 
     def problem(self, *, concrete: bool = False) -> Failure | None:
@@ -201,7 +204,7 @@ def call(ev: "Evaluator", builtin: Builtin, arguments: "list[Atom | Vertex] | No
             pos, f"{amount} arguments in call to {builtin.name} (have {len(vertices)}, want {wanted})"
         )
     try:
-        result = _unwrapped(_apply(ev, builtin, vertices, pos), pos)
+        result = _unwrapped(ev, _apply(ev, builtin, vertices, pos), pos)
     except (ValueError, Incomplete) as error:
         if isinstance(error, Invalid | Incomplete) and builtin.name in _FALSE_WHEN_CALLED:
             return False
@@ -247,15 +250,19 @@ def _apply(ev: "Evaluator", builtin: Builtin, arguments: list[Vertex], pos: Pos)
     raise found.but(kinds=kinds, candidates=tuple(arguments) if passes_on else ())
 
 
-def _unwrapped(value: Any, pos: Pos) -> Any:
+def _unwrapped(ev: "Evaluator", value: Any, pos: Pos) -> Any:
+    """What a builtin made, as the evaluator holds it, and counted against the limits."""
     if isinstance(value, str | bytes):
         check_length(pos, len(value))
+        ev.spend_text(len(value), pos)
     elif isinstance(value, Lazy):
         return value.vertex
-    elif isinstance(value, list | tuple):
-        return [_unwrapped(item, pos) for item in value]
-    elif isinstance(value, dict):
-        return {key: _unwrapped(item, pos) for key, item in value.items()}
+    elif isinstance(value, list | tuple | dict):
+        ev.allow(len(value))
+        ev.spend(len(value), pos)
+        if isinstance(value, dict):
+            return {key: _unwrapped(ev, item, pos) for key, item in value.items()}
+        return [_unwrapped(ev, item, pos) for item in value]
     elif isinstance(value, float):
         return Decimal(repr(value))
     return value

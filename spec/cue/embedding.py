@@ -1,15 +1,17 @@
 """`@embed`: the content of other files, as the value of a field."""
 
 import posixpath
+import re
 from base64 import b64decode
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from ...domain.address import quote
+from ...domain.saved_text import decoded
 from .attributes import arguments_of
 from .calls import Function
-from .errors import error_at
+from .errors import CueError, error_at
 from .source import Pos
 from .stdlib import PACKAGES, package_members
 from .syntax import Atom, Attribute, Call, Conjunction, Expr, Field, File
@@ -47,7 +49,7 @@ def embed_of(attribute: Attribute) -> Embed:
     if ("file" in named) == ("glob" in named):
         raise error_at(attribute.pos, "@embed needs either file= or glob=", 'Write @embed(file="a.json").')
     pattern = named.get("file", named.get("glob", ""))
-    if any(step in ("", ".", "..") for step in pattern.split("/")) or "\\" in pattern or "**" in pattern:
+    if any(step in ("", ".", "..") for step in pattern.split("/")) or re.search(r"\\|\*\*|\0", pattern):
         hint = "Name a file at or below this file's directory, without ./, ../ or **."
         raise error_at(attribute.pos, f"@embed cannot read {quote(pattern)}", hint)
     directory = posixpath.dirname(attribute.pos.source.name)
@@ -78,9 +80,10 @@ def embed(field: Field, file: File, files: Mapping[str, str]) -> None:
 def _decoded(path: str, text: str, kind: str | None, pos: Pos) -> Expr:
     kind = kind or _EXTENSIONS.get(posixpath.splitext(path)[1])
     is_binary = text.startswith(BINARY_PREFIX)
+    content = b64decode(text.removeprefix(BINARY_PREFIX)) if is_binary else text.encode()
     if kind == "binary":
-        return Atom(pos, b64decode(text.removeprefix(BINARY_PREFIX)) if is_binary else text.encode())
-    if is_binary:
+        return Atom(pos, content)
+    if is_binary and kind not in ("json", "yaml", "toml"):
         raise error_at(pos, f"{quote(path)} is not UTF-8 text", "Embed it with type=binary.")
     if kind == "text":
         return Atom(pos, text)
@@ -88,4 +91,4 @@ def _decoded(path: str, text: str, kind: str | None, pos: Pos) -> Expr:
         hint = "Add type=json, yaml, toml, text or binary."
         raise error_at(pos, f"@embed cannot tell how to read {quote(path)}", hint)
     unmarshal: Any = package_members(f"encoding/{kind}")["Unmarshal"]
-    return Call(pos, Function(pos, unmarshal.builtin), [Atom(pos, text.removeprefix("\ufeff"))])
+    return Call(pos, Function(pos, unmarshal.builtin), [Atom(pos, decoded(content, path, CueError))])

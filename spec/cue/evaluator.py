@@ -6,7 +6,6 @@ evaluating one struct against new values costs only what that struct reads.
 """
 
 import gc
-import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -76,6 +75,7 @@ class Evaluator:
         self.exporting: set[Vertex] = set()
         self._depth = 0
         self._steps = 0
+        self._text = 0
         self._allowance = limits.BASE_STEPS
         self._peeks = 0  # unfinished vertices that something has looked into
         self._provisional: list[Vertex] = []  # finished while there was one
@@ -84,18 +84,15 @@ class Evaluator:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Wraps each use. Collecting garbage over a growing tree would cost more than building it."""
-        frames, collecting = sys.getrecursionlimit(), gc.isenabled()
-        sys.setrecursionlimit(max(frames, limits.PYTHON_FRAMES))
+        collecting = gc.isenabled()
         gc.disable()
-        self._steps = self._depth = 0
+        self._steps = self._depth = self._text = 0
         self.allow(0)
         try:
-            yield
-        except RecursionError:
-            raise limits.exceeded(NOWHERE, "nested calls", limits.PYTHON_FRAMES) from None
+            with limits.deep_calls():
+                yield
         finally:
             self.seen.clear()
-            sys.setrecursionlimit(frames)
             if collecting:
                 gc.enable()
 
@@ -103,6 +100,11 @@ class Evaluator:
         self._steps += steps
         if self._steps > self._allowance:
             raise limits.exceeded(pos, "values in one evaluation of this spec", self._allowance)
+
+    def spend_text(self, length: int, pos: Pos) -> None:
+        self._text += length
+        if self._text > limits.ALL_TEXT:
+            raise limits.exceeded(pos, "characters in all the strings of one evaluation", limits.ALL_TEXT)
 
     def allow(self, steps: int) -> None:
         self._allowance = min(self._allowance + steps, limits.STEPS)

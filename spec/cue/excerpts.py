@@ -9,7 +9,7 @@ from .source import Pos
 _SECRET_NAME = re.compile(r"password|passwd|secret|token|private_key|credential|api_key|access_key", re.I)
 _LITERAL = re.compile(r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|(?<![\w$#])\d[\w.]*""")
 _KEPT = re.compile(r"""\\\([\w$#.]+\)|^["']|["']$|(.)""")
-_IMPORT = re.compile(r'\s*(?:import\b.*|\w*\s*"[\w./:@-]*/[\w./:@-]*"\s*)')
+_IMPORT = re.compile(r'\s*+(?:import\b.*|\w*\s*"[\w.:@-]*+/[\w./:@-]*+"\s*)')
 _WIDTH = 140
 
 

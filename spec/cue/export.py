@@ -25,6 +25,8 @@ def to_data(ev: "Evaluator", vertex: Vertex, pos: Pos) -> Any:
             failure.positions += vertex.positions()
         raise
     if type(value) is not Vertex:
+        if type(value) is str or type(value) is bytes:
+            ev.spend_text(len(value), vertex.pos)  # one string may stand in a million places
         return value
     if value.work is not None or value in ev.exporting:
         raise cycle(pos, value)

@@ -207,7 +207,8 @@ def _interpolation(ev: "Evaluator", expr: Interpolation, env: Env) -> str | byte
         elif type(value) is not str:
             value = as_text(value)
         parts[2 * index + 1] = value
-    check_length(expr.pos, sum(map(len, parts)))
+    check_length(expr.pos, length := sum(map(len, parts)))
+    ev.spend_text(length, expr.pos)
     return parts[0][:0].join(parts)
 
 
@@ -229,7 +230,10 @@ def _binary(ev: "Evaluator", expr: Binary, env: Env) -> Any:
     symbol = expr.operator
     if symbol != "==" and symbol != "!=":
         left, right = operands(ev, (expr.left, expr.right), env, ANY, result_kinds(symbol))
-        return apply(expr.pos, symbol, left, right)
+        result = apply(expr.pos, symbol, left, right)
+        if type(result) is str or type(result) is bytes:
+            ev.spend_text(len(result), expr.pos)
+        return result
     if type(expr.right) is Bottom or type(expr.left) is Bottom:
         return _is_bottom(ev, expr.left if type(expr.right) is Bottom else expr.right, env) == (
             symbol == "=="

@@ -1,9 +1,14 @@
 """The limits that turn a spec that would never finish into an error."""
 
-from .errors import CueError, error_at
-from .source import Pos
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-SYNTAX_DEPTH = 500  # brackets within brackets
+from ...domain.limits import NUMBER_DIGITS
+from .errors import CueError, error_at
+from .source import NOWHERE, Pos
+
+SYNTAX_DEPTH = 500  # brackets within brackets, and clauses of one comprehension
 NESTING = 600  # values within values, and calls of a definition within itself
 RECURSION = 200  # definitions copied on the way to one operand
 REFERENCE_DEPTH = 8_000  # values that each wait for the next
@@ -17,8 +22,22 @@ STEPS_PER_CHARACTER = 10
 STEPS_PER_DATUM = 200
 STEPS_PER_ITERATION = 2_000
 TEXT_LENGTH = 64 * 1024 * 1024
-DIGITS = 4_000
+ALL_TEXT = 1024 * 1024 * 1024  # characters made or written out in one evaluation
+DIGITS = NUMBER_DIGITS
 PYTHON_FRAMES = 200_000  # enough for the depths above; calls between Python functions use no C stack
+
+
+@contextmanager
+def deep_calls() -> Iterator[None]:
+    """Lets Python recurse as far as these limits need."""
+    frames = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(frames, PYTHON_FRAMES))
+    try:
+        yield
+    except RecursionError:
+        raise exceeded(NOWHERE, "nested calls", PYTHON_FRAMES) from None
+    finally:
+        sys.setrecursionlimit(frames)
 
 
 def exceeded(pos: Pos, what: str, limit: int) -> CueError:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ...domain.errors import did_you_mean
@@ -25,6 +25,15 @@ VENDORED = ("cue.mod/gen", "cue.mod/pkg", "cue.mod/usr")
 def is_loaded(name: str) -> bool:
     """Whether a file of this name, without its directory, is part of a package."""
     return name.endswith(".cue") and name[0] not in "._" and not name.endswith(("_tool.cue", "_test.cue"))
+
+
+def loaded_by_directory(paths: Iterable[str]) -> dict[str, list[str]]:
+    directories: dict[str, list[str]] = {}
+    for path in sorted(paths):
+        directory, name = posixpath.split(path)
+        if is_loaded(name):
+            directories.setdefault(directory, []).append(path)
+    return directories
 
 
 def module_path(text: str | None) -> str | None:
@@ -85,11 +94,7 @@ class Program:
         self.packages: dict[str, Package] = {}
         self.importing: list[str] = []
         self.evaluator = Evaluator(lambda key: self.packages[key].root)
-        self.directories: dict[str, list[str]] = {}
-        for path in sorted(files):
-            directory, name = posixpath.split(path)
-            if is_loaded(name):
-                self.directories.setdefault(directory, []).append(path)
+        self.directories = loaded_by_directory(files)
         with self.evaluator.running():
             self.main = self._build("", sources or self._root_sources())
         self.tags.check_all_used()

@@ -56,7 +56,8 @@ _NAMES = {"end": "the end of the text", "name": "a name", "number": "a number", 
 
 def parse_file(source: Source, package: str = "") -> File:
     """`package` is the one that the file's hidden fields belong to."""
-    return _Parser(source, scan(source), package).file()
+    with limits.deep_calls():
+        return _Parser(source, scan(source), package).file()
 
 
 def parse_header(source: Source) -> File:
@@ -65,7 +66,8 @@ def parse_header(source: Source) -> File:
 
 
 def parse_expression(source: Source, package: str = "") -> Expr:
-    return _Parser(source, scan(source), package).whole_expression()
+    with limits.deep_calls():
+        return _Parser(source, scan(source), package).whole_expression()
 
 
 class _Parser:
@@ -283,6 +285,8 @@ class _Parser:
         clauses: list[For | If | Let] = []
         while self.token.kind != "{" or not clauses:
             pos = self.pos()
+            if len(clauses) == limits.SYNTAX_DEPTH:
+                raise limits.exceeded(pos, "clauses in one comprehension", limits.SYNTAX_DEPTH)
             if self.at_word("for"):
                 self.advance()
                 key, name = None, self.expect("name").value

@@ -27,7 +27,7 @@ _DIGITS = r"[0-9](?:_?[0-9])*"
 _TOKEN = re.compile(
     rf"""[ \t\r]*(?:
       (?P<newline>\n|//[^\n]*)
-    | (?P<quote>\#*(?:\"\"\"|'''|"|'))
+    | (?P<quote>\#{{0,{limits.SYNTAX_DEPTH}}}+(?:\"\"\"|'''|"|'))
     | (?P<bottom>_\|_)
     | (?P<name>(?:_?\#)?(?:[^\W\d]|\$)[\w$]*|_?\#(?!\d))
     | (?P<number>0[xX][0-9a-fA-F_]+|0b[01_]+|0o[0-7_]+
@@ -39,13 +39,21 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _ENDS_A_LINE = {"name", "number", "string", "attribute", "_|_", ")", "]", "}", "?", "..."}
-_CONTINUES = re.compile(r"(?:\s|//[^\n]*\n)*[,:]")
+_CONTINUES = re.compile(r"(?:[ \t\r\n]|//[^\n]*+\n)*+(?=[,:])")
 _ESCAPES = dict(zip("abfnrtv/\\", "\a\b\f\n\r\t\v/\\", strict=True))
-_ATTRIBUTE_PART = re.compile(r""""(?:[^"\\\n]|\\.)*"|[()\[\]{}]""")
+_ATTRIBUTE_PART = re.compile(r""""(?:[^"\\\n]|\\.)*+"?|[()\[\]{}]""")
+_NUMBER_BOUND = 10**limits.DIGITS
+# What a word processor, a web page or the joining of two files leaves behind.
+_MISTYPED = {
+    **dict.fromkeys("\u201c\u201d\u2018\u2019", 'It is a curly quote: type " in its place.'),
+    **dict.fromkeys("\xa0\u202f\u3000", "It only looks like a space: type a plain one in its place."),
+    **dict.fromkeys("\u200b\ufeff\x1a\f", "It is invisible: delete it."),
+}
 
 
 def scan(source: Source, *, header_only: bool = False) -> list[Token]:
-    return _Scanner(source, ":" if header_only else None).tokens(0, 0)[0]
+    with limits.deep_calls():
+        return _Scanner(source, ":" if header_only else None).tokens(0, 0)[0]
 
 
 class _Scanner:
@@ -76,8 +84,11 @@ class _Scanner:
                 if nesting and depth < 0:
                     return [*tokens, Token("end", None, start)], offset
             elif kind == "newline":
-                if tokens and tokens[-1].kind in _ENDS_A_LINE and not _CONTINUES.match(self.text, start):
-                    tokens.append(Token(",", "\n", start))
+                if tokens and tokens[-1].kind in _ENDS_A_LINE:
+                    if gap := _CONTINUES.match(self.text, start):
+                        offset = gap.end()
+                    else:
+                        tokens.append(Token(",", "\n", start))
                 continue
             elif kind == "quote":
                 kind = "string"
@@ -94,7 +105,7 @@ class _Scanner:
                     raise self.error(start, "interpolation not terminated", "Close it with ).")
                 return [*tokens, Token("end", None, start)], offset
             elif kind == "other":
-                raise self.error(start, f"illegal character {value!a}")
+                raise self.error(start, f"illegal character {value!a}", _MISTYPED.get(value))
             tokens.append(Token(kind, value, start))
 
     def number(self, text: str, start: int) -> int | Decimal:
@@ -102,7 +113,9 @@ class _Scanner:
         if len(digits) > limits.DIGITS:
             raise limits.exceeded(Pos(self.source, start), "digits in a number", limits.DIGITS)
         if digits[:2] in ("0x", "0X", "0b", "0o") and len(digits) > 2:
-            return int(digits, 0)
+            if (number := int(digits, 0)) >= _NUMBER_BOUND:
+                raise limits.exceeded(Pos(self.source, start), "digits in a number", limits.DIGITS)
+            return number
         if digits.isdigit():
             if len(digits) > 1 and digits[0] == "0":
                 raise self.error(start, "illegal integer number", "Write an octal number as 0o644.")

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...domain.address import quote
 from ...domain.errors import did_you_mean
+from . import limits
 from .attributes import arguments_of
 from .errors import CueError, error_at
 from .operators import negate
@@ -101,7 +102,8 @@ def is_included(header: File, tags: Tags) -> bool:
             return False
         if attribute.name == "if":
             try:
-                return _holds(parse_expression(Source("", attribute.body, generated=True)), tags)
+                with limits.deep_calls():
+                    return _holds(parse_expression(Source("", attribute.body, generated=True)), tags)
             except CueError:
                 what = "@if takes tag names joined by !, && and ||"
                 raise error_at(attribute.pos, what, "For example: @if(prod && !debug)") from None

@@ -45,7 +45,7 @@ def test_what_other_editors_write_is_read(tmp_path, content):
     [
         ({}, "there is no .cue file"),
         ({"main.cue": 'a: 1\nb: "é"'.encode("latin-1")}, "main.cue is not UTF-8 text\n    ./main.cue:2:5"),
-        ({"main.cue": "a: 1".encode("utf-16-le")}, "main.cue is not UTF-8 text"),
+        ({"main.cue": b"a: 1\n\0\0"}, "main.cue is not text: it holds a zero byte\n    ./main.cue:2:1"),
         ({"main.cue": '@extern(embed)\na: _ @embed(file="../x")'}, '@embed cannot read "../x"'),
     ],
 )
