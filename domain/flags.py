@@ -14,11 +14,11 @@ _WRITE_ONLY = attrgetter("write_only")
 
 def sensitive_paths(block: Block, attributes: Attributes) -> Paths:
     """The non-null parts that the schema calls sensitive. One within a set stands for the whole set."""
-    return frozenset(_flagged(block, attributes, (), _SENSITIVE))
+    return frozenset(_flagged(block, attributes, (), _SENSITIVE)) if block.holds_sensitive else NO_PATHS
 
 
 def write_only_paths(block: Block, attributes: Attributes) -> Paths:
-    return frozenset(_flagged(block, attributes, (), _WRITE_ONLY))
+    return frozenset(_flagged(block, attributes, (), _WRITE_ONLY)) if block.holds_write_only else NO_PATHS
 
 
 def stable_paths(block: Block, paths: Paths) -> Paths:
@@ -38,7 +38,7 @@ def is_write_only(block: Block, path: ValuePath) -> bool:
 
 
 def without_write_only(block: Block, attributes: Attributes) -> Attributes:
-    if not any(_flagged(block, attributes, (), _WRITE_ONLY)):
+    if not (block.holds_write_only and any(_flagged(block, attributes, (), _WRITE_ONLY))):
         return attributes
     return without(block, attributes, _WRITE_ONLY)
 

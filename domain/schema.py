@@ -52,6 +52,17 @@ class Block:
     blocks: dict[str, Nested] = field(default_factory=dict)
     description: str = ""
     deprecated: bool = False
+    # At any depth. Most blocks hold neither, and then their values need no search.
+    holds_sensitive: bool = field(init=False, compare=False, repr=False)
+    holds_write_only: bool = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        own = self.attributes.values()
+        within = [each.block for each in (*(each.nested for each in own), *self.blocks.values()) if each]
+        sensitive = any(each.sensitive for each in own) or any(each.holds_sensitive for each in within)
+        write_only = any(each.write_only for each in own) or any(each.holds_write_only for each in within)
+        object.__setattr__(self, "holds_sensitive", sensitive)
+        object.__setattr__(self, "holds_write_only", write_only)
 
 
 @dataclass(frozen=True, slots=True)

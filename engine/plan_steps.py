@@ -61,6 +61,7 @@ class PlanSteps:
             change.told = self._changing_dependencies(node)
         is_undisturbed = as_recorded and not reason and not change.told
         if recorded and is_undisturbed and not self._must_read(address):
+            binding = self._unconfirmed(recorded.binding, binding)
             change.prior = replace(recorded, binding=binding)
             change.reading = Reading(change.prior, was_read=False)
             return self._decided(change, Action.NOOP, binding, config, recorded.object, fingerprint)
@@ -100,6 +101,8 @@ class PlanSteps:
 
         action = Action.REPLACE if change.prior and starts_afresh else decision.action
         change.forcing = decision.forcing
+        if recorded and action is Action.NOOP and not self._must_read(address):
+            binding = self._unconfirmed(recorded.binding, binding)
         if action is Action.REPLACE:
             change.reason = reason or self._who_forces(node, change)
         if schema.adopt_only and action in (Action.CREATE, Action.REPLACE):
@@ -296,6 +299,16 @@ class PlanSteps:
             config_fingerprint=fingerprint,
         )
         return change
+
+    def _unconfirmed(self, was: Binding, today: Binding) -> Binding:
+        """Other settings may point elsewhere, so a record takes them on only once a read finds it there."""
+        if was.withheld or same(was.config, today.config):
+            return today
+        self._run.warn(
+            f"the settings of {today.instance.address} differ from those that its records have,"
+            " and no read has shown that it still finds them"
+        )
+        return replace(today, config=was.config, config_secret=was.config_secret, withheld=False)
 
     def _reason_to_replace(self, node: Node, record: Record | None) -> Reason | None:
         if record is not None and record.facts.tainted:

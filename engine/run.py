@@ -1,7 +1,7 @@
 """One pass over a graph, a plan's or an apply's: its results so far, and its way to the providers."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from ..domain.errors import DeedError, InvalidSpec, ProviderError, did_you_mean
 from ..domain.flags import sensitive_paths, stable_paths, without_write_only
 from ..domain.nodes import Node, NodeKind, ProviderInstance, Results
 from ..domain.objects import RemoteObject
+from ..domain.packing import fingerprint
 from ..domain.progress import Progress
 from ..domain.records import Binding, Held
 from ..domain.schema import Block, Family, TypeSchema
@@ -33,6 +34,7 @@ class Run:
         self._instances = Instances(context.providers, self.heard)
         self._provider_configs: dict[Address, Configuration] = {}
         self._configured: dict[Address, asyncio.Task[Provider]] = {}
+        self._validated: dict[Hashable, Answer] = {}
 
     async def __aenter__(self) -> "Run":
         self.context.interruption.stop_providers = self._instances.interrupt
@@ -122,10 +124,14 @@ class Run:
         return self._taped(await self._instances.get(source, source, None), subject)
 
     async def validate(self, provider: Provider, node: Node, config: Configuration) -> None:
+        """A provider is told only the type and the values, so it is asked once about each."""
+        asked = node.provider and node.provider.address, node.kind, node.type, fingerprint(config.values)
         try:
-            self.heard(
-                node.address, await provider.validate(Family(node.kind.value), node.type, config.values)
-            )
+            if asked not in self._validated:
+                self._validated[asked] = await provider.validate(
+                    Family(node.kind.value), node.type, config.values
+                )
+            self.heard(node.address, self._validated[asked])
         except ProviderError as error:
             if error.kind != ProviderError.kind:
                 raise

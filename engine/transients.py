@@ -16,6 +16,7 @@ from ..providers.interface import Provider
 from .configuration import at_node, refuse_misplaced_ephemeral
 from .run import Run, as_attributes
 
+_LAST_RENEWAL_SECONDS = 10
 _VALUE_IS_SECRET = frozenset({("value",)})
 
 
@@ -150,12 +151,14 @@ class _Lease:
         self, run: Run, node: Node, provider: Provider, opened: RemoteObject, renew_at: datetime | None
     ) -> None:
         self._run, self._node, self._provider, self._opened = run, node, provider, opened
+        self._closing = asyncio.Event()
         self._renewing = asyncio.create_task(self._renew(renew_at))
 
     async def close(self) -> None:
-        self._renewing.cancel()
-        with suppress(asyncio.CancelledError):
-            await self._renewing
+        # A renewal that is under way may give the private data that closing needs.
+        self._closing.set()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._renewing, _LAST_RENEWAL_SECONDS)
         try:
             await self._provider.close_ephemeral(self._node.type, self._opened)
         except ProviderError as error:
@@ -163,7 +166,10 @@ class _Lease:
 
     async def _renew(self, renew_at: datetime | None) -> None:
         while renew_at is not None:
-            await asyncio.sleep(max(0.05, (renew_at - datetime.now(UTC)).total_seconds()))
+            pause = max(0.05, (renew_at - datetime.now(UTC)).total_seconds())
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._closing.wait(), pause)
+                return
             try:
                 answer = await self._provider.renew_ephemeral(self._node.type, self._opened)
             except ProviderError as error:

@@ -78,6 +78,7 @@ class Comparison:
         planning = make_plan(target.declaration, self.current, options, context, target.staging)
         plan = run_to_end(planning, context.interruption, context.progress)
         plan.warnings += [*target.declaration.notes, *self._changed_inputs(), *_unclaimed(plan)]
+        plan.warnings += _unread_drift(plan, self.current)
         block_what_is_locked(plan, self.current.locks, self.session.actor)
         return plan
 
@@ -184,6 +185,16 @@ def _unclaimed(plan: Plan) -> list[str]:
     count = sum(each.facts.unclaimed and address not in plan.nodes for address, each in plan.records.items())
     is_told = count and plan.options.purpose == "converge" and not plan.options.only
     return [f"{count} imported records are not declared, and are left alone"] if is_told else []
+
+
+def _unread_drift(plan: Plan, current: Current) -> list[str]:
+    unread = (each.address for each in plan.changes if each.reading and not each.reading.was_read)
+    return [
+        f"{address} was last seen {'gone' if mark.status == 'gone' else 'changed outside deed'},"
+        " and this plan does not read it"
+        for address in unread
+        if (mark := current.marks.get(address))
+    ]
 
 
 def _how(was_set: bool, is_set: bool) -> str:

@@ -14,7 +14,7 @@ from .process import Process, Program
 if TYPE_CHECKING:
     from .connection import Connection
 
-CALLS_PER_PROCESS = 2000
+CALLS_PER_PROCESS = 2000  # half as many for a small program, which is cheap to start and grows faster
 DEFAULT_TIMEOUT_SECONDS = 1800.0  # for all but an apply, which may rightly take hours
 _LULL_SECONDS = 0.25  # how long new calls are held back so that running ones can end
 _STOP_SECONDS = 10.0
@@ -32,7 +32,7 @@ class Session:
         self._timeout = timeout
         self._connection: Connection | None = None
         self._setup: list[tuple[str, dict[str, Any]]] = []  # what a successor must be told
-        self._calls_left = CALLS_PER_PROCESS
+        self._calls_left = self._calls_a_process = CALLS_PER_PROCESS // (2 if program.is_small else 1)
         self._running = 0
         self._idle = asyncio.Event()
         self._exchange: asyncio.Task[None] | None = None
@@ -107,7 +107,7 @@ class Session:
 
     async def _exchange_process(self) -> None:
         # Two processes never work at once: a provider's own locks would not hold between them.
-        self._calls_left = CALLS_PER_PROCESS // 4  # when to try again, if this comes to nothing
+        self._calls_left = self._calls_a_process // 4  # when to try again, if this comes to nothing
         try:
             if self._running:
                 self._idle.clear()
@@ -115,7 +115,7 @@ class Session:
             old = self._connection
             if old and not self.leases and not old.process.has_ended:
                 self._connection = await self._start()
-                self._calls_left = CALLS_PER_PROCESS
+                self._calls_left = self._calls_a_process
                 await old.close()
         except (TimeoutError, ProviderError):
             pass  # a long call, or credentials that no longer configure a process: the old one serves on

@@ -11,7 +11,7 @@ THING = "scripted_thing"
 
 @pytest.fixture
 def cloud(tmp_path, monkeypatch):
-    monkeypatch.setattr(session, "CALLS_PER_PROCESS", 12)
+    monkeypatch.setattr(session, "CALLS_PER_PROCESS", 24)
     return Scripted(tmp_path)
 
 
@@ -73,7 +73,7 @@ def test_the_old_process_serves_on_if_a_new_one_cannot_be_configured(cloud, prov
 
 
 def test_overlapping_calls_to_a_real_provider_all_answer_across_many_processes(pool, monkeypatch):
-    monkeypatch.setattr(session, "CALLS_PER_PROCESS", 50)
+    monkeypatch.setattr(session, "CALLS_PER_PROCESS", 100)
     started = []
     real = session.Process
     monkeypatch.setattr(session, "Process", lambda program: started.append(real(program)) or started[-1])
