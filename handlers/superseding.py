@@ -37,6 +37,8 @@ class Redo:
 
 
 def redone_rollbacks(store: Store, plan: Plan) -> tuple[Redo, ...]:
+    if plan.options.purpose == "destroy":  # no spec brings anything back
+        return ()
     undoings = store.past.transactions(Filter(kinds=("rollback", "revert"), with_revision=True))
     by_id = {each.opened.txn: each for each in undoings}
     changes = [

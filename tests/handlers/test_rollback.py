@@ -226,6 +226,14 @@ def test_the_next_merge_does_not_bring_the_bad_deploy_back(project, bad):
     project.deed("apply", "--auto-approve", "--supersede", "r3", code=0)
 
 
+def test_a_destroy_after_a_rollback_needs_no_flag(project):
+    project.apply(f"a: {file('a.txt', 'good')}")
+    project.apply("")
+    project.estate.rollback("r1")
+
+    assert "1 destroyed" in project.deed("destroy", "--auto-approve", code=0).out
+
+
 def test_a_real_fix_after_a_rollback_needs_no_flag(project):
     project.apply(f"a: {file('a.txt', 'good')}")
     project.apply(f"a: {file('a.txt', 'bad')}")
