@@ -25,7 +25,8 @@ def select(
         matched = {
             address
             for address, type_name in types.items()
-            if is_within(address, container) or glob.fullmatch(address) or glob.fullmatch(type_name)
+            if pattern  # as from a variable that is unset; it would match all that has no type
+            and (is_within(address, container) or glob.fullmatch(address) or glob.fullmatch(type_name))
         }
         if not matched:
             raise NotFound(

@@ -50,6 +50,18 @@ def reading_in(
             f"{capture.name}: {row.kind} {quote(row.id)}: {error.what}",
             hint=error.hint or f"`deed schema {row.kind}` shows what it has.",
         ) from None
+    unsaid = [
+        name
+        for name, attribute in block.attributes.items()
+        if attribute.required
+        and not attribute.write_only
+        and attributes[name] is None
+        and (name,) not in secret
+    ]
+    if unsaid:  # no object lacks these, so the row is silent about them
+        raise ProviderError(
+            f"{capture.name} does not give its {', '.join(unsaid)}", hint="Add that, or capture it again."
+        )
     if withheld:
         run.warn("a capture holds no secrets, so whether one changed outside deed was not compared")
     held = run.hold(

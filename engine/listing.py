@@ -55,6 +55,12 @@ class Listing:
         self._to_create = [each for each in changes if each.action is Action.CREATE and not each.obstacle]
         held = [each for record in records.values() for each in (record.current, *record.deposed.values())]
         self._known = _keys(filter(None, [*held, *(each.prior for each in changes)]))
+        self._recorded_through = {
+            (key, each.binding.instance.address)
+            for each in filter(None, [*held, *(each.prior for each in changes)])
+            for key in _keys([each])
+        }
+        self._recorded = set(self._known)
         self._known |= {_key(node.type, node.import_id) for node in run.nodes.values() if node.import_id}
 
     async def find(
@@ -104,15 +110,26 @@ class Listing:
         for number, (key, each) in enumerate(found.items()):
             if key not in self._known:
                 self._strangers[via, type_name, number] = each
+        if alike := sum(key in self._recorded and (key, via) not in self._recorded_through for key in found):
+            run.warn(
+                f"{via} lists {alike} of {type_name} with the id of one that is recorded through another"
+                " provider. Each is taken to be that one, and was not compared"
+            )
 
     def _filter(self, provider: Node, type_name: str) -> Attributes | None:
         assert provider.provider is not None
         block = self._run.schema(provider.provider.source, Family.RESOURCE, type_name).listing
-        written = self._scope["filters"].get(type_name)
+        filters = self._scope["filters"]
+        written = {
+            key: setting
+            for pattern in sorted(filters, key=lambda pattern: pattern == type_name)  # its own name wins
+            if glob_of(pattern).fullmatch(type_name)
+            for key, setting in filters[pattern].items()
+        }
         if block is None:
             return None
         try:
-            return conform(block, written or {})
+            return conform(block, written)
         except BadValue as error:
             if written:
                 raise DeedError(

@@ -26,6 +26,8 @@ def scope_of(session: Session) -> Scope:
         type_name, _, key = variable.removeprefix(_PREFIX).lower().partition("__")
         if (type_name, key) == ("types", ""):
             types = [each.strip() for each in text.split(",") if each.strip()]
+            if not types:
+                raise DeedError(f"{variable} names no type", hint="Write it as a,b or leave it unset.")
             continue
         try:
             filters.setdefault(type_name, {})[key] = _value(text) if text[0] in "[{" else text

@@ -13,12 +13,12 @@ from urllib.parse import quote, quote_plus
 
 from pydantic import StrictBool, StrictInt, ValidationError
 
+from ..domain.credentials import CREDENTIAL_NAME
 from ..domain.errors import DeedError
 from ..domain.model import Model
 from ..domain.secrets import HIDDEN
 
 FORMAT = 1
-CREDENTIAL_NAME = re.compile(r"(?i)(token|secret|password|passphrase|_key)$")
 
 _TELLING_LENGTH = 8  # of a variable that is taken for a credential by its name alone
 

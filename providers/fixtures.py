@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
+from ..domain.credentials import credentials_in
 from ..domain.errors import ProviderError
-from ..domain.flags import sensitive_paths
 from ..domain.schema import ProviderSchema
-from ..domain.values import UNKNOWN, Typed, is_covered, leaves
-from .exchanges import CREDENTIAL_NAME, Fixtures, Recording, Request, Response
+from ..domain.values import UNKNOWN, Typed
+from .exchanges import Fixtures, Recording, Request, Response
 from .interface import Answer, Provider
 from .pool import ProviderPool
 from .recorded import RecordedProvider, RecordingProvider, Relay
@@ -67,20 +67,11 @@ class _Instance(Relay):
 
     async def _passing(self, method: str, *arguments: Any) -> Any:
         if method == "configure" and isinstance(self._exchanges, Recording):
-            sensitive = sensitive_paths(self.schema.configuration(), arguments[0])
-            for path, leaf in leaves(arguments[0]):
-                is_header = len(path) == 2 and path[0] == "headers"
-                if not isinstance(leaf, str) or (is_header and str(path[1]).lower() in _PLAIN_HEADERS):
-                    continue
-                if is_covered(path, sensitive) or CREDENTIAL_NAME.search(str(path[-1])):
-                    self._exchanges.guard([leaf, leaf.removeprefix("Bearer ").removeprefix("Basic ")])
+            self._exchanges.guard(credentials_in(self.schema.configuration(), arguments[0]))
         return await getattr(self._inner, method)(*arguments)
 
     async def _kept(self, method: str, *arguments: Any) -> Answer:
         return await self._passing(method, *arguments)
-
-
-_PLAIN_HEADERS = ("accept", "content-type", "user-agent")
 
 
 class _Calls:

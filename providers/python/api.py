@@ -14,6 +14,7 @@ from ...domain.errors import ProviderError, ProviderLost
 _ATTEMPTS = 4
 _LONGEST_WAIT_SECONDS = 60
 _QUOTED_CHARACTERS = 200
+_NOT_ATTEMPTED = (501, 503)
 
 
 class ApiError(ProviderError):
@@ -29,6 +30,7 @@ class Wiring:
         self.transport: Callable[[], httpx.BaseTransport | None] = lambda: None
         self.waits = True  # a fixture need not be given time to recover
         self.stopping = threading.Event()
+        self.call = threading.local()  # each call of a provider has a thread of its own
         self._clients: list[httpx.Client] = []
 
     def open(self, url: str, headers: dict[str, str], timeout: float) -> "Api":
@@ -124,13 +126,17 @@ class Api:
             if wait is None or self._wiring.stopping.wait(wait if self._wiring.waits else 0):
                 break
             response = self._send_once(request, named)
+        is_write = method.upper() not in ("GET", "HEAD", "OPTIONS")
         if response.is_success:
+            if is_write:
+                self._wiring.call.written = named
             return response
         # A cut through a credential would leave a part that nothing recognises, so a long text is left out.
         text = " ".join(response.text.split())
         said = f": {text}" if 0 < len(text) <= _QUOTED_CHARACTERS else ""
         what = f"{named}: the API answered {response.status_code}{said}"
-        if response.status_code in (502, 504):  # a gateway cannot know what became of the request
+        # A server may fail after it has done the work, and a gateway cannot know what became of it.
+        if is_write and response.is_server_error and response.status_code not in _NOT_ATTEMPTED:
             raise ProviderLost(what)
         error = ApiError(what, hint="Check the credentials." if response.status_code in (401, 403) else None)
         error.status = response.status_code

@@ -16,7 +16,7 @@ from ...domain.schema import Block, Family
 from ...domain.values import UNKNOWN, Attributes, Value, is_known
 from ..interface import Answer, ChangingDependency
 from ..plugin.output import printable
-from .api import Wiring
+from .api import ApiError, Wiring
 from .authoring import Dependency, Difference, Mark, Resource, implements
 from .describe import PythonSchema, failure_of, marks_of
 from .models import as_value, attributes_of, loosely, problems_of, validated
@@ -129,7 +129,7 @@ class PythonProvider:
                 return Answer()
             known = {name: each for name, each in planned.attributes.items() if each is not UNKNOWN}
             new = validated(resource, known)
-            result = new.update(self._api, old) if old else new.create(self._api)
+            result = new.update(self._api, old) if old else self._created(new)
             attributes = _attributes(result, resource, block) | known
             if attributes["id"] is None:
                 raise _Crashed(f"{resource.__name__}.create gave an object with no id")
@@ -141,6 +141,14 @@ class PythonProvider:
             if isinstance(error, ProviderLost) or (isinstance(error, _Crashed) and prior is None):
                 raise
             return Answer(prior, errors=(error.what,))
+
+    def _created(self, new: Resource) -> Resource:
+        try:
+            return new.create(self._api)
+        except ApiError as error:
+            if written := getattr(self._wiring.call, "written", None):  # so the object may exist
+                raise ProviderLost(f"{error.what}, after {written} had succeeded", hint=error.hint) from None
+            raise
 
     async def import_object(self, type_name: str, id_or_identity: str | Attributes) -> Answer:
         if not isinstance(id_or_identity, str):

@@ -1,6 +1,7 @@
 """`deed/rest`: objects in any JSON API that has collections, and an address for each member."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote, unquote
@@ -35,7 +36,7 @@ class _Connection:
 
 
 class _Collections(BaseModel):
-    paths: list[_Path] = Field(description="The collections to list.")
+    paths: list[_Path] = Field(min_length=1, description="The collections to list.")
 
 
 class Object(Resource):
@@ -56,24 +57,41 @@ class Object(Resource):
         if reply is None:
             return None
         found = api.object_in(reply, f"GET {self.id}")
+        own_key = api.key_of(found, f"GET {self.id}")
         if self.body is None:  # an import, which has declared nothing yet
+            # Recorded under another name than a listing gives it, it would show as unmanaged.
+            own_id = _member(path, own_key)
+            if own_id != self.id:
+                found = api.object_in(api.http.get(own_id), f"GET {own_id}")
             body = {name: each for name, each in found.items() if name != api.settings.id_field}
-        else:
-            body = _as_declared(self.body, found)
-        return type(self)(id=self.id, path=path, body=body, key=unquote(key), response=found)
+            return type(self)(id=own_id, path=path, body=body, key=own_key, response=found)
+        if own_key != unquote(key):
+            raise ProviderError(f"GET {self.id}: the reply is not that object: its id differs")
+        body = _as_declared(self.body, found, self.response)
+        return type(self)(id=self.id, path=path, body=body, key=own_key, response=found)
 
     def create(self, api: _Connection) -> Self:
         found = api.object_in(api.http.post(self.path, self.body), f"POST {self.path}")
         key = api.key_of(found, f"POST {self.path}")
-        return self.model_copy(update={"id": _member(self.path, key), "key": key, "response": found})
+        return self.model_copy(update={"id": _member(self.path, key), "key": key})._answered(api, found)
 
     def update(self, api: _Connection, old: Self) -> Self:
         assert self.id is not None
         method = api.settings.update_method
         # A merge leaves alone what it does not name, so a field that is dropped must be named.
         dropped = dict.fromkeys(old.body.keys() - self.body.keys()) if method == "PATCH" else {}
-        reply = api.http.request(method, self.id, dropped | self.body) or api.http.get(self.id)
-        return self.model_copy(update={"response": api.object_in(reply, f"{method} {self.id}")})
+        reply = api.http.request(method, self.id, dropped | self.body)
+        if not reply:
+            found = api.object_in(api.http.get(self.id), f"GET {self.id}")
+            return self.model_copy(update={"response": found})
+        return self._answered(api, api.object_in(reply, f"{method} {self.id}"))
+
+    def _answered(self, api: _Connection, reply: dict[str, Any]) -> Self:
+        """A write's reply may echo a field that no read shows, which would then seem to have been removed."""
+        assert self.id is not None
+        with suppress(ProviderError):  # the write stands, whatever becomes of this read
+            reply = _less_echoes(reply, self.body, api.object_in(api.http.get(self.id), f"GET {self.id}"))
+        return self.model_copy(update={"response": reply})
 
     def delete(self, api: _Connection) -> None:
         assert self.id is not None
@@ -117,13 +135,32 @@ def _member(collection: str, key: str) -> str:
     return f"{collection}/{quote(key, safe='')}"
 
 
-def _as_declared(declared: Any, found: Any) -> Any:
-    """The found value, less what the API added. A field that it never gives back stays as declared."""
+def _as_declared(declared: Any, found: Any, earlier: Any) -> Any:
+    """The found value, less what the API added. A field that it never gave back stays as declared."""
     if isinstance(declared, dict) and isinstance(found, dict):
+        earlier = earlier if isinstance(earlier, dict) else {}
         return {
-            name: _as_declared(each, found[name]) if name in found else each
+            name: _as_declared(each, found[name], earlier.get(name)) if name in found else each
             for name, each in declared.items()
+            if name in found or earlier.get(name) is None
         }
-    if isinstance(declared, list) and isinstance(found, list) and len(declared) == len(found):
-        return list(map(_as_declared, declared, found))
+    if _are_parallel(declared, found):
+        earlier = earlier if _are_parallel(declared, earlier) else [None] * len(declared)
+        return list(map(_as_declared, declared, found, earlier))
     return found
+
+
+def _less_echoes(reply: Any, sent: Any, read: Any) -> Any:
+    if isinstance(reply, dict) and isinstance(sent, dict) and isinstance(read, dict):
+        return {
+            name: _less_echoes(each, sent.get(name), read.get(name))
+            for name, each in reply.items()
+            if name in read or name not in sent
+        }
+    if _are_parallel(reply, sent) and _are_parallel(reply, read):
+        return list(map(_less_echoes, reply, sent, read))
+    return reply
+
+
+def _are_parallel(left: Any, right: Any) -> bool:
+    return isinstance(left, list) and isinstance(right, list) and len(left) == len(right)

@@ -76,6 +76,9 @@ def test_a_written_capture_needs_no_records_and_its_silence_is_unknown(project, 
     row = "- {kind: rest_object, id: a, status: present, declared: {path: /things, body: {name: %s}}}"
     against(row % "a", code=0)
     assert "will be updated in place" in against(row % "other", code=2).out
+    assert (
+        "does not give its path, body" in against("- {kind: rest_object, id: a, status: present}", code=1).out
+    )
     assert "seen.yaml says nothing about it" in against("", code=1).out
     assert (
         "it is away"

@@ -122,6 +122,26 @@ def test_the_recorder_refuses_a_credential_in_any_encoding(project, api, tape, m
 
 
 @pytest.mark.parametrize(
+    ("user", "header", "is_refused"),
+    [
+        ("bob:open%2Fsesame@", "", True),
+        ("", '"X-Auth": "Token open/sesame"', True),
+        ("", f'"X-Auth": "Basic {base64.b64encode(b"bob:open/sesame").decode()}"', True),
+        ("", '"X-Api-Version": "1"', False),
+    ],
+)
+def test_a_credential_may_be_part_of_a_setting(project, api, tape, monkeypatch, user, header, is_refused):
+    api.url = api.url.replace("://", f"://{user}")
+    api.write(thing("a"), settings=f"headers: {{{header}}}")
+    api.fail("POST", "/things", (201, {"id": 1, "debug": "open/sesame"}, {}))
+    monkeypatch.setenv("DEED_RECORD", str(tape))
+
+    ran = project.deed("apply", "--auto-approve")
+
+    assert ("carries a credential" in ran.err, tape.exists()) == (is_refused, not is_refused)
+
+
+@pytest.mark.parametrize(
     ("text", "said"),
     [
         ('{"format": 3, "exchanges": []}', "has format 3"),

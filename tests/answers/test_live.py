@@ -120,6 +120,31 @@ def test_environments_and_variables_override_the_scope(project, api, scope, monk
     assert "Did you mean rest_object?" in project.deed("plan", *LIVE, "--env", "dev", code=1).err
 
 
+def test_a_filter_may_be_for_a_glob_and_the_types_own_wins(project, api, scope):
+    api.write("")
+    api.plant("/things"), api.plant("/mine")
+    scope('[scope.filters."rest_*"]\npaths = ["/things"]')
+    assert list(project.actions(project.estate.plan(against="live"))) == [
+        '$unmanaged.rest_object."/things/1"'
+    ]
+    scope('[scope.filters.rest_object]\npaths = ["/mine"]')
+    assert list(project.actions(project.estate.plan(against="live"))) == ['$unmanaged.rest_object."/mine/2"']
+
+
+@pytest.mark.parametrize(("variable", "text"), [("TYPES", ","), ("REST_OBJECT__PATHS", "[]")])
+def test_a_scope_of_nothing_is_not_agreement(project, api, monkeypatch, variable, text):
+    api.write(thing("a")).apply()
+    monkeypatch.setenv(f"DEED_SCOPE_{variable}", text)
+    assert re.search("names no type|at least 1 item", project.deed("plan", *LIVE, code=1).text)
+
+
+def test_an_id_that_another_provider_has_recorded_is_left_alone_and_named(project, api, scope):
+    api.write(thing("a") + f'$other: rest.#Provider & {{url: "{api.url}/", token: credential.value}}').apply()
+    scope()
+    ran = project.deed("plan", *LIVE, code=0)
+    assert "$other lists 1 of rest_object with the id" in ran.err and "$api lists" not in ran.err
+
+
 @pytest.mark.slow
 def test_an_unmanaged_bucket_on_moto(project, scope, monkeypatch, request):
     tools.provider("aws")

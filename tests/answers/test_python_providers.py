@@ -200,3 +200,14 @@ def test_a_fault_in_the_provider_is_named(project, dock, old, new, said):
     dock('app: <network>{name: "app"}').apply()
     (project.root / "dock.py").write_text(DOCK.replace(old, new))
     assert said in project.deed("plan", code=1).text
+
+
+@pytest.mark.parametrize("then", ['api.get("/things/404")', "1 / 0"])
+def test_a_creation_that_fails_after_its_write_is_in_doubt(project, api, dock, then):
+    dock('app: <network>{name: "app"}')
+    steps = f'def create(self, api):\n        api.post("/things", {{}}), {then}'
+    (project.root / "dock.py").write_text(DOCK.replace("def create(self, api):", steps))
+
+    project.deed("apply", "--auto-approve", code=1)
+
+    assert project.actions() == {"app": "unknown"} and len(api.objects) == 1

@@ -69,6 +69,7 @@ def test_against_state_reads_nothing_and_says_how_old_it_is(project, api):
         ((200, b"<html>", {}), "the reply is not JSON"),
         ((200, b"null", {}), "the reply is empty"),
         ((200, {"error": "busy"}, {}), "not an object with a field id"),
+        ((200, {"id": "request-9", "error": "busy"}, {}), "the reply is not that object"),
     ],
 )
 def test_a_failed_read_is_unknown_and_never_absent(project, api, reply, reason):
@@ -104,3 +105,4 @@ def test_only_takes_types_and_globs_and_says_what_it_drew_in(project, api):
         plan = project.estate.plan(only=[pattern])
         assert (project.actions(plan), plan.drawn_in) == ({"rex": "create", "a": "create"}, ("rex",))
     assert 'rest_?bject" matches nothing' in project.deed("plan", "--only", "rest_?bject", code=1).err
+    assert '"" matches nothing' in project.deed("plan", "--only", "", code=1).err

@@ -36,7 +36,14 @@ def test_retry_after_is_waited_out(project, api):
 
 @pytest.mark.parametrize(
     ("reply", "in_doubt"),
-    [((422, {"error": "taken"}, {}), False), ("hang", True), ((504, None, {}), True), ((201, {}, {}), True)],
+    [
+        ((422, {"error": "taken"}, {}), False),
+        ("hang", True),
+        ((500, None, {}), True),
+        ((503, None, {}), False),
+        ((504, None, {}), True),
+        ((201, {}, {}), True),
+    ],
 )
 def test_a_creation_with_no_clear_answer_is_in_doubt_and_not_sent_again(project, api, reply, in_doubt):
     api.fail("POST", "/things", reply)
@@ -66,3 +73,33 @@ def test_a_listing_does_not_follow_every_link(project, api, scope, link, said):
     link = api.url.replace("127.0.0.1", "localhost") + "/things" if link == "other" else link
     api.fail("GET", "/things", *[(200, [], {"Link": f'<{link}>; rel="next"'})] * 3)
     assert said in project.deed("plan", "--against", "live", code=1).out
+
+
+def test_a_field_that_is_removed_by_hand_is_drift(project, api):
+    api.write(thing("a", "ttl: 5, rules: [{port: 1, open: true}]")).apply()
+    del api.objects["/things/1"]["ttl"], api.objects["/things/1"]["rules"][0]["open"]
+
+    assert project.estate.drift().exit_code == 2
+    assert project.apply().changed == 1
+
+    assert (api.objects["/things/1"]["ttl"], api.objects["/things/1"]["rules"][0]["open"]) == (5, True)
+    assert project.actions() == {}
+
+
+def test_a_field_that_only_a_write_echoes_is_not_drift(project, api):
+    api.plant("/things", name="a")
+    api.fail("POST", "/things", (201, {"id": 1, "name": "a", "word": "hush"}, {}))
+    api.write(thing("a", 'word: "hush"')).apply()
+    assert project.estate.plan().exit_code == 0
+
+
+@pytest.mark.parametrize("typed", ["/things/by-name", "/things/1?full=1"])
+def test_an_import_by_another_name_is_not_then_unmanaged(project, api, scope, typed):
+    api.write(thing("a"))
+    api.fail("GET", typed, (200, api.plant("/things", name="a"), {}))
+    project.estate.import_object("a", typed)
+    scope()
+
+    project.deed("apply", "--against", "live", "--delete-unmanaged", "--auto-approve", code=0)
+
+    assert project.attributes("a")["id"] == "/things/1" and list(api.objects) == ["/things/1"]
