@@ -86,3 +86,11 @@ def test_a_query_reads_the_keys_of_its_scope():
     assert shown.text == '{\n\ta:     "local.$primary"\n\t"b.c": "local.$secondary"\n}'
     assert query("[for r in resources {r.pw}]", scope).value == ["(sensitive value)", None]
     assert query('"\\(resources.a.pw)!"', scope, reveal=True).value == "hunter2!"
+
+
+def test_a_sensitive_output_is_hidden_where_it_is_written(spec):
+    loaded = spec('o: pravo.#Output & {value: {a: "hunter2"}, sensitive: true}')
+    assert not any(
+        "hunter2" in loaded.evaluate(part, {}).text for part in (None, "o", "o.value", "o.value.a")
+    )
+    assert "hunter2" in loaded.evaluate("o", {}, reveal=True).text
