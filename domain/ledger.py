@@ -56,9 +56,7 @@ class Ledger:
 
     def identity(self, address: Address) -> Identity:
         if address not in self._identities:
-            # Derived, not drawn, so that a replay arrives at the same id.
-            fresh = hashlib.sha256(f"{self.txn} {address}".encode()).hexdigest()[:24]
-            self._identities[address] = Identity(fresh)
+            self._identities[address] = Identity(new_resource_id(self.txn, address))
         return self._identities[address]
 
     def assume(self, address: Address, identity: Identity) -> None:
@@ -167,6 +165,11 @@ class Ledger:
             moved = replace(following(record, moves), address=moves[old])
             events.append(self.put(Moved, moved, previous=old))
         return events + [self.put(Amended, following(record, moves)) for record in staying]
+
+
+def new_resource_id(txn: str, address: Address) -> str:
+    """Derived, not drawn, so that a replay arrives at the same id."""
+    return hashlib.sha256(f"{txn} {address}".encode()).hexdigest()[:24]
 
 
 def differing_attributes(before: Attributes | None, after: Attributes | None) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from .limits import DATA_DEPTH
 from .values import UNKNOWN, Paths, Typed
 
 _UNKNOWN, _DECIMAL, _BIG_INTEGER, _TYPED = range(4)
+_CONTAINERS = (dict, list, tuple, Typed)
 
 
 def pack(data: Any) -> bytes:
@@ -43,9 +44,12 @@ def _unpack(packed: bytes, from_extension: Callable[[int, bytes], Any]) -> Any:
 
 def _with_sorted_keys(data: Any) -> Any:
     if isinstance(data, dict):
-        return {key: _with_sorted_keys(data[key]) for key in sorted(data)}
-    if isinstance(data, list | tuple):
-        return [_with_sorted_keys(item) for item in data]
+        return {
+            key: _with_sorted_keys(item) if isinstance(item, _CONTAINERS) else item
+            for key, item in sorted(data.items())
+        }
+    if isinstance(data, (list, tuple)):
+        return [_with_sorted_keys(item) if isinstance(item, _CONTAINERS) else item for item in data]
     if isinstance(data, Typed):
         return _with_sorted_keys(data.value)
     return data

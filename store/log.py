@@ -1,7 +1,7 @@
 """The log: one eventsourcing application per estate, read and written a signed commit at a time."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -113,11 +113,15 @@ class Log:
             raise chain.broken(position.link + 1, f"no link vouches for {chain.describe(rows[0])}")
 
     def prepare(
-        self, events: Sequence[Event], signer: Signer, key: Key, head: Position
+        self, events: Sequence[Event], signer: Signer, key: Key, head: Position, empty: Iterable[str] = ()
     ) -> tuple[list[StoredEvent], Position]:
-        """The rows of one commit after `head`, and where it ends. The caller holds the turn."""
+        """The rows of one commit after `head`, and where it ends. The caller holds the turn.
+
+        `empty` names streams that are known to hold nothing yet, which saves asking.
+        """
         if head != self._versions_hold_at:
             self._versions = {}
+        self._versions.update(dict.fromkeys(empty, 0))
         self._versions_hold_at = None
         self.estate = self._mapper.estate = head.estate
         self._mapper.seal = key.seal

@@ -15,12 +15,14 @@ from ..domain.events import (
     Outcome,
     Position,
     RecordChanged,
+    ResourceEvent,
     TransactionClosed,
     TransactionOpened,
     makes_revision,
     resource_stream,
 )
 from ..domain.history import TransactionRow, revision_name
+from ..domain.ledger import new_resource_id
 from ..domain.locks import Claim, Staleness, conflicts, first_staleness
 from ..domain.records import Record
 from .blobs import Blobs
@@ -59,6 +61,7 @@ class Transaction:
         self._opened = opened
         self._life = ExitStack()
         self._is_open = False
+        self._streams_begun: set[str] = set()
         self._last: Position | None = None  # our last commit
         self._unconfirmed: Position | None = None  # a commit that failed, and may have landed all the same
 
@@ -163,9 +166,19 @@ class Transaction:
 
     def _write(self, events: Sequence[Event], head: Position) -> None:
         log = self._store.log
-        rows, self._unconfirmed = log.prepare(events, self._signer, self.key, head)
+        rows, self._unconfirmed = log.prepare(events, self._signer, self.key, head, self._new_streams(events))
         log.append(rows, self._unconfirmed)
         self._last, self._unconfirmed = self._unconfirmed, None
+
+    def _new_streams(self, events: Sequence[Event]) -> set[str]:
+        """Those of resources whose ids come from this transaction's own, until it first writes to them."""
+        first = {each.stream: each for each in events if each.stream not in self._streams_begun}
+        self._streams_begun.update(first)
+        return {
+            stream
+            for stream, each in first.items()
+            if isinstance(each, ResourceEvent) and each.resource == new_resource_id(self.id, each.address)
+        }
 
     def _has_landed(self) -> bool:
         has_landed = self._unconfirmed is not None and self._store.log.holds(self._unconfirmed)
