@@ -1,13 +1,14 @@
-"""Does a command's cost follow the log's length? Times the same commands on a short and a long log.
+"""Does a command's cost follow the log's length? Times the same commands on logs of several lengths.
 
-    .venv/bin/python scripts/bench_history.py [--events 1000 100000] [--runs 15]
+    .venv/bin/python scripts/bench_history.py [--events 1000 100000 1000000] [--runs 15] [--keep DIR]
 
-Both logs belong to one estate of 50 pets. They grow by real commands: a move of all 50 to another module and
-back, and every tenth time an apply that replaces ten of them.
+Each log belongs to one estate of 50 pets. It grows by real commands: a move of all 50 to another module and
+back, and every tenth time an apply that replaces ten of them. That is slow, so --keep keeps them for next time.
 """
 
 import argparse
 import os
+import shutil
 import sqlite3
 import statistics
 import subprocess
@@ -43,13 +44,17 @@ def events_in(root: Path) -> int:
         return log.execute("SELECT max(rowid) FROM stored_events").fetchone()[0]
 
 
-def grow(root: Path, events: int) -> None:
-    root.mkdir()
-    (root / "main.cue").write_text(SPEC)
+def grow(root: Path, events: int, start: Path | None) -> None:
+    """From a copy of the shorter log at `start`."""
+    if start and not root.exists():
+        shutil.copytree(start, root)
+    elif not root.exists():
+        root.mkdir(parents=True)
+        (root / "main.cue").write_text(SPEC)
+        Estate(root).apply()
+        for _ in range(20):  # so that even the short log has twenty transactions to list
+            Estate(root).plan()
     estate, turn = Estate(root), 0
-    estate.apply()
-    for _ in range(20):  # so that even the short log has twenty transactions to list
-        estate.plan()
     while events_in(root) < events:
         estate.move("pets", "elsewhere")
         estate.move("elsewhere", "pets")
@@ -64,32 +69,41 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
+def measure(roots: list[Path], runs: int) -> None:
+    lengths = " | ".join(f"{events_in(root):,} events" for root in roots)
+    print(f"| Command | As | {lengths} |\n|---|---|{'--:|' * len(roots)}")
+    for words, call in COMMANDS.items():
+        program = [Path(sys.executable).with_name("deed"), *words.split()]
+        ways: dict[str, Callable[[Path], object]] = {
+            "process": lambda root, program=program: subprocess.run(
+                program, cwd=root, capture_output=True, check=True
+            ),
+            "library": lambda root, call=call: call(Estate(root)),
+        }
+        for way, run in ways.items():
+            rounds = [[seconds(partial(run, root)) for root in roots] for _ in range(runs)]
+            medians = [statistics.median(each) * 1000 for each in zip(*rounds, strict=True)]
+            cells = " | ".join(f"{each:.1f} ms, {each / medians[0]:.2f}x" for each in medians)
+            print(f"| `{words}` | {way} | {cells} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--events", type=int, nargs=2, default=[1000, 100_000])
+    parser.add_argument("--events", type=int, nargs="+", default=[1000, 100_000])
     parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--keep", type=Path)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(
             DEED_PROVIDER_SOURCES="conda-forge", DEED_CACHE=str(PROVIDER_CACHE), DEED_CONFIG_DIR=scratch
         )
         os.environ.pop("DEED_STORE", None)
-        roots = [Path(scratch, name) for name in ("short", "long")]
-        for root, events in zip(roots, arguments.events, strict=True):
-            grow(root, events)
-        print(f"Median ms at {events_in(roots[0]):,} and at {events_in(roots[1]):,} events, run alternately")
-        for words, call in COMMANDS.items():
-            program = [Path(sys.executable).with_name("deed"), *words.split()]
-            ways: dict[str, Callable[[Path], object]] = {
-                "process": lambda root, program=program: subprocess.run(
-                    program, cwd=root, capture_output=True, check=True
-                ),
-                "library": lambda root, call=call: call(Estate(root)),
-            }
-            for way, run in ways.items():
-                rounds = [[seconds(partial(run, root)) for root in roots] for _ in range(arguments.runs)]
-                short, long = (statistics.median(each) * 1000 for each in zip(*rounds, strict=True))
-                print(f"{words:40} {way:8} {short:8.1f} {long:8.1f} {long / short:6.2f}x", flush=True)
+        roots: list[Path] = []
+        for events in sorted(arguments.events):
+            root = Path(arguments.keep or scratch, str(events)).absolute()
+            grow(root, events, roots[-1] if roots else None)
+            roots.append(root)
+        measure(roots, arguments.runs)
 
 
 if __name__ == "__main__":

@@ -9,13 +9,14 @@ import argparse
 import os
 import select
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,7 +79,7 @@ def tools() -> list[Tool]:
     ]
 
 
-def compare(scratch: Path, chosen: list[Tool], shape: str, size: int, runs: int) -> None:
+def compare(scratch: Path, chosen: list[Tool], shape: str, size: int, runs: int) -> str:
     seen: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
     for _ in range(runs):
         for tool in chosen:
@@ -89,6 +90,7 @@ def compare(scratch: Path, chosen: list[Tool], shape: str, size: int, runs: int)
             for tool in chosen:
                 tool.write(scratch / tool.name, SHAPES[shape](size, case == "One edit"))
                 seen[case, tool.name].append(tool.run(scratch / tool.name, *tool.commands[number]))
+    checked = check(scratch / "deed", chosen[0], SHAPES[shape](size, False))
     floor = [f"{seconds:.2f}" for seconds in floors(size, scratch)] if shape == "flat" else []
     for number, case in enumerate(CASES):
         seconds = [statistics.median(each for each, _ in seen[case, tool.name]) for tool in chosen]
@@ -104,6 +106,23 @@ def compare(scratch: Path, chosen: list[Tool], shape: str, size: int, runs: int)
             *memory,
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
+    return f"{shape}, {size:,}: {checked}"
+
+
+def check(root: Path, deed: Tool, estate: Estate) -> str:
+    """That an empty plan writes little, and still reads everything."""
+
+    def logged() -> int:
+        with closing(sqlite3.connect(root / ".deed/log.db")) as log:
+            return log.execute("SELECT sum(length(state)) FROM stored_events").fetchone()[0]
+
+    deed.write(root, estate)
+    before = logged()
+    deed.run(root, "plan", 0)
+    added, files = logged() - before, sorted((root / "out").iterdir())
+    files[len(files) // 2].write_text("edited by hand")
+    deed.run(root, "plan", 2)
+    return f"an empty plan adds {added:,} bytes of events, and a file edited by hand is found."
 
 
 def main() -> None:
@@ -128,9 +147,13 @@ def main() -> None:
         )
         print("| Shape | Resources | Case | deed s | tofu s | deed is faster | Floor s | deed MB | tofu MB |")
         print("|---|--:|---|--:|--:|--:|--:|--:|--:|")
-        for shape in arguments.shapes:
-            for size in arguments.sizes:
-                compare(scratch, tools()[: 1 if arguments.deed_only else 2], shape, size, arguments.runs)
+        chosen = tools()[: 1 if arguments.deed_only else 2]
+        checks = [
+            compare(scratch, chosen, shape, size, arguments.runs)
+            for shape in arguments.shapes
+            for size in arguments.sizes
+        ]
+        print("", *checks, sep="\n")
 
 
 if __name__ == "__main__":
