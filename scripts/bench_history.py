@@ -3,7 +3,7 @@
     .venv/bin/python scripts/bench_history.py [--events 1000 100000 1000000] [--runs 15] [--keep DIR]
 
 Each log belongs to one estate of 50 pets. It grows by real commands: a move of all 50 to another module and
-back, and every tenth time an apply that replaces ten of them. That is slow, so --keep keeps them for next time.
+back, and every tenth time an apply that replaces ten of them. That is slow, so --keep keeps the logs.
 """
 
 import argparse
