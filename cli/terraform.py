@@ -1,5 +1,7 @@
 """Commands for taking in what exists already, and for leaving again."""
 
+from itertools import dropwhile
+from operator import not_
 from pathlib import Path
 from typing import Annotated
 
@@ -24,12 +26,23 @@ def import_object(
     id: Annotated[str, typer.Argument(metavar="ID")],
     generate: Generate = None,
     type: Annotated[str | None, typer.Option(metavar="TYPE", help="Its type, for --generate.")] = None,
+    provider: Annotated[
+        str | None, typer.Option(metavar="ADDR", help="Its provider, for --generate.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Import it though a record seems to hold it.")
+    ] = False,
 ) -> None:
     """Record an object that exists already."""
     options = flags.running(call) | tags.inputs(call)
-    result = call.estate.import_object(address, id, type=type, generate=generate, **options)
+    result = call.estate.import_object(
+        address, id, type=type, provider=provider, force=force, generate=generate, **options
+    )
+    call.terminal.warn(result.warnings)
     closing = f"Imported {result.addresses[0]} as {result.revision}. [txn {result.txn}]"
-    call.terminal.result(result, lambda: [*_of_spec(result.generated, result.remaining), closing])
+    call.terminal.result(
+        result, lambda: dropwhile(not_, [*_of_spec(result.generated, result.remaining), closing])
+    )
 
 
 @commands.add(
@@ -54,9 +67,14 @@ def import_tfstate(
     result = call.estate.import_tfstate(
         file, generate=generate, map=map, dry_run=dry_run, force=force, **options
     )
+    call.terminal.warn(result.warnings)
 
     def lines() -> Lines:
         yield from table((old, "->", new) for old, new in result.addresses.items())
+        yield from _section(
+            "Providers:", tuple(table((old, "->", ", ".join(new)) for old, new in result.providers.items()))
+        )
+        yield from _section("Records that this replaces:", result.replaced)
         yield from _section("In the state, but not declared (no plan deletes these):", result.undeclared)
         yield from _section("Declared, but not in the state (an apply creates these):", result.unrecorded)
         yield from _section("Left out:", tuple(f"{at}: {why}" for at, why in result.left_out.items()))
@@ -75,21 +93,23 @@ def export_tfstate(
     call: Call,
     file: StateFile,
     at: At = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace a file that is not a state.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a state though it has objects that deed lacks.")
+    ] = False,
 ) -> None:
     """Write the records as a state for OpenTofu or Terraform, with secrets in clear."""
     result = call.estate.export_tfstate(file, at=at, force=force)
     call.terminal.warn(result.warnings)
     closing = f"Exported {counted(len(result.addresses), 'resource')} at {result.revision} to {file}."
-    call.terminal.result(
-        result, lambda: [*table((old, "->", new) for old, new in result.addresses.items()), closing]
-    )
+    pairs = table((old, "->", new) for old, new in result.addresses.items())
+    backup = [f"Kept the state that was there as {result.backup}."] if result.backup else []
+    call.terminal.result(result, lambda: [*pairs, *backup, closing])
 
 
 def _of_spec(generated: Path | None, remaining: tuple[str, ...]) -> list[str]:
-    return [*_section("What remains:", remaining), *([f"Wrote {generated.name}."] if generated else [])]
+    return [*_section("What remains:", remaining), "", *([f"Wrote {generated.name}."] if generated else [])]
 
 
 def _section(heading: str, entries: tuple[str, ...]) -> list[str]:
     lines = [f"  {line}" for entry in entries for line in entry.splitlines()]
-    return ["", heading, *lines, ""] if lines else []
+    return ["", heading, *lines] if lines else []

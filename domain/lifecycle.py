@@ -2,12 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from .address import Address
+from .address import Address, is_within, quote
 from .graph import reachable
 from .locks import Claim, Lock, conflicts
 from .nodes import Node
 from .plans import WRITING, Action, Change, Obstacle, Plan
 from .records import Facts
+from .sameness import Holders
+from .values import value_at
+
+IMPORTED_SECRETS = (
+    "importedSecrets"  # where a generated spec has a variable for each secret that it leaves out
+)
 
 
 def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
@@ -43,6 +49,10 @@ def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
             change.obstacle = _not_ours(plan, change, adopted=record.deposed[change.deposed].adopted)
         elif change.action is Action.NOOP and change.mode == "managed" and change.planned and node and facts:
             change.amendments = _amendments(change, node, facts)
+        if change.action in (Action.CREATE, Action.REPLACE) and node:
+            change.obstacle = change.obstacle or _missing_secret(plan, node)
+    if plan.options.purpose == "converge":
+        _block_second_records(plan)
 
 
 def block_what_is_locked(plan: Plan, locks: Sequence[Lock], actor: str) -> None:
@@ -79,6 +89,37 @@ def _not_ours(plan: Plan, change: Change, *, adopted: bool) -> Obstacle | None:
         "deed did not make it, and going back would destroy it",
         f"Leave it out with --only, or pass --allow-destroy {change.address}.",
     )
+
+
+def _missing_secret(plan: Plan, node: Node) -> Obstacle | None:
+    unset = [
+        address.partition(".")[2].partition(" ")[0]  # going back numbers those of several snapshots
+        for address in node.dependencies
+        if is_within(address, IMPORTED_SECRETS) and value_at(plan.results[address].value, ("value",)) == ""
+    ]
+    if not unset:
+        return None
+    route = f"Set {' and '.join(unset)} in the environment, or give the value another source in the spec."
+    return Obstacle(
+        "its secret was left out when it was imported, and it would be made without it",
+        f"Leave it out with --only, and make it with `deed apply`. {route}"
+        if plan.options.going_back
+        else route,
+    )
+
+
+def _block_second_records(plan: Plan) -> None:
+    """With two records of one object, deleting either would take it from the other."""
+    imports = [(change, change.prior) for change in plan.changes if change.imported and change.prior]
+    holders = Holders(plan.records.values() if imports else ())
+    for change, found in imports:
+        for holder in (at for at, how in holders.of(found).items() if how == "same"):
+            if change.action is Action.NOOP:  # only a row that writes can be blocked
+                change.action = Action.UNKNOWN
+            change.obstacle = change.obstacle or Obstacle(
+                f"the object that it imports is recorded already, as {holder}",
+                f"To rename that record, write `$from: {quote(holder)}` in place of `$import`.",
+            )
 
 
 def _amendments(change: Change, node: Node, facts: Facts) -> tuple[str, ...]:

@@ -90,6 +90,8 @@ class Recording:
         facts = self._facts(change, held).model_copy(
             update={"tainted": tainted, "origin": self._txn, "adopted": False}
         )
+        if replaces and change.prior_provider is None:  # today's provider did not reach the old object
+            facts = facts.model_copy(update={"terraform_provider": None})
         changed = differing_attributes(before, held.object.attributes)
         return self.ledger.write(
             Created, change.address, facts, held, deposed, attributes=changed, replaces=replaces
@@ -213,6 +215,7 @@ class Recording:
             renamed=provenance.renamed,
             deposed=before.deposed if before else (),
             terraform_address=before.terraform_address if before else None,
+            terraform_provider=before.terraform_provider if before else None,
         )
 
 

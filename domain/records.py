@@ -31,9 +31,8 @@ class Facts(Model):
     renamed: dict[Address, Address] = {}  # addresses in that spec that have moved since
     deposed: tuple[str, ...] = ()
     terraform_address: str | None = None  # where it stood in the state that it was imported from
-    unclaimed: bool = (
-        False  # imported, and no spec has declared it yet, so its absence from one means nothing
-    )
+    terraform_provider: str | None = None  # the configuration that it had there
+    unclaimed: bool = False  # imported, and no spec has declared it yet: its absence from one means nothing
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,27 +1,31 @@
 """`deed state export-tfstate`: the records, as a state that OpenTofu and Terraform take over."""
 
-import json
-import uuid
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..domain.address import Address, address_steps
+from ..domain.address import Address, address_steps, format_address
 from ..domain.errors import Refused
 from ..domain.records import Held, Record
-from ..domain.schema import Block, Family, TypeSchema
+from ..domain.schema import Block, Family
 from ..domain.terraform.addresses import TerraformAddress, as_name, exported_addresses
+from ..domain.terraform.providers import TerraformProvider, exported_providers
 from ..domain.terraform.state import State, StateInstance, StateObject, StateOutput
+from ..domain.terraform.state_reader import read_state
 from ..domain.terraform.state_writer import state_document
-from ..domain.values import Attributes, untyped
-from ..providers.plugin.state_json import state_json
+from ..domain.values import untyped
 from ..store.files import write_durably
 from ..store.store import Store
 from .command import Command
 from .documents import to_json
 from .moments import revision_of
+from .replacing_state import dropped, keep_backup, state_at
 from .session import Session
+from .taken_in import ImportedState, imported_states
+from .terraform_files import as_stored, lineage_of
 from .toolbox import Toolbox
+
+_MOST_NAMED = 20
 
 
 class ExportState(Command):
@@ -35,60 +39,109 @@ class StateExport:
     file: Path
     revision: str
     addresses: dict[Address, str]  # Terraform's, by deed's
+    backup: Path | None  # of the state that was there
     warnings: tuple[str, ...]
 
 
 def export_tfstate(session: Session, command: ExportState) -> StateExport:
-    store, path = session.history(), session.root / command.file.expanduser()
+    store, name = session.history(), str(command.file)
+    path = (session.root / command.file.expanduser()).resolve()  # a link stays one
+    if not path.parent.is_dir():
+        raise Refused(f"{name}: its directory does not exist", hint="Make it first.")
+    before = state_at(path, name)
     revision = store.present.last_revision() if command.at is None else revision_of(store, command.at)
     records = store.records(store.past.versions_at(revision))
     records = {address: record for address, record in records.items() if record.facts.mode == "managed"}
-    places = exported_addresses(
-        {address: record.facts.type for address, record in records.items()},
-        {at: each.facts.terraform_address for at, each in records.items() if each.facts.terraform_address},
+    places = exported_addresses({address: record.facts for address, record in records.items()})
+    providers = exported_providers(records.values())
+    instances = [_instance(record, places, providers[address]) for address, record in records.items()]
+    state = State(
+        instances, _outputs(store, revision), lineage=lineage_of(store.position().estate), serial=revision
     )
+    if before and before.lineage:  # so that a backend accepts it
+        state = replace(state, lineage=before.lineage, serial=before.serial + 1)
+    warnings = [f"{name} holds every secret in clear. Only you can read it; keep it out of git."]
+    warnings += _hand_back(state, imported_states(store, records.values(), revision))
+    text = _text(session, state, records.values())
+    if before:
+        warnings += _losses(command, before, read_state(text, name), store, revision)
+    warnings += [
+        f"{each.event.address} is being changed or is in doubt, so the state may not match it."
+        for each in (() if command.at else store.present.intents())
+    ]
+
+    backup = before and keep_backup(path)
+    write_durably(path, text.encode(), mode=0o600)
+    addresses = {address: str(places[address]) for address in sorted(places)}
+    return StateExport(path, f"r{revision}", addresses, backup, tuple(warnings))
+
+
+def _text(session: Session, state: State, records: Iterable[Record]) -> str:
     toolbox = Toolbox(session)
-    toolbox.allow_recorded(records.values())
+    toolbox.allow_recorded(records)
 
-    def schema_of(instance: StateInstance) -> TypeSchema:
-        schema, name = toolbox.providers.schema(instance.source), instance.address.type
-        is_offered = name in schema.names(Family.RESOURCE)
-        return schema.of_type(Family.RESOURCE, name) if is_offered else TypeSchema(Block(), -1)
+    def block_for(instance: StateInstance) -> Block:
+        schema, name = toolbox.providers.schema(instance.provider.source), instance.address.type
+        return (
+            schema.of_type(Family.RESOURCE, name).block if name in schema.names(Family.RESOURCE) else Block()
+        )
 
-    def stored_form(instance: StateInstance, stored: StateObject) -> Attributes:
-        return json.loads(state_json(stored.object.attributes), parse_float=Decimal)
-
-    state = State([_instance(record, places) for record in records.values()], _outputs(store, revision))
-    lineage, serial = _succession(path, store, revision, force=command.force)
-    document = state_document(state, lineage, serial, lambda each: schema_of(each).block, stored_form)
-    if not path.parent.is_dir():
-        raise Refused(f"{command.file}: its directory does not exist", hint="Make it first.")
-    if path.exists():
-        _keep_backup(path)
-    write_durably(path, f"{to_json(document)}\n".encode(), mode=0o600)
-    doubts = () if command.at else store.present.intents()
-    warnings = (
-        f"{command.file} holds every secret in clear. Only you can read it; keep it out of git.",
-        *(
-            f"{each.event.address} is being changed or is in doubt, so the state may not match it."
-            for each in doubts
-        ),
-    )
-    return StateExport(path, f"r{revision}", {at: str(places[at]) for at in sorted(places)}, warnings)
+    return f"{to_json(state_document(state, block_for, as_stored))}\n"
 
 
-def _instance(record: Record, places: dict[Address, TerraformAddress]) -> StateInstance:
+def _hand_back(state: State, earlier: Iterable[ImportedState]) -> Iterator[str]:
+    """Adds what each import could not record, and says so."""
+    taken = set()
+    for imported in earlier:
+        if imported.lineage is None:
+            yield (
+                f"The key of the import in r{imported.revision} was erased, so any terraform_data or output"
+                " that it left out is missing."
+            )
+        names = []
+        for resource in imported.built_in:
+            address = ".".join(filter(None, (resource.get(part) for part in ("module", "type", "name"))))
+            if address in taken:
+                yield f"{address} of r{imported.revision} is left out: a later import has one of that name."
+                continue
+            taken.add(address)
+            names.append(address)
+            state.built_in_as_written.append(resource)
+        for name in (name for name in imported.outputs if name not in state.outputs):
+            names.append(f"the output {format_address([name])}")
+            state.outputs[name] = imported.outputs[name]
+        if names:
+            yield f"Not managed by deed, and written as imported in r{imported.revision}: {_listed(names)}."
+
+
+def _losses(command: ExportState, before: State, after: State, store: Store, revision: int) -> Iterator[str]:
+    if lost := dropped(before, after, store, revision):
+        if not command.force:
+            raise Refused(
+                f"{command.file} holds objects that this export would drop: {_listed(lost)}",
+                hint="Nothing was written. Name another file, import that state first, or pass --force.",
+            )
+        yield f"These objects are dropped from {command.file}, and may still exist: {_listed(lost)}."
+    if lost := [format_address([name]) for name in before.outputs if name not in after.outputs]:
+        yield f"These outputs are dropped from {command.file}: {_listed(lost)}."
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def _instance(
+    record: Record, places: dict[Address, TerraformAddress], provider: TerraformProvider
+) -> StateInstance:
     def stored(held: Held) -> StateObject:
         return StateObject(held.object, held.secret)
 
     facts, place = record.facts, places[record.address]
-    name, _, struct = facts.provider_key.partition(".")
-    alias = as_name(struct).removeprefix(name).lstrip("_") if struct else ""
     dependencies = {places[address].declaration for address in facts.dependencies if address in places}
     return StateInstance(
         place,
-        facts.provider,
-        as_name(alias) if alias not in ("", "default") else None,
+        provider,
         record.current and stored(record.current),
         {key: stored(held) for key, held in record.deposed.items()},
         facts.tainted,
@@ -107,24 +160,3 @@ def _outputs(store: Store, revision: int) -> dict[str, StateOutput]:
                 untyped(kept["value"]), kept.get("terraform_type"), bool(kept["secret"])
             )
     return outputs
-
-
-def _succession(path: Path, store: Store, revision: int, *, force: bool) -> tuple[str, int]:
-    """A state that takes another's place continues its lineage, so that a backend accepts it."""
-    own = str(uuid.uuid5(uuid.NAMESPACE_OID, store.position().estate)), revision
-    if not path.exists():
-        return own
-    try:
-        before = json.loads(path.read_bytes())
-        return str(before["lineage"]), int(before["serial"]) + 1
-    except (ValueError, KeyError, TypeError):
-        if force:
-            return own
-    raise Refused(f"{path.name} exists, and is not a state file", hint="Name another, or pass --force.")
-
-
-def _keep_backup(path: Path) -> None:
-    number = 1
-    while (backup := path.with_name(f"{path.name}.{number}.backup")).exists():
-        number += 1
-    write_durably(backup, path.read_bytes(), mode=0o600, replace=False)

@@ -3,24 +3,24 @@
 from collections.abc import Mapping
 
 from ..domain.address import Address, address_steps, format_address
-from ..domain.errors import ProviderError
-from ..domain.progress import Progress
+from ..domain.errors import ProviderError, Refused
 from ..domain.records import Held, Record
 from ..domain.schema import Block, Family
-from ..domain.terraform.addresses import TerraformAddress
+from ..domain.terraform.arrivals import Arrival
 from ..domain.terraform.composing import Composer, Subject
-from ..domain.terraform.state import StateOutput
+from ..domain.terraform.cue_writer import is_nameable
+from ..domain.terraform.state import State
+from ..domain.terraform.unwritten import Unwritten
 from ..engine.run import Run
-from ..engine.walk import walk
 from .pruning import Pruning
-from .taking_in import Arrival, Intake, record_of, refuse_unless_nameable
+from .taking_in import Intake, for_each
 
 
 def generate(
     intake: Intake,
     arrivals: list[Arrival],
-    outputs: Mapping[str, StateOutput],
     records: Mapping[Address, Record],
+    state: State | None = None,
 ) -> list[str]:
     """Declares whatever the user's spec does not. Gives what the user must know of the result."""
     written, schema_of = intake.written.nodes, intake.toolbox.providers.schema
@@ -29,15 +29,19 @@ def generate(
         return schema_of(held.binding.instance.source).of_type(Family.RESOURCE, held.binding.type).block
 
     known = {at: each for at, each in records.items() if at in written and each.facts.mode == "managed"}
-    known |= {arrival.address: record_of(arrival) for arrival in arrivals}
+    known |= {arrival.address: arrival.record() for arrival in arrivals}
     readable = {at: (block_of(each.current), each.current) for at, each in known.items() if each.current}
     for _, held in readable.values():
         intake.context.secrets.learn(held.object.attributes, held.secret)
-    composer = Composer(readable, intake.context.secrets)
+    composer = Composer(readable, Unwritten(intake.context.secrets, state), written)
     subjects = {}
     for each in arrivals:
         if each.current and each.address not in written:
-            refuse_unless_nameable(each.provider)
+            if not is_nameable(each.provider.address):
+                raise Refused(
+                    f"generated CUE cannot refer to the provider at {each.provider.address}",
+                    hint="Declare it under a label that needs no quotes.",
+                )
             block = readable[each.address][0]
             subjects[each.address] = Subject(
                 each.address,
@@ -45,19 +49,15 @@ def generate(
                 block,
                 each.current,
                 each.dependencies,
-                each.create_before_destroy,
+                known[each.address].facts.create_before_destroy,
             )
 
     intake.declare({})
     notes = intake.with_providers(known, lambda run: _prune(run, subjects, composer))
-    families = {
-        each.address: TerraformAddress.parse(each.terraform_address).declaration
-        for each in arrivals
-        if each.terraform_address
-    }
+    families = {each.address: each.instance.address.declaration for each in arrivals if each.instance}
     declarations = composer.declarations(list(subjects.values()), families)
     roots = {address_steps(address)[0] for address in (*intake.declaration.nodes, *declarations)}
-    for name, output in outputs.items():
+    for name, output in state.outputs.items() if state else ():
         address = format_address([name])
         if address in written:
             continue
@@ -73,10 +73,8 @@ def generate(
 
 async def _prune(run: Run, subjects: Mapping[Address, Subject], composer: Composer) -> list[str]:
     unconfigured: dict[Address, None] = {}
-    done = 0
 
     async def prune(address: Address) -> None:
-        nonlocal done
         subject = subjects[address]
         try:
             provider = (
@@ -89,17 +87,8 @@ async def _prune(run: Run, subjects: Mapping[Address, Subject], composer: Compos
         fallback = provider or await run.unconfigured_provider(subject.held.binding.instance.source, address)
         with run.about(address):
             await Pruning(run, subject, fallback, configured=provider is not None).settle(composer)
-        done += 1
-        run.tell(Progress("counted", "Generating", done=done, total=len(subjects)))
 
-    context = run.context
-    await walk(
-        dict.fromkeys(subjects, ()),
-        prune,
-        parallelism=context.parallelism,
-        stopped=lambda: context.interruption.count > 0,
-    )
-    context.interruption.raise_if_asked()
+    await for_each(run, "Generating", subjects, prune)
     return [
         f"The provider {address} could not be configured, so its resources are validated but not planned."
         for address in unconfigured

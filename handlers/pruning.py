@@ -106,8 +106,8 @@ class Pruning:
         may_be_absent = not await self._problems(without(settings, (name,)))
         says_more = not all(is_zero(leaf) for _, leaf in leaves(blanked))
         if (says_more or not may_be_absent) and not await self._problems(settings | {name: blanked}):
-            return "optional variable"
-        return "nothing" if may_be_absent else "variable"
+            return "blank"
+        return "absent" if may_be_absent else "required"
 
     async def _problems(self, settings: Attributes) -> list[str]:
         try:

@@ -1,37 +1,36 @@
-"""What both kinds of import share: giving objects their providers, a spec if asked, and their records."""
+"""What both kinds of import share: giving objects their providers and a spec, and writing their records."""
 
 import re
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from .. import spec
-from ..domain.address import Address, address_steps, format_address
+from ..domain.address import Address, address_steps
 from ..domain.current import Current
-from ..domain.errors import DeedError, Interrupted, Refused, StalePlan
+from ..domain.errors import DeedError, Refused, StalePlan
 from ..domain.events import AnswersKept
 from ..domain.graph import in_order, reachable
 from ..domain.history import revision_name
-from ..domain.ledger import Ledger, differing_attributes
+from ..domain.ledger import Ledger
 from ..domain.moves import MODES
 from ..domain.nodes import Declaration, NodeKind, ProviderInstance, Snapshot
-from ..domain.plans import Action, Plan, PlanOptions
-from ..domain.records import Binding, Facts, Held, Identity, Output, Record
-from ..domain.terraform.addresses import as_name
-from ..domain.terraform.cue_writer import Declared, cue_file, is_nameable
-from ..domain.terraform.state import StateOutput
-from ..domain.values import same
+from ..domain.progress import Progress
+from ..domain.records import Binding, Record
+from ..domain.terraform.cue_writer import Declared, cue_file, uses_json
+from ..domain.terraform.state import State
 from ..engine.context import Context
 from ..engine.loop import run_to_end
-from ..engine.planner import make_plan
 from ..engine.run import Run
 from ..engine.transients import give_unknown, settle_transient
+from ..engine.walk import walk
 from ..spec.cue.packages import is_loaded
 from ..spec.provider_imports import DEFAULT_HOST, package_name
 from ..store.files import write_durably
 from .command import PlanningCommand, SpecInputs
 from .edit_state import write_records
+from .fitting import Fitted
 from .session import Session
 from .surroundings import LiveSurroundings
 from .taken_in import import_events, taken_in
@@ -40,31 +39,11 @@ from .toolbox import Toolbox
 
 Result = TypeVar("Result")
 
+_ADD_SETTINGS = "Add this provider's settings here. Without any, it uses default credentials."
+
 
 class TakingIn(PlanningCommand, SpecInputs):
     generate: Path | None = None
-
-
-@dataclass(slots=True)
-class Arrival:
-    """A resource on its way into the records."""
-
-    address: Address
-    type: str
-    provider: ProviderInstance
-    current: Held | None = None
-    deposed: dict[str, Held] = field(default_factory=dict)
-    dependencies: frozenset[Address] | None = None  # None where nobody recorded them
-    tainted: bool = False
-    create_before_destroy: bool = False
-    terraform_address: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Fitted:
-    records: list[Record]
-    outputs: list[Output]
-    remaining: tuple[str, ...]  # what the next plan will want to do with them
 
 
 class Intake:
@@ -87,38 +66,53 @@ class Intake:
             command.parallelism,
             self.toolbox.program_paths(),
         )
-        self._declared_providers = [
-            node.provider
-            for node in self.written.nodes.values()
+        self.declared_providers = {
+            address: node.provider
+            for address, node in self.written.nodes.items()
             if node.kind is NodeKind.PROVIDER and node.provider
-        ]
+        }
 
-    def provider_for(self, source: str, alias: str | None) -> ProviderInstance:
-        """The declared provider that answers to this alias, or else one that is yet to be declared."""
-        name = package_name(source).rstrip("_")
-        wanted = as_name(alias).replace("-", "_") if alias else ""
-        declared = [each for each in self._declared_providers if each.source == source]
-        for each in declared:
-            label = str(address_steps(each.address)[-1]).lstrip("$")
-            if label in ((wanted, f"{name}_{wanted}") if alias else (name, "default")):
-                return each
-        if declared and not alias:
-            return declared[0]
-        address = f"${name}_{wanted}".rstrip("_")
-        while address in self.written.nodes or (
-            address in self.new_providers and self.new_providers[address].source != source
-        ):
+    def has_settings(self, source: str) -> bool:
+        settings = self.toolbox.providers.schema(source).configuration()
+        return bool(settings.attributes or settings.blocks)
+
+    def provider_at(self, address: Address, source: str) -> ProviderInstance:
+        """The one that is declared there, or else one that is yet to be."""
+        found = self.declared_providers.get(address) or self.new_providers.get(address)
+        if found is None and self.may_declare(address):
+            found = self.new_providers[address] = ProviderInstance(source, package_name(source), address)
+        if found is None or found.source != source:
+            fitting = [at for at, each in self.declared_providers.items() if each.source == source]
+            raise Refused(
+                f"{address} is not a provider from {source}",
+                hint=f"Nothing was imported. Name {' or '.join([*fitting, 'a new one, such as $other'])}.",
+            )
+        return found
+
+    def may_declare(self, address: Address) -> bool:
+        return address not in self.written.nodes and re.fullmatch(r"\$\w+", address) is not None
+
+    def free_address(self, label: str, taken: Collection[Address] = ()) -> Address:
+        address = f"${label}"
+        while address in self.written.nodes or address in self.new_providers or address in taken:
             address += "_"
-        return self.new_providers.setdefault(address, ProviderInstance(source, name, address))
+        return address
+
+    def warnings(self) -> tuple[str, ...]:
+        """Of the providers that the generated file declares."""
+        return tuple(
+            f"{address} is declared with no settings, so it uses this machine's default credentials, account"
+            f" and region. If its objects are elsewhere, add its settings to {self.file.name} before you"
+            " apply, or they will seem to be gone."
+            for address, each in self.new_providers.items()
+            if self.file and self.has_settings(each.source)
+        )
 
     def unconfigured(self, provider: ProviderInstance, type_name: str) -> Binding:
         """A state does not say how its providers were configured, and no default may stand in for that."""
-        schema = self.toolbox.providers.schema(provider.source)
-        settings = schema.configuration()
+        version = self.toolbox.providers.schema(provider.source).version
         path = self.context.program_paths.get(provider.source)
-        return Binding(
-            type_name, provider, schema.version, {}, bool(settings.attributes or settings.blocks), path=path
-        )
+        return Binding(type_name, provider, version, {}, self.has_settings(provider.source), path=path)
 
     def declare(self, declarations: Mapping[Address, Declared]) -> None:
         """Sets the generated file to these and the providers that they lack, and loads the spec with it."""
@@ -133,11 +127,12 @@ class Intake:
             while name in taken or path + '"' not in imports.get(name, path + '"'):
                 name += "Provider"
             imports[name] = f'"{path}"' if name == package else f'{name} "{path}"'
-            needs_settings = self.unconfigured(provider, "").withheld
-            comments = ("A state does not hold a provider's settings. Add yours here.",) * needs_settings
+            comments = (_ADD_SETTINGS,) * self.has_settings(provider.source)
             providers[address] = Declared(f"{name}.#Provider", {}, comments)
         if any(each.definition.startswith("pravo.") for each in declarations.values()):
             imports["pravo"] = '"pravo.dev/pravo"'
+        if any(uses_json(each) for each in declarations.values()):
+            imports["json"] = '"encoding/json"'
         self.text = cue_file(self._package(), imports, {**providers, **declarations})
         snapshot = replace(self.snapshot, files={**self.snapshot.files, self.file.name: self.text})
         self.declaration = spec.load(snapshot, self.toolbox.providers.schema).declaration
@@ -158,54 +153,12 @@ class Intake:
 
         return run_to_end(main(), self.context.interruption, self.context.progress)
 
-    def fit(
-        self, arrivals: Iterable[Arrival], outputs: Mapping[str, StateOutput], current: Current
-    ) -> Fitted:
-        """Plans the spec against the new records, reading nothing, and gives them what the plan learnt."""
-        records = {arrival.address: record_of(arrival) for arrival in arrivals}
-        if not records.keys() & self.declaration.nodes.keys():
-            return Fitted(list(records.values()), [], ())
-        side = Current(current.position, current.records | records, current.outputs)
-        planning = make_plan(self.declaration, side, PlanOptions(refresh=False), self.context)
-        try:
-            plan = run_to_end(planning, self.context.interruption, self.context.progress)
-        except Interrupted:
-            raise
-        except DeedError as error:
-            return Fitted(list(records.values()), [], (f"The spec cannot be planned yet: {error.what}",))
-        for change in plan.changes:
-            record = records.get(change.address)
-            if (
-                record
-                and record.current
-                and change.prior
-                and not change.deposed
-                and change.address in plan.nodes
-            ):
-                binding = change.prior.binding
-                records[change.address] = replace(
-                    record, current=replace(record.current, binding=binding)
-                ).with_facts(
-                    provider_key=binding.instance.key,
-                    dependencies=change.dependencies,
-                    create_before_destroy=change.keeps_until_last,
-                    prevent_destroy=bool(plan.nodes[change.address].lifecycle.prevent_destroy),
-                )
-        by_address = {format_address([name]): output for name, output in outputs.items()}
-        agreed = [
-            each.after
-            for each in plan.outputs
-            if each.after and each.name in by_address and same(each.after.value, by_address[each.name].value)
-        ]
-        return Fitted(list(records.values()), agreed, tuple(_remaining(plan, records.keys())))
-
     def record(
         self,
         fitted: Fitted,
         current: Current,
-        *,
         forget: Iterable[Address] = (),
-        output_types: Mapping[Address, object] | None = None,
+        state: State | None = None,
     ) -> tuple[str, str | None]:
         """Writes the file and the records, or neither. Gives the transaction and its revision."""
         store = self.session.writing()
@@ -217,7 +170,7 @@ class Intake:
         ledger = Ledger(
             txn.id, current.records, store.present.departed(each.address for each in fitted.records)
         )
-        kept = taken_in(fitted.records, fitted.outputs, forget, output_types or {})
+        kept = taken_in(fitted.records, fitted.outputs, forget, state)
         events = [AnswersKept(txn=txn.id, payload=kept), *import_events(ledger, kept)]
         self.toolbox.pin()
         if self.file and self.text:
@@ -238,31 +191,25 @@ class Intake:
         return next((clause[1] for clause in clauses if clause), "main")
 
 
-def record_of(arrival: Arrival) -> Record:
-    binding = (arrival.current or next(iter(arrival.deposed.values()))).binding
-    facts = Facts(
-        mode="managed",
-        type=arrival.type,
-        provider=binding.instance.source,
-        provider_key=binding.instance.key,
-        provider_version=binding.version,
-        dependencies=tuple(sorted(arrival.dependencies or ())),
-        tainted=arrival.tainted,
-        create_before_destroy=arrival.create_before_destroy,
-        adopted=True,
-        deposed=tuple(arrival.deposed),
-        terraform_address=arrival.terraform_address,
-        unclaimed=True,
+async def for_each(
+    run: Run, doing: str, steps: Collection[Address], work: Callable[[Address], Awaitable[None]]
+) -> None:
+    """Several at once, counted in the progress line."""
+    context, done = run.context, 0
+
+    async def counted(address: Address) -> None:
+        nonlocal done
+        await work(address)
+        done += 1
+        run.tell(Progress("counted", doing, done=done, total=len(steps)))
+
+    await walk(
+        dict.fromkeys(steps, ()),
+        counted,
+        parallelism=context.parallelism,
+        stopped=lambda: context.interruption.count > 0,
     )
-    return Record(arrival.address, Identity(arrival.address), facts, arrival.current, arrival.deposed)
-
-
-def refuse_unless_nameable(provider: ProviderInstance) -> None:
-    if not is_nameable(provider.address):
-        raise Refused(
-            f"generated CUE cannot refer to the provider at {provider.address}",
-            hint="Declare it under a label that needs no quotes.",
-        )
+    context.interruption.raise_if_asked()
 
 
 def declared_resources(declaration: Declaration) -> list[Address]:
@@ -282,25 +229,6 @@ async def _settle(run: Run, address: Address, record: Record | None) -> None:
     if not is_known:
         run.waiting.add(address)
         give_unknown(run, node)
-
-
-def _remaining(plan: Plan, imported: Iterable[Address]) -> Iterable[str]:
-    imported = set(imported)
-    for change in plan.changes:
-        if change.address not in imported or change.action is Action.NOOP:
-            continue
-        if change.obstacle and change.planned is None:
-            yield f"{change.address} cannot be planned yet: {change.obstacle.what}"
-        elif change.deposed:
-            yield f"{change.address} has a deposed object, which the next apply deletes."
-        elif change.reason == "failed":
-            yield f"{change.address} is tainted, so the next apply replaces it."
-        else:
-            names = ()
-            if change.prior and change.planned:
-                names = differing_attributes(change.prior.object.attributes, change.planned.object.attributes)
-            why = ", ".join(names) or "it has no object"
-            yield f"{change.address}: the next apply would {change.action} it ({why})."
 
 
 def _file_to_generate(root: Path, named: Path) -> Path:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from ..address import Address, address_steps, format_address, quote
+from ..records import Facts
 
 Key: TypeAlias = str | int | None  # of `for_each`, of `count`, or of neither
 Modules: TypeAlias = tuple[tuple[str, Key], ...]
@@ -36,7 +37,7 @@ class TerraformAddress:
 
     @property
     def module(self) -> str:
-        return ".".join(f"module.{name}{_key_text(key)}" for name, key in self.modules)
+        return ".".join(f"module.{name}{key_text(key)}" for name, key in self.modules)
 
     @property
     def declaration(self) -> str:
@@ -50,7 +51,7 @@ class TerraformAddress:
         return tuple(step for step in (*modules, self.type, self.name, self.key) if step is not None)
 
     def __str__(self) -> str:
-        return f"{self.module}.{self.type}.{self.name}{_key_text(self.key)}".removeprefix(".")
+        return f"{self.module}.{self.type}.{self.name}{key_text(self.key)}".removeprefix(".")
 
 
 def parts_of(text: str) -> list[tuple[str, Key]]:
@@ -68,20 +69,23 @@ def is_name(text: str) -> bool:
     return re.fullmatch(_NAME, text) is not None
 
 
+def has_surrogate(text: str) -> bool:
+    """JSON can spell half of a pair, which no encoding can."""
+    return not text.isascii() and re.search("[\ud800-\udfff]", text) is not None
+
+
 def as_name(text: str) -> str:
     name = re.sub(r"[^\w-]+", "_", text).strip("_")
     return name if is_name(name) else f"_{name}"
 
 
-def exported_addresses(
-    types: Mapping[Address, str], original: Mapping[Address, str]
-) -> dict[Address, TerraformAddress]:
+def exported_addresses(facts: Mapping[Address, Facts]) -> dict[Address, TerraformAddress]:
     """A distinct place for each record. One that came from Terraform has the first claim on its old one."""
     placed: dict[Address, TerraformAddress] = {}
     taken: set[TerraformAddress] = set()
     key_kinds: dict[TerraformAddress, type] = {}
-    for address in sorted(types, key=lambda address: (address not in original, address)):
-        for choice in _choices(address, types[address], original.get(address)):
+    for address in sorted(facts, key=lambda address: (not facts[address].terraform_address, address)):
+        for choice in _choices(address, facts[address].type, facts[address].terraform_address):
             # One resource's instances are all counted, all keyed, or a single one.
             kind = key_kinds.setdefault(replace(choice, key=None), type(choice.key))
             if choice not in taken and kind is type(choice.key):
@@ -126,10 +130,17 @@ def _modules(parts: list[tuple[str, Key]]) -> Modules:
     return tuple(parts[1::2])
 
 
-def _key_text(key: Key) -> str:
+def key_text(key: Key) -> str:
     if isinstance(key, str):
-        return "[" + re.sub(r"([$%])\{", r"\1\1{", quote(key)) + "]"
+        return '["' + re.sub(r"([$%])\{", r"\1\1{", "".join(map(_escaped, key))) + '"]'
     return "" if key is None else f"[{key}]"
+
+
+def _escaped(char: str) -> str:
+    """HCL lacks JSON's `\\b`, `\\f` and surrogate pairs."""
+    if char.isprintable() or char in "\n\r\t":
+        return quote(char)[1:-1]
+    return f"\\u{ord(char):04x}" if char <= "\uffff" else f"\\U{ord(char):08x}"
 
 
 def _key_of(text: str) -> Key:
@@ -137,5 +148,12 @@ def _key_of(text: str) -> Key:
         return None
     if text[1] != '"':
         return int(text[1:-1])
+    key = json.loads(re.sub(r"\\(?:U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|.)", _as_json_escape, text[1:-1]))
+    if has_surrogate(key):
+        raise ValueError(text)
     # HCL doubles the mark of a template that is not one.
-    return re.sub(r"([$%])\1\{", r"\1{", json.loads(text[1:-1]))
+    return re.sub(r"([$%])\1\{", r"\1{", key)
+
+
+def _as_json_escape(escape: re.Match[str]) -> str:
+    return json.dumps(chr(int(escape[1], 16)))[1:-1] if escape[1] else escape[0]

@@ -1,25 +1,24 @@
 """From settled configurations to declarations: with references, and without secrets."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from ..address import Address, format_address
+from ..lifecycle import IMPORTED_SECRETS
 from ..records import Held
 from ..schema import Block
-from ..secrets import Secrets
 from ..values import NO_PATHS, WHOLE, Attributes, Paths, Value, ValuePath, is_covered, leaves
-from .cue_writer import Declared, Expression, is_nameable
+from .cue_writer import Declared, Decoded, Expression, OnlyIfSet, is_nameable
 from .ordering import Ordering
 from .references import Reference, Sources, Template
 from .state import StateOutput
+from .unwritten import Unwritten
 
-# What stands in the spec for a secret that no other resource gives:
-# nothing, a variable that is empty unless set, or a variable that must be set.
-StandIn: TypeAlias = Literal["nothing", "optional variable", "variable"]
-
-VARIABLES = "importedSecrets"
+# A variable stands for each secret that no other resource gives. While it is not set, its setting is
+# absent or blank, or where the provider takes neither, the spec cannot be planned.
+StandIn: TypeAlias = Literal["absent", "blank", "required"]
 
 
 @dataclass(slots=True)
@@ -37,11 +36,16 @@ class Subject:
 
 
 class Composer:
-    def __init__(self, readable: Mapping[Address, tuple[Block, Held]], secrets: Secrets) -> None:
-        """`readable`: every resource that the spec will declare, new or not."""
+    def __init__(
+        self,
+        readable: Mapping[Address, tuple[Block, Held]],
+        secrets: Unwritten,
+        declared: Collection[Address],
+    ) -> None:
+        """`readable`: every resource that the spec will declare. `declared`: its nodes so far."""
         self.variables: dict[Address, Declared] = {}
         self.notes: list[str] = []
-        self._secrets = secrets
+        self._secrets, self._declared = secrets, declared
         self._readable = {address for address in readable if is_nameable(address)}
         self._sources = Sources()
         for address in sorted(self._readable):
@@ -74,24 +78,27 @@ class Composer:
         return Declared("pravo.#Output", {"value": value} | ({"sensitive": True} if output.sensitive else {}))
 
     def _resource(self, subject: Subject) -> Declared:
-        fields = {}
+        fields, comments = {}, []
         for name in subject.settings:
-            stand_in = subject.stand_ins.get(name)
-            if stand_in != "nothing":
-                fields[name] = self._with_variables(self._setting(subject, name), subject, stand_in)
-        ignored = [name for name, stand_in in subject.stand_ins.items() if stand_in != "variable"]
+            fields[name] = self._setting(subject, name)
+            if stand_in := subject.stand_ins.get(name):
+                variables: list[Address] = []
+                fields[name] = self._with_variables(fields[name], subject, stand_in, variables)
+                if stand_in == "absent":
+                    fields[name] = OnlyIfSet(tuple(Reference(at, "value") for at in variables), fields[name])
+                if stand_in != "required":
+                    comments.append(f"{name} is secret, so its recorded value is kept and not managed.")
+                names = " and ".join(self.variables[at].fields["name"] for at in variables)
+                when = "before you plan" if stand_in == "required" else "if the resource must be made again"
+                self.notes.append(
+                    f"{subject.address}.{name} is secret, so the spec leaves its value out."
+                    f" Set {names} {when}."
+                )
+        ignored = [name for name, stand_in in subject.stand_ins.items() if stand_in != "required"]
         lifecycle = {"create_before_destroy": subject.create_before_destroy, "ignore_changes": ignored}
         lifecycle = {name: value for name, value in lifecycle.items() if value}
-        comments = tuple(
-            f"{name} is secret, so its recorded value is kept and not managed." for name in ignored
-        )
-        self.notes += [
-            f"{subject.address}.{name} is secret, so the spec leaves its value out and ignores it."
-            " Supply it before this resource is ever made again."
-            for name in ignored
-        ]
         definition = f"{subject.provider}.#Resource.{format_address([subject.held.binding.type])}"
-        return Declared(definition, fields, comments, {"$lifecycle": lifecycle} if lifecycle else {})
+        return Declared(definition, fields, tuple(comments), {"$lifecycle": lifecycle} if lifecycle else {})
 
     def _setting(self, subject: Subject, name: str) -> Any:
         known = subject.dependencies
@@ -112,6 +119,8 @@ class Composer:
         *,
         embedded: bool,
     ) -> Any:
+        if isinstance(value, dict) and any(map(self._secrets.is_in, value)):
+            return _Hidden(path, value)
         if isinstance(value, dict | list):
             items = {
                 step: self._expressed(item, (*path, step), secret, may_read, embedded=embedded)
@@ -124,38 +133,36 @@ class Composer:
         if isinstance(value, str):
             template = self._sources.template(value, setting, may_read, embedded=embedded)
         if template is None:
-            return _Hidden(path, value) if is_secret or self._secrets.found_in(value) else value
+            return _Hidden(path, value) if is_secret or self._secrets.is_in(value) else value
         # Where a marked string has text around its references, nothing says which part was the secret.
-        has_text = len(template.parts) > len(template.references)
-        return _Hidden(path, value) if has_text and (is_secret or self._leaks(template)) else template
+        texts = [part for part in template.parts if isinstance(part, str)]
+        spans_parts = any(not self._sources.holds(each) for each in self._secrets.unmarked_in(value))
+        leaks = texts and (is_secret or spans_parts or any(map(self._secrets.is_in, texts)))
+        return _Hidden(path, value) if leaks else template
 
-    def _leaks(self, template: Template) -> bool:
-        return bool(self._secrets.found_in([part for part in template.parts if isinstance(part, str)]))
-
-    def _with_variables(self, value: Any, subject: Subject, stand_in: StandIn | None) -> Any:
+    def _with_variables(self, value: Any, subject: Subject, stand_in: StandIn, made: list[Address]) -> Any:
         if isinstance(value, dict):
-            return {key: self._with_variables(item, subject, stand_in) for key, item in value.items()}
+            return {key: self._with_variables(item, subject, stand_in, made) for key, item in value.items()}
         if isinstance(value, list):
-            return [self._with_variables(item, subject, stand_in) for item in value]
+            return [self._with_variables(item, subject, stand_in, made) for item in value]
         if not isinstance(value, _Hidden):
             return value
-        if not isinstance(value.value, str):
-            return _blank(value.value)
-        name = (
-            re.sub(r"[^A-Za-z0-9]+", "_", f"{subject.address}.{format_address(value.path)}")
-            .upper()
-            .strip("_")
-        )
-        while (address := format_address([VARIABLES, name])) in self.variables:
+        place = f"{subject.address}.{format_address(value.path)}"
+        name = re.sub(r"[^A-Za-z0-9]+", "_", place).upper().strip("_")
+        while (
+            address := format_address([IMPORTED_SECRETS, name])
+        ) in self.variables or address in self._declared:
             name += "_"
-        default = {"default": ""} if stand_in == "optional variable" else {}
+        default = {} if stand_in == "required" else {"default": ""}
         self.variables[address] = Declared("pravo.#Env", {"name": name, **default})
-        if not default:
-            self.notes.append(f"Set {name} to the secret that {subject.address} was made with.")
-        return Template((Reference(address, "value"),))
+        made.append(address)
+        text = Reference(address, "value")
+        if isinstance(value.value, str):
+            return Template((text,))
+        return Decoded(text, _blank(value.value) if stand_in == "blank" else None)
 
     def blanked(self, subject: Subject, name: str) -> Value:
-        """The setting as it is when its optional variables are not set."""
+        """The setting as it is when its variables are not set."""
         hidden = {each.path[1:] for each in _hidden_in(self._setting(subject, name))}
         return _blanked(subject.settings[name], (), hidden)
 
@@ -167,15 +174,25 @@ class _Hidden:
 
 
 def _blank(value: Value) -> Value:
-    return "" if isinstance(value, str) else False if isinstance(value, bool) else 0
+    return (
+        {}
+        if isinstance(value, dict)
+        else ""
+        if isinstance(value, str)
+        else False
+        if isinstance(value, bool)
+        else 0
+    )
 
 
 def _blanked(value: Value, path: ValuePath, hidden: set[ValuePath]) -> Value:
+    if path in hidden:
+        return _blank(value)
     if isinstance(value, dict):
         return {key: _blanked(item, (*path, key), hidden) for key, item in value.items()}
     if isinstance(value, list):
         return [_blanked(item, (*path, index), hidden) for index, item in enumerate(value)]
-    return _blank(value) if path in hidden else value
+    return value
 
 
 def _hidden_in(value: Any) -> Iterator[_Hidden]:
@@ -183,4 +200,8 @@ def _hidden_in(value: Any) -> Iterator[_Hidden]:
 
 
 def _references_in(value: Any) -> Iterator[Reference]:
-    return (each for _, leaf in leaves(value) if isinstance(leaf, Template) for each in leaf.references)
+    for _, leaf in leaves(value):
+        if isinstance(leaf, OnlyIfSet):
+            yield from _references_in(leaf.value)
+        elif isinstance(leaf, Template):
+            yield from leaf.references

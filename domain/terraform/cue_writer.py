@@ -1,13 +1,14 @@
 """Declarations as CUE text, laid out as a person would."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import groupby
 from typing import Any
 
 from ..address import Address, address_steps, format_address, format_label, quote
+from ..values import Value, leaves
 from .references import Reference, Template
 
 _WIDTH = 80
@@ -22,6 +23,22 @@ class Expression:
     """CUE that is written as it stands."""
 
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Decoded:
+    """A value that is no string, read as JSON from one."""
+
+    text: Reference
+    if_empty: Value = None  # None where it may not be empty
+
+
+@dataclass(frozen=True, slots=True)
+class OnlyIfSet:
+    """A field that is there only while none of these strings is empty."""
+
+    texts: tuple[Reference, ...]
+    value: Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +85,11 @@ def is_nameable(address: Address) -> bool:
     return isinstance(first, str) and _label(first, ()) == first
 
 
+def uses_json(declared: Declared) -> bool:
+    fields = [each.value if isinstance(each, OnlyIfSet) else each for each in declared.fields.values()]
+    return any(isinstance(leaf, Decoded) for _, leaf in leaves(fields))
+
+
 def _names_read(value: Any) -> Iterator[str]:
     if isinstance(value, Declared):
         yield from _names_read([Expression(value.definition), value.fields, value.meta])
@@ -75,6 +97,8 @@ def _names_read(value: Any) -> Iterator[str]:
         yield re.split(r"[.\[]", value.text)[0]
     elif isinstance(value, Template):
         yield from (str(address_steps(each.address)[0]) for each in value.references)
+    elif isinstance(value, OnlyIfSet):
+        yield from _names_read(value.value)
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _names_read(item)
@@ -114,6 +138,7 @@ class _Writer:
             *(
                 (quote(key) if key[:1] == "$" else _label(key, self._read), item)
                 for key, item in fields.items()
+                if not isinstance(item, OnlyIfSet)
             ),
             *(meta or {}).items(),
         ]
@@ -124,6 +149,10 @@ class _Writer:
             run = list(run)
             width = 0 if is_composite else max(len(label) for label, _, _ in run) + 1
             lines += [f"{inner}{(label + ':').ljust(width)} {text}\n" for label, text, _ in run]
+        for key, item in fields.items():
+            if isinstance(item, OnlyIfSet):
+                condition = " && ".join(map(_is_set, item.texts))
+                lines.append(f"{inner}if {condition} {self._struct({key: item.value}, inner)}\n")
         return f"{{\n{''.join(lines)}{margin}}}" if lines else "{}"
 
     def _field(self, value: Any, margin: str) -> str:
@@ -138,6 +167,11 @@ class _Writer:
             return self._list(value, margin)
         if isinstance(value, Expression):
             return value.text
+        if isinstance(value, Decoded):
+            decoded = f"json.Unmarshal({_selector(value.text)})"
+            if value.if_empty is None:
+                return decoded
+            return f"[if {_is_set(value.text)} {{{decoded}}}, {self._value(value.if_empty, margin)}][0]"
         if isinstance(value, Template | str):
             return _string(value.parts if isinstance(value, Template) else (value,), margin)
         if isinstance(value, Decimal):
@@ -167,7 +201,7 @@ def _string(parts: tuple[str | Reference, ...], margin: str) -> str:
     return '"' + _joined(parts, "", _escaped) + '"'
 
 
-def _joined(parts: Iterable[str | Reference], hashes: str, escape: Any) -> str:
+def _joined(parts: Iterable[str | Reference], hashes: str, escape: Callable[[str], str]) -> str:
     return "".join(
         escape(part) if isinstance(part, str) else f"\\{hashes}({_selector(part)})" for part in parts
     )
@@ -178,6 +212,10 @@ def _escaped(text: str) -> str:
         f"\\U{ord(char):08x}" if char > "\uffff" and not char.isprintable() else quote(char)[1:-1]
         for char in text
     )
+
+
+def _is_set(text: Reference) -> str:
+    return f'{_selector(text)} != ""'
 
 
 def _selector(reference: Reference) -> str:

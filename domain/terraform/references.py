@@ -67,6 +67,9 @@ class Sources:
             if len(text) >= _EMBEDDED_LENGTH and is_telling:
                 self._by_prefix.setdefault(text[:_EMBEDDED_LENGTH], set()).add(text)
 
+    def holds(self, text: str) -> bool:
+        return text in self._holders
+
     def template(
         self, text: str, setting: str, may_read: Callable[[Address], bool], *, embedded: bool
     ) -> Template | None:

@@ -6,6 +6,7 @@ from typing import Any
 from ..objects import RemoteObject
 from ..values import NO_PATHS, Paths, Value
 from .addresses import TerraformAddress
+from .providers import TerraformProvider
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,13 +18,16 @@ class StateObject:
 @dataclass(slots=True)
 class StateInstance:
     address: TerraformAddress
-    source: str  # HOST/NAMESPACE/TYPE
-    alias: str | None = None  # of its provider's configuration
+    provider: TerraformProvider
     current: StateObject | None = None
     deposed: dict[str, StateObject] = field(default_factory=dict)
     tainted: bool = False
     create_before_destroy: bool = False
     dependencies: tuple[str, ...] = ()  # declarations, however indirect
+
+    @property
+    def objects(self) -> list[StateObject]:
+        return [each for each in (self.current, *self.deposed.values()) if each]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,4 +41,9 @@ class StateOutput:
 class State:
     instances: list[StateInstance]
     outputs: dict[str, StateOutput]
-    left_out: dict[str, str] = field(default_factory=dict)  # what deed has no record for, with the reason
+    built_in: list[StateInstance] = field(default_factory=list)  # `terraform_data`, which has no provider
+    only_read: list[str] = field(default_factory=list)  # the addresses of data sources
+    other_secrets: list[Value] = field(default_factory=list)  # what those two kinds mark as sensitive
+    built_in_as_written: list[dict[str, Any]] = field(default_factory=list)
+    lineage: str = ""
+    serial: int = 0

@@ -3,7 +3,9 @@
 import base64
 import json
 import re
-from decimal import Decimal
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
@@ -12,15 +14,12 @@ from ..address import format_address, quote
 from ..errors import DeedError
 from ..objects import RemoteObject
 from ..shapes import plain_number
-from ..values import ValuePath
-from .addresses import TerraformAddress, is_name, modules_of
+from ..values import Paths, Value, ValuePath, value_at
+from .addresses import Key, TerraformAddress, has_surrogate, is_name, modules_of
+from .providers import TerraformProvider
 from .state import State, StateInstance, StateObject, StateOutput
 
-_PROVIDER = re.compile(
-    r'(?:module\..*\.)?provider\["([a-z0-9][a-z0-9.:-]*)/([a-z0-9][\w-]*)/([a-z0-9][\w.-]*)"\]'
-    r"(?:\.([\w-]+)(\[.*\])?)?",
-    re.IGNORECASE,
-)
+_DEEPEST = 200
 _PULL = "Get a whole, plain copy with `tofu state pull > FILE`."
 _MODERNISE = "Run `apply -refresh-only` with Terraform 0.13 or later, or with OpenTofu, to rewrite it."
 
@@ -79,41 +78,100 @@ class _Output(_Part):
 
 
 class _File(_Part):
+    lineage: str = ""
+    serial: int = Field(default=0, ge=0, lt=2**63)
     outputs: dict[str, _Output] | None = None
     resources: list[_Resource] | None = None
 
 
 def read_state(text: str, name: str) -> State:
+    document = _document(text, name)
+    _refuse_unfit_parts(document, (), name)
     try:
-        file = _File.model_validate(_document(text, name))
+        file = _File.model_validate(document)
     except ValidationError as error:
         problem = error.errors()[0]
         raise BadState(f"{name}: {format_address(problem['loc'])}: {problem['msg']}", hint=_PULL) from None
-    instances: dict[TerraformAddress, StateInstance] = {}
-    left_out: dict[str, str] = {}
-    for resource in file.resources or ():
-        try:
-            modules = modules_of(resource.module)
-        except ValueError:
-            raise BadState(
-                f"{name}: {quote(resource.module)} is not a module's address", hint=_PULL
-            ) from None
-        for stored in resource.instances or ():
-            address = TerraformAddress(modules, resource.type, resource.name, stored.index_key)
-            source, alias = _provider(stored.provider or resource.provider, f"{name}: {address}")
-            if resource.mode != "managed":
-                own = str(address).removeprefix(address.module).removeprefix(".")
-                left_out[f"{address.module}.{resource.mode}.{own}".removeprefix(".")] = (
-                    "it is only read, and owns no object"
-                )
-            elif source.startswith("terraform.io/builtin/"):
-                left_out[str(address)] = "it is built into Terraform, and owns no object"
-            else:
-                _add(instances.setdefault(address, StateInstance(address, source, alias)), stored, name)
     outputs = {
         key: StateOutput(each.value, each.type, each.sensitive) for key, each in (file.outputs or {}).items()
     }
-    return State(list(instances.values()), outputs, left_out)
+    state = State([], outputs, lineage=file.lineage, serial=file.serial)
+    instances: dict[TerraformAddress, StateInstance] = {}
+    for resource, as_written in zip(file.resources or (), document.get("resources") or (), strict=True):
+        read = list(_instances(resource, name))
+        if resource.mode != "managed":
+            state.only_read.extend(_with_mode(each.address, resource.mode) for each, _ in read)
+        else:
+            for each, stored in read:
+                _add(instances.setdefault(each.address, each), stored, name)
+        is_built_in = resource.mode == "managed" and any(_is_built_in(each) for each, _ in read)
+        if is_built_in:
+            state.built_in_as_written.append(as_written)
+        if is_built_in or resource.mode != "managed":
+            for each, stored in read:
+                marked = _sensitive_paths(stored, f"{name}: {each.address}")
+                state.other_secrets.extend(_marked_value(stored.attributes, path) for path in marked)
+    _refuse_mixed_keys(instances, name)
+    for each in instances.values():
+        (state.built_in if _is_built_in(each) else state.instances).append(each)
+    return state
+
+
+def _instances(resource: _Resource, name: str) -> Iterator[tuple[StateInstance, _Instance]]:
+    try:
+        modules = modules_of(resource.module)
+    except ValueError:
+        raise BadState(f"{name}: {quote(resource.module)} is not a module's address", hint=_PULL) from None
+    for stored in resource.instances or ():
+        address = TerraformAddress(modules, resource.type, resource.name, stored.index_key)
+        written = stored.provider or resource.provider
+        try:
+            yield StateInstance(address, TerraformProvider.parse(written)), stored
+        except ValueError:
+            hint = _MODERNISE if re.search(r"provider\.\w", written) else _PULL
+            what = f"{name}: {address}: its provider {quote(written)} has no full address"
+            raise BadState(what, hint=hint) from None
+
+
+def _with_mode(address: TerraformAddress, mode: str) -> str:
+    return f"{address.module}.{mode}.{replace(address, modules=())}".removeprefix(".")
+
+
+def _is_built_in(instance: StateInstance) -> bool:
+    return instance.provider.source.startswith("terraform.io/builtin/")
+
+
+def _refuse_mixed_keys(addresses: Iterable[TerraformAddress], name: str) -> None:
+    """An apply that stopped between `count` and `for_each` leaves both."""
+    first: dict[object, tuple[Key, TerraformAddress]] = {}
+    for address in addresses:
+        calls = [*address.modules, (f"{address.type}.{address.name}", address.key)]
+        for depth, (called, key) in enumerate(calls):
+            other_key, other = first.setdefault((address.modules[:depth], called), (key, address))
+            if type(key) is not type(other_key):
+                raise BadState(
+                    f"{name}: {other} and {address} mix two kinds of index key",
+                    hint="Finish the change with `tofu apply`, or give them one kind with `tofu state mv`.",
+                )
+
+
+def _refuse_unfit_parts(part: Any, path: ValuePath, name: str) -> None:
+    if isinstance(part, str) and has_surrogate(part):
+        raise BadState(
+            f"{name}: {_where(path)} holds a lone surrogate, which is not Unicode text",
+            hint=f"Neither Terraform nor OpenTofu writes one, so the file was altered. {_PULL}",
+        )
+    if len(path) > _DEEPEST:
+        raise BadState(f"{name}: {_where(path)} is nested more than {_DEEPEST} levels deep", hint=_PULL)
+    if isinstance(part, dict | list):
+        for step, item in part.items() if isinstance(part, dict) else enumerate(part):
+            _refuse_unfit_parts(step, path, name)
+            _refuse_unfit_parts(item, (*path, step), name)
+
+
+def _where(path: ValuePath) -> str:
+    """Down to an output or an attribute. The keys below those are values."""
+    return format_address(path[: 2 if path[:1] == ("outputs",) else 6]) or "a key"
 
 
 def _document(text: str, name: str) -> dict[str, Any]:
@@ -126,7 +184,7 @@ def _document(text: str, name: str) -> dict[str, Any]:
         if text.lstrip().startswith("{") and ends_early and error.msg != "Extra data":
             raise BadState(f"{name} is cut off at line {error.lineno}", hint=_PULL) from None
         raise BadState(f"{name} is not JSON: line {error.lineno}: {error.msg}", hint=_PULL) from None
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, InvalidOperation):
         raise BadState(f"{name} is not JSON that a state could hold", hint=_PULL) from None
     if not isinstance(document, dict):
         raise BadState(f"{name} is not a state file", hint=_PULL)
@@ -155,16 +213,6 @@ def _no_constant(text: str) -> None:
     raise ValueError(text)
 
 
-def _provider(text: str, where: str) -> tuple[str, str | None]:
-    found = _PROVIDER.fullmatch(text)
-    if found is None:
-        hint = _MODERNISE if re.search(r"provider\.\w", text) else _PULL
-        raise BadState(f"{where}: its provider {quote(text)} has no full address", hint=hint)
-    host, namespace, type_name = (part.lower() for part in found.groups()[:3])
-    host = "registry.opentofu.org" if host == "registry.terraform.io" else host
-    return f"{host}/{namespace}/{type_name}", found[4] and found[4] + (found[5] or "")
-
-
 def _add(instance: StateInstance, stored: _Instance, name: str) -> None:
     where = f"{name}: {instance.address}"
     if stored.attributes is None:
@@ -175,9 +223,9 @@ def _add(instance: StateInstance, stored: _Instance, name: str) -> None:
         raise BadState(f"{where} is in the state twice", hint=_PULL)
     try:
         private = base64.b64decode(stored.private or "", validate=True)
-        secret = frozenset(map(_path, stored.sensitive_attributes or ()))
-    except (ValueError, TypeError, KeyError):
-        raise BadState(f"{where}: its private data or sensitive paths are damaged", hint=_PULL) from None
+    except ValueError:
+        raise BadState(f"{where}: its private data is damaged", hint=_PULL) from None
+    secret = _sensitive_paths(stored, where)
     found = RemoteObject(
         stored.attributes, stored.schema_version, private, stored.identity, stored.identity_schema_version
     )
@@ -187,6 +235,22 @@ def _add(instance: StateInstance, stored: _Instance, name: str) -> None:
         instance.deposed[stored.deposed] = StateObject(found, secret)
     else:
         instance.current, instance.tainted = StateObject(found, secret), stored.status == "tainted"
+
+
+def _sensitive_paths(stored: _Instance, where: str) -> Paths:
+    try:
+        return frozenset(map(_path, stored.sensitive_attributes or ()))
+    except (TypeError, KeyError):
+        raise BadState(f"{where}: its sensitive paths are damaged", hint=_PULL) from None
+
+
+def _marked_value(value: Value, path: ValuePath) -> Value:
+    """With no schema at hand, a dynamic value is known by the type that stands beside it."""
+    for step in path:
+        value = value_at(value, (step,))
+        if isinstance(value, dict) and value.keys() == {"type", "value"}:
+            value = value["value"]
+    return value
 
 
 def _path(steps: list[_Step]) -> ValuePath:

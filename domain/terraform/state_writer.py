@@ -4,9 +4,12 @@ import base64
 import hashlib
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from decimal import Decimal
-from typing import Any
+from itertools import groupby
+from typing import Any, TypeAlias
 
+from ..objects import RemoteObject
 from ..schema import Block, Nested, Type
 from ..shapes import Shape, attribute_at, block_of, is_set, member, unwrap
 from ..values import Attributes, Paths, Value, ValuePath, is_covered, untyped
@@ -15,41 +18,42 @@ from .state import State, StateInstance, StateObject, StateOutput
 # The first release whose states have sensitive paths. Some releases refuse a state from a later one.
 _WRITTEN_BY = "0.14.0"
 
+_Storing: TypeAlias = Callable[[RemoteObject], RemoteObject]
+
 
 def state_document(
-    state: State,
-    lineage: str,
-    serial: int,
-    block_for: Callable[[StateInstance], Block],
-    stored_form: Callable[[StateInstance, StateObject], Attributes],
+    state: State, block_for: Callable[[StateInstance], Block], as_stored: _Storing
 ) -> dict[str, Any]:
-    resources: dict[tuple[str, str, str], dict[str, Any]] = {}
-    for instance in sorted(state.instances, key=_order):
-        address = instance.address
-        resource = resources.setdefault(
-            (address.module, address.type, address.name),
+    resources = []
+    for _, group in groupby(sorted(state.instances, key=_order), key=lambda each: _order(each)[:3]):
+        instances = list(group)
+        address, provider = instances[0].address, instances[0].provider
+        # Only a provider with `for_each` is named on each instance, and then not on the resource.
+        by_instance = all(each.provider.key is not None for each in instances)
+        objects = [
+            ({"provider": str(each.provider)} if by_instance else {})
+            | _object(each, stored, deposed, as_stored(stored.object).attributes, block_for(each))
+            for each in instances
+            for deposed, stored in {"": each.current, **each.deposed}.items()
+            if stored is not None
+        ]
+        resources.append(
             {
                 **({"module": address.module} if address.modules else {}),
                 "mode": "managed",
                 "type": address.type,
                 "name": address.name,
-                "provider": f'provider["{instance.source}"]' + (f".{instance.alias}" * bool(instance.alias)),
-                "instances": [],
-            },
+                **({} if by_instance else {"provider": str(replace(provider, key=None))}),
+                "instances": objects,
+            }
         )
-        for deposed, stored in {"": instance.current, **instance.deposed}.items():
-            if stored is not None:
-                attributes = stored_form(instance, stored)
-                resource["instances"].append(
-                    _object(instance, stored, deposed, attributes, block_for(instance))
-                )
     return {
         "version": 4,
         "terraform_version": _WRITTEN_BY,
-        "serial": serial,
-        "lineage": lineage,
+        "serial": state.serial,
+        "lineage": state.lineage,
         "outputs": {name: _output(output) for name, output in sorted(state.outputs.items())},
-        "resources": list(resources.values()),
+        "resources": resources + state.built_in_as_written,
     }
 
 
@@ -126,21 +130,21 @@ def _steps(shape: Shape, value: Value, path: ValuePath) -> Iterator[dict[str, An
         if block_of(shape) or (not isinstance(shape, Block | Nested) and shape.kind == "object"):
             yield {"type": "get_attr", "value": step}
         else:
-            yield {"type": "index", "value": {"value": step, "type": type_of(step)}}
+            yield {"type": "index", "value": {"value": step, "type": _type_of(step)}}
         shape, value = member(shape, step), inner.get(step) if isinstance(inner, dict) else inner[step]
 
 
 def _output(output: StateOutput) -> dict[str, Any]:
-    document = {"value": output.value, "type": output.type or type_of(output.value)}
+    document = {"value": output.value, "type": output.type or _type_of(output.value)}
     return document | ({"sensitive": True} if output.sensitive else {})
 
 
-def type_of(value: Value) -> Any:
+def _type_of(value: Value) -> Any:
     """The type that HCL gives the same literal."""
     if isinstance(value, dict):
-        return ["object", {key: type_of(item) for key, item in value.items()}]
+        return ["object", {key: _type_of(item) for key, item in value.items()}]
     if isinstance(value, list):
-        return ["tuple", [type_of(item) for item in value]]
+        return ["tuple", [_type_of(item) for item in value]]
     if isinstance(value, bool):
         return "bool"
     return "dynamic" if value is None else "number" if isinstance(value, int | Decimal) else "string"

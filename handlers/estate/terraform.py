@@ -19,13 +19,21 @@ class Importing(Running, Inputs, total=False):
 
 class TerraformMethods(EstateBase):
     def import_object(
-        self, address: str, id: str, *, type: str | None = None, **options: Unpack[Importing]
+        self,
+        address: str,
+        id: str,
+        *,
+        type: str | None = None,
+        provider: str | None = None,
+        force: bool = False,
+        **options: Unpack[Importing],
     ) -> "ObjectImport":
-        """Records an object that exists already. `generate` also declares it, as a `type`."""
+        """Records an object that exists already. `generate` also declares it, as a `type` of a `provider`."""
         from ..import_object import Import, import_object
 
         with self._session() as session:
-            return import_object(session, Import.of(options, address=address, id=id, type=type))
+            command = Import.of(options, address=address, id=id, type=type, provider=provider, force=force)
+            return import_object(session, command)
 
     def import_tfstate(
         self,
@@ -44,7 +52,7 @@ class TerraformMethods(EstateBase):
             return import_tfstate(session, command)
 
     def export_tfstate(self, file: File, *, at: str | None = None, force: bool = False) -> "StateExport":
-        """Writes a Terraform state, with its secrets in clear. One that it replaces is backed up."""
+        """Writes a Terraform state, with its secrets in clear. `force` lets it drop what the file held."""
         from ..export_tfstate import ExportState, export_tfstate
 
         with self._session() as session:

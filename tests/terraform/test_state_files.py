@@ -5,7 +5,8 @@ from decimal import Decimal
 
 import pytest
 from deed.domain.errors import DeedError
-from deed.domain.terraform.address_map import place
+from deed.domain.records import Facts
+from deed.domain.terraform.address_map import AddressMap
 from deed.domain.terraform.addresses import TerraformAddress, exported_addresses
 from deed.domain.terraform.cue_writer import Declared, cue_file
 from deed.domain.terraform.state_reader import BadState, read_state
@@ -20,6 +21,18 @@ def state(*instances, **resource):
     return json.dumps({"version": 4, "resources": [resource | {"instances": instances}]})
 
 
+def keyed(key):
+    return {"index_key": key, "attributes": {}}
+
+
+def both(*states):
+    return json.dumps({"version": 4, "resources": [json.loads(each)["resources"][0] for each in states]})
+
+
+def place(addresses, text, name):
+    return AddressMap(text, name).place(addresses, {})
+
+
 def test_numbers_keys_and_sensitive_paths_are_read_exactly():
     path = [
         {"type": "get_attr", "value": "tags"},
@@ -32,7 +45,10 @@ def test_numbers_keys_and_sensitive_paths_are_read_exactly():
     (instance,) = read_state(text, "f").instances
 
     assert str(instance.address) == 'module.m[1].aws_vpc.main["a"]'
-    assert (instance.source, instance.alias) == ("registry.opentofu.org/hashicorp/aws", "west")
+    assert (instance.provider.source, str(instance.provider)) == (
+        "registry.opentofu.org/hashicorp/aws",
+        PROVIDER,
+    )
     assert instance.current.object.attributes == {"n": Decimal("0.1")}
     assert instance.current.secret == {("tags", "k")}
 
@@ -58,6 +74,17 @@ def test_numbers_keys_and_sensitive_paths_are_read_exactly():
         (state({"attributes": {}, "private": "hunter2!"}), "private data"),
         (state({"attributes": "hunter2"}), r"instances\[0\].attributes"),
         (state({"attributes": {}}, {"attributes": {}}), "aws_vpc.main is in the state twice"),
+        (state(keyed(0), keyed("a")), r'main\[0\] and aws_vpc.main\["a"\] mix two kinds of index key'),
+        (state(keyed(None), keyed(0)), r"main and aws_vpc.main\[0\] mix"),
+        (both(state(module="module.m[0]"), state(module='module.m["a"]', name="b")), "mix two kinds"),
+        (state(keyed("\ud800")), r"instances\[0\].index_key holds a lone surrogate"),
+        (state({"attributes": {"tags": {"hunter2": "\udc00"}}}), "attributes.tags holds a lone surrogate"),
+        (state({"attributes": {"tags": {"hunter2\udc00": ""}}}), "attributes.tags holds a lone surrogate"),
+        ('{"version": 4, "lineage": "", "outputs": {"a": {"value": "\\ud800"}}}', "outputs.a holds a lone"),
+        (state(module='module.m["\\ud800"]'), "not a module's address"),
+        (state(provider=PROVIDER + '["\\ud800"]'), "has no full address"),
+        (state({"attributes": {"a": json.loads("[" * 300 + "]" * 300)}}), "attributes.a is nested more than"),
+        (state().replace('"hunter2"', "1e" + "9" * 30), "not JSON that a state could hold"),
     ],
     ids=lambda text: text[:30],
 )
@@ -84,6 +111,7 @@ ADDRESSES = [
     [
         'module.n -> net\nmodule.n["a b"].t_x.z -> zed',
         '// note\r\n  module.n,net,\r\n,,\r\nmodule.n["a b"].t_x.z\tzed\r\n',
+        'module.n net\rmodule.n["a b"].t_x.z zed\r',
         '"module.n": "net"\n"module.n[\\"a b\\"].t_x.z": "zed"',
         '{"module.n": "net", "module.n[\\"a b\\"].t_x.z": "zed"}',
     ],
@@ -102,6 +130,9 @@ def test_the_longest_entry_of_a_map_wins(text):
         ('module.n["a b"].t_x.z t_x.y', "would both be recorded at t_x.y"),
         ("t_x.y a\nmodule.n a.b", "inside"),
         ('{"t_x.y": 1}', "must map to an address"),
+        ('t_x.y a[0]\nmodule.n["a b"].t_x.z a.z', "both a list and a struct"),
+        ('t_x.y a."\\ud800"', "lone surrogate"),
+        pytest.param('{"a": ' + "[" * 100_000, "not JSON that a map could hold", id="deep"),
         ('{"": "a"}', "not a Terraform address"),
     ],
 )
@@ -113,7 +144,10 @@ def test_a_bad_map_is_refused(text, said):
 def test_every_record_gets_an_address_of_its_own():
     records = ["a", "moved", "a_b", "a.b", "list[0]", "t_x.list.k", '"1 é"', "module.m[0].t_x.y.k"]
 
-    placed = exported_addresses(dict.fromkeys(records, "t_x"), {"moved": "t_x.a"})
+    facts = Facts(mode="managed", type="t_x", provider="", provider_key="", provider_version="")
+    imported = facts.model_copy(update={"terraform_address": "t_x.a"})
+
+    placed = exported_addresses(dict.fromkeys(records, facts) | {"moved": imported})
 
     assert [str(placed[address]) for address in records] == [
         "t_x.a_2",

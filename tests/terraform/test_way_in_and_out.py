@@ -1,7 +1,6 @@
 """tofu applies; deed takes its state in, and hands it back."""
 
 import json
-import shutil
 import stat
 import subprocess
 
@@ -84,18 +83,9 @@ resource "null_resource" "host" { triggers = { name = random_pet.name.id } }
 RESOURCES = 21
 
 
-@pytest.fixture(scope="module")
-def applied(tofu, tmp_path_factory):
-    theirs = Tofu(tofu, tmp_path_factory.mktemp("applied"))
-    (theirs.directory / "site").mkdir()
-    (theirs.directory / "site" / "main.tf").write_text(SITE)
-    theirs.apply(ROOT)
-    return theirs
-
-
 @pytest.fixture
-def project(applied, tmp_path):
-    return shutil.copytree(applied.directory, tmp_path / "project", symlinks=True)
+def project(taken_over):
+    return taken_over.root
 
 
 def edit_state(project, change):
@@ -199,7 +189,7 @@ def test_tainted_and_deposed_objects_and_private_data_survive(project, tofu):
         ("random_pet.aliased", "delete", "00c0ffee"),
     }
     before = json.loads((project / "terraform.tfstate").read_text())
-    estate.export_tfstate("terraform.tfstate")
+    assert estate.export_tfstate("terraform.tfstate").backup == project / "terraform.tfstate.1.backup"
     after = json.loads((project / "terraform.tfstate").read_text())
     assert (after["lineage"], after["serial"]) == (before["lineage"], before["serial"] + 1)
     assert json.loads((project / "terraform.tfstate.1.backup").read_text()) == before
@@ -265,7 +255,7 @@ def test_generating_overwrites_nothing_and_stays_in_the_spec(project, name):
     assert (project / "mine.cue").read_text() == pets("")
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-8-sig"])
 def test_a_state_saved_on_windows_is_read(project, encoding):
     text = json.dumps(json.loads((project / "terraform.tfstate").read_text()), indent=2)
     (project / "pulled").write_text(text, encoding=encoding, newline="\r\n")
@@ -289,16 +279,6 @@ def test_an_object_that_cannot_be_imported_leaves_nothing(tmp_path):
         Estate(tmp_path).import_object("port", "nonsense", type="random_integer", generate="port.cue")
 
     assert list(tmp_path.iterdir()) == []
-
-
-def test_an_export_overwrites_only_a_state(project):
-    estate = Estate(project)
-    estate.import_tfstate("terraform.tfstate")
-
-    with pytest.raises(DeedError, match="is not a state file"):
-        estate.export_tfstate("main.tf")
-
-    assert (project / "main.tf").read_text() == ROOT
 
 
 def test_an_import_and_what_follows_it_replay(project):
