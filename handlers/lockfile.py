@@ -38,6 +38,8 @@ def read_pins(root: Path) -> dict[str, Pin]:
         return {}
     try:
         document = json.loads(export_json({"lock.cue": text}))
+        if document == {} and name == FILE_NAME:  # to read it as no pins would accept any build
+            raise DeedError(f"{name} is empty", hint=_HINT)
         if isinstance(document, dict) and "format" in document:  # pravo's has none
             check_format(name, document["format"], LOCK_FORMAT, _HINT)
         entries = _LockFile.model_validate(document).providers

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..domain.address import Address
-from ..domain.errors import NotFound, Refused, SourcePosition
+from ..domain.errors import DeedError, NotFound, Refused, SourcePosition
 from ..domain.events import Event, PolicyViolated
 from ..domain.limits import POLICY_FILE
 from ..domain.nodes import Policy
@@ -37,6 +37,8 @@ def read_policy_files(paths: Iterable[Path]) -> dict[str, str]:
     for path in paths:
         if (text := read_text(path, POLICY_FILE)) is None:
             raise NotFound(f"there is no policy file {path}", hint="Check the path after --policy.")
+        if not text.strip():  # as a failed download leaves it, and it would pass every plan
+            raise DeedError(f"the policy file {path} is empty", hint="Write its rule, or leave out --policy.")
         texts[str(path)] = text
     return texts
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from ..domain.address import Address
 from ..domain.errors import InvalidSpec, SourcePosition
+from ..domain.limits import TOO_DEEP, is_too_deep
 from ..domain.nodes import Declaration, Lifecycle, Move, Node, NodeKind, Results, Undecided
 from ..domain.values import Marked
 from .configuration import Configuration, check_result, constrained_results, everything_read
@@ -199,7 +200,14 @@ def _configure(found: Found, dependencies: tuple[Address, ...], results: Results
     host = found.site.host
     host.show(results, dependencies, found.site.address)
     with host.ev.running():
-        return Configuration(found.site).of(found.vertex)
+        configuration = Configuration(found.site).of(found.vertex)
+    if is_too_deep(configuration.value):
+        raise InvalidSpec(
+            f"the configuration of {found.site.address} {TOO_DEEP}",
+            where=[position_of(found.vertex)],
+            hint="Flatten it, or pass it as text with json.Marshal.",
+        )
+    return configuration
 
 
 def _check_result(

@@ -281,6 +281,7 @@ class Host:
         else:
             site = vertex.origin = Site(self, vertex, kind, block)
             site.copied_from = original
+            self.ev.allow_for_claim()
 
     def may_share(self, vertex: Vertex, target: Vertex) -> bool:
         """In a regular field, a copy of a node is a node of its own."""

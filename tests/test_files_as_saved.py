@@ -108,6 +108,9 @@ def test_an_old_code_page_is_refused_with_its_line(tmp_path, name, mark):
         ("deed.toml", r'store = "C:\Users\log.db"', "in 'single quotes'"),
         ("deed.toml", b'store = "a"\n\0\0\0', "holds a zero byte"),
         ("seen.yaml", "format: 1\nresources:\n\t- kind: k", "Indent with spaces"),
+        ("policy.cue", "\n", "policy.cue is empty"),
+        ("deed.lock.cue", "", "deed.lock.cue is empty"),
+        ("main.cue", 'a: """ \n\tb\n\t"""', "not even a space"),
         ("seen.yaml", "format: !!bool maybe", "is not YAML"),
     ],
 )

@@ -44,7 +44,7 @@ IN_THE_CODE = {
     "A registry's answer": web._MAX_DOCUMENT_BYTES,
     "A provider's archive": web._MAX_ARCHIVE_BYTES,
     "A provider, unpacked": archive.MAX_UNPACKED_BYTES,
-    "Nesting of `deed.toml`, a capture, or a provider's value of any type": limits.DATA_DEPTH,
+    "Nesting of a node's configuration, a provider's value, a capture or `deed.toml`": limits.DATA_DEPTH,
     "Digits of a number": limits.NUMBER_DIGITS,
     "Objects of one type in a listing": provider._LIST_LIMIT,
     "Characters of an address": limits.ADDRESS_LENGTH,
@@ -53,6 +53,8 @@ IN_THE_CODE = {
     "Characters of a time or a duration": limits.TIME_LENGTH,
     "Values worked out, for the shortest spec": cue.BASE_STEPS,
     "Values worked out, as its text, data and loops grow": cue.STEPS,
+    "Further values for each node that it declares": cue.STEPS_PER_CLAIM,
+    "Further values for all its nodes": cue.CLAIMED_STEPS,
     "Iterations of a comprehension, or elements of a generated list": cue.ITERATIONS,
     "Combinations of disjuncts for one value": cue.DISJUNCTS,
     "Nested brackets, in CUE or in JSON, YAML or TOML that it parses": cue.SYNTAX_DEPTH,
@@ -172,6 +174,15 @@ def test_deeper_nesting_is_refused(tmp_path, depth):
             read()
 
 
+def test_a_nodes_configuration_nests_no_deeper_than_what_carries_it(project):
+    project.apply(f"o: pravo.#Output & {{value: {nested(99)}}}")
+    assert project.deed("output", "o", code=0).out.count("[") == 99
+
+    for depth in (100, 490):
+        ran = project.write(f"o: pravo.#Output & {{value: {nested(depth)}}}").deed("apply", "--auto-approve")
+        assert ran.code and "the configuration of o is nested deeper than the limit of 100" in ran.text
+
+
 @pytest.mark.parametrize("doubled", ["[*a{0}, *a{0}]", "{{<<: [*a{0}, *a{0}]}}"])
 def test_a_capture_whose_aliases_multiply_is_refused(tmp_path, doubled):
     steps = "".join(f", a{n + 1}: &a{n + 1} {doubled.format(n)}" for n in range(40))
@@ -207,6 +218,16 @@ def test_strings_that_are_too_long_together_are_refused(monkeypatch, made):
     assert len(json.loads(export_json({"a.cue": text % ("0," * 5)}))["x"]) == 5
     with pytest.raises(InvalidSpec, match="limit of 10,000 characters in all the strings"):
         export_json({"a.cue": text % ("0," * 20)})
+
+
+def test_an_estate_is_allowed_more_work_the_more_it_declares(project, monkeypatch):
+    monkeypatch.setattr(cue, "STEPS", 1_000)
+    loops = f"_l: [{'0,' * 20}]\nfor i, _ in _l for j, _ in _l "
+    project.write(loops + '{"o\\(i)_\\(j)": pravo.#Output & {value: i}}')
+
+    project.deed("validate", code=0)
+    monkeypatch.setattr(cue, "CLAIMED_STEPS", 0)
+    assert "limit of 1,000 values" in project.deed("validate", code=6).err
 
 
 def test_generated_lists_that_are_too_long_together_are_refused(monkeypatch):

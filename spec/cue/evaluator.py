@@ -77,6 +77,7 @@ class Evaluator:
         self._steps = 0
         self._text = 0
         self._allowance = limits.BASE_STEPS
+        self._claimed = 0  # the part of the allowance that is for the host's structs
         self._peeks = 0  # unfinished vertices that something has looked into
         self._provisional: list[Vertex] = []  # finished while there was one
         self._validating: set[Vertex] = set()
@@ -107,7 +108,13 @@ class Evaluator:
             raise limits.exceeded(pos, "characters in all the strings of one evaluation", limits.ALL_TEXT)
 
     def allow(self, steps: int) -> None:
-        self._allowance = min(self._allowance + steps, limits.STEPS)
+        self._allowance = min(self._allowance + steps, limits.STEPS + self._claimed)
+
+    def allow_for_claim(self) -> None:
+        """The host has taken a struct for its own, so the work that led to it was no explosion."""
+        if self._claimed < limits.CLAIMED_STEPS:
+            self._claimed += limits.STEPS_PER_CLAIM
+            self.allow(limits.STEPS_PER_CLAIM)
 
     # Making vertices
 

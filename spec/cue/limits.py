@@ -21,6 +21,9 @@ BASE_STEPS = 200_000
 STEPS_PER_CHARACTER = 10
 STEPS_PER_DATUM = 200
 STEPS_PER_ITERATION = 2_000
+# On top of that, for what the host makes of the values: a real module takes about 50 steps a resource.
+STEPS_PER_CLAIM = 200
+CLAIMED_STEPS = 10_000_000
 TEXT_LENGTH = 64 * 1024 * 1024
 ALL_TEXT = 1024 * 1024 * 1024  # characters made or written out in one evaluation
 DIGITS = NUMBER_DIGITS

@@ -177,7 +177,8 @@ class _Scanner:
 
     def dedented(self, lines: list[list[Any]], start: int) -> list[Any]:
         if len(lines) < 2 or lines[0] != [""]:
-            raise self.error(start, "expected a new line after the opening quotes")
+            hint = "Nothing may follow them on their line, not even a space."
+            raise self.error(start, "expected a new line after the opening quotes", hint)
         indent = lines[-1][0]
         pieces: list[Any] = []
         for line in lines[1:-1]:
