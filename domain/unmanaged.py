@@ -24,11 +24,14 @@ def up_to_listing(pattern: str) -> str:
     return listing[1] if listing else pattern
 
 
-def import_command(type_name: str, object_id: str, declared_at: Address | None = None) -> str:
+def import_command(
+    type_name: str, object_id: str, declared_at: Address | None = None, provider: Address | None = None
+) -> str:
     """Adopts the object, and declares it unless it is declared already."""
     name = f"{type_name}_{re.sub(r'[^A-Za-z0-9]+', '_', object_id).strip('_')}"
     name = name + "_" * name.endswith(("_test", "_tool"))  # cue would leave such a file out
     flags = [] if declared_at else ["--type", type_name, "--generate", f"{name}.cue"]
+    flags += ["--provider", provider] if provider else []
     arguments = [declared_at or name, object_id]
     words = [*flags, "--", *arguments] if object_id.startswith("-") else [*arguments, *flags]
     return shlex.join(["deed", "import", *words])

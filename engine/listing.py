@@ -52,6 +52,7 @@ class Listing:
         self._count = 0
         self._types: set[str] = set()
         self._unlistable: set[str] = set()
+        self._ambiguous: set[str] = set()  # the types that several providers have
         self._to_create = [each for each in changes if each.action is Action.CREATE and not each.obstacle]
         held = [each for record in records.values() for each in (record.current, *record.deposed.values())]
         self._known = _keys(filter(None, [*held, *(each.prior for each in changes)]))
@@ -69,6 +70,7 @@ class Listing:
         """`waiting` says why each provider that cannot be asked cannot."""
         context = self._run.context
         self._unlistable = {name for name, providers in types.items() if not providers}
+        self._ambiguous = {name for name, providers in types.items() if providers[1:]}
 
         def stopped() -> bool:
             return context.interruption.count > 0
@@ -164,7 +166,9 @@ class Listing:
         self._rows[address, via] = replace(
             row,
             unmanaged=True,
-            adoption=import_command(type_name, object_id),
+            adoption=import_command(
+                type_name, object_id, provider=via if type_name in self._ambiguous else None
+            ),
             prior_provider=via,
             obstacle=Obstacle("deed never deletes one of this type") if schema.adopt_only else None,
         )

@@ -1,6 +1,6 @@
 import pytest
 from deed import Refused
-from support.json_api import thing
+from support.json_api import TOKEN, thing
 
 AGED = '$lifecycle: refresh: "1h"'
 
@@ -104,3 +104,18 @@ def test_half_of_them_vanishing_is_only_drift(project, api):
     api.write("".join(map(thing, "abcdef"))).apply()
     api.objects = dict(list(api.objects.items())[:3])
     assert project.apply().added == 3
+
+
+def test_drift_needs_no_spec_and_a_failed_read_is_not_agreement(project, api):
+    api.write(thing("a"))
+    spec = project.root / "main.cue"
+    spec.write_text(spec.read_text().replace("credential.value", f'"{TOKEN}"'))
+    project.apply()
+    spec.unlink()
+
+    assert "1 recorded, 1 read" in project.deed("drift", code=0).out
+    api.fail("GET", "/things/1", (500, None, {}))
+    assert "No drift." not in project.deed("drift", code=1).out
+    api.objects.clear()
+    assert "is gone" in project.deed("drift", code=2).out
+    assert len(api.writes()) == 1 and project.addresses() == ["a"]

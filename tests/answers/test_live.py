@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 from support.aws import Moto
-from support.json_api import thing
+from support.json_api import JsonApi, thing
 from support.project import pet
 from support.tools import tools
 from support.twins import cue_text
@@ -143,6 +143,18 @@ def test_an_id_that_another_provider_has_recorded_is_left_alone_and_named(projec
     scope()
     ran = project.deed("plan", *LIVE, code=0)
     assert "$other lists 1 of rest_object with the id" in ran.err and "$api lists" not in ran.err
+
+
+def test_the_printed_command_names_the_provider_where_there_are_two(project, api, scope, request):
+    other = JsonApi()
+    request.addfinalizer(other.stop)
+    other.plant("/things", name="stray")
+    api.write(f'$other: rest.#Provider & {{url: "{other.url}", token: credential.value}}')
+    scope()
+
+    project.deed(*printed_import(project.deed("plan", *LIVE, code=2).out), code=0)
+
+    project.deed("plan", *LIVE, code=0)
 
 
 @pytest.mark.slow
