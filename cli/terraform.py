@@ -1,7 +1,5 @@
 """Commands for taking in what exists already, and for leaving again."""
 
-from itertools import dropwhile
-from operator import not_
 from pathlib import Path
 from typing import Annotated
 
@@ -41,7 +39,7 @@ def import_object(
     call.terminal.warn(result.warnings)
     closing = f"Imported {result.addresses[0]} as {result.revision}. [txn {result.txn}]"
     call.terminal.result(
-        result, lambda: dropwhile(not_, [*_of_spec(result.generated, result.remaining), closing])
+        result, lambda: [*_section("What remains:", result.remaining), *_wrote(result.generated), closing]
     )
 
 
@@ -71,6 +69,7 @@ def import_tfstate(
 
     def lines() -> Lines:
         yield from table((old, "->", new) for old, new in result.addresses.items())
+        yield ""
         yield from _section(
             "Providers:", tuple(table((old, "->", ", ".join(new)) for old, new in result.providers.items()))
         )
@@ -78,7 +77,8 @@ def import_tfstate(
         yield from _section("In the state, but not declared (no plan deletes these):", result.undeclared)
         yield from _section("Declared, but not in the state (an apply creates these):", result.unrecorded)
         yield from _section("Left out:", tuple(f"{at}: {why}" for at, why in result.left_out.items()))
-        yield from _of_spec(result.generated, result.remaining)
+        yield from _section("What remains:", result.remaining)
+        yield from _wrote(result.generated)
         amount = counted(len(result.addresses), "resource")
         if result.txn:
             yield f"Imported {amount} as {result.revision}. [txn {result.txn}]"
@@ -106,10 +106,10 @@ def export_tfstate(
     call.terminal.result(result, lambda: [*pairs, *backup, closing])
 
 
-def _of_spec(generated: Path | None, remaining: tuple[str, ...]) -> list[str]:
-    return [*_section("What remains:", remaining), "", *([f"Wrote {generated.name}."] if generated else [])]
+def _wrote(generated: Path | None) -> list[str]:
+    return [f"Wrote {generated.name}."] if generated else []
 
 
 def _section(heading: str, entries: tuple[str, ...]) -> list[str]:
     lines = [f"  {line}" for entry in entries for line in entry.splitlines()]
-    return ["", heading, *lines] if lines else []
+    return [heading, *lines, ""] if lines else []

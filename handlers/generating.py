@@ -37,11 +37,7 @@ def generate(
     subjects = {}
     for each in arrivals:
         if each.current and each.address not in written:
-            if not is_nameable(each.provider.address):
-                raise Refused(
-                    f"generated CUE cannot refer to the provider at {each.provider.address}",
-                    hint="Declare it under a label that needs no quotes.",
-                )
+            _refuse_unless_declarable(each)
             block = readable[each.address][0]
             subjects[each.address] = Subject(
                 each.address,
@@ -56,7 +52,10 @@ def generate(
     notes = intake.with_providers(known, lambda run: _prune(run, subjects, composer))
     families = {each.address: each.instance.address.declaration for each in arrivals if each.instance}
     declarations = composer.declarations(list(subjects.values()), families)
-    roots = {address_steps(address)[0] for address in (*intake.declaration.nodes, *declarations)}
+    roots = {
+        address_steps(address)[0]
+        for address in (*intake.declaration.nodes, *declarations, *composer.variables)
+    }
     for name, output in state.outputs.items() if state else ():
         address = format_address([name])
         if address in written:
@@ -69,6 +68,19 @@ def generate(
             notes.append(f"The output {address} is left out: it is a secret that no resource plainly gives.")
     intake.declare(composer.variables | declarations)
     return [*notes, *composer.notes]
+
+
+def _refuse_unless_declarable(arrival: Arrival) -> None:
+    if not is_nameable(arrival.provider.address):
+        raise Refused(
+            f"generated CUE cannot refer to the provider at {arrival.provider.address}",
+            hint="Declare it under a label that needs no quotes.",
+        )
+    for label in {"$kind", "$from", "$settings"}.intersection(address_steps(arrival.address)):
+        raise Refused(
+            f"{arrival.address} cannot be declared: {label} means something else in a spec",
+            hint="Nothing was imported. Give it another address, with --map if it is in a state.",
+        )
 
 
 async def _prune(run: Run, subjects: Mapping[Address, Subject], composer: Composer) -> list[str]:

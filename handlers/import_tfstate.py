@@ -14,7 +14,8 @@ from ..domain.terraform.address_map import AddressMap
 from ..domain.terraform.arrivals import Arrival, arrivals_of
 from ..domain.terraform.returning import Returning
 from ..domain.terraform.state import State, StateInstance, StateObject
-from ..domain.terraform.state_reader import BadState, read_state
+from ..domain.terraform.state_reader import read_state
+from ..domain.terraform.state_text import BadState
 from ..engine.run import Run
 from ..store.store import Store
 from .comparison import current_side

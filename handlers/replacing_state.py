@@ -10,7 +10,8 @@ from ..domain.events import Forgotten, Imported, Reinstated
 from ..domain.records import Held
 from ..domain.sameness import ObjectIndex, objects_of
 from ..domain.terraform.state import State, StateInstance
-from ..domain.terraform.state_reader import BadState, read_state
+from ..domain.terraform.state_reader import read_state
+from ..domain.terraform.state_text import BadState
 from ..store.files import write_durably
 from ..store.store import Store
 from .terraform_files import as_stored, read_text

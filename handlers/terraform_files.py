@@ -7,19 +7,19 @@ from decimal import Decimal
 from pathlib import Path
 
 from ..domain.objects import RemoteObject
-from ..domain.terraform.state_reader import BadState
+from ..domain.terraform.state_text import BadState
 from ..providers.plugin.state_json import state_json
 
-LARGEST_MEBIBYTES = 512
+_LARGEST_MEBIBYTES = 512
 
 
 def read_text(path: Path, name: str) -> str:
     """In any encoding of Unicode. PowerShell's `>`, for one, writes UTF-16."""
     with path.open("rb") as file:
-        content = file.read((LARGEST_MEBIBYTES << 20) + 1)
-    if len(content) > LARGEST_MEBIBYTES << 20:
+        content = file.read((_LARGEST_MEBIBYTES << 20) + 1)
+    if len(content) > _LARGEST_MEBIBYTES << 20:
         raise BadState(
-            f"{name} is larger than {LARGEST_MEBIBYTES} MiB", hint="Split it with `tofu state mv`."
+            f"{name} is larger than {_LARGEST_MEBIBYTES} MiB", hint="Split it with `tofu state mv`."
         )
     try:
         # Tools that each add a byte-order mark can leave several.

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from ..address import Address, address_steps, format_address, quote
 from ..errors import DeedError, did_you_mean
@@ -26,7 +27,7 @@ class AddressMap:
     def __init__(self, text: str, name: str) -> None:
         self._resources: dict[Steps, _Entry] = {}
         self._providers: dict[Steps, _Entry] = {}
-        for where, old, new in _pairs(text, name):
+        for where, old, new in _pairs(normalize("NFC", text), name):  # as Terraform has its keys
             try:
                 start, target = _steps(old), address_steps(new)
             except ValueError:

@@ -10,7 +10,7 @@ from ..lifecycle import IMPORTED_SECRETS
 from ..records import Held
 from ..schema import Block
 from ..values import NO_PATHS, WHOLE, Attributes, Paths, Value, ValuePath, is_covered, leaves
-from .cue_writer import Declared, Decoded, Expression, OnlyIfSet, is_nameable
+from .cue_writer import Declared, Decoded, Expression, OnlyIfSet, expression_for, is_nameable
 from .ordering import Ordering
 from .references import Reference, Sources, Template
 from .state import StateOutput
@@ -66,7 +66,7 @@ class Composer:
         ordering = Ordering(recorded, families, self._readable)
         for address, made in declared.items():
             if left := ordering.unexplained(address, (each.address for each in _references_in(made.fields))):
-                made.meta["$depends_on"] = [Expression(at) for at in left]
+                made.meta["$depends_on"] = [Expression(expression_for(at)) for at in left]
         return declared
 
     def output(self, name: str, output: StateOutput) -> Declared | None:

@@ -79,6 +79,13 @@ def cue_file(package: str, imports: Mapping[str, str], declarations: Mapping[Add
     return "\n\n".join([*heading, *body]) + "\n"
 
 
+def expression_for(address: Address) -> str:
+    """cue takes the empty label as an index only."""
+    first, *rest = address_steps(address)
+    parts = ('[""]' if step == "" else format_address(["x", step]).removeprefix("x") for step in rest)
+    return format_address([first]) + "".join(parts)
+
+
 def is_nameable(address: Address) -> bool:
     """Whether an expression can refer to it. A label in quotes binds no name."""
     first = address_steps(address)[0]
@@ -219,7 +226,7 @@ def _is_set(text: Reference) -> str:
 
 
 def _selector(reference: Reference) -> str:
-    return format_address((*address_steps(reference.address), reference.attribute))
+    return expression_for(format_address((*address_steps(reference.address), reference.attribute)))
 
 
 def _one_line(text: str) -> str:

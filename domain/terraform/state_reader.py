@@ -1,39 +1,25 @@
 """Reading a state file. No message quotes a value from it, since it holds secrets in clear."""
 
 import base64
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from ..address import format_address, quote
-from ..errors import DeedError
 from ..objects import RemoteObject
-from ..shapes import plain_number
 from ..values import Paths, Value, ValuePath, value_at
-from .addresses import Key, TerraformAddress, has_surrogate, is_name, modules_of
+from .addresses import Key, TerraformAddress, is_name, modules_of
 from .providers import TerraformProvider
 from .state import State, StateInstance, StateObject, StateOutput
-
-_DEEPEST = 200
-_PULL = "Get a whole, plain copy with `tofu state pull > FILE`."
-_MODERNISE = "Run `apply -refresh-only` with Terraform 0.13 or later, or with OpenTofu, to rewrite it."
-
-
-class BadState(DeedError):
-    kind = "bad_state"
-
-    def __init__(self, what: str, *, hint: str) -> None:
-        super().__init__(what, hint=f"Nothing was imported. {hint}")
+from .state_text import MODERNISE, PULL, BadState, parse_state
 
 
 def _name(text: str) -> str:
     if not is_name(text):
-        raise ValueError("not a name")
+        raise ValueError("it must be a name of letters, digits, `_` and `-`")
     return text
 
 
@@ -85,13 +71,13 @@ class _File(_Part):
 
 
 def read_state(text: str, name: str) -> State:
-    document = _document(text, name)
-    _refuse_unfit_parts(document, (), name)
+    document = parse_state(text, name)
     try:
         file = _File.model_validate(document)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise BadState(f"{name}: {format_address(problem['loc'])}: {problem['msg']}", hint=_PULL) from None
+        what = problem["msg"].removeprefix("Value error, ")
+        raise BadState(f"{name}: {format_address(problem['loc'])}: {what}", hint=PULL) from None
     outputs = {
         key: StateOutput(each.value, each.type, each.sensitive) for key, each in (file.outputs or {}).items()
     }
@@ -121,14 +107,14 @@ def _instances(resource: _Resource, name: str) -> Iterator[tuple[StateInstance, 
     try:
         modules = modules_of(resource.module)
     except ValueError:
-        raise BadState(f"{name}: {quote(resource.module)} is not a module's address", hint=_PULL) from None
+        raise BadState(f"{name}: {quote(resource.module)} is not a module's address", hint=PULL) from None
     for stored in resource.instances or ():
         address = TerraformAddress(modules, resource.type, resource.name, stored.index_key)
         written = stored.provider or resource.provider
         try:
             yield StateInstance(address, TerraformProvider.parse(written)), stored
         except ValueError:
-            hint = _MODERNISE if re.search(r"provider\.\w", written) else _PULL
+            hint = MODERNISE if re.search(r"provider\.\w", written) else PULL
             what = f"{name}: {address}: its provider {quote(written)} has no full address"
             raise BadState(what, hint=hint) from None
 
@@ -155,76 +141,18 @@ def _refuse_mixed_keys(addresses: Iterable[TerraformAddress], name: str) -> None
                 )
 
 
-def _refuse_unfit_parts(part: Any, path: ValuePath, name: str) -> None:
-    if isinstance(part, str) and has_surrogate(part):
-        raise BadState(
-            f"{name}: {_where(path)} holds a lone surrogate, which is not Unicode text",
-            hint=f"Neither Terraform nor OpenTofu writes one, so the file was altered. {_PULL}",
-        )
-    if len(path) > _DEEPEST:
-        raise BadState(f"{name}: {_where(path)} is nested more than {_DEEPEST} levels deep", hint=_PULL)
-    if isinstance(part, dict | list):
-        for step, item in part.items() if isinstance(part, dict) else enumerate(part):
-            _refuse_unfit_parts(step, path, name)
-            _refuse_unfit_parts(item, (*path, step), name)
-
-
-def _where(path: ValuePath) -> str:
-    """Down to an output or an attribute. The keys below those are values."""
-    return format_address(path[: 2 if path[:1] == ("outputs",) else 6]) or "a key"
-
-
-def _document(text: str, name: str) -> dict[str, Any]:
-    if not text.strip():
-        raise BadState(f"{name} is empty", hint=f"The state may be in a backend. {_PULL}")
-    try:
-        document = json.loads(text, parse_float=_number, parse_constant=_no_constant)
-    except json.JSONDecodeError as error:
-        ends_early = error.pos >= len(text.rstrip()) - len("false") or error.msg.startswith("Unterminated")
-        if text.lstrip().startswith("{") and ends_early and error.msg != "Extra data":
-            raise BadState(f"{name} is cut off at line {error.lineno}", hint=_PULL) from None
-        raise BadState(f"{name} is not JSON: line {error.lineno}: {error.msg}", hint=_PULL) from None
-    except (ValueError, RecursionError, InvalidOperation):
-        raise BadState(f"{name} is not JSON that a state could hold", hint=_PULL) from None
-    if not isinstance(document, dict):
-        raise BadState(f"{name} is not a state file", hint=_PULL)
-    version = document.get("version")
-    if "encrypted_data" in document:
-        raise BadState(f"{name} is encrypted", hint=_PULL)
-    if "format_version" in document:
-        raise BadState(f"{name} is the output of `show -json`, not a state file", hint=_PULL)
-    if "backend" in document and "resources" not in document:
-        raise BadState(f"{name} only points at a backend", hint=_PULL)
-    if type(version) is not int:
-        raise BadState(f"{name} is not a state file: it has no version number", hint=_PULL)
-    if version != 4:
-        age, hint = ("old", _MODERNISE) if version < 4 else ("newer", "Upgrade deed.")
-        raise BadState(f"{name} has the {age} state format {version}, and deed reads format 4", hint=hint)
-    if "resources" not in document and "lineage" not in document:
-        raise BadState(f"{name} is not a state file: it has no resources and no lineage", hint=_PULL)
-    return document
-
-
-def _number(text: str) -> int | Decimal:
-    return plain_number(Decimal(text))
-
-
-def _no_constant(text: str) -> None:
-    raise ValueError(text)
-
-
 def _add(instance: StateInstance, stored: _Instance, name: str) -> None:
     where = f"{name}: {instance.address}"
     if stored.attributes is None:
         is_old = stored.attributes_flat is not None
         what = "is stored in the old flat form of Terraform 0.11" if is_old else "has no attributes"
-        raise BadState(f"{where} {what}", hint=_MODERNISE if is_old else _PULL)
+        raise BadState(f"{where} {what}", hint=MODERNISE if is_old else PULL)
     if stored.deposed in instance.deposed or (not stored.deposed and instance.current):
-        raise BadState(f"{where} is in the state twice", hint=_PULL)
+        raise BadState(f"{where} is in the state twice", hint=PULL)
     try:
         private = base64.b64decode(stored.private or "", validate=True)
     except ValueError:
-        raise BadState(f"{where}: its private data is damaged", hint=_PULL) from None
+        raise BadState(f"{where}: its private data is damaged", hint=PULL) from None
     secret = _sensitive_paths(stored, where)
     found = RemoteObject(
         stored.attributes, stored.schema_version, private, stored.identity, stored.identity_schema_version
@@ -241,7 +169,7 @@ def _sensitive_paths(stored: _Instance, where: str) -> Paths:
     try:
         return frozenset(map(_path, stored.sensitive_attributes or ()))
     except (TypeError, KeyError):
-        raise BadState(f"{where}: its sensitive paths are damaged", hint=_PULL) from None
+        raise BadState(f"{where}: its sensitive paths are damaged", hint=PULL) from None
 
 
 def _marked_value(value: Value, path: ValuePath) -> Value:

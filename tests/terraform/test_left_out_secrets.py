@@ -30,6 +30,7 @@ output "several" {
   value     = { token = "swordfish", pin = 48151623, mixed = "opensesame-${random_pet.name.id}" }
   sensitive = true
 }
+output "importedSecrets" { value = "a name that is taken" }
 output "short" {
   value     = "x1"
   sensitive = true

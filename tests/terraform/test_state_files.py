@@ -9,7 +9,8 @@ from deed.domain.records import Facts
 from deed.domain.terraform.address_map import AddressMap
 from deed.domain.terraform.addresses import TerraformAddress, exported_addresses
 from deed.domain.terraform.cue_writer import Declared, cue_file
-from deed.domain.terraform.state_reader import BadState, read_state
+from deed.domain.terraform.state_reader import read_state
+from deed.domain.terraform.state_text import BadState
 from deed.spec.cue import export_json
 
 PROVIDER = 'module.a.provider["registry.terraform.io/hashicorp/aws"].west'
@@ -61,6 +62,7 @@ def test_numbers_keys_and_sensitive_paths_are_read_exactly():
         ('{"name": "x"}', "no version number"),
         ('{"version": 4}', "no resources and no lineage"),
         ('resource "a" "b" {}', "f is not JSON: line 1"),
+        ('{"version": 4,\n}\n', "f is not JSON: line 2"),
         ("[" * 100_000, "not JSON"),
         ('{"version": 3, "modules": []}', "old state format 3"),
         ('{"version": 5}', "newer state format 5"),
@@ -118,6 +120,12 @@ ADDRESSES = [
 )
 def test_the_longest_entry_of_a_map_wins(text):
     assert list(place(ADDRESSES, text, "m").values()) == ['net."a b".t_x.y[0]', "zed", "t_x.y"]
+
+
+def test_a_map_may_spell_an_accent_apart_from_its_letter():
+    address = TerraformAddress.parse('t_x.y["é"]')
+
+    assert place([address], 't_x.y["e\u0301"] cafe\u0301', "m") == {address: "café"}
 
 
 @pytest.mark.parametrize(

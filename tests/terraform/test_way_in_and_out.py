@@ -22,7 +22,7 @@ resource "random_integer" "counted" {
   max   = 9007199254740993
 }
 resource "random_id" "keyed" {
-  for_each    = toset(["eu-west", "a.b", "q\\"$${x}"])
+  for_each    = toset(["eu-west", "", "q\\"$${x}"])
   byte_length = 8
 }
 resource "random_password" "db" {
@@ -279,6 +279,15 @@ def test_an_object_that_cannot_be_imported_leaves_nothing(tmp_path):
         Estate(tmp_path).import_object("port", "nonsense", type="random_integer", generate="port.cue")
 
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_key_that_a_spec_reserves_is_refused_by_name(project):
+    edit_state(
+        project, lambda resources: resources["random_id.keyed"]["instances"][0].update(index_key="$kind")
+    )
+
+    with pytest.raises(DeedError, match=r"random_id.keyed.\$kind cannot be declared"):
+        Estate(project).import_tfstate("terraform.tfstate", generate="main.cue")
 
 
 def test_an_import_and_what_follows_it_replay(project):
