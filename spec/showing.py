@@ -1,12 +1,9 @@
 """Values for a person to read: `deed eval` and `deed state query`."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
 from ..domain.errors import DeedError
-from ..domain.nodes import NodeKind
-from ..domain.schema import Attribute
 from ..domain.values import UNKNOWN, Marked, Value
 from .configuration import plain
 from .cue.errors import CueError, Failure, required_but_absent
@@ -98,7 +95,7 @@ class _Printer:
             failure = failure or vertex.undecided or self.ev.not_concrete(vertex, arc.pos)
             raise failure.but(vertex=failure.vertex or arc)
         is_secret = not self.reveal and (
-            any(v.trace and SECRET in v.trace.marks for v in (outer, vertex)) or _is_secret_by_place(arc)
+            any(v.trace and SECRET in v.trace.marks for v in (outer, vertex)) or arc.is_secret_by_place()
         )
         if is_secret and vertex.atom is not None and (is_concrete or (is_written(arc) and not arc.anonymous)):
             return HIDDEN, HIDDEN if is_concrete else UNKNOWN
@@ -186,20 +183,6 @@ class _Printer:
             named = meta.references("$lifecycle", "replace_triggered_by")
             fields["replace_triggered_by"] = [".".join(filter(None, each)) for each in named]
         return self.ev.data(fields)
-
-
-def _is_secret_by_place(arc: Vertex) -> bool:
-    """A write-only attribute and a sensitive output's value carry no mark where they are written."""
-    steps: list[str | int] = []
-    while arc.parent is not None and isinstance(arc.label, str | int):
-        steps.insert(0, arc.label)
-        arc = arc.parent
-        if isinstance(site := arc.origin, Site):
-            if site.kind is NodeKind.OUTPUT:
-                return steps[0] == "value" and site.is_sensitive_output()
-            shapes = accumulate(steps, shape_within, initial=site.block)
-            return any(isinstance(shape, Attribute) and shape.write_only for shape in shapes)
-    return False
 
 
 _IDENTITY = ("$kind", "$type", "$source")

@@ -17,7 +17,7 @@ from .cue.syntax import MAYBE, REGULAR, Special
 from .cue.traces import NO_MARKS, SECRET, SENSITIVE, Trace
 from .cue.vertex import NO_ATOM, NO_ENV, Data, Traced, Vertex, Via
 from .natives import NodeStruct
-from .views import is_final, is_unset, marked, shape_within, view
+from .views import Shape, is_final, is_unset, marked, shape_within, view
 
 _NAME = Attribute(STRING, required=True)
 _OPTIONAL = Attribute(STRING, optional=True)
@@ -108,9 +108,19 @@ class Site:
 
     def read_of(self, label: str | None, *, volatile: bool) -> Trace:
         marks = NO_MARKS if self.kind is NodeKind.SECRET_ENV and label == "name" else self.marks
-        if self.kind is NodeKind.OUTPUT and label == "value" and self.is_sensitive_output():
+        if label is not None and self.hides([label]):
             marks = marks | {SECRET}
         return Trace(marks, volatile, Read(self.address, label))
+
+    def hides(self, steps: list[str | int]) -> bool:
+        if self.kind is NodeKind.OUTPUT:
+            return steps[0] == "value" and self.is_sensitive_output()
+        shape: Shape = self.block
+        for step in steps:
+            shape = shape_within(shape, step)
+            if isinstance(shape, Attribute) and shape.write_only:
+                return True
+        return False
 
     def is_sensitive_output(self) -> bool:
         arc = self.vertex.arcs.get("sensitive")

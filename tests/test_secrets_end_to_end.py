@@ -194,6 +194,8 @@ def have_providers_repeat_secrets(watched):
 def make_mistakes(watched):
     for mistake in (
         'db: secret: "another"',
+        'db: password: "another"',
+        'marked: value: "another"',
         "db: size: db.secret",
         'tagged: secret: =~"^x"',
         "tagged: (made.result): 1",
@@ -232,7 +234,7 @@ def read_the_records(watched):
         ("state dependents", "made"),
         ("output",),
         ("eval", *TAG),
-        *(("eval", *TAG, "-e", part) for part in ("db.password", "marked.value", "marked")),
+        *(("eval", *TAG, "-e", part) for part in ("db.password", "[db.password]", "marked.value", "marked")),
         ("log", "-p"),
         ("log", "--events"),
         *(("show", revision) for revision in ("r1", "r2", "r3")),

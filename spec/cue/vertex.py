@@ -83,6 +83,10 @@ class Origin(Protocol):
         """Whether the struct is the original, and no copy."""
         ...
 
+    def hides(self, steps: "list[str | int]") -> bool:
+        """Whether what is written at that place within it is secret, though it carries no mark."""
+        ...
+
     def read(self, struct: "Vertex", label: str, lexical: bool) -> "Vertex | None":
         """The field, or None to take it as it was written."""
         ...
@@ -172,6 +176,16 @@ class Vertex:
             if vertex.trace is not None and SECRET in vertex.trace.marks:
                 return True
             vertex = vertex.parent
+        return self.is_secret_by_place()
+
+    def is_secret_by_place(self) -> bool:
+        steps: list[str | int] = []
+        vertex = self
+        while vertex.parent is not None and isinstance(vertex.label, str | int):
+            steps.insert(0, vertex.label)
+            vertex = vertex.parent
+            if vertex.origin is not None:
+                return vertex.origin.hides(steps)
         return False
 
     def has_marked_label(self) -> bool:
