@@ -16,7 +16,7 @@ from .text_files import read_text
 FILE_NAME = "deed.toml"
 
 # tomllib takes time and memory by the square of a dotted key's parts, so they are counted first.
-_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(rf"^[ \t]*+\[*+(?:{_KEY_PART}\.){{{DATA_DEPTH}}}", re.MULTILINE)
 
 

@@ -71,7 +71,7 @@ def _class_of(token: bytes) -> tuple[bool, bool, bool]:
 def mutated_tree(random: Random, tree: Any, values: Sequence[Any]) -> Any:
     """A copy in which one part is replaced, dropped, repeated or nested."""
     if isinstance(tree, dict | list) and tree and random.random() < 0.9:
-        copy = tree.copy()
+        copy: Any = tree.copy()
         place = random.choice(list(tree)) if isinstance(tree, dict) else random.randrange(len(tree))
         match random.randrange(12):
             case 0:

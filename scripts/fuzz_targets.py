@@ -135,8 +135,9 @@ class Cue(Target):
         (scratch / "d.json").write_text('{"a": [1]}')
         # At their real size the limits take longer to reach than a hang is given. Work that escapes them
         # stands out all the more against small ones.
-        smaller = {"STEPS": 10_000, "BASE_STEPS": 3_000, "ITERATIONS": 5_000, "DISJUNCTS": 500}
-        vars(limits).update(smaller, TEXT_LENGTH=100_000, ALL_TEXT=2_000_000)
+        limits.STEPS, limits.BASE_STEPS, limits.CLAIMED_STEPS = 10_000, 3_000, 5_000
+        limits.ITERATIONS, limits.DISJUNCTS = 5_000, 500
+        limits.TEXT_LENGTH, limits.ALL_TEXT = 100_000, 2_000_000
         self._builtins = [
             (path, member.builtin)
             for path in PACKAGES

@@ -135,7 +135,8 @@ def _limit_memory(more_mib: int) -> None:
     """Only Linux enforces it."""
     with suppress(OSError):
         used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + more_mib * _MIB,) * 2)
+        most = used + more_mib * _MIB
+        resource.setrlimit(resource.RLIMIT_AS, (most, most))
 
 
 def _branches_of(target: Target, data: bytes) -> set[tuple[str, int, int]]:

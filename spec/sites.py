@@ -30,7 +30,14 @@ BUILTIN_BLOCKS = {
             "sensitive": Attribute(BOOL, optional=True),
         }
     ),
-    NodeKind.ENV: Block({"name": _NAME, "default": _OPTIONAL, "value": Attribute(STRING, computed=True)}),
+    NodeKind.ENV: Block(
+        {
+            "name": _NAME,
+            "default": _OPTIONAL,
+            "sensitive": Attribute(BOOL, optional=True),
+            "value": Attribute(STRING, computed=True),
+        }
+    ),
     NodeKind.SECRET_ENV: Block({"name": _NAME, "value": Attribute(STRING, computed=True, sensitive=True)}),
     NodeKind.REMOTE_OUTPUTS: Block(
         {

@@ -119,7 +119,7 @@ def exported(tmp_path, text):
     return json.loads(export_json(files))
 
 
-# Each long one took minutes, by the square of its length.
+# A long one would take minutes, if its cost grew by the square of its length.
 LONG = 200_000
 READ = {
     "nested interpolations": ("a: " + '"\\(' * 450 + "1" + ')"' * 450, {"a": "1"}),
@@ -131,6 +131,7 @@ READ = {
 REFUSED = {
     "a long hexadecimal number": ("a: 0x" + "f" * 3900, "4,000 digits"),
     "clauses": ("a: [" + "if true " * 501 + "{1}]", "500 clauses"),
+    "brackets sought at each level": ("{a: [" * 40_000, "500 nested brackets"),
     "hashes": ("a: " + "#" * (LONG // 4), "expected ','"),
     "quotes in an attribute": ('a: 1 @a("' + '\\"' * LONG + "\n", "attribute not terminated"),
     "slashes in an excerpt": ('x "' + "/" * LONG + " secret", "string literal not terminated"),

@@ -38,7 +38,7 @@ IN_THE_CODE = {
     "A saved plan": limits.PLAN_FILE.size,
     "A capture": limits.CAPTURE_FILE.size,
     "Values in a capture, with its aliases spelt out": limits.CAPTURE_VALUES,
-    "A Terraform state": terraform_files.LARGEST_MEBIBYTES * MIB,
+    "A Terraform state": terraform_files._LARGEST_MEBIBYTES * MIB,
     "A theme": limits.THEME_FILE.size,
     "Themes that include one another": theme_file._LONGEST_CHAIN,
     "A registry's answer": web._MAX_DOCUMENT_BYTES,

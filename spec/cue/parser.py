@@ -78,6 +78,7 @@ class _Parser:
         self.index = 0
         self.token = tokens[0]
         self.depth = depth
+        self.closings: dict[int, int] = {}
 
     def advance(self) -> Token:
         token = self.token
@@ -216,14 +217,27 @@ class _Parser:
             index += 2
         kind = tokens[index].kind
         if kind in ("(", "["):
-            depth = 1
-            while depth and tokens[index].kind != "end":
-                index += 1
-                depth += (tokens[index].kind == kind) - (tokens[index].kind == _CLOSERS[kind])
+            index = self.closing(index)
         elif kind not in ("name", "string"):
             return False
         after = tokens[index + 1].kind
         return after == ":" or (after in ("?", "!") and tokens[index + 2].kind == ":")
+
+    def closing(self, start: int) -> int:
+        """Where the bracket at `start` closes, or the end. It notes those within, for later."""
+        tokens, closings = self.tokens, self.closings
+        opener = tokens[start].kind
+        closer, index, unclosed = _CLOSERS[opener], start, [start]
+        while start not in closings:
+            index += 1
+            kind = tokens[index].kind
+            if kind == opener:
+                unclosed.append(index)
+            elif kind == closer:
+                closings[unclosed.pop()] = index
+            elif kind == "end":
+                closings.update(dict.fromkeys(unclosed, index))
+        return closings[start]
 
     def alias(self) -> str | None:
         if self.token.kind != "name" or self.peek().kind != "=":

@@ -39,9 +39,9 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _ENDS_A_LINE = {"name", "number", "string", "attribute", "_|_", ")", "]", "}", "?", "..."}
-_CONTINUES = re.compile(r"(?:[ \t\r\n]|//[^\n]*+\n)*+(?=[,:])")
+_CONTINUES = re.compile(r"(?>(?:[ \t\r\n]|//[^\n]*\n)*)(?=[,:])")
 _ESCAPES = dict(zip("abfnrtv/\\", "\a\b\f\n\r\t\v/\\", strict=True))
-_ATTRIBUTE_PART = re.compile(r""""(?:[^"\\\n]|\\.)*+"?|[()\[\]{}]""")
+_ATTRIBUTE_PART = re.compile(r""""(?:[^"\\\n]|\\.)*"?|[()\[\]{}]""")
 _NUMBER_BOUND = 10**limits.DIGITS
 # What a word processor, a web page or the joining of two files leaves behind.
 _MISTYPED = {
