@@ -213,6 +213,8 @@ def _closing_lines(plan: PlanResult, rows: list[PlanRow]) -> Lines:
         yield f"Plan: {summary.add} to add, {summary.change} to change, {summary.destroy} to destroy."
     elif plan.purpose == "destroy":
         yield "No changes. There is nothing to destroy."
+    elif stats.not_read and not stats.refreshed:
+        yield "No changes. The records match the configuration, and nothing real was read."
     elif plan.going_back:
         yield "No changes. Your infrastructure is as it was then."
     else:

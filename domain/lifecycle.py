@@ -11,9 +11,8 @@ from .records import Facts
 from .sameness import Holders
 from .values import value_at
 
-IMPORTED_SECRETS = (
-    "importedSecrets"  # where a generated spec has a variable for each secret that it leaves out
-)
+# Where a generated spec has a variable for each secret that it leaves out.
+IMPORTED_SECRETS = "importedSecrets"
 
 
 def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:

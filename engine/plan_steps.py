@@ -221,7 +221,11 @@ class PlanSteps:
             reading = await read_object(
                 run, provider, subject, recorded, binding, schema, read=self._must_read(change.address)
             )
-            if reading.found is None and not was.withheld and not same(binding.config, was.config):
+            may_be_elsewhere = reading.found is None and not same(binding.config, was.config)
+            if may_be_elsewhere and was.withheld and was.config:
+                change.obstacle = _maybe_elsewhere(change.address, binding.instance.address)
+                return
+            if may_be_elsewhere and not was.withheld:
                 # Other settings may only be looking in another place, so it is gone only if it is gone there.
                 via, provider = None, await run.recorded_provider(was, subject)
                 binding = replace(was, version=run.context.providers.schema(was.instance.source).version)
@@ -268,7 +272,8 @@ class PlanSteps:
         placed = [
             address for address, instance in usable.items() if instance.address == recorded.instance.address
         ]
-        for address in (*placed, *usable):
+        # An imported record with no settings would match any provider that has none.
+        for address in placed if recorded.withheld and not recorded.config else (*placed, *usable):
             if same(run.binding(address, "").config, recorded.config):
                 return address
         # An older spec's settings may point elsewhere than where a newer object is.
@@ -357,6 +362,14 @@ def _elsewhere(address: Address, provider: Address) -> Obstacle:
     return Obstacle(
         f"{provider} does not find it with today's settings, and it still exists where it was made",
         f"Check those settings. To make it again in the new place, pass --replace {shlex.quote(address)}.",
+    )
+
+
+def _maybe_elsewhere(address: Address, provider: Address) -> Obstacle:
+    return Obstacle(
+        f"{provider} does not find it with today's settings, and those that it was made with cannot be tried:"
+        " they held an ephemeral value",
+        f"Check those settings. If it is gone, say so with `deed state rm {shlex.quote(address)}`.",
     )
 
 

@@ -91,6 +91,7 @@ def _read_variable(run: Run, node: Node, written: Marked) -> None:
     settings, surroundings = as_attributes(written), run.context.surroundings
     name, is_secret = settings["name"], node.kind is NodeKind.SECRET_ENV
     value = surroundings.secret_variable(name) if is_secret else surroundings.variable(node.address, name)
+    is_hidden = is_secret or bool(value and settings.get("sensitive"))
     if value is None and is_secret and run.context.capture:
         value = UNKNOWN  # no API will be asked, so no credential is needed
     if value is None:
@@ -101,7 +102,7 @@ def _read_variable(run: Run, node: Node, written: Marked) -> None:
             where=[node.position],
             hint="Set it." if is_secret else "Set it, or give the declaration a `default`.",
         )
-    result = Marked({"value": value}, _VALUE_IS_SECRET if is_secret else NO_PATHS)
+    result = Marked({"value": value}, _VALUE_IS_SECRET if is_hidden else NO_PATHS)
     run.context.secrets.learn(result.value, result.secret)
     run.give(node, result)
 

@@ -14,7 +14,9 @@ package pravo
 	$kind:    "env"
 	name:     string
 	default?: string
-	value:    string
+	// Hides what the variable holds, which is still recorded, sealed.
+	sensitive?: bool
+	value:      string
 }
 
 // An environment variable that is never recorded: its value is ephemeral.

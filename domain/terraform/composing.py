@@ -154,7 +154,7 @@ class Composer:
         ) in self.variables or address in self._declared:
             name += "_"
         default = {} if stand_in == "required" else {"default": ""}
-        self.variables[address] = Declared("pravo.#Env", {"name": name, **default})
+        self.variables[address] = Declared("pravo.#Env", {"name": name, "sensitive": True, **default})
         made.append(address)
         text = Reference(address, "value")
         if isinstance(value.value, str):

@@ -48,6 +48,31 @@ def test_records_take_on_other_provider_settings_only_after_a_read(project, clou
     assert "still exists where it was made" in project.deed("plan", code=1).out
 
 
+def test_what_is_not_found_under_other_settings_is_unknown_if_the_old_ones_cannot_be_tried(
+    project, cloud, monkeypatch
+):
+    monkeypatch.setenv("TOKEN", "a token")
+    cloud.write(
+        't: pravo.#SecretEnv & {name: "TOKEN"}\na: $s.#Resource.scripted_thing & {name: "a"}',
+        config="token: t.value",
+    )
+    spec = project.read("main.cue").replace("import ", 'import "pravo.dev/pravo"\nimport ')
+    (project.root / "main.cue").write_text(spec)
+    project.apply()
+    (project.root / "main.cue").write_text(spec.replace('"cloud"', '"elsewhere"'))
+
+    assert "`deed state rm a`" in project.deed("plan", code=1).out
+    project.estate.forget("a")
+    assert project.actions() == {"a": "create"}
+
+
+def test_a_plan_that_read_nothing_does_not_say_that_the_infrastructure_agrees(project):
+    project.apply(f"a: {file('a.txt', 'one')}")
+
+    assert "nothing real was read" in project.deed("plan", "--against", "state", code=0).out
+    assert "infrastructure matches" in project.deed("plan", code=0).out
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_an_empty_plan_adds_little_to_the_log_and_a_hand_edit_is_still_found(project, shape):
     def logged():

@@ -74,8 +74,11 @@ def test_an_object_that_is_gone_waits_for_its_secret(generated, monkeypatch):
         "token.txt"
     )
     monkeypatch.setenv("LOCAL_FILE_TOKEN_CONTENT", "token=marlin")
-    generated.estate.apply()
-    assert generated.read("token.txt") == "token=marlin"
+    said = generated.deed("apply", "--auto-approve", "--accept-vanished", code=0).text
+    said += (
+        generated.deed("log", "-p", code=0).text + generated.deed("checkout", "r2", "../old", "--json").text
+    )
+    assert generated.read("token.txt") == "token=marlin" and "marlin" not in said
     monkeypatch.delenv("LOCAL_FILE_TOKEN_CONTENT")
     generated.deed("plan", code=0)
 

@@ -146,3 +146,12 @@ def test_one_object_needs_its_provider_named_among_several(project):
     project.estate.import_object("n", "1,1,9", type="random_integer", provider="$other", generate="n.cue")
 
     assert "n: $other.#Resource.random_integer" in project.read("n.cue")
+
+
+def test_an_undeclared_record_is_never_destroyed_through_another_provider(taken_over):
+    declare(taken_over, "$tls")
+    taken_over.estate.import_tfstate("terraform.tfstate")
+
+    actions = taken_over.actions(taken_over.estate.plan(destroy=True))
+
+    assert [address for address, action in actions.items() if action != "unknown"] == ["tls_private_key.root"]
