@@ -1,0 +1,84 @@
+"""The tutorial and the how-tos work as printed, and the manual's links lead somewhere."""
+
+import re
+import shutil
+
+import pytest
+from deed import Estate
+from ruamel.yaml import YAML
+from support.manual import Step, fences, follow, matches, page, steps_of
+from support.tools import REPOSITORY
+
+LESSON, _, CLEAN_UP = page("tutorial.md").partition("## Clean up")
+DATABASE = "postgresql://deed@db.example.com/infra"
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("tutorial")
+    follow(steps_of(LESSON), directory)
+    return directory
+
+
+@pytest.fixture
+def shop(taught, tmp_path):
+    return shutil.copytree(taught, tmp_path / "shop")
+
+
+def test_the_tutorial_cleans_up(shop):
+    follow(steps_of(CLEAN_UP), shop)
+
+    assert list((shop / "out").iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["audit", "roll-back", "recover"])
+def test_a_how_to_goes_on_from_the_tutorial(shop, name):
+    follow(steps_of(page(f"how-to/{name}.md")), shop)
+
+
+def test_coming_from_terraform(tmp_path, tofu):
+    follow(steps_of(page("how-to/come-from-terraform.md")), tmp_path, programs=[tofu])
+
+
+def test_a_shared_log_serves_the_ci_recipe(shop, postgres, monkeypatch):
+    sharing = page("how-to/share-a-log.md").replace(DATABASE, postgres.url)
+    assert "example.com" not in sharing
+    follow(steps_of(sharing), shop)
+    monkeypatch.setenv("DEED_PASSPHRASE", re.search(r"DEED_PASSPHRASE='(.+)'", sharing)[1])
+    (shop / "main.cue").write_text((shop / "main.cue").read_text().replace("400", "8"))
+
+    ((_, workflow),) = fences(page("how-to/run-in-ci.md"))
+    for job in YAML().load(workflow)["jobs"].values():
+        shutil.rmtree(shop / ".deed")
+        commands = [step["run"] for step in job["steps"] if step.get("run", "").startswith("deed ")]
+        follow(
+            [Step(f"{{ {command}; }} > said 2>&1 || cat said") for command in commands],
+            shop,
+            PR="7",
+            TITLE='Fewer "workers"; $(really)',
+            GITHUB_STEP_SUMMARY="summary.md",
+        )
+
+    applied = Estate(shop).log(kinds=["apply"])[0]
+    assert (applied.reason, applied.meta) == ('Fewer "workers"; $(really)', {"pr": "7"})
+    assert (shop / "out/shop.conf").read_text() == "workers = 8\n"
+    assert "workers = 8" in (shop / "comment.md").read_text()
+    assert "3 read" in (shop / "summary.md").read_text()
+
+
+def test_output_that_differs_from_the_page_is_noticed():
+    assert matches("…\nb …\n", "a\nb c\n")
+    assert not matches("…\nb …\n", "a\nb c\nd\n")
+    assert not matches("1 added\n", "2 added\n")
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_to_pages_and_headings(path):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", path.read_text()):
+        target = path.parent / name if name else path
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text(), flags=re.M)
+            slugs = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert anchor in slugs, f"{name}#{anchor}"
