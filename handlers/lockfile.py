@@ -17,6 +17,7 @@ from .text_files import check_format, read_text
 
 FILE_NAME = "deed.lock.cue"
 LOCK_FORMAT = 1
+_USUAL_HOST = "registry.opentofu.org/"  # left out, since a pin holds whichever source serves it
 _PRAVOS = "pravo.lock.cue"
 _HINT = "Put it back from git, or delete it and run `deed init`."
 
@@ -51,10 +52,7 @@ def read_pins(root: Path) -> dict[str, Pin]:
         place = format_address(problem["loc"]) or "the file"
         raise DeedError(f"{name}: {place}: {problem['msg']}", hint=_HINT) from None
     return {
-        source.replace("registry.terraform.io/", "registry.opentofu.org/"): Pin(
-            each.version, each.constraints, each.hashes
-        )
-        for source, each in entries.items()
+        _in_full(source): Pin(each.version, each.constraints, each.hashes) for source, each in entries.items()
     }
 
 
@@ -64,9 +62,18 @@ def write_pins(root: Path, pins: Mapping[str, Pin]) -> None:
         f"format: {LOCK_FORMAT}",
     ]
     for source, pin in sorted(pins.items()):
-        lines += ["", f"providers: {quote(source)}: {{", f"\tversion: {quote(pin.version)}"]
+        lines += [
+            "",
+            f"providers: {quote(source.removeprefix(_USUAL_HOST))}: {{",
+            f"\tversion: {quote(pin.version)}",
+        ]
         if pin.constraints:
             lines.append(f"\tconstraints: {quote(pin.constraints)}")
         lines += [f"\thashes: {quote(name)}: {quote(digest)}" for name, digest in sorted(pin.hashes.items())]
         lines.append("}")
     write_durably((root / FILE_NAME).resolve(), "\n".join([*lines, ""]).encode(), mode=0o644)
+
+
+def _in_full(source: str) -> str:
+    name = source.removeprefix("registry.terraform.io/")
+    return _USUAL_HOST + name if name.count("/") == 1 else name
