@@ -10,7 +10,7 @@ from deed.domain.address import parse_address
 from deed.domain.errors import DeedError, InvalidSpec
 from deed.domain.nodes import Snapshot
 from deed.domain.packing import unpack
-from deed.domain.schema import DYNAMIC, NUMBER, STRING, Attribute, Block
+from deed.domain.schema import DYNAMIC, NUMBER, STRING, Attribute, Block, Nested
 from deed.providers.plugin.wire import Codec, Malformed
 from deed.spec import read_files, requirements
 from deed.spec.cue import export_json
@@ -66,6 +66,7 @@ def within_dynamics(depth):
 
 
 OBJECT = Block({"n": Attribute(NUMBER, optional=True), "s": Attribute(STRING, optional=True)})
+LOOSE = Block(blocks={"b": Nested("list", Block({"n": Attribute(NUMBER), "any": Attribute(DYNAMIC)}))})
 
 
 @pytest.mark.parametrize(
@@ -77,8 +78,10 @@ OBJECT = Block({"n": Attribute(NUMBER, optional=True), "s": Attribute(STRING, op
         (DYNAMIC, within_dynamics(400), "nested deeper"),
         (DYNAMIC, {"type": {b"k": 1}, "value": 1}, "a type that cannot be read"),
         (DYNAMIC, [b'["object", {"\\ud800": "bool"}]', {}], "a type that cannot be read"),
+        (LOOSE, {"b": [b'["tuple", [["object", {"n": "string"}]]]', [{"n": "x"}]]}, "not its schema's"),
+        (LOOSE, {"b": [b'"bool"', True]}, "not its schema's"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_wire_value_that_is_malformed_says_how(shape, raw, said):
     with pytest.raises(Malformed) as caught:

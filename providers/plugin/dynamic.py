@@ -36,6 +36,25 @@ def concrete_type(value: Value, declared: Type = DYNAMIC) -> Any:
     return "number" if isinstance(value, int | Decimal) else "string"
 
 
+def fits(value: Value, declared: Type) -> bool:
+    """Whether a value that came with a type of its own is also one of the declared type."""
+    if value is None or value is UNKNOWN or declared.kind == "dynamic":
+        return True
+    if isinstance(value, Typed):
+        return fits(value.value, declared)
+    if isinstance(value, dict):
+        is_known = declared.kind == "object" and value.keys() <= declared.attributes.keys()
+        return (is_known or declared.kind == "map") and all(
+            fits(item, _inner(declared, key)) for key, item in value.items()
+        )
+    if isinstance(value, list):
+        is_whole = declared.kind == "tuple" and len(value) == len(declared.elements)
+        return (is_whole or declared.kind in ("list", "set")) and all(
+            fits(item, _inner(declared, index)) for index, item in enumerate(value)
+        )
+    return concrete_type(value) == declared.kind
+
+
 def with_types(value: Value, declared: Type, actual: Type) -> Value:
     """The value with each of its dynamic parts wrapped in the type that it really has."""
     if value is None or value is UNKNOWN or isinstance(value, Typed):

@@ -27,7 +27,7 @@ from ...domain.shapes import (
     type_from_json,
 )
 from ...domain.values import UNKNOWN, Attributes, Typed, Value, ValuePath
-from .dynamic import concrete_type, holds_dynamic, inner_types, travels_as_dynamic, with_types
+from .dynamic import concrete_type, fits, holds_dynamic, inner_types, travels_as_dynamic, with_types
 
 NULL = b"\xc0"
 
@@ -224,6 +224,8 @@ def _dynamic_blocks(nested: Nested) -> _Translation:
 
     def inward(raw: Any) -> Any:
         typed = _dynamic_in(raw)
+        if not fits(typed, declared):
+            raise Malformed("comes with a type that is not its schema's")
         return (
             with_types(typed.value, declared, type_from_json(typed.type))
             if isinstance(typed, Typed)
