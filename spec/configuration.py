@@ -14,12 +14,14 @@ from .cue.format import path_text
 from .cue.kinds import LIST
 from .cue.ordering import in_export_order
 from .cue.report import as_error, mask_near
+from .cue.rules import NativeRule
 from .cue.source import NOWHERE, user_positions
 from .cue.syntax import MAYBE, REGULAR, REQUIRED, Special
 from .cue.traces import SECRET, Trace
 from .cue.vertex import DIRECT, NO_ATOM, NO_ENV, Data, Vertex, Via
+from .natives import BlockStruct
 from .program import HEADING
-from .sites import Ephemeral, Site, has_kind, is_constraint, is_written
+from .sites import Ephemeral, Site, has_kind, is_constraint, is_made_as_node, is_written
 from .views import shape_within, view
 
 _BARE: Any = object()  # a type with no value
@@ -61,10 +63,24 @@ def _stray_field(site: Site, struct: Vertex) -> Failure | None:
         if label in attributes or label in blocks or type(label) is not str:
             continue
         if label[:1] != "$" and arc.presence == REGULAR:
-            # A suggestion of the nearest name would give a secret label away.
-            refused = None if arc.has_marked_label() else struct
-            return fatal(arc.pos, "field not allowed").but(vertex=arc, refused=refused)
+            return _not_allowed(arc, struct)
     return None
+
+
+def _stray_in_block(block: Vertex) -> Failure | None:
+    """So it is for the blocks within, which a comprehension around the node opens too."""
+    for rule in block.rules:
+        if type(rule) is NativeRule and type(rule.native) is BlockStruct:
+            for label, arc in block.arcs.items():
+                if type(label) is str and arc.presence == REGULAR and not rule.native.has(label):
+                    return _not_allowed(arc, block)
+    return None
+
+
+def _not_allowed(arc: Vertex, struct: Vertex) -> Failure:
+    # A suggestion of the nearest name would give a secret label away.
+    refused = None if arc.has_marked_label() else struct
+    return fatal(arc.pos, "field not allowed").but(vertex=arc, refused=refused)
 
 
 def _gather(site: Site, arc: Vertex, traces: list[Trace]) -> None:
@@ -75,7 +91,9 @@ def _gather(site: Site, arc: Vertex, traces: list[Trace]) -> None:
         failure = vertex.failure
         if failure is not None and failure.missing and not vertex.volatile:
             raise as_error(failure, heading=HEADING)
-        if has_kind(vertex):
+        if vertex.rules and (stray := _stray_in_block(vertex)) is not None:
+            raise as_error(stray, heading=HEADING)
+        if is_made_as_node(vertex):
             raise InvalidSpec(
                 f"{path_text(arc)} is a whole node, which cannot be part of {site.address}",
                 where=[pos.resolved() for pos in user_positions(arc.positions())[:1]],
@@ -167,6 +185,8 @@ class Configuration:
                 self.value(inner, (*path, i)) for i, inner in list(vertex.arcs.items()) if type(i) is int
             ]
             return [None if item is _BARE else item for item in items]
+        if vertex.rules and (stray := _stray_in_block(vertex)) is not None:
+            raise failed(arc, stray)
         values: dict[str, Any] = {}
         fields = [
             (label, a) for label, a in vertex.arcs.items() if type(label) is str and a.presence <= REQUIRED

@@ -13,7 +13,7 @@ from .cue.kinds import LIST
 from .cue.packages import Program
 from .cue.rules import NativeRule
 from .cue.source import NOWHERE
-from .cue.syntax import MAYBE, REGULAR, Special
+from .cue.syntax import MAYBE, REGULAR, Atom, Special
 from .cue.traces import NO_MARKS, SECRET, SENSITIVE, Trace
 from .cue.vertex import NO_ATOM, NO_ENV, Data, Traced, Vertex, Via
 from .natives import NodeStruct
@@ -78,9 +78,24 @@ def native_rule(vertex: Vertex) -> NativeRule | None:
     return None
 
 
-def has_kind(vertex: Vertex) -> bool:
+def _kind_field(vertex: Vertex) -> Vertex | None:
+    """A key of that name in a provider's result, or in parsed text, declares nothing."""
     arc = vertex.arcs.get("$kind")
-    return (arc is not None and arc.presence == REGULAR) or native_rule(vertex) is not None
+    if arc is None or arc.presence != REGULAR or all(type(expr) is Data for expr, _, _ in arc.conjuncts):
+        return None
+    return arc
+
+
+def has_kind(vertex: Vertex) -> bool:
+    return _kind_field(vertex) is not None or native_rule(vertex) is not None
+
+
+def is_made_as_node(vertex: Vertex) -> bool:
+    """Whether a node's definition gave it its kind. In an attribute, the author's `$kind` is only a key."""
+    arc = _kind_field(vertex)
+    if arc is not None and any(type(e) is Atom and e.pos.source.generated for e, _, _ in arc.conjuncts):
+        return True
+    return native_rule(vertex) is not None
 
 
 class Site:
@@ -322,8 +337,8 @@ class Host:
         return all(map(self.is_plain, [*inner, *vertex.alternatives()]))
 
     def written_kind(self, vertex: Vertex) -> Any:
-        arc = vertex.arcs.get("$kind")
-        if arc is None or arc.presence != REGULAR:
+        arc = _kind_field(vertex)
+        if arc is None:
             return None
         arc = self.ev.expanded(arc)
         return (arc.chosen or arc).atom

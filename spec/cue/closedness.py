@@ -3,6 +3,9 @@
 Every conjunct carries the scopes that it came through. Each reference that names a definition, and each
 `close`, is a closing scope. A field is allowed if, for every closing scope that reaches the struct, some
 member within that scope declares it. An embedding widens this: what stands beside it counts too.
+
+`cue` is wider still than its specification. A comprehension is an embedding, and what stands beside an
+embedding is all of the outermost struct around it that has one, short of the file.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -16,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Scope:
-    __slots__ = ("closes", "encloses", "enclosing", "shallow")
+    __slots__ = ("closes", "encloses", "enclosing", "is_file", "outer", "shallow")
 
     def __init__(
         self,
@@ -24,15 +27,26 @@ class Scope:
         closes: bool = False,
         shallow: bool = False,
         encloses: bool = False,
+        is_file: bool = False,
+        outer: "Scope | None" = None,
         enclosing: "Scope | None" = None,
     ) -> None:
         self.closes = closes
         self.shallow = shallow  # `close` leaves the fields' own values open
         self.encloses = encloses  # it is a struct that has embeddings
+        self.is_file = is_file  # and that struct is the top of a file
+        self.outer = outer  # or lies within this other one
         self.enclosing = enclosing  # of an embedding: the struct that it stands in
 
 
 Scopes = tuple[Scope, ...]
+
+
+def outermost(scopes: Scopes) -> Scope | None:
+    for scope in scopes:
+        if scope.encloses and not scope.is_file:
+            return scope
+    return None
 
 
 def grafted(outer: Scopes, inner: Scopes, copies: dict[Scope, Scope]) -> Scopes:
@@ -41,20 +55,23 @@ def grafted(outer: Scopes, inner: Scopes, copies: dict[Scope, Scope]) -> Scopes:
         if scope.encloses or scope.enclosing:
             copy = copies.get(scope)
             if copy is None:
-                enclosing = scope.enclosing and copies.get(scope.enclosing, scope.enclosing)
-                copy = copies[scope] = Scope(encloses=scope.encloses, enclosing=enclosing)
+                copy = copies[scope] = Scope(
+                    encloses=scope.encloses,
+                    is_file=scope.is_file,
+                    outer=scope.outer and copies.get(scope.outer, scope.outer),
+                    enclosing=scope.enclosing and copies.get(scope.enclosing, scope.enclosing),
+                )
             outer += (copy,)
     return outer
 
 
-def close_enclosing(members: Sequence[Member], enclosing: Scope) -> None:
+def close_enclosing(scopes: Scopes, enclosing: Sequence[Scope]) -> None:
     """A struct that embeds a definition is closed as one is, all the way down. `...` opens only one level."""
-    inside = [member for member in members if enclosing in member.via.scopes]
-    for member in inside:
-        scopes = member.via.scopes
-        if any(s.closes and not s.shallow for s in scopes[scopes.index(enclosing) + 1 :]):
-            enclosing.closes = True
-            return
+    is_closed = False
+    for scope in reversed(scopes):
+        if is_closed and scope in enclosing:
+            scope.closes = True
+        is_closed |= scope.closes and not scope.shallow
 
 
 def refused_labels(ev: "Evaluator", vertex: Vertex, unfinished: Collection[Scopes]) -> Iterator[Label]:
@@ -75,6 +92,11 @@ def is_refused(ev: "Evaluator", vertex: Vertex, label: Label) -> bool:
 
 def is_closed(vertex: Vertex) -> bool:
     return next(_divisions(vertex.members, ()), None) is not None
+
+
+def closings(vertex: Vertex) -> list[list[Member]]:
+    """For each closing scope, the members that say what it allows."""
+    return [allowing for allowing, _ in _divisions(vertex.members, ())]
 
 
 def allowed_labels(vertex: Vertex) -> list[Label]:
@@ -109,7 +131,7 @@ def _divisions(
             others: list[Member] = []
             for member in members:
                 scopes = member.via.scopes
-                if scope in scopes or (embeddings and _counts(scopes, scope, embeddings)):
+                if scope in scopes or ((embeddings or scope.outer) and _counts(scopes, scope, embeddings)):
                     if member.source.is_open:
                         break
                     allowing.append(member)
@@ -120,7 +142,9 @@ def _divisions(
 
 
 def _counts(scopes: Scopes, closing: Scope, embeddings: list[Scope]) -> bool:
-    return closing in scopes or any(e.enclosing in scopes and e not in scopes for e in embeddings)
+    if closing in scopes or closing.outer in scopes:
+        return True
+    return any(e.enclosing in scopes and e not in scopes for e in embeddings)
 
 
 def _allows(ev: "Evaluator", members: list[Member], label: str) -> bool:

@@ -40,6 +40,7 @@ from .syntax import (
     PackageReference,
     Pattern,
     Selector,
+    Setting,
     Slice,
     Special,
     StructLit,
@@ -63,6 +64,7 @@ class Compiler:
         self.scopes: list[dict[str, Any]] = []
         self.used: set[Any] = set()  # the import names and lets that something refers to
         self.attributed: list[Field] = []
+        self.setting = Setting.STRUCT
 
     def file(self, body: StructLit) -> StructLit:
         self.struct(body)
@@ -132,11 +134,13 @@ class Compiler:
         for declaration in node.declarations:
             self.declare(scope, declaration)
         self.scopes.append(scope)
+        outer, self.setting = self.setting, Setting.STRUCT
         embedded = forces_struct = False
         for index, declaration in enumerate(node.declarations):
             if isinstance(declaration, Expr):
                 node.declarations[index] = compiled = self.expression(declaration)
                 node.embeds |= not isinstance(compiled, Comprehension) or embeds(compiled.body)
+                node.has_comprehension |= isinstance(compiled, Comprehension)
                 embedded = True
             elif isinstance(declaration, Pattern):
                 declaration.matcher = self.expression(declaration.matcher)
@@ -153,6 +157,7 @@ class Compiler:
                     if declaration.attributes:
                         self.attributed.append(declaration)
         self.scopes.pop()
+        self.setting = outer
         for name, declaration in scope.items():
             is_alias = isinstance(declaration, Let) or declaration.alias == name
             if is_alias and declaration not in self.used:
@@ -174,10 +179,11 @@ class Compiler:
                 raise _redeclared(declaration.pos, name)
 
     def comprehension(self, node: Comprehension) -> Expr:
-        outer = len(self.scopes)
+        outer, setting = len(self.scopes), self.setting
         for clause in node.clauses:
             if isinstance(clause, For):
-                clause.source = self.expression(clause.source)
+                clause.source = self.operand(clause.source)
+                self.setting = Setting.OPERAND
                 self.scopes.append({clause.key or "_": _KEY, clause.name: _VALUE})
             elif isinstance(clause, If):
                 clause.condition = self.expression(clause.condition)
@@ -187,18 +193,25 @@ class Compiler:
         body = node.body
         assert isinstance(body, StructLit)
         only = body.declarations[0] if len(body.declarations) == 1 and not body.is_open else None
+        self.setting = Setting.OTHER
         # `{x}` is `x`, and most bodies in lists are of that form.
         node.body = self.expression(
             only if isinstance(only, Expr) and type(only) is not Comprehension else body
         )
         del self.scopes[outer:]
+        self.setting = setting
         node.labels, node.dynamic = _fields_given(node.body)
         return node
 
-    def list_literal(self, node: ListLit) -> Expr:
+    def list_literal(self, node: ListLit, setting: Setting = Setting.OTHER) -> Expr:
+        outer, self.setting = self.setting, setting
         node.elements = self.each(node.elements)
         node.tail = node.tail and self.expression(node.tail)
+        self.setting = outer
         return node
+
+    def operand(self, node: Expr) -> Expr:
+        return self.list_literal(node, Setting.OPERAND) if type(node) is ListLit else self.expression(node)
 
     def each(self, nodes: Iterable[Expr]) -> list[Expr]:
         return [self.expression(node) for node in nodes]
@@ -219,7 +232,7 @@ class Compiler:
         return node
 
     def binary(self, node: Binary) -> Expr:
-        node.left, node.right = self.each((node.left, node.right))
+        node.left, node.right = self.operand(node.left), self.operand(node.right)
         for side in (node.left, node.right):
             if isinstance(side, Constraint):
                 what = f"invalid operand ('{node.operator}' requires a concrete value)"
@@ -227,7 +240,7 @@ class Compiler:
         return node
 
     def conjunction(self, node: Conjunction) -> Expr:
-        node.terms = self.each(node.terms)
+        node.terms, node.setting = self.each(node.terms), self.setting
         constraints = [term for term in node.terms if isinstance(term, Constraint)]
         kinds = reduce(and_, (each.kinds for each in constraints), ANY)
         if kinds and len(constraints) == len(node.terms):
@@ -244,18 +257,18 @@ class Compiler:
         return node
 
     def index(self, node: Index) -> Expr:
-        node.base, node.index = self.each((node.base, node.index))
+        node.base, node.index = self.operand(node.base), self.expression(node.index)
         return node
 
     def slice(self, node: Slice) -> Expr:
-        node.base = self.expression(node.base)
+        node.base = self.operand(node.base)
         node.low = node.low and self.expression(node.low)
         node.high = node.high and self.expression(node.high)
         return node
 
     def call(self, node: Call) -> Expr:
         node.function = self.expression(node.function)
-        node.arguments = self.each(node.arguments)
+        node.arguments = [self.operand(argument) for argument in node.arguments]
         return node
 
     def aliased(self, node: Aliased) -> Expr:

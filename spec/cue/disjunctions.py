@@ -1,5 +1,6 @@
 """Disjunctions: each combination of options is tried on a fresh vertex, and those that fail are dropped."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ from .closedness import refused_labels
 from .equality import same_value
 from .errors import Failure, Severity, fatal, unknown, worst
 from .expansion import Choice, Expansion
+from .hazards import Hazards
 from .kinds import ATOM_KINDS, SCALAR
 from .scalars import Constraint
 from .syntax import ABSENT, MAYBE, REGULAR, REQUIRED, Atom, Disjunction, Expr
@@ -41,6 +43,7 @@ class Search:
         self.traces: list[Trace] = []  # of whatever dropped an option, or yet may
         self.doubtful = False
         self.tried = 0
+        self.hazards = Hazards(work.ev)
 
     def run(self, finished: bool) -> None:
         work = self.work
@@ -62,9 +65,11 @@ class Search:
         vertex = self.vertex
         trial = Vertex(vertex.parent, vertex.label, vertex.conjuncts)
         trial.pos, trial.presence, trial.anonymous = vertex.pos, vertex.presence, vertex.anonymous
+        trial.is_let = vertex.is_let
         return trial
 
     def branch(self, stopped: Expansion, picks: tuple[Pick, ...]) -> None:
+        self.hazards.stopped(stopped, picks)
         choice = stopped.choices[0]
         for option in range(len(choice[0].options)):
             self.count()
@@ -89,7 +94,7 @@ class Search:
             failure = trial.failure if not is_alive else _early_conflict(work)
             ev.finish(work)
             if failure is not None:
-                self.drop(trial, failure)
+                self.drop(trial, failure, picks)
         if outer.peeked_at is not None:
             ev.forget_since(outer.peeked_at, keep=trial)
         outer.trial = None
@@ -110,7 +115,7 @@ class Search:
             work.add(option, NO_ENV, DIRECT)
             chosen = (*picks, _pick(choice, number, picks))
             if trial.failure is not None and trial.failure.is_fatal:
-                self.drop(trial, trial.failure)
+                self.drop(trial, trial.failure, chosen)
             elif index + 1 < len(base.scalar_choices):
                 self.scalars(work, index + 1, chosen)
             else:
@@ -131,13 +136,15 @@ class Search:
         else:
             failure = None
         if failure is not None:
-            self.drop(trial, failure)
+            self.drop(trial, failure, picks)
             return
         self.leaves.append((trial, picks))
         self.doubtful |= bool(doubts) or trial.doubtful or trial.undecided is not None
 
-    def drop(self, trial: Vertex, failure: Failure) -> None:
+    def drop(self, trial: Vertex, failure: Failure, picks: tuple[Pick, ...]) -> None:
         self.failures.append(failure)
+        if failure.refused is trial and len(picks) > 1 and failure.vertex and failure.vertex.label:
+            self.hazards.refused.append((picks, failure.vertex.label))
         if trial.trace is not None:
             self.traces.append(trial.trace)
         if trial.volatile:
@@ -151,7 +158,9 @@ class Search:
         if not self.leaves:
             vertex.failure = self.failure()
             return
-        marks = _default_marks([picks for _, picks in self.leaves])
+        if self.hazards.fragile or self.hazards.refused:
+            self.hazards.check(self.leaves)
+        marks = _default_marks([picks for _, picks in self.leaves], self.is_collapsed)
         disjuncts = _distinct(self.ev, [leaf for leaf, _ in self.leaves], marks)
         defaults = [leaf for leaf, is_default in disjuncts if is_default]
         vertex.disjuncts = disjuncts
@@ -170,6 +179,13 @@ class Search:
             self.wait()  # they may yet turn out the same, or fail
         if vertex.failure is None and (defaults or _NOT_DEFAULT not in marks):
             vertex.summary = _summary(work, disjuncts)
+
+    def is_collapsed(self, option: Pick) -> bool:
+        """Whether the disjunctions within an option came to one value, which `cue` then takes as unmarked."""
+        within = [(leaf, picks) for leaf, picks in self.leaves if option in picks]
+        if sum(pick.under is None for pick in within[0][1]) > 1:
+            return False  # `cue` may have settled the option before the other disjunction narrowed it
+        return len(_distinct(self.ev, [leaf for leaf, _ in within], [_NEUTRAL] * len(within))) == 1
 
     def wait(self) -> None:
         """An unknown decides between the disjuncts, so no default may stand in."""
@@ -240,7 +256,7 @@ def _early_conflict(work: Expansion) -> Failure | None:
     return None
 
 
-def _default_marks(combinations: list[tuple[Pick, ...]]) -> list[int]:
+def _default_marks(combinations: list[tuple[Pick, ...]], is_collapsed: Callable[[Pick], bool]) -> list[int]:
     """Marks are worked out from the inside. A disjunction that has lost all its defaults has none."""
     if not any(any(pick.disjunction.defaults) for picks in combinations for pick in picks):
         return [_NEUTRAL] * len(combinations)
@@ -253,7 +269,10 @@ def _default_marks(combinations: list[tuple[Pick, ...]]) -> list[int]:
                 depth, under = depth + 1, under.under
             levels.setdefault(depth, []).append((number, pick))
     for depth in sorted(levels, reverse=True):
-        verdicts = [_is_default(pick, inner[number].get(pick, _NEUTRAL)) for number, pick in levels[depth]]
+        verdicts = [
+            _is_default(pick, inner[number].get(pick, _NEUTRAL), is_collapsed)
+            for number, pick in levels[depth]
+        ]
         used = {pick.place for (_, pick), verdict in zip(levels[depth], verdicts, strict=True) if verdict}
         for (number, pick), verdict in zip(levels[depth], verdicts, strict=True):
             mark = _DEFAULT if verdict else _NOT_DEFAULT if pick.place in used else _NEUTRAL
@@ -261,11 +280,11 @@ def _default_marks(combinations: list[tuple[Pick, ...]]) -> list[int]:
     return [marks.get(None, _NEUTRAL) for marks in inner]
 
 
-def _is_default(pick: Pick, inner: int) -> bool:
+def _is_default(pick: Pick, inner: int, is_collapsed: Callable[[Pick], bool]) -> bool:
     defaults = pick.disjunction.defaults
     if any(defaults):
         return defaults[pick.option] and inner != _NOT_DEFAULT
-    return inner == _DEFAULT
+    return inner == _DEFAULT and not is_collapsed(pick)
 
 
 def _distinct(ev: "Evaluator", leaves: list[Vertex], marks: list[int]) -> list[tuple[Vertex, bool]]:

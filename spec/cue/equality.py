@@ -37,6 +37,10 @@ def same_value(ev: "Evaluator", left: Vertex, right: Vertex) -> bool:
         return False
     if (left.tail is None) != (right.tail is None) or is_closed(left) != is_closed(right):
         return False
+    return same_fields(ev, left, right)
+
+
+def same_fields(ev: "Evaluator", left: Vertex, right: Vertex) -> bool:
     if _rules(left) != _rules(right):
         return False
     ours = {label: arc for label, arc in left.arcs.items() if arc.presence < ABSENT}

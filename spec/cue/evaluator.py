@@ -72,6 +72,7 @@ class Evaluator:
         self.via = DIRECT
         self.revision = 0  # counts the times that finished vertices were forgotten
         self.enforcing: list[Pos] = []  # the validators of the structs and lists now being checked
+        self.absences: list[tuple[Expansion, Label]] = []  # missed while a comprehension could give them
         self.exporting: set[Vertex] = set()
         self._depth = 0
         self._steps = 0
@@ -94,6 +95,7 @@ class Evaluator:
                 yield
         finally:
             self.seen.clear()
+            self.absences.clear()
             if collecting:
                 gc.enable()
 

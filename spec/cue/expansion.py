@@ -84,6 +84,7 @@ class Expansion:
     running: Sequence[Comprehension] = ()
     outcomes: Sequence[tuple[Comprehension, Env, int]] = ()  # how often each comprehension yielded
     suspect = 0  # how many of those came before such a change
+    denied: Sequence[tuple[Label, Pos]] = ()  # fields that a test found absent before it was settled
     iterated = False
     shadows = False  # it may gain a scalar field of any name
     shadow: Trace | None = None  # a field of unknown name may be this one
@@ -137,6 +138,8 @@ class Expansion:
             structs.abandon(self, task, failure)
         if self.suspect:
             yields.recheck(self)
+        if self.denied:
+            yields.check_denied(self)
         if vertex.members:
             structs.finish(self)
         if vertex.tail and self.unknown_kinds is not None and self.ev.tracing:

@@ -19,6 +19,7 @@ from .syntax import (
     Binary,
     Bottom,
     Call,
+    Conjunction,
     DynamicReference,
     Expr,
     FieldReference,
@@ -28,6 +29,7 @@ from .syntax import (
     LetReference,
     PackageReference,
     Selector,
+    Setting,
     Slice,
     Unary,
     ValueReference,
@@ -105,7 +107,7 @@ def _let(ev: "Evaluator", expr: LetReference, env: Env) -> Vertex:
     vertex = env.lets.get(let)
     if vertex is None:
         vertex = env.lets[let] = ev.anonymous(let.value, env)
-        vertex.parent, vertex.depth = env.vertex, env.vertex.depth + 1
+        vertex.parent, vertex.depth, vertex.is_let = env.vertex, env.vertex.depth + 1, True
     return vertex
 
 
@@ -125,9 +127,19 @@ def _key(ev: "Evaluator", expr: KeyReference, env: Env) -> Any:
     return key
 
 
+def _base(ev: "Evaluator", expr: Expr, env: Env) -> Vertex:
+    """In `(a & b).c`, `cue` checks all of `a & b` only where that stands directly in another operand."""
+    vertex = vertex_of(ev, expr, env)
+    if type(expr) is Conjunction and expr.setting is not Setting.OTHER:
+        is_nested = expr.setting is Setting.OPERAND or (env.vertex.anonymous and not env.vertex.is_let)
+        if is_nested and (failure := ev.validate(vertex)) is not None:
+            raise failure.with_traceback(None)
+    return vertex
+
+
 def _selector(ev: "Evaluator", expr: Selector, env: Env) -> Vertex:
     try:
-        base = ev.container(vertex_of(ev, expr.base, env), expr.pos)
+        base = ev.container(_base(ev, expr.base, env), expr.pos)
     except Failure as failure:
         raise _narrowed(ev, failure, expr.label) from None
     return ev.select(base, expr.label, expr.pos)
@@ -151,7 +163,7 @@ def _narrowed(ev: "Evaluator", failure: Failure, label: Any) -> Failure:
 def _index(ev: "Evaluator", expr: Index, env: Env) -> Vertex:
     base = key = found = None
     try:
-        base = ev.container(vertex_of(ev, expr.base, env), expr.pos)
+        base = ev.container(_base(ev, expr.base, env), expr.pos)
     except Failure as failure:
         found = failure
     try:
@@ -249,6 +261,15 @@ def _binary(ev: "Evaluator", expr: Binary, env: Env) -> Any:
 
 
 def _is_bottom(ev: "Evaluator", expr: Expr, env: Env) -> bool:
+    start = len(ev.absences)
+    verdict = _fails(ev, expr, env)
+    for work, label in ev.absences[start:] if verdict else ():
+        work.denied = [*work.denied, (label, expr.pos)]
+    del ev.absences[start:]
+    return verdict
+
+
+def _fails(ev: "Evaluator", expr: Expr, env: Env) -> bool:
     try:
         doubts: list[Vertex] = []
         base = expr.base if type(expr) is Selector and not expr.base.is_reference else None

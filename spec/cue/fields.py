@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from .closedness import close_enclosing
 from .errors import Key, cycle, fatal
 from .rules import NativeRule, PatternRule
 from .source import Pos
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 def add_member(vertex: Vertex, source: object, labels: object, env: Env, via: Via) -> Member:
     member = Member(source, labels, env, via)
+    if via.scopes and vertex.work is not None and vertex.work.enclosing:
+        close_enclosing(via.scopes, vertex.work.enclosing)  # at once, since a condition may read a field
     if isinstance(vertex.members, list):
         vertex.members.append(member)
     else:

@@ -32,6 +32,8 @@ def missing(ev: "Evaluator", vertex: Vertex, label: Label, arc: Vertex | None, p
     if vertex.failure is not None:
         return vertex.failure
     work = vertex.work
+    if work is not None and any(label in comprehension.labels for comprehension in work.running):
+        ev.absences.append((work, label))
     if work is not None and (work.choices or not vertex.composite):
         return cycle(pos, vertex)
     name = Key(label) if type(label) is str else Text(label.name if isinstance(label, Special) else label)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .closedness import Scope, close_enclosing, refused_labels
+from .closedness import Scope, outermost, refused_labels
 from .errors import Failure, Text, fatal
 from .expressions import operand, type_name
 from .fields import (
@@ -59,10 +59,8 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
         work.prefers_struct = True
     env = Env(env, vertex)
     enclosing = None
-    if literal.embeds:
-        enclosing = Scope(encloses=True)
-        via = via.within(enclosing)
-        work.enclosing = [*work.enclosing, enclosing]
+    if literal.embeds or literal.has_comprehension:
+        via, enclosing = _enclose(work, literal, via)
     member = add_member(vertex, literal, literal.labels, env, via)
     inner = inherited(via) if via.scopes else via
     for declaration in literal.declarations:
@@ -83,17 +81,20 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
         elif type(declaration) is Comprehension:
             for label in declaration.labels:
                 arc_for(vertex, label, declaration.pos)  # keeps its place in the order
-            is_embedding = enclosing and (type(declaration.body) is not StructLit or declaration.body.embeds)
-            work.defer(
-                (
-                    add_comprehension,
-                    declaration,
-                    env,
-                    via.within(Scope(enclosing=enclosing)) if is_embedding else via,
-                )
-            )
+            work.defer((add_comprehension, declaration, env, via.within(Scope(enclosing=enclosing))))
         elif isinstance(declaration, Expr):
             work.add(declaration, env, via.within(Scope(enclosing=enclosing)))
+
+
+def _enclose(work: "Expansion", literal: StructLit, via: Via) -> tuple[Via, Scope]:
+    """The way into a struct that has embeddings, and the struct that they stand in."""
+    outer = outermost(via.scopes)
+    if outer is not None and not literal.embeds:
+        return via, outer
+    own = Scope(encloses=True, is_file=work.vertex.parent is None, outer=outer)
+    if literal.embeds:
+        work.enclosing = [*work.enclosing, own]
+    return via.within(own), outer or own
 
 
 def add_native(work: "Expansion", native: Native, env: Env, via: Via) -> None:
@@ -163,8 +164,6 @@ def finish(work: "Expansion") -> None:
             vertex.arcs[label].conjuncts.append((Traced(comprehension.pos, TOP, trace), NO_ENV, DIRECT))
     if work.uncertain or work.unknown_kinds is not None:
         finish_undecided(work)
-    for enclosing in reversed(work.enclosing):
-        close_enclosing(vertex.members, enclosing)
     if len(vertex.members) > 1:
         for label in list(refused_labels(ev, vertex, work.unfinished)):
             _refuse(work, vertex.arcs[label])

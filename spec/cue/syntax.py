@@ -1,6 +1,7 @@
 """The syntax tree. The parser builds it, and the compiler swaps each `Name` for what it refers to."""
 
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from .source import Pos, Source
@@ -74,9 +75,18 @@ class Binary(Expr):
     right: Expr
 
 
+class Setting(Enum):
+    """What most closely surrounds an expression."""
+
+    STRUCT = "a struct"
+    OPERAND = "a loop's clauses, or a list that is an operand"
+    OTHER = "any other list, or a comprehension's body"
+
+
 @dataclass(slots=True, eq=False)
 class Conjunction(Expr):
     terms: list[Expr]
+    setting: Setting = Setting.OTHER
 
 
 @dataclass(slots=True, eq=False)
@@ -197,6 +207,7 @@ class StructLit(Expr):
     # The rest is the compiler's summary.
     labels: dict[Label, Field] = field(default_factory=dict)
     embeds: bool = False  # directly, or within a comprehension
+    has_comprehension: bool = False
     is_struct: bool = True  # False where what it embeds decides, as in `{#a: 1, 2}`
 
 

@@ -100,6 +100,7 @@ class Vertex:
     presence = REGULAR
     pos: Pos = NOWHERE  # of its label
     anonymous = False  # an operand or a `let`, not a field
+    is_let = False
     unchecked = False  # a validator's view of the value that it checks
     stamp = 0  # the last epoch for which the rest holds
     volatile = False
@@ -199,7 +200,7 @@ class Vertex:
         return [self.pos, *(expr.pos for expr, _, _ in self.conjuncts)]
 
 
-_KEPT = {"parent", "label", "conjuncts", "depth", "presence", "pos", "anonymous", "volatile"}
+_KEPT = {"parent", "label", "conjuncts", "depth", "presence", "pos", "anonymous", "is_let", "volatile"}
 NO_ENV: Final = Env(None, Vertex(None, None, []))
 
 

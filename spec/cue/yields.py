@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from ...domain.values import UNKNOWN
 from .comprehensions import Certainty, Clauses
-from .errors import Failure, fatal, unknown
+from .errors import Failure, fatal, incomplete, unknown
 from .fields import (
+    add_conjunct,
     add_field,
     add_member,
     add_rule,
@@ -35,6 +36,7 @@ from .vertex import (
     NO_ENV,
     Data,
     Env,
+    Failed,
     Link,
     Perhaps,
     Shadowed,
@@ -69,6 +71,14 @@ def recheck(work: "Expansion") -> None:
         if again != count:
             failure = fatal(comprehension.pos, "this comprehension reads a field that a later one changes")
             work.fail(failure.but(hint="Put what it reads in a field that no comprehension here adds to."))
+
+
+def check_denied(work: "Expansion") -> None:
+    for label, pos in work.denied:
+        if (arc := work.vertex.arcs[label]).presence == REGULAR:
+            failure = incomplete(pos, "this field is given by a condition that tests whether it is there")
+            failure.hint = "To fill in a field that is not set, give it a default, as in `*1 | int`."
+            add_conjunct(work, arc, (Failed(pos, failure), NO_ENV, DIRECT))
 
 
 def _add_bodies(work: "Expansion", comprehension: Comprehension, clauses: Clauses, via: Via) -> None:

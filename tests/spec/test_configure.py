@@ -309,3 +309,36 @@ def test_a_label_from_a_result_must_be_an_attribute(nodes, written):
     with pytest.raises(DeedError, match=r"r\.\(sensitive value\): field not allowed") as refused:
         node.configure({"a": Marked(pet("lenght").value, frozenset({("id",)}))})
     assert "leng" not in f"{refused.value.what} {refused.value.hint} {refused.value.excerpt}"
+
+
+@pytest.mark.parametrize("kind", ["thing", "resource", "output", "env", "policy"])
+def test_a_key_named_kind_in_an_attribute_or_a_result_declares_nothing(nodes, kind):
+    keepers = {"$kind": kind, "value": "v"}
+    found = nodes(f"""
+        a: {PET} & {{keepers: {{"$kind": "{kind}", value: "v"}}}}
+        plain: a.keepers
+        r: {PET} & {{keepers: plain}}
+        o: pravo.#Output & {{value: inner: a.keepers}}
+    """)
+    results = {"a": pet("cat", keepers=keepers)}
+
+    assert set(found) == {"$random", "a", "r", "o"}
+    assert found["a"].configure({}).value == {"keepers": keepers}
+    assert found["r"].configure(results).value == {"keepers": keepers}
+    assert found["o"].configure(results).value == {"value": {"inner": keepers}}
+
+
+def test_a_builtin_node_cannot_be_part_of_an_attribute(refusal):
+    assert (
+        "o.value.x is a whole node" in refusal('o: pravo.#Output & {value: x: pravo.#Env & {name: "A"}}').what
+    )
+
+
+def test_a_comprehension_does_not_open_a_block_to_a_misspelling(refusal):
+    error = refusal("""
+        if true {r: $tls.#Resource.tls_cert_request & {private_key_pem: "k", subject: [{country: "x"}]}}
+        r: subject: [{contry: "x"}]
+    """)
+
+    assert "r.subject[0].contry: field not allowed" in error.what
+    assert error.hint == "Did you mean country?"

@@ -28,7 +28,25 @@ PROGRAMS = [
     "x: close({a: {}}) & {a: b: 1}",
     '#A: {[=~"^a"]: int}, x: #A & {ab: 1, b: 1}',
     "#x: {a: int} | *{b: 2}, in: k: foo: #x & {a: 1}, out: {for x in in {x}, for x in in {x}}",
+    "#E: {}, x: {if true {}, e: {#E} & (*{a: 1} | {})}",  # all of x stands beside the embedding
+    "#E: {}, if true {}, e: {#E} & (*{a: 1} | {})",  # but a file does not
+    "#E: {}, x: {if true {e: #E}, e: a: 1}",
+    "#E: {}, x: {if true {}, e: {#E, c: close({})} & {c: a: 1}}",
+    "#E: {}, x: {#E, a: d: 1} & {a: {}, if a != _|_ {}} & {a: *{b: 0} | {}}",  # read before it is finished
+    # A conflict in an operand counts only within another operand
+    "#F: {in: bool, out: 2}, x: (#F & {in: 1}).out, y: [(#F & {in: 1}).out]",
+    "#F: {in: bool, out: 2}, let L = {a: (#F & {in: 1}).out}, x: L.a",
+    "#F: {in: bool, out: 2}, x: or([(#F & {in: 1}).out, 1])",
+    "#F: {in: bool, out: 2}, #G: {out: (#F & {in: 1}).out}, x: (#G & {}).out",
+    "#F: {in: bool, out: true}, x: [for v in [1] if (#F & {in: v}).out {v}]",
     # Disjunctions
+    'x: ((*1 | "s") | (*2 | 3)) & int',  # one that is left with one value has no default
+    'x: ((*1 | "s") | 2) & int',
+    'x: ((*1 | "s") | 2) & (int | bool), y: ((*1 | "s" | 3) | 2) & int',
+    "x: {if true {c: {d: 1} & {}}, *{r: 1} | {q: 1}, {s: 1} | *{t: 1}}",
+    "x: {c: {}, if true {c: d: 1}, *{r: 1} | {q: 1}, {s: 1} | *{t: 1}}",
+    "x: {*{if true {c: d: 1}} | {q: 1}, {s: 1} | *{t: 1}}",
+    "x: (*{} | close({})) & (*{d: 1} | {}), y: (close({a: 1}) | *{a: 2}) & (*{d: 1} | {})",
     "x: (*1 | 2 | 3) & (2 | *3)",
     "x: (*1 | 2) & (1 | *2)",
     "a: *1 | 2, b: a | 3, c: a | *3, d: *a | 3",
@@ -44,6 +62,9 @@ PROGRAMS = [
     'a: {x: 1, for k, v in a {(k + "q"): v}}',
     "a: {b?: 1, c!: 1}, x: [for k, _ in a {k}]",
     'names: ["US"], _p: [or(names)]: string, _p',
+    "a: {b?: int, if b == _|_ {b: 1}}",
+    "a: {b: int, if b == _|_ {b: 1}}",
+    "#A: {b?: int, if b == _|_ {b: 1}}, a: #A & {b: 2}",
     # Cycles
     "a: b + 1, b: a - 1, a: 2",
     "a: b: a",
@@ -82,6 +103,27 @@ def error_of(program, **tags):
     return caught.value
 
 
+@pytest.mark.parametrize(
+    ("program", "by_cue", "what"),
+    [
+        ("{if true {c: d: 1}, *{} | {q: 1}, *{} | {s: 1}}", {}, "would lose this field"),
+        ("{b: {if true {c: d: 1}}, *{} | {q: 1}, *{} | {s: 1}}", {"b": {}}, "would lose this field"),
+        (
+            "({c: {}} | 1) & {if true {c: d: 1}, close({c?: {}}) | *close({g: 2})}",
+            {"c": {"d": 1}},
+            "would lose this field",
+        ),
+        ("(close({}) | *{}) & (*{d: 1} | {})", {}, "would drop this alternative"),
+    ],
+)
+def test_what_cue_would_silently_lose_is_refused(cue, program, by_cue, what):
+    exported = subprocess.run([cue, "export", "-"], input=f"x: {program}", capture_output=True, text=True)
+    error = error_of(f"x: *{{y: {program}}} | 1")  # and no default hides the refusal
+
+    assert outcome(exported.stdout) == {"x": by_cue}
+    assert what in error.what and error.where and error.hint
+
+
 def test_a_conflict_shows_both_sides_and_their_lines():
     assert str(error_of("a: b: 1\nc: 2\na: b: c")).splitlines()[:7] == [
         "a.b: conflicting values 1 and 2",
@@ -111,6 +153,10 @@ def test_a_conflict_shows_both_sides_and_their_lines():
         ('import "tool/exec"\na: exec.Run', 'the standard package "tool/exec"'),
         ('import "corp.test/net@v1"\na: net.x', "Module registries are not supported"),
         ("a: *1 | int, if a == 1 {b: 1}, b: int, if b == 1 {a: 2}", "reads a field that a later one changes"),
+        (
+            "a: {if b.x == _|_ {y: 1}}, b: {if a.y == _|_ {z: 1}}",
+            "a condition that tests whether it is there",
+        ),
     ],
 )
 def test_an_error_names_its_cause_and_place(program, what):
