@@ -1,6 +1,6 @@
 """Compare deed's CUE evaluator with the `cue` program on generated programs.
 
-    python scripts/cue_differential.py [--count 10000] [--seed 0] [--show 10] [--cue PATH]
+    python scripts/cue_differential.py [--count 10000] [--seed 0] [--show 10] [--field-order] [--cue PATH]
 
 It prints the first differences of each kind, shrunk, and fails on a different value or a crash.
 """
@@ -12,12 +12,13 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import cue_field_orders
 from cue_programs import Node, program
 from deed.spec.cue import CueError, export_json
 from deed.spec.cue.packages import Program
@@ -26,6 +27,7 @@ SAME, BOTH_REFUSE, DIFFERENT = "same value", "both refuse", "different value"
 DEED_REFUSES, CUE_REFUSES, CRASH = "only deed refuses", "only cue refuses", "crash"
 NOT_ASKED = "deed refuses, cue not asked"
 REFUSED, CRASHED = object(), object()
+_PACKAGES = ("list", "math", "strings", "encoding/json")
 _BATCH = 100
 _SECONDS = 3
 
@@ -33,7 +35,7 @@ _SECONDS = 3
 def _file(programs: dict[int, Node]) -> str:
     """Each program is a field, alone as in a batch, and names nothing outside itself."""
     body = "".join(f"p{number}: {each}\n" for number, each in programs.items())
-    return "".join(f'import "{name}"\n' for name in ("list", "math", "strings") if f"{name}." in body) + body
+    return "".join(f'import "{path}"\n' for path in _PACKAGES if path.split("/")[-1] + "." in body) + body
 
 
 def _exact(text: str) -> Any:
@@ -85,9 +87,11 @@ def verdict(ours: Any, theirs: Any) -> str:
     return CUE_REFUSES if theirs is REFUSED else SAME if ours == theirs else DIFFERENT
 
 
-def compare(cue: Path, seeds: range, *, values_only: bool = False) -> Iterator[tuple[int, str]]:
+def compare(
+    cue: Path, seeds: range, *, values_only: bool = False, write: Callable[[int], Node] = program
+) -> Iterator[tuple[int, str]]:
     for start in range(0, len(seeds), _BATCH):
-        programs = {seed: program(seed) for seed in seeds[start : start + _BATCH]}
+        programs = {seed: write(seed) for seed in seeds[start : start + _BATCH]}
         results = {seed: by_deed(each) for seed, each in programs.items()}
         refused = {seed: programs[seed] for seed in programs if results[seed] is REFUSED}
         theirs = by_cue(cue, {seed: programs[seed] for seed in programs if seed not in refused})
@@ -137,6 +141,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--show", type=int, default=10, help="differences of each kind to shrink and print")
     parser.add_argument("--values-only", action="store_true", help="faster: skip what deed refuses")
+    parser.add_argument("--field-order", action="store_true", help="programs that show the order of fields")
     parser.add_argument("--cue", type=Path)
     args = parser.parse_args()
     if args.cue is None:
@@ -144,14 +149,14 @@ def main() -> int:
 
         args.cue = fetch_tools.cue()
     counts = Counter(dict.fromkeys([SAME, BOTH_REFUSE, DIFFERENT, DEED_REFUSES, CUE_REFUSES, CRASH], 0))
-    for seed, kind in compare(
-        args.cue, range(args.seed, args.seed + args.count), values_only=args.values_only
-    ):
+    write = cue_field_orders.program if args.field_order else program
+    seeds = range(args.seed, args.seed + args.count)
+    for seed, kind in compare(args.cue, seeds, values_only=args.values_only, write=write):
         counts[kind] += 1
         if kind in (DIFFERENT, CRASH):
             print(f"seed {seed}: {kind}", file=sys.stderr)
         if kind not in (SAME, BOTH_REFUSE, NOT_ASKED) and counts[kind] <= args.show:
-            print(f"seed {seed}, {kind}: {shrink(args.cue, program(seed), kind)}", flush=True)
+            print(f"seed {seed}, {kind}: {shrink(args.cue, write(seed), kind)}", flush=True)
     print(", ".join(f"{kind}: {count}" for kind, count in counts.items()))
     return 1 if counts[DIFFERENT] or counts[CRASH] else 0
 

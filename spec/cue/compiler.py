@@ -140,7 +140,9 @@ class Compiler:
             if isinstance(declaration, Expr):
                 node.declarations[index] = compiled = self.expression(declaration)
                 node.embeds |= not isinstance(compiled, Comprehension) or embeds(compiled.body)
-                node.has_comprehension |= isinstance(compiled, Comprehension)
+                if isinstance(compiled, Comprehension):
+                    node.has_comprehension = True
+                    _mark_yielded(compiled.body)
                 embedded = True
             elif isinstance(declaration, Pattern):
                 declaration.matcher = self.expression(declaration.matcher)
@@ -296,6 +298,14 @@ _NODES: dict[type, Callable[[Compiler, Any], Expr]] = {
 
 def embeds(body: Expr) -> bool:
     return not isinstance(body, StructLit) or body.embeds
+
+
+def _mark_yielded(expr: Expr) -> None:
+    if type(expr) is StructLit:
+        expr.is_yielded = True
+        for declaration in expr.declarations:
+            if type(declaration) is Field:
+                _mark_yielded(declaration.value)
 
 
 def _fields_given(body: Expr) -> tuple[dict[Label, None], bool]:

@@ -124,7 +124,7 @@ class Evaluator:
         via = self.via
         if via.scopes or via.cyclic or via.trace is not None:
             # A definition may use itself in an operand, as a function calls itself, for some levels.
-            via = Via((), via.references)
+            via = Via((), via.references, entry=via.entry)
         if len(via.references) > limits.RECURSION and _calls(via) > limits.RECURSION:
             raise limits.exceeded(expr.pos, "definitions used one within another", limits.RECURSION)
         vertex = Vertex(self.current, None, [(expr, env, via)])

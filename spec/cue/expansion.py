@@ -24,10 +24,11 @@ from .syntax import (
     Conjunction,
     Disjunction,
     Expr,
+    FieldReference,
     Label,
+    LetReference,
     ListLit,
     StructLit,
-    names_definition,
 )
 from .traces import Trace
 from .vertex import (
@@ -40,6 +41,7 @@ from .vertex import (
     Perhaps,
     Shadowed,
     Traced,
+    Turn,
     UnsetTag,
     Vertex,
     Via,
@@ -49,7 +51,8 @@ if TYPE_CHECKING:
     from .disjunctions import Pick
     from .evaluator import Evaluator
 
-Task = tuple[Callable[["Expansion", Any, Env, Via], None], Any, Env, Via]
+Step = Callable[["Expansion", Any, Env, Via], None]
+Task = tuple[Step, Any, Env, Via, Turn]
 Choice = tuple[Disjunction, Env, Via, "Pick | None"]  # and the pick under which it was met
 
 
@@ -96,6 +99,8 @@ class Expansion:
     elements = 0
     length: int | None = None  # of a closed list
     peeked_at: int | None = None
+    turn: Turn = (0,)  # of the task in hand
+    tasks = 0
 
     def __init__(self, ev: "Evaluator", vertex: Vertex) -> None:
         self.ev = ev
@@ -154,19 +159,24 @@ class Expansion:
         while ready:
             self.perform(ready.pop(0))
 
-    def defer(self, task: Task) -> None:
+    def queue(self, step: Step, subject: Any, env: Env, via: Via) -> None:
+        self.tasks += 1
+        self.ready.append((step, subject, env, via, (*self.turn, self.tasks)))
+
+    def defer(self, step: Step, subject: Any, env: Env, via: Via) -> None:
         """What may give any field goes first: the rest is run early by whatever reads the fields it names."""
         if self.later is None:
             self.later, self.last = deque(), deque()
-        is_named = type(task[1]) is Comprehension and not task[1].dynamic
-        (self.last if is_named else self.later).append(task)
+        self.tasks += 1
+        is_named = type(subject) is Comprehension and not subject.dynamic
+        (self.last if is_named else self.later).append((step, subject, env, via, (*self.turn, self.tasks)))
 
     def perform(self, task: Task) -> None:
         ev = self.ev
         seen = ev.seen
         start = len(seen)
-        outer = ev.current, ev.via
-        ev.current, ev.via = self.vertex, task[3]
+        outer = ev.current, ev.via, self.turn
+        ev.current, ev.via, self.turn = self.vertex, task[3], task[4]
         try:
             task[0](self, task[1], task[2], task[3])
         except Failure as failure:
@@ -177,7 +187,7 @@ class Expansion:
                 self.stuck = [*self.stuck, (task, failure)]
             else:
                 structs.abandon(self, task, failure)
-        ev.current, ev.via = outer
+        ev.current, ev.via, self.turn = outer
         if len(seen) > start:
             self.traces += seen[start:]
             del seen[start:]
@@ -185,6 +195,7 @@ class Expansion:
     def take_pick(self) -> None:
         pick = self.pick = self.picks[self.picked]
         self.picked += 1
+        self.turn = (self.picked,)
         choices = list(self.choices)
         place = next((i for i, choice in enumerate(choices) if choice[0].pos is pick.disjunction.pos), 0)
         disjunction, env, via, _ = choices.pop(place)
@@ -315,15 +326,17 @@ def _add_other(work: Expansion, expr: Expr, env: Env, via: Via) -> None:
     if isinstance(expr, Native):
         structs.add_native(work, expr, env, via)
     else:
-        work.ready.append((_add_computed, expr, env, via))
+        work.queue(_add_computed, expr, env, via)
 
 
 def _add_computed(work: Expansion, expr: Expr, env: Env, via: Via) -> None:
     value = evaluate(work.ev, expr, env)
+    if type(expr) is LetReference and type(expr.let.value) is FieldReference:
+        work.turn += (0,)  # two references were followed at once
     if work.peeked_at is not None and expr.is_reference and value is not work.vertex:
         work.inward = [*work.inward, (expr, env, via, {conjunct[0] for conjunct in value.conjuncts})]
     if type(value) is Vertex:
-        references.copy(work, value, expr.pos, via, names_definition(expr))
+        references.copy(work, value, expr.pos, via, expr)
     else:
         work.add_value(value, expr.pos, env, via)
 

@@ -26,10 +26,10 @@ if TYPE_CHECKING:
     from .expansion import Expansion, Task
 
 
-def add_member(vertex: Vertex, source: object, labels: object, env: Env, via: Via) -> Member:
-    member = Member(source, labels, env, via)
-    if via.scopes and vertex.work is not None and vertex.work.enclosing:
-        close_enclosing(via.scopes, vertex.work.enclosing)  # at once, since a condition may read a field
+def add_member(work: "Expansion", source: object, labels: object, env: Env, via: Via) -> Member:
+    vertex, member = work.vertex, Member(source, labels, env, via, work.turn)
+    if work.enclosing:
+        close_enclosing(via.scopes, work.enclosing)  # at once, since a condition may read a field
     if isinstance(vertex.members, list):
         vertex.members.append(member)
     else:
@@ -47,7 +47,7 @@ def inherited(via: Via) -> Via:
     for scope in via.scopes:
         if scope.shallow:
             scopes = tuple([scope for scope in via.scopes if not scope.shallow])
-            return Via(scopes, via.references, via.cyclic, via.trace)
+            return Via(scopes, via.references, via.cyclic, via.trace, via.entry)
     return via
 
 

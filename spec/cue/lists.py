@@ -19,7 +19,7 @@ def add_literal(work: "Expansion", literal: ListLit, env: Env, via: Via) -> None
     if not work.begin_composite(LIST, literal, via):
         return
     if literal.has_comprehension:
-        work.ready.append((_add_generated, literal, env, via))
+        work.queue(_add_generated, literal, env, via)
     else:
         tail = None if literal.tail is None else (literal.tail, env, via)
         _merge(work, literal, [(element, env, via) for element in literal.elements], tail)

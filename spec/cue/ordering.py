@@ -1,63 +1,180 @@
-"""The order in which `cue` writes a struct's fields, which shows in the text of `json.Marshal`."""
+"""The order in which `cue` writes a struct's fields, which shows in the text of `json.Marshal`.
 
-import heapq
-from collections.abc import Sequence
-from itertools import pairwise
+Each struct that was unified keeps its own order. Whole structs follow one another by their place in the
+source, except that those joined by `&`, or reached by one reference, stand abreast. Names settle the rest.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-from .syntax import DynamicField, Field, StructLit
-from .vertex import Vertex
+from .sorting import Followers, in_order
+from .source import Pos
+from .syntax import (
+    ABSENT,
+    Comprehension,
+    Conjunction,
+    Declaration,
+    DynamicField,
+    Expr,
+    Field,
+    Label,
+    Let,
+    StructLit,
+)
+from .vertex import Member, Vertex
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """The labels that one struct gives, in its own order."""
+
+    labels: list[Label]
+    source: Expr
+    is_computed: bool  # some label is
+    pos: Pos
+    places: set[Pos]  # of its fields, of the references that gave them, and of those that it embeds
+    is_joined: bool = False  # with `&`, or with itself
+
+
+Moment = tuple[int, int, int]  # the number of a field, of a member, and of a declaration in that
 
 
 def in_export_order(vertex: Vertex, fields: Sequence[tuple[Any, Vertex]]) -> Sequence[tuple[Any, Vertex]]:
-    """Each struct that was unified keeps its own order, and names settle the rest."""
-    if len(vertex.members) < 2 or len(fields) < 2:
+    if len(fields) < 2 or sum(1 for each in vertex.members if each.labels) + len(_comprehensions(vertex)) < 2:
         return fields
     arcs = dict(fields)
-    after: dict[str, set[str]] = {label: set() for label in arcs}
-    for run in _runs(vertex):
-        for first, second in pairwise(dict.fromkeys(label for label in run if label in arcs)):
-            after[first].add(second)
-    waiting = dict.fromkeys(arcs, 0)
-    for followers in after.values():
-        for label in followers:
-            waiting[label] += 1
-    ready = sorted(label for label, count in waiting.items() if not count)
-    order = []
-    while waiting:
-        label = heapq.heappop(ready) if ready else next(iter(waiting))
-        del waiting[label]
-        order.append((label, arcs[label]))
-        for follower in after[label]:
-            if follower in waiting:
-                waiting[follower] -= 1
-                if not waiting[follower]:
-                    heapq.heappush(ready, follower)
-    return order
+    followers: Followers = {label: set() for label in arcs}
+    _link(_rows(_runs(vertex)), followers)
+    return [(label, arcs[label]) for label in in_order(followers) if label in arcs]
 
 
-def _runs(vertex: Vertex) -> list[list[Any]]:
-    """Labels to keep in order: those of the declarations, of the loops, and of each other struct."""
-    declared = {conjunct[0] for conjunct in vertex.conjuncts}
-    computed: dict[Any, str] = {
-        (m.source, m.env): m.labels[0] for m in vertex.members if isinstance(m.source, DynamicField)
-    }
-    looped: list[Any] = []
-    written: list[Any] = []
-    runs = [looped, written]
+def _runs(vertex: Vertex) -> list[Run]:
+    rank = {label: number for number, (label, arc) in enumerate(vertex.arcs.items()) if arc.presence < ABSENT}
+    computed = _computed_labels(vertex, rank)
+    runs: dict[object, Run] = {}
+    latest: dict[Pos, Moment] = {}  # when each place last gave a field
+    for number, member in enumerate(vertex.members):
+        source, entry = member.source, member.via.entry
+        for part, declarations in enumerate(_parts(source)):
+            given = list(_given(member, declarations, computed))
+            is_computed = any(type(each) is DynamicField for each in declarations)
+            key = (source, part) if type(source) is StructLit and not is_computed else (number, part)
+            if (run := runs.get(key)) is None:
+                run = runs[key] = Run([label for label, _ in given], source, is_computed, source.pos, set())
+            else:
+                run.is_joined = True
+            run.places.update(
+                each.pos for each in declarations if isinstance(each, Expr) and each.is_reference
+            )
+            for index, (label, pos) in enumerate(given):
+                if label in rank:
+                    place, moment = entry or pos, (rank[label], number, index)
+                    run.places.add(place)
+                    latest[place] = max(moment, latest.get(place, moment))
+    for each in _comprehensions(vertex):
+        if each.body.is_reference and each.body.pos in latest:  # the braces of `if x {y}` are a struct too
+            runs[each] = Run([], each, False, each.pos, {each.body.pos})
+    joined = set(_joined_terms(vertex))
+    for run in runs.values():
+        # It stands at whichever of its places gave a field last.
+        run.pos = max(run.places & latest.keys(), key=latest.__getitem__, default=run.pos)
+        run.is_joined |= run.source.pos in joined or not joined.isdisjoint(run.places)
+    return list(runs.values())
+
+
+def _comprehensions(vertex: Vertex) -> list[Comprehension]:
+    sources = dict.fromkeys(member.source for member in vertex.members)
+    literals = [each for each in sources if type(each) is StructLit and each.has_comprehension]
+    return [each for literal in literals for each in literal.declarations if type(each) is Comprehension]
+
+
+def _computed_labels(vertex: Vertex, rank: dict[Label, int]) -> dict[DynamicField, Iterator[Label]]:
+    """What each computed label came to, in the order in which those fields were first named."""
+    found: dict[DynamicField, list[Label]] = {}
     for member in vertex.members:
-        if isinstance(member.source, DynamicField):
-            continue
-        labels = list(member.labels)
-        if computed and isinstance(member.source, StructLit):
-            each = member.source.declarations
-            labels = [d.label if isinstance(d, Field) else computed.get((d, member.env)) for d in each]
-        if member.source in declared:
-            written += labels
-        elif computed and any(
-            isinstance(d, DynamicField) for d in getattr(member.source, "declarations", ())
-        ):
-            looped += labels
+        if type(member.source) is DynamicField:
+            found.setdefault(member.source, []).extend(member.labels)
+    return {
+        each: iter(sorted(labels, key=lambda label: rank.get(label, 0))) for each, labels in found.items()
+    }
+
+
+def _parts(source: object) -> list[Sequence[Declaration]]:
+    """A comprehension's plain fields count as one struct, and the rest of its body as another."""
+    if type(source) is not StructLit:
+        return [] if type(source) is DynamicField else [()]
+    if not source.is_yielded:
+        return [source.declarations]
+    plain = [each for each in source.declarations if isinstance(each, Field | Let)]
+    rest = [each for each in source.declarations if not isinstance(each, Field | Let)]
+    return [part for part in (plain, rest) if part]
+
+
+def _given(
+    member: Member, declarations: Sequence[Declaration], computed: dict[DynamicField, Iterator[Label]]
+) -> Iterator[tuple[Label, Pos]]:
+    if type(member.source) is not StructLit:
+        yield from ((label, member.source.pos) for label in member.labels)
+    for each in declarations:
+        if type(each) is Field:
+            yield each.label, each.pos
+        elif type(each) is DynamicField and each in computed:
+            yield from ((label, each.pos) for label in islice(computed[each], 1))
+
+
+def _joined_terms(vertex: Vertex) -> Iterator[Pos]:
+    waiting: list[Any] = [expr for expr, _, _ in vertex.stands_for or vertex.conjuncts]
+    for source in {member.source for member in vertex.members}:
+        waiting += source.declarations if type(source) is StructLit and source.embeds else ()
+    while waiting:
+        if type(expr := waiting.pop()) is Conjunction:
+            yield from (term.pos for term in expr.terms)
+            waiting += expr.terms
+
+
+def _rows(runs: list[Run]) -> list[list[Run]]:
+    """Runs that stand abreast, row after row."""
+    places: list[list[Run]] = []
+    for run in sorted(runs, key=lambda run: (run.pos.source.name, run.pos.offset, run.is_computed)):
+        if places and places[-1][0].pos == run.pos and not run.is_computed:
+            places[-1].append(run)
         else:
-            runs.append(labels)
-    return runs
+            places.append([run])
+    rows: list[list[Run]] = []
+    for place in places:
+        if rows and _is_abreast(place) and _is_abreast(rows[-1]) and _same_file(place[0], rows[-1][0]):
+            rows[-1] += place
+        else:
+            rows.append(place)
+    return rows
+
+
+def _is_abreast(row: list[Run]) -> bool:
+    return len(row) > 1 or row[0].is_joined
+
+
+def _same_file(one: Run, other: Run) -> bool:
+    return one.pos.source is other.pos.source
+
+
+def _link(rows: list[list[Run]], followers: Followers) -> None:
+    """Chains each run's labels, after the ends of the row before. A label said again keeps its place."""
+    placed: dict[Label, Run] = {}
+    ends: set[Label] = set()
+    for number, row in enumerate(rows):
+        starts = ends if number and _same_file(row[0], rows[number - 1][0]) else set()
+        ends = set()
+        for run in row:
+            latest = starts
+            for label in run.labels:
+                earlier = placed.get(label)
+                if earlier is run or (earlier and not _is_abreast(row) and _same_file(earlier, run)):
+                    continue
+                placed[label] = run
+                followers.setdefault(label, set())
+                for other in latest:
+                    followers[other].add(label)
+                latest = {label}
+            ends |= latest

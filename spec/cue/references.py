@@ -8,9 +8,9 @@ from .expressions import evaluate
 from .kinds import ANY
 from .scalars import Constraint
 from .source import Pos
-from .syntax import Special, StructLit
+from .syntax import Conjunction, Expr, Special, StructLit, names_definition
 from .traces import VOLATILE, joined
-from .vertex import NO_ATOM, NO_ENV, Conjunct, Vertex, Via
+from .vertex import NO_ATOM, NO_ENV, Conjunct, Link, Vertex, Via
 
 if TYPE_CHECKING:
     from .expansion import Expansion
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _WORTH_SHARING = 16  # fields
 
 
-def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via, closes: bool = False) -> None:
-    """`closes` is for a reference that names a definition on its way."""
+def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via, reference: Expr | None = None) -> None:
+    """`reference` is the expression that gave the target."""
     ev, vertex = work.ev, work.vertex
     ev.spend(1, pos)
     if target.conjuncts is vertex.conjuncts:
@@ -45,6 +45,7 @@ def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via, closes: bool = F
             if place.conjuncts is vertex.conjuncts:
                 return
             cyclic = cyclic or not target.is_within(place)
+    closes = reference is not None and names_definition(reference)
     # Embedding one thing twice in a struct is embedding it once.
     key = target, closes, tuple([scope.enclosing or scope for scope in via.scopes]) if via.scopes else ()
     if work.copied is None:
@@ -59,7 +60,37 @@ def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via, closes: bool = F
     if cyclic:
         work.cyclic = [*work.cyclic, (target, pos, via, work.pick)]
     else:
-        _copy_conjuncts(work, target, via, via.cyclic)
+        _copy_conjuncts(work, target, via, via.cyclic, _entry(work, target, via, reference))
+
+
+def _entry(work: "Expansion", target: Vertex, via: Via, reference: Expr | None) -> Pos | None:
+    """The reference at whose place the target's fields count as written. With none they keep their order."""
+    if reference is None or not reference.is_reference or type(reference) is Link:
+        return None if _only_renames(work, target) else via.entry
+    if not _only_renames(work, target) or target.is_let or _is_passing(target):
+        return via.entry or reference.pos
+    return None
+
+
+def _is_passing(vertex: Vertex | None) -> bool:
+    """Whether it is part of an operand, which `cue` copies and never shares."""
+    while vertex is not None and (not vertex.anonymous or vertex.is_let):
+        vertex = vertex.parent
+    return vertex is not None
+
+
+def _only_renames(work: "Expansion", target: Vertex) -> bool:
+    """Whether nothing is added to the target, so that `cue` would share it."""
+    vertex = work.vertex
+    written = [expr for expr, _, _ in vertex.stands_for or vertex.conjuncts if not _is_top(expr)]
+    if work.picks or len(written) != 1 or isinstance(written[0], Conjunction | StructLit):
+        return False
+    vertex.stands_for = target.conjuncts
+    return True
+
+
+def _is_top(expr: Expr) -> bool:
+    return type(expr) is Constraint and expr.kinds == ANY and not expr.checks
 
 
 def _add_source(vertex: Vertex, target: Vertex) -> None:
@@ -71,9 +102,7 @@ def _add_source(vertex: Vertex, target: Vertex) -> None:
 
 def _is_sole_conjunct(work: "Expansion", pos: Pos) -> bool:
     return not work.picks and all(
-        (expr.is_reference and expr.pos is pos)
-        or (type(expr) is Constraint and expr.kinds == ANY and not expr.checks)
-        for expr, _, _ in work.vertex.conjuncts
+        (expr.is_reference and expr.pos is pos) or _is_top(expr) for expr, _, _ in work.vertex.conjuncts
     )
 
 
@@ -130,16 +159,16 @@ def _take_value(work: "Expansion", target: Vertex, pos: Pos, via: Via) -> bool:
 
 def copy_cyclic(work: "Expansion") -> None:
     """These come last, so that it is known by then whether anything else holds the vertex up."""
-    (target, _, via, work.pick), *work.cyclic = work.cyclic
+    (target, pos, via, work.pick), *work.cyclic = work.cyclic
     work.recursing = True
-    _copy_conjuncts(work, target, via, True)
+    _copy_conjuncts(work, target, via, True, via.entry or pos)
 
 
-def _copy_conjuncts(work: "Expansion", target: Vertex, via: Via, cyclic: bool) -> None:
+def _copy_conjuncts(work: "Expansion", target: Vertex, via: Via, cyclic: bool, entry: Pos | None) -> None:
     vertex = work.vertex
     # A target within an earlier copy is no repeat of that copy; its own conjuncts tell where they are from.
-    path = [entry for entry in via.references if entry[1] is vertex or not target.is_within(entry[1])]
-    via = Via(via.scopes, (*path, (target, vertex)), cyclic, via.trace)
+    path = [step for step in via.references if step[1] is vertex or not target.is_within(step[1])]
+    via = Via(via.scopes, (*path, (target, vertex)), cyclic, via.trace, entry)
     copies: dict[Scope, Scope] = {}
     work.ev.spend(len(target.conjuncts), target.pos)
     for conjunct in tuple(target.conjuncts):
@@ -168,5 +197,7 @@ def copy_conjunct(work: "Expansion", conjunct: Conjunct, via: Via, copies: dict[
         if own.references:
             references += tuple([entry for entry in own.references if entry not in references])
         scopes = grafted(via.scopes, own.scopes, copies)
-        via = Via(scopes, references, via.cyclic or own.cyclic, joined(via.trace, own.trace))
+        via = Via(
+            scopes, references, via.cyclic or own.cyclic, joined(via.trace, own.trace), via.entry or own.entry
+        )
     work.add(expr, env, via)

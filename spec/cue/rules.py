@@ -97,5 +97,5 @@ def renewed(via: Via, written: Sequence[Conjunct]) -> Via:
         if not own.cyclic:
             shared = {target for target, _ in own.references}
             references = tuple([entry for entry in via.references if entry[0] in shared])
-            return Via(via.scopes, references, via.cyclic and bool(references), via.trace)
+            return Via(via.scopes, references, via.cyclic and bool(references), via.trace, via.entry)
     return via

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from .arrival import restore_order
 from .closedness import Scope, outermost, refused_labels
 from .errors import Failure, Text, fatal
 from .expressions import operand, type_name
@@ -61,7 +62,7 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
     enclosing = None
     if literal.embeds or literal.has_comprehension:
         via, enclosing = _enclose(work, literal, via)
-    member = add_member(vertex, literal, literal.labels, env, via)
+    member = add_member(work, literal, literal.labels, env, via)
     inner = inherited(via) if via.scopes else via
     for declaration in literal.declarations:
         if type(declaration) is Field:
@@ -73,7 +74,7 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
                 (declaration.value, env, inner),
             )
         elif type(declaration) is DynamicField:
-            work.defer((_add_dynamic_field, declaration, env, via))
+            work.defer(_add_dynamic_field, declaration, env, via)
         elif type(declaration) is Pattern:
             rule = PatternRule(declaration, env, inner)
             member.patterns += (rule,)
@@ -81,7 +82,7 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
         elif type(declaration) is Comprehension:
             for label in declaration.labels:
                 arc_for(vertex, label, declaration.pos)  # keeps its place in the order
-            work.defer((add_comprehension, declaration, env, via.within(Scope(enclosing=enclosing))))
+            work.defer(add_comprehension, declaration, env, via.within(Scope(enclosing=enclosing)))
         elif isinstance(declaration, Expr):
             work.add(declaration, env, via.within(Scope(enclosing=enclosing)))
 
@@ -103,20 +104,20 @@ def add_native(work: "Expansion", native: Native, env: Env, via: Via) -> None:
         if native.closes:
             via = via.within(Scope(closes=True))
         rule = NativeRule(native, env, inherited(via))
-        add_member(work.vertex, native, (), env, via).patterns = (rule,)
+        add_member(work, native, (), env, via).patterns = (rule,)
         add_rule(work, rule)
 
 
 def add_data(work: "Expansion", data: Data, env: Env, via: Via) -> None:
     if work.begin_composite(STRUCT, data, via):
-        add_member(work.vertex, data, data.value, env, via)
+        add_member(work, data, data.value, env, via)
         inner = inherited(via)
         for label, value in data.value.items():
             add_field(work, label, REGULAR, data.pos, (Data(data.pos, value), env, inner))
 
 
 def _add_dynamic_field(work: "Expansion", field: DynamicField, env: Env, via: Via) -> None:
-    ev, vertex = work.ev, work.vertex
+    ev = work.ev
     start = len(ev.seen)
     try:
         label = operand(ev, field.key, env, STRING)
@@ -133,13 +134,13 @@ def _add_dynamic_field(work: "Expansion", field: DynamicField, env: Env, via: Vi
         if read.marks:
             work.traces.append(Trace(read.marks))  # a key is shown wherever its struct is
         via = via.having_read(read)
-    add_member(vertex, field, (label,), env, via)
+    add_member(work, field, (label,), env, via)
     add_field(work, label, field.presence, field.pos, (field.value, env, inherited(via)))
 
 
 def abandon(work: "Expansion", task: "Task", failure: Failure) -> None:
     """A task has failed for good."""
-    _, subject, env, via = task
+    _, subject, env, via, _ = task
     work.fail(failure)
     if failure.is_fatal:
         return
@@ -154,6 +155,8 @@ def abandon(work: "Expansion", task: "Task", failure: Failure) -> None:
 def finish(work: "Expansion") -> None:
     ev, vertex = work.ev, work.vertex
     start = len(ev.seen)
+    if work.later is not None and len(vertex.arcs) > 1:
+        restore_order(vertex)
     if vertex.rules:
         _check_patterns(work)
         for arc in list(vertex.arcs.values()):

@@ -208,6 +208,7 @@ class StructLit(Expr):
     labels: dict[Label, Field] = field(default_factory=dict)
     embeds: bool = False  # directly, or within a comprehension
     has_comprehension: bool = False
+    is_yielded: bool = False  # it is the body of a comprehension in a struct, or a field's value there
     is_struct: bool = True  # False where what it embeds decides, as in `{#a: 1, 2}`
 
 

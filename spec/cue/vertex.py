@@ -47,7 +47,7 @@ class Env:
 class Via:
     """How a conjunct reached its vertex. Its fields inherit this."""
 
-    __slots__ = ("cyclic", "references", "scopes", "trace")
+    __slots__ = ("cyclic", "entry", "references", "scopes", "trace")
 
     def __init__(
         self,
@@ -55,23 +55,26 @@ class Via:
         references: "tuple[tuple[Vertex, Vertex], ...]" = (),
         cyclic: bool = False,
         trace: Trace | None = None,
+        entry: Pos | None = None,
     ) -> None:
         self.scopes = scopes  # the definitions and embeddings around it, outermost first
         self.references = references  # each vertex that was copied on the way, and where to
         self.cyclic = cyclic  # whether one of them was copied into itself
         self.trace = trace  # what the conditions and keys around it read
+        self.entry = entry  # the first reference on the way, which decides the order of fields
 
     def within(self, *scopes: "Scope") -> "Via":
-        return Via(self.scopes + scopes, self.references, self.cyclic, self.trace)
+        return Via(self.scopes + scopes, self.references, self.cyclic, self.trace, self.entry)
 
     def having_read(self, trace: Trace | None) -> "Via":
         if trace is None:
             return self
-        return Via(self.scopes, self.references, self.cyclic, joined(self.trace, trace))
+        return Via(self.scopes, self.references, self.cyclic, joined(self.trace, trace), self.entry)
 
 
 DIRECT: Final = Via()
 Conjunct: TypeAlias = tuple[Expr, Env, Via]
+Turn: TypeAlias = tuple[int, ...]  # the disjuncts picked before, then the number of each task on the way
 
 
 class Origin(Protocol):
@@ -124,6 +127,7 @@ class Vertex:
     chosen: "Vertex | None" = None  # the only disjunct or default, or the vertex whose value it shares
     summary: Expr | None = None  # a disjunction of scalars that can stand in for its conjuncts
     sources: "Sequence[Vertex]" = ()  # the vertices whose conjuncts it copied
+    stands_for: Sequence[Conjunct] = ()  # those of the vertex of which it is only another name
     unset_tag: str | None = None
     trace: Trace | None = None
     shape: Trace | None = None  # what decided its set of fields
@@ -207,13 +211,14 @@ NO_ENV: Final = Env(None, Vertex(None, None, []))
 class Member:
     """One of the structs that were unified into a vertex."""
 
-    __slots__ = ("env", "labels", "patterns", "source", "via")
+    __slots__ = ("env", "labels", "patterns", "source", "turn", "via")
 
-    def __init__(self, source: Any, labels: Any, env: Env, via: Via) -> None:
+    def __init__(self, source: Any, labels: Any, env: Env, via: Via, turn: Turn) -> None:
         self.source = source  # a `StructLit`, `Native` or `Data`
         self.labels = labels  # the fields that it declares, in order
         self.env = env
         self.via = via
+        self.turn = turn
         self.patterns: tuple[Rule, ...] = ()
 
 

@@ -128,10 +128,10 @@ def add_perhaps(work: "Expansion", perhaps: Perhaps, env: Env, via: Via) -> None
     if via.trace is not None:
         add_shape(work, via.trace)
     if type(literal) is not StructLit:
-        work.ready.append((_leave_all_open, literal, env, via))
+        work.queue(_leave_all_open, literal, env, via)
         return
     env = Env(env, vertex)
-    add_member(vertex, literal, literal.labels, env, via)
+    add_member(work, literal, literal.labels, env, via)
     inner = inherited(via)
     for declaration in literal.declarations:
         if type(declaration) is Field:
@@ -139,15 +139,15 @@ def add_perhaps(work: "Expansion", perhaps: Perhaps, env: Env, via: Via) -> None
             value = Perhaps(declaration.value.pos, declaration.value)
             add_field(work, declaration.label, presence, declaration.pos, (value, env, inner))
         elif type(declaration) is Comprehension:
-            work.defer((_add_perhaps_comprehension, declaration, env, via))
+            work.defer(_add_perhaps_comprehension, declaration, env, via)
         elif type(declaration) is Pattern:
             doubt = Pattern(declaration.pos, declaration.matcher, Perhaps(declaration.pos, declaration.value))
             add_rule(work, PatternRule(doubt, env, inner))
         elif type(declaration) is DynamicField:
-            work.defer((_read_only, declaration.key, env, via))
-            work.defer((leave_open, declaration.value, env, via))
+            work.defer(_read_only, declaration.key, env, via)
+            work.defer(leave_open, declaration.value, env, via)
         elif not isinstance(declaration, Let):
-            work.defer((_leave_all_open, declaration, env, via))
+            work.defer(_leave_all_open, declaration, env, via)
 
 
 def _add_perhaps_comprehension(work: "Expansion", comprehension: Comprehension, env: Env, via: Via) -> None:
@@ -186,7 +186,7 @@ def _leave_all_open(work: "Expansion", value: Expr | None, env: Env, via: Via) -
             and scratch.failure is None
             and not (scratch.disjuncts or scratch.open_ended)
         ):
-            add_member(vertex, Data(value.pos, {}), scratch.arcs, env, via)
+            add_member(work, Data(value.pos, {}), scratch.arcs, env, via)
             vertex.open_ended |= bool(scratch.rules)
             for label, arc in scratch.arcs.items():
                 conjunct = Perhaps(arc.pos, Link(arc.pos, arc)), env, inherited(via)

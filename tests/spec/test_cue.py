@@ -75,6 +75,9 @@ PROGRAMS = [
     f"big: {BIG}, a: big, b: a, c: b.k3.n, d: b & {{k1: m: 1}}, e: len(b), f: b == big, g: *b | 1",
     f"#Big: {BIG}, a: #Big, b: a & {{new: 1}}",
     f"_big: {BIG} & {{bad: _c + 1}}, _c: int, x: *{{a: _big}} | 1",
+    # A loop visits fields in the order in which `cue` made them
+    '_m: {a: 1}, _n: {b: 1}, x: [for k, _ in {for k, v in _n {(k): v}, _m, ("c"): 1} {k}]',
+    'x: [for k, _ in {if true {if true {a: 1}}, b: 1, *{c: 1} | null, ("d"): 1} {k}]',
     # Scope
     'a: 1, x: {"a": 2, b: a}, y: {A="a": 3, b: A}, z: [K=string]: k: K, z: q: {}, w: V={a: 4, b: V.a}',
     "let x = 1",
@@ -95,6 +98,30 @@ def test_cue_agrees(cue, program):
         got = ""
 
     assert outcome(got) == outcome(expected)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x: json.Marshal({a: 1, if true {z: 1}, c: 2})",
+        "x: json.Marshal({if false {r: 1}, f: 1, r: 1})",
+        "x: json.Marshal({z: 1, b: 1} & {y: 1, a: 1})",
+        "x: json.Marshal({z: 1, b: 1} & {b: 1, z: 1})",
+        "_s: {z: 1}, _s: {a: 1}, _t: _s, x: json.Marshal(_t), y: json.Marshal(_s & {})",
+        "_base: {z: 1, b: 1}, x: json.Marshal({_base, y: 1, c: 1}), y: json.Marshal({k: 1, if true {_base}})",
+        '#S: {Sid?: string, Effect: *"Allow" | "Deny", Resource: _, Action: _}\n'
+        'x: json.Marshal({Version: "1", Statement: [...#S] & [{Action: "a", Resource: "*"}]})',
+        "#M: {out: json.Marshal({z: 1, if true {e: 1}})}, shared: #M, copied: #M & {}",
+        'x: json.Marshal({z: 1, for k in ["y", "b"] {(k): 1}, a: 1})',
+        'x: json.Marshal([for v in [1] {z: 1, ("k"): v, a: 1}])',
+        "let L = {z: 1, if true {e: 1}}, _v: L, x: json.Marshal(L), y: json.Marshal(_v)",
+    ],
+)
+def test_marshalled_fields_come_in_the_order_that_cue_gives(cue, body):
+    program = f'import "encoding/json"\n{body}'
+    done = subprocess.run([cue, "export", "-"], input=program, capture_output=True, text=True, check=True)
+
+    assert json.loads(export_json({"in.cue": program})) == json.loads(done.stdout)
 
 
 def error_of(program, **tags):
