@@ -8,7 +8,15 @@ import typer
 
 from ..domain.errors import DeedError, InvalidCommand
 from .commands import Call, Commands
-from .flags import AutoApprove, Only, PlanFlags, RunFlags, TagFlags, complete_address, listed
+from .flags import (
+    AddressArguments,
+    AutoApprove,
+    Only,
+    PlanFlags,
+    RunFlags,
+    TagFlags,
+    listed,
+)
 from .terminal import Lines
 
 if TYPE_CHECKING:
@@ -70,8 +78,7 @@ def diff(
     from .history_text import revision_diff_lines
 
     terminal = call.terminal
-    if markdown and terminal.json:
-        raise InvalidCommand("--markdown and --json cannot be used together", hint="Drop one of them.")
+    terminal.refuse_beside_json("--markdown", markdown)
     themed = AnsiRenderer(load_theme(theme)) if theme else None
     if old is None:
         result = call.estate.diff(destroy=destroy, **flags.planning(call))
@@ -166,8 +173,7 @@ def drift(
     from ..highlight import Markdown
     from .plan_text import drift_lines
 
-    if markdown and call.terminal.json:
-        raise InvalidCommand("--markdown and --json cannot be used together", hint="Drop one of them.")
+    call.terminal.refuse_beside_json("--markdown", markdown)
     result = call.estate.drift(
         only=listed(only), due=due, limit=limit, webhook=webhook, **(flags.running(call) | tags.inputs(call))
     )
@@ -185,7 +191,7 @@ def drift(
 def why(
     call: Call,
     flags: PlanFlags,
-    addresses: Annotated[list[str], typer.Argument(metavar="ADDR...", autocompletion=complete_address)],
+    addresses: AddressArguments,
 ) -> None:
     """Say what an apply would do with a resource, why, and what depends on it."""
     found = call.estate.why(*addresses, **flags.planning(call))

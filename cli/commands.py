@@ -142,8 +142,9 @@ def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
         *_own_parameters(function),
         inspect.Parameter("_", inspect.Parameter.KEYWORD_ONLY, annotation=_Common),
     ):
-        spread = is_dataclass(parameter.annotation)
-        for each in inspect.signature(parameter.annotation).parameters.values() if spread else [parameter]:  # pyright: ignore[reportArgumentType]
+        kind = parameter.annotation
+        is_a_set = isinstance(kind, type) and is_dataclass(kind)
+        for each in inspect.signature(kind).parameters.values() if is_a_set else [parameter]:
             found[each.name] = each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
     return found
 
@@ -167,6 +168,6 @@ def _for_typer(function: Callable[..., int | None], terminal: Terminal) -> Calla
             raise Interrupted("interrupted") from None
 
     parameters = _parameters(function)
-    invoke.__signature__ = inspect.Signature(list(parameters.values()))  # pyright: ignore[reportAttributeAccessIssue]
+    vars(invoke)["__signature__"] = inspect.Signature(list(parameters.values()))
     invoke.__annotations__ = {name: each.annotation for name, each in parameters.items()}
     return invoke

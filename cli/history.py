@@ -36,8 +36,7 @@ def log(
     """List transactions, newest first."""
     from .history_text import audit_csv, log_lines
 
-    if csv and call.terminal.json:
-        raise InvalidCommand("--csv and --json cannot be used together", hint="Drop one of them.")
+    call.terminal.refuse_beside_json("--csv", csv)
     views = call.estate.log(
         address,
         by=by,

@@ -13,11 +13,11 @@ from ..domain.diff import (
     Piece,
     attribute_lines,
 )
-from ..domain.errors import Refused
+from ..domain.errors import Refused, some_of
 from ..domain.times import age, format_time
 from ..domain.values import Value
 from ..handlers.plan_result import OutputRow, PlanResult, PlanRow
-from .terminal import Lines, Terminal, counted, some_of
+from .terminal import Lines, Terminal, counted
 from .value_text import shown_value
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ def applied_lines(result: "ApplyResult", name: str) -> Lines:
     if result.deferred:
         yield from ("", f"Deferred, and left for the next plan: {', '.join(result.deferred)}")
     if result.skipped:
-        yield from ("", f"Skipped: {some_of(result.skipped)}")
+        yield from ("", f"Skipped: {some_of(result.skipped, 12)}")
     ending = {"succeeded": "complete!", "interrupted": "interrupted."}.get(result.outcome, "failed.")
     counts = f"{result.added} added, {result.changed} changed, {result.destroyed} destroyed"
     yield from ("", f"{name} {ending} Resources: {counts}. [txn {result.txn}]")

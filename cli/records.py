@@ -7,7 +7,7 @@ import typer
 from ..domain.address import quote
 from ..domain.errors import InvalidCommand, Refused
 from .commands import Call, Commands
-from .flags import AddressArgument, At, NoteFlags, complete_address
+from .flags import AddressArgument, AddressArguments, At, NoteFlags, complete_address
 from .terminal import Lines, counted
 from .writing import cue_lines
 
@@ -99,7 +99,7 @@ def move(
 def forget(
     call: Call,
     flags: NoteFlags,
-    addresses: Annotated[list[str], typer.Argument(metavar="ADDR...", autocompletion=complete_address)],
+    addresses: AddressArguments,
 ) -> None:
     """Drop records, and leave their objects alone."""
     receipt = call.estate.forget(*addresses, **flags.noted(call))

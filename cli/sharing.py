@@ -9,7 +9,7 @@ import typer
 from ..domain.errors import InvalidCommand
 from ..domain.times import age, format_time
 from .commands import Call, Commands
-from .flags import NoteFlags, RunFlags, TagFlags, complete_address
+from .flags import AddressArguments, NoteFlags, RunFlags, TagFlags
 from .terminal import Lines, counted, table
 
 if TYPE_CHECKING:
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from ..handlers.recover import InDoubt
 
 commands = Commands("Sharing")
-
-Addresses = Annotated[list[str], typer.Argument(metavar="ADDR...", autocompletion=complete_address)]
 
 
 @commands.add("locks", example="deed locks --json")
@@ -32,7 +30,7 @@ def locks(call: Call) -> None:
 def lock(
     call: Call,
     flags: NoteFlags,
-    addresses: Addresses,
+    addresses: AddressArguments,
     duration: Annotated[
         str | None, typer.Option("--for", metavar="DURATION", help="Until unlocked, if left out.")
     ] = None,
@@ -46,7 +44,7 @@ def lock(
 def unlock(
     call: Call,
     flags: NoteFlags,
-    addresses: Addresses,
+    addresses: AddressArguments,
     force: Annotated[
         bool, typer.Option("--force", help="Break another's lock, or a running apply's.")
     ] = False,

@@ -2,10 +2,10 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TextIO
 
-from ..domain.errors import DeedError, Refused
+from ..domain.errors import DeedError, InvalidCommand, Refused
 from .progress import ProgressDisplay
 
 if TYPE_CHECKING:
@@ -20,6 +20,10 @@ class Terminal:
         self.json = json
         self.colour = colour and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self.progress = ProgressDisplay(lambda text: self.note(text), live=sys.stderr.isatty())
+
+    def refuse_beside_json(self, flag: str, is_given: bool) -> None:
+        if is_given and self.json:
+            raise InvalidCommand(f"{flag} and --json cannot be used together", hint="Drop one of them.")
 
     def result(self, result: Any, lines: Callable[[], Lines]) -> None:
         """As one JSON document, or else as the lines."""
@@ -94,10 +98,6 @@ def table(rows: Iterable[Iterable[str]], indent: str = "") -> list[str]:
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-
-
-def some_of(names: Sequence[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def counted(number: int, noun: str) -> str:

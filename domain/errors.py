@@ -1,6 +1,6 @@
 """Errors that say where, what, and what to do next."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import ClassVar
@@ -119,3 +119,7 @@ def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
     """A hint that offers the nearest candidate, if any is near."""
     near = get_close_matches(name, list(candidates), n=1)
     return f"Did you mean {near[0]}?" if near else None
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import Generic, TypeGuard, TypeVar
 
 from .address import Address
 from .events import DriftSeen, RecordChanged, ResourceEvent, Sealed, TransactionOpened
@@ -62,6 +62,10 @@ class LockRow:
     address: Address
     kind: LockKind
     until: datetime | None
+
+
+def is_version(step: Step[ResourceEvent]) -> TypeGuard[Step[RecordChanged]]:
+    return isinstance(step.event, RecordChanged)
 
 
 def revision_name(revision: int | None) -> str | None:

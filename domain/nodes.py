@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeAlias
 
-from .address import Address
+from .address import Address, is_within
 from .errors import SourcePosition
 from .values import Marked, Value, ValuePath
 
@@ -117,9 +117,12 @@ class Declaration:
     decide: "Callable[[Results], Declaration] | None" = None
     notes: tuple[str, ...] = ()  # things to tell the user that stop nothing
     policies: tuple[Policy, ...] = ()
-    renamed_providers: Mapping[str, str] = field(
-        default_factory=dict
-    )  # a provider's `$from`: old source to new
+    # A provider's `$from`: old source to new.
+    renamed_providers: Mapping[str, str] = field(default_factory=dict)
+
+    def may_yet_declare(self, address: Address) -> bool:
+        """Whether it lies in a struct whose members are known only once something is applied."""
+        return any(not each.address or is_within(address, each.address) for each in self.undecided)
 
 
 @dataclass(frozen=True, slots=True)

@@ -128,6 +128,11 @@ class Record:
     def attributes(self) -> Attributes | None:
         return self.current.object.attributes if self.current else None
 
+    @property
+    def objects(self) -> list[Held]:
+        """The current one, and the deposed ones."""
+        return [self.current, *self.deposed.values()] if self.current else [*self.deposed.values()]
+
     def deposing(self, key: str) -> dict[str, Held]:
         """Its deposed objects, with the current one among them under that key."""
         if self.current is None:

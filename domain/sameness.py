@@ -60,7 +60,7 @@ class Holders:
     def __init__(self, records: Iterable[Record]) -> None:
         self._index = ObjectIndex[tuple[str, Held]]()
         for record in records:
-            for held in objects_of(record) if record.facts.mode == "managed" else ():
+            for held in record.objects if record.facts.mode == "managed" else ():
                 binding = held.binding
                 self._index.add(binding.instance.source, binding.type, held.object, (record.address, held))
 
@@ -71,10 +71,6 @@ class Holders:
             for (address, other), how in self._index.find(binding.instance.source, binding.type, held.object)
             if _reach_one_place(binding, other.binding) or _by_worldwide_name(held.object, other.object)
         }
-
-
-def objects_of(record: Record) -> Iterator[Held]:
-    return filter(None, (record.current, *record.deposed.values()))
 
 
 def _reach_one_place(one: Binding, other: Binding) -> bool:

@@ -17,7 +17,6 @@ from ..domain.values import Attributes, Value
 from .instances import Unstartable
 from .objects import import_object
 from .run import Run
-from .walk import walk
 
 
 def types_in_scope(run: Run, scope: Scope, records: Mapping[Address, Record]) -> dict[str, list[Address]]:
@@ -54,12 +53,11 @@ class Listing:
         self._unlistable: set[str] = set()
         self._ambiguous: set[str] = set()  # the types that several providers have
         self._to_create = [each for each in changes if each.action is Action.CREATE and not each.obstacle]
-        held = [each for record in records.values() for each in (record.current, *record.deposed.values())]
-        self._known = _keys(filter(None, [*held, *(each.prior for each in changes)]))
+        held = [each for record in records.values() for each in record.objects]
+        held += [each.prior for each in changes if each.prior]
+        self._known = _keys(held)
         self._recorded_through = {
-            (key, each.binding.instance.address)
-            for each in filter(None, [*held, *(each.prior for each in changes)])
-            for key in _keys([each])
+            (key, each.binding.instance.address) for each in held for key in _keys([each])
         }
         self._recorded = set(self._known)
         self._known |= {_key(node.type, node.import_id) for node in run.nodes.values() if node.import_id}
@@ -68,23 +66,11 @@ class Listing:
         self, types: Mapping[str, list[Address]], waiting: Mapping[Address, Obstacle]
     ) -> tuple[list[Change], Listed]:
         """`waiting` says why each provider that cannot be asked cannot."""
-        context = self._run.context
         self._unlistable = {name for name, providers in types.items() if not providers}
         self._ambiguous = {name for name, providers in types.items() if providers[1:]}
-
-        def stopped() -> bool:
-            return context.interruption.count > 0
-
         listings = {(via, name): () for name, providers in types.items() for via in providers}
-        await walk(
-            listings,
-            lambda each: self._list(*each, waiting.get(each[0])),
-            parallelism=context.parallelism,
-            stopped=stopped,
-        )
-        strangers = dict.fromkeys(sorted(self._strangers), ())
-        await walk(strangers, self._look_at, parallelism=context.parallelism, stopped=stopped)
-        context.interruption.raise_if_asked()
+        await self._run.walk(listings, lambda each: self._list(*each, waiting.get(each[0])))
+        await self._run.walk(dict.fromkeys(sorted(self._strangers), ()), self._look_at)
         # Two instances of a provider may see one object.
         rows = {address: self._rows[address, via] for address, via in sorted(self._rows, reverse=True)}
         listed = Listed(self._count, tuple(sorted(self._types)), tuple(sorted(self._unlistable)))

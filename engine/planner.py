@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import replace
 
-from ..domain.address import Address, is_within
+from ..domain.address import Address
 from ..domain.current import Current
 from ..domain.errors import NotFound, did_you_mean
 from ..domain.graph import in_order, reachable, reversed_edges
@@ -22,7 +22,7 @@ from .needs import with_needs
 from .plan_steps import PlanSteps
 from .run import Run
 from .transients import SecretUnset, give_unknown, output_of, settle_transient
-from .walk import Key, walk
+from .walk import Key
 
 _COUNTED = (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.EPHEMERAL, NodeKind.CALL)
 _UNREAD = Obstacle(
@@ -39,7 +39,7 @@ async def make_plan(
 ) -> Plan:
     """`staging` holds changes to the records that the plan is to assume, besides the spec's own moves."""
     for record in current.records.values():
-        for held in filter(None, (record.current, *record.deposed.values())):
+        for held in record.objects:
             context.secrets.learn(held.object.attributes, held.secret)
     run = Run("plan", declaration.nodes, context, {})
     async with run:
@@ -184,7 +184,7 @@ class _Planner:
         sources = {
             held.binding.instance.source
             for address in (leaving | nodes) & records.keys()
-            for held in filter(None, (records[address].current, *records[address].deposed.values()))
+            for held in records[address].objects
             if address in leaving or held is not records[address].current
         }
         nodes |= self._with_inputs(
@@ -205,19 +205,16 @@ class _Planner:
         if node is None and record.facts.unclaimed:
             return True
         return (
-            MODES.get(node.kind) == record.facts.mode if node else self._may_yet_be_declared(record.address)
+            MODES.get(node.kind) == record.facts.mode
+            if node
+            else self._declaration.may_yet_declare(record.address)
         )
 
     def _is_declared_output(self, name: Address) -> bool:
         if self._options.purpose != "converge":
             return self._options.purpose == "drift"
         node = self._declaration.nodes.get(name)
-        return node.kind is NodeKind.OUTPUT if node else self._may_yet_be_declared(name)
-
-    def _may_yet_be_declared(self, address: Address) -> bool:
-        return any(
-            not each.address or is_within(address, each.address) for each in self._declaration.undecided
-        )
+        return node.kind is NodeKind.OUTPUT if node else self._declaration.may_yet_declare(name)
 
     def _is_data_record(self, address: Address) -> bool:
         record = self._records.get(address)
@@ -255,10 +252,7 @@ class _Planner:
                 Progress("counted", "Planning", done=self._done, total=max(self._total, self._done))
             )
 
-        await walk(
-            steps, counted, parallelism=context.parallelism, stopped=lambda: context.interruption.count > 0
-        )
-        context.interruption.raise_if_asked()
+        await self._run.walk(steps, counted)
 
     async def _plan_node(self, node: Node) -> None:
         run, address = self._run, node.address

@@ -1,7 +1,7 @@
 """One pass over a graph, a plan's or an apply's: its results so far, and its way to the providers."""
 
 import asyncio
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import replace
 
@@ -20,6 +20,7 @@ from ..providers.interface import Answer, Provider
 from .configuration import Configuration, configuration_of
 from .context import Context
 from .instances import Instances
+from .walk import Key, walk
 
 
 class Run:
@@ -44,6 +45,16 @@ class Run:
     async def __aexit__(self, *error: object) -> None:
         self.context.interruption.stop_providers = None
         await self.on_exit.aclose()
+
+    async def walk(
+        self, waits_for: Mapping[Key, Iterable[Key]], work: Callable[[Key], Awaitable[None]]
+    ) -> None:
+        """For steps that change nothing real, so that an interrupt simply ends the command."""
+        interruption = self.context.interruption
+        await walk(
+            waits_for, work, parallelism=self.context.parallelism, stopped=lambda: interruption.count > 0
+        )
+        interruption.raise_if_asked()
 
     # Configuration
 

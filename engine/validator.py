@@ -9,7 +9,6 @@ from .configuration import at_node, configuration_of
 from .context import Context
 from .run import Run, as_attributes
 from .transients import give_unknown
-from .walk import walk
 
 
 async def validate(declaration: Declaration, context: Context) -> list[str]:
@@ -19,13 +18,7 @@ async def validate(declaration: Declaration, context: Context) -> list[str]:
     async with run:
         for node in nodes.values():
             give_unknown(run, node)
-        await walk(
-            dict.fromkeys(nodes, ()),
-            lambda address: _check(run, nodes[address]),
-            parallelism=context.parallelism,
-            stopped=lambda: context.interruption.count > 0,
-        )
-    context.interruption.raise_if_asked()
+        await run.walk(dict.fromkeys(nodes, ()), lambda address: _check(run, nodes[address]))
     return list(run.warnings)
 
 

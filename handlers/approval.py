@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ..domain.errors import DeedError, Refused, StalePlan
+from ..domain.errors import DeedError, Refused, StalePlan, some_of
 from .comparison import Comparison
 from .plan_result import PlanNotKnown, PlanResult
 from .policies import refuse_violations
@@ -42,9 +42,8 @@ def get_approval(
     refuse_violations(result.violations)
     unmanaged = [change.address for change in plan.changes if change.unmanaged]
     if unmanaged and not comparison.command.delete_unmanaged:
-        more = f" and {len(unmanaged) - 1} more" if unmanaged[1:] else ""
         raise Refused(
-            f"this would delete what deed never managed: {unmanaged[0]}{more}",
+            f"this would delete what deed never managed: {some_of(unmanaged, 1)}",
             hint="Nothing was applied. Adopt each with its import command, or pass --delete-unmanaged.",
         )
     if approval.approve is None and result.vanishings and not comparison.command.accept_vanished:
@@ -74,7 +73,7 @@ def _refuse_if_no_longer_unmanaged(comparison: Comparison) -> None:
     recorded = {
         (held.binding.type, str(held.object.attributes.get("id") or held.object.identity)): address
         for address, record in now.records.items()
-        for held in filter(None, (record.current, *record.deposed.values()))
+        for held in record.objects
     }
     being_made = {each.type: each.address for each in now.intents if each.operation == "create"}
     for change in comparison.plan.changes:

@@ -1,6 +1,8 @@
 """`deed diff`: a plan as the changes alone. It writes no byte to the project or the log."""
 
-from ..domain.diff import Dependency, Diff, ResourceDiff
+from typing import get_args
+
+from ..domain.diff import Dependency, Diff, DiffAction, ResourceDiff
 from .command import Converging
 from .comparison import Comparison, current_side
 from .plan import working_target
@@ -9,7 +11,7 @@ from .policies import refuse_violations
 from .session import Session
 from .toolbox import Toolbox
 
-_ACTIONS = ("create", "update", "replace", "delete")
+_ACTIONS: dict[str, DiffAction] = {action: action for action in get_args(DiffAction)}
 
 
 def diff(session: Session, command: Converging) -> Diff:
@@ -23,13 +25,13 @@ def diff(session: Session, command: Converging) -> Diff:
     for waiting in result.deferred:
         session.note(f"{waiting} can be compared only after these changes are applied.")
     rows = [row for row in result.rows if row.action in _ACTIONS]
-    actions = {row.address: row.action for row in rows if not row.deposed}
+    actions = {row.address: _ACTIONS[row.action] for row in rows if not row.deposed}
     return Diff.of((_resource(row, actions) for row in rows), unchanged=result.stats.unchanged)
 
 
-def _resource(row: PlanRow, actions: dict[str, str]) -> ResourceDiff:
+def _resource(row: PlanRow, actions: dict[str, DiffAction]) -> ResourceDiff:
     # With no change of its own and no dependency behind it, an update reads as a change made outside deed.
-    behind = [
+    behind: list[tuple[str, DiffAction]] = [
         (address, actions[address])
         for address in row.dependencies
         if actions.get(address) in ("update", "replace") and not row.undoes_drift
@@ -37,9 +39,9 @@ def _resource(row: PlanRow, actions: dict[str, str]) -> ResourceDiff:
     return ResourceDiff(
         row.address,
         row.type,
-        row.action,  # pyright: ignore[reportArgumentType]
-        row.reason,  # pyright: ignore[reportArgumentType]
-        tuple(Dependency(address, action) for address, action in behind),  # pyright: ignore[reportArgumentType]
+        _ACTIONS[row.action],
+        row.reason,
+        tuple(Dependency(address, action) for address, action in behind),
         tuple(address for address, action in behind if action == "replace"),
         () if row.undoes_drift else row.changes,
     )

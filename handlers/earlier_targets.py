@@ -12,7 +12,7 @@ from ..domain.current import Current
 from ..domain.errors import InvalidSpec, KeyUnavailable, Refused
 from ..domain.going_back import Earlier, last_before_release, stage_records_only, stage_return
 from ..domain.graph import reachable, reversed_edges
-from ..domain.history import Step, revision_name
+from ..domain.history import Step, is_version, revision_name
 from ..domain.ledger import following
 from ..domain.nodes import Declaration, Policy, Requirement, Snapshot
 from ..domain.plans import PlanOptions
@@ -71,8 +71,8 @@ class EarlierTargets:
 
     def revert(self, txn: str, options: PlanOptions) -> Target:
         store, current = self._store, self._current
-        steps = [step for step in store.past.steps_of(txn) if isinstance(step.event, ev.RecordChanged)]
-        last: Versions = {step.event.resource: step for step in steps}  # pyright: ignore[reportAssignmentType]
+        steps = [step for step in store.past.steps_of(txn) if is_version(step)]
+        last: Versions = {step.event.resource: step for step in steps}
         before = {resource: store.past.version_before_transaction(resource, txn) for resource in last}
         # Going back to what a read had found wrong would be no service, and a data source is read afresh.
         for step in steps:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..domain.address import Address, address_steps, format_address
-from ..domain.errors import Refused
+from ..domain.errors import Refused, some_of
 from ..domain.records import Held, Record
 from ..domain.schema import Block, Family
 from ..domain.terraform.addresses import TerraformAddress, as_name, exported_addresses
@@ -127,8 +127,7 @@ def _losses(command: ExportState, before: State, after: State, store: Store, rev
 
 
 def _listed(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return some_of(names, _MOST_NAMED)
 
 
 def _instance(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .. import spec
 from ..domain.errors import StoreError
+from ..domain.provider_sources import short_source
 from ..domain.schema import Family, ProviderSchema
 from ..store.log import Log
 from .command import Command, SpecInputs
@@ -81,7 +82,7 @@ def _generate(root: Path, schema: ProviderSchema) -> InitialisedProvider:
     directory = spec.package_directory(schema.source)
     generated = _replace_package(root / directory, spec.generated_package(schema))
     counts = [len(schema.names(family)) for family in Family]
-    source = schema.source.removeprefix("registry.opentofu.org/")
+    source = short_source(schema.source)
     return InitialisedProvider(
         source.rpartition("/")[2], source, schema.version, directory, generated, *counts
     )

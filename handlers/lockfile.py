@@ -11,14 +11,14 @@ from ..domain.errors import DeedError
 from ..domain.limits import LOCK_FILE
 from ..domain.model import Model
 from ..domain.pins import Pin
+from ..domain.provider_sources import full_source, short_source
 from ..spec.cue import CueError, export_json
 from ..store.files import write_durably
 from .text_files import check_format, read_text
 
 FILE_NAME = "deed.lock.cue"
 LOCK_FORMAT = 1
-_USUAL_HOST = "registry.opentofu.org/"  # left out, since a pin holds whichever source serves it
-_PRAVOS = "pravo.lock.cue"
+_PRAVO_FILE_NAME = "pravo.lock.cue"
 _HINT = "Put it back from git, or delete it and run `deed init`."
 
 
@@ -33,7 +33,7 @@ class _LockFile(Model, extra="ignore"):
 
 
 def read_pins(root: Path) -> dict[str, Pin]:
-    name = FILE_NAME if (root / FILE_NAME).exists() else _PRAVOS
+    name = FILE_NAME if (root / FILE_NAME).exists() else _PRAVO_FILE_NAME
     text = read_text(root / name, LOCK_FILE)
     if text is None:
         return {}
@@ -52,7 +52,8 @@ def read_pins(root: Path) -> dict[str, Pin]:
         place = format_address(problem["loc"]) or "the file"
         raise DeedError(f"{name}: {place}: {problem['msg']}", hint=_HINT) from None
     return {
-        _in_full(source): Pin(each.version, each.constraints, each.hashes) for source, each in entries.items()
+        full_source(source): Pin(each.version, each.constraints, each.hashes)
+        for source, each in entries.items()
     }
 
 
@@ -64,7 +65,7 @@ def write_pins(root: Path, pins: Mapping[str, Pin]) -> None:
     for source, pin in sorted(pins.items()):
         lines += [
             "",
-            f"providers: {quote(source.removeprefix(_USUAL_HOST))}: {{",
+            f"providers: {quote(short_source(source))}: {{",
             f"\tversion: {quote(pin.version)}",
         ]
         if pin.constraints:
@@ -72,8 +73,3 @@ def write_pins(root: Path, pins: Mapping[str, Pin]) -> None:
         lines += [f"\thashes: {quote(name)}: {quote(digest)}" for name, digest in sorted(pin.hashes.items())]
         lines.append("}")
     write_durably((root / FILE_NAME).resolve(), "\n".join([*lines, ""]).encode(), mode=0o644)
-
-
-def _in_full(source: str) -> str:
-    name = source.removeprefix("registry.terraform.io/")
-    return _USUAL_HOST + name if name.count("/") == 1 else name

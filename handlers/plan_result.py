@@ -14,7 +14,7 @@ from ..domain.errors import DeedError
 from ..domain.held_changes import changes_between
 from ..domain.nodes import NodeKind
 from ..domain.plan_document import PLAN_FORMAT
-from ..domain.plans import UNPLANNED, WRITING, Action, Change, OutputChange, Plan
+from ..domain.plans import UNPLANNED, WRITING, Action, Change, OutputChange, Plan, Reason
 from ..domain.records import Held, Record
 from ..domain.secrets import masked, up_to_secret
 from ..domain.values import NO_PATHS, Value
@@ -48,7 +48,7 @@ class PlanRow:
     mode: str = "managed"
     provider: str | None = None
     deposed: str | None = None
-    reason: str | None = None  # of a replacement: provider, dependency, failed or requested
+    reason: Reason | None = None  # of a replacement
     changes: tuple[AttributeChange, ...] = ()
     requires_replace: tuple[str, ...] = ()
     before: Value = None

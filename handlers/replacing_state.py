@@ -8,7 +8,7 @@ from pathlib import Path
 from ..domain.errors import KeyUnavailable, Refused
 from ..domain.events import Forgotten, Imported, Reinstated
 from ..domain.records import Held
-from ..domain.sameness import ObjectIndex, objects_of
+from ..domain.sameness import ObjectIndex
 from ..domain.terraform.state import State, StateInstance
 from ..domain.terraform.state_reader import read_state
 from ..domain.terraform.state_text import BadState
@@ -62,5 +62,5 @@ def _objects_seen_through(store: Store, revision: int) -> Iterator[Held]:
     for step in store.past.versions_at(revision):
         while step and not isinstance(step.event, Forgotten):
             with suppress(KeyUnavailable):
-                yield from objects_of(store.record(step.event)) if step.event.facts else ()
+                yield from store.record(step.event).objects if step.event.facts else ()
             step = None if isinstance(step.event, Imported | Reinstated) else store.past.version_before(step)

@@ -99,7 +99,7 @@ class _Replayer:
     def __init__(self, session: Session, store: Store, row: TransactionRow) -> None:
         self._session, self._store, self._row = session, store, row
         self._txn = row.opened.txn
-        self._own = [entry.event for entry in store.log.stream(ev.transaction_stream(self._txn))]
+        self._own = store.events_of(self._txn)
         self._logged: list[ev.Event] = [step.event for step in store.past.steps_of(self._txn)]
         self._logged += [
             event for event in self._own if isinstance(event, ev.OutputRecorded | ev.OutputRemoved)

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from .. import spec
 from ..domain.address import quote
 from ..domain.errors import NotFound, did_you_mean
+from ..domain.provider_sources import full_source
 from ..domain.schema import Family
 from .command import Command, SpecInputs
 from .session import Session
 from .target import has_spec, working_snapshot
 from .toolbox import Toolbox
-
-_DEFAULT_HOST = "registry.opentofu.org"
 
 
 class DescribeTypes(Command, SpecInputs):
@@ -42,7 +41,7 @@ def _describe(toolbox: Toolbox, declared: list[str], asked: str, command: Descri
         [source for source in declared if f"/{source}".endswith(f"/{provider}")] if provider else declared
     )
     if not sources and "/" in provider:
-        sources = [provider if provider.count("/") > 1 else f"{_DEFAULT_HOST}/{provider}"]
+        sources = [full_source(provider)]
     schemas = [toolbox.providers.schema(source) for source in sources]
     families = [command.kind] if command.kind else list(Family)
     for family in families:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..domain.address import Address
-from ..domain.errors import KeyUnavailable, Refused
+from ..domain.errors import KeyUnavailable, Refused, some_of
 from ..domain.events import RecordChanged
 from ..domain.history import Step, TransactionRow
 from ..domain.plans import WRITING, Plan
@@ -28,9 +28,7 @@ class Redo:
 
     def __str__(self) -> str:
         why = f" ({self.reason})" if self.reason else ""
-        some = ", ".join(self.addresses[:5]) + (
-            f" and {len(self.addresses) - 5} more" if self.addresses[5:] else ""
-        )
+        some = some_of(self.addresses, 5)
         return (
             f"this plan would redo what {self.actor} undid with the {self.kind} {self.revision}{why}: {some}"
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..domain.address import Address, format_address
 from ..domain.errors import KeyUnavailable
-from ..domain.events import AnswersKept, Event, Imported, OutputRecorded, transaction_stream
+from ..domain.events import AnswersKept, Event, Imported, OutputRecorded
 from ..domain.ledger import Ledger, differing_attributes
 from ..domain.records import Facts, Output, Record
 from ..domain.terraform.state import State, StateOutput
@@ -78,7 +78,7 @@ def imported_states(store: Store, records: Iterable[Record], revision: int) -> I
 
 
 def _imported_state(store: Store, txn: str, revision: int, addresses: tuple[Address, ...]) -> ImportedState:
-    events = (entry.event for entry in store.log.stream(transaction_stream(txn)))
+    events = store.events_of(txn)
     try:
         kept = next((store.open(each.payload) for each in events if isinstance(each, AnswersKept)), {})
     except KeyUnavailable:

@@ -17,6 +17,7 @@ from ..domain.ledger import Ledger
 from ..domain.moves import MODES
 from ..domain.nodes import Declaration, NodeKind, ProviderInstance, Snapshot
 from ..domain.progress import Progress
+from ..domain.provider_sources import short_source
 from ..domain.records import Binding, Record
 from ..domain.terraform.cue_writer import Declared, cue_file, uses_json
 from ..domain.terraform.state import State
@@ -24,9 +25,8 @@ from ..engine.context import Context
 from ..engine.loop import run_to_end
 from ..engine.run import Run
 from ..engine.transients import give_unknown, settle_transient
-from ..engine.walk import walk
 from ..spec.cue.packages import is_loaded
-from ..spec.provider_imports import DEFAULT_HOST, package_name
+from ..spec.provider_imports import package_name
 from ..store.files import write_durably
 from .command import PlanningCommand, SpecInputs
 from .edit_state import write_records
@@ -122,7 +122,7 @@ class Intake:
         taken = {str(address_steps(address)[0]) for address in self.written.nodes}
         for address, provider in self.new_providers.items():
             package = name = package_name(provider.source)
-            path = f"pravo.dev/providers/{provider.source.removeprefix(DEFAULT_HOST + '/')}"
+            path = f"pravo.dev/providers/{short_source(provider.source)}"
             path += "" if path.endswith(f"/{package}") else f":{package}"
             while name in taken or path + '"' not in imports.get(name, path + '"'):
                 name += "Provider"
@@ -195,7 +195,7 @@ async def for_each(
     run: Run, doing: str, steps: Collection[Address], work: Callable[[Address], Awaitable[None]]
 ) -> None:
     """Several at once, counted in the progress line."""
-    context, done = run.context, 0
+    done = 0
 
     async def counted(address: Address) -> None:
         nonlocal done
@@ -203,13 +203,7 @@ async def for_each(
         done += 1
         run.tell(Progress("counted", doing, done=done, total=len(steps)))
 
-    await walk(
-        dict.fromkeys(steps, ()),
-        counted,
-        parallelism=context.parallelism,
-        stopped=lambda: context.interruption.count > 0,
-    )
-    context.interruption.raise_if_asked()
+    await run.walk(dict.fromkeys(steps, ()), counted)
 
 
 def declared_resources(declaration: Declaration) -> list[Address]:

@@ -46,7 +46,7 @@ class Toolbox(Mapping[str, Installed]):
     def allow_recorded(self, records: Iterable[Record]) -> None:
         """A provider that nothing names or pins any more is used at the version that its records have."""
         for record in records:
-            for held in filter(None, (record.current, *record.deposed.values())):
+            for held in record.objects:
                 self.allow_binding(held.binding)
 
     def allow_binding(self, binding: Binding) -> None:

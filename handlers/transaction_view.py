@@ -11,7 +11,7 @@ from ..domain.address import Address
 from ..domain.diff import AttributeChange, attribute_changes
 from ..domain.errors import KeyUnavailable
 from ..domain.held_changes import changes_between
-from ..domain.history import OutputRow, Step, TransactionRow, revision_name
+from ..domain.history import OutputRow, Step, TransactionRow, is_version, revision_name
 from ..domain.records import Held, Output
 from ..store.store import Store
 
@@ -101,7 +101,7 @@ def transaction_view(store: Store, row: TransactionRow) -> TransactionView:
 
 
 def with_changes(store: Store, view: TransactionView, *, reveal: bool) -> TransactionView:
-    own = [entry.event for entry in store.log.stream(ev.transaction_stream(view.txn))]
+    own = store.events_of(view.txn)
     entries = list(_resource_entries(store, view, reveal))
     touched = {entry.address for entry in entries}
     error = None
@@ -143,7 +143,7 @@ def with_changes(store: Store, view: TransactionView, *, reveal: bool) -> Transa
 
 def with_events(store: Store, view: TransactionView) -> TransactionView:
     """Its readable fields, stream by stream. Payloads stay sealed."""
-    own = [entry.event for entry in store.log.stream(ev.transaction_stream(view.txn))]
+    own = store.events_of(view.txn)
     closing = [event for event in own if isinstance(event, ev.TransactionClosed)]
     steps = [step.event for step in store.past.steps_of(view.txn)]
     ordered = [*(event for event in own if event not in closing), *steps, *closing]
@@ -203,8 +203,8 @@ def _resource_entries(store: Store, view: TransactionView, reveal: bool) -> Iter
             unanswered.pop(place, None)
         if isinstance(event, ev.Deleted) and event.replaced and event.resource in replaced:
             continue  # told as one replacement
-        if isinstance(event, ev.RecordChanged):
-            yield _version_step(store, step, reveal)  # pyright: ignore[reportArgumentType]
+        if is_version(step):
+            yield _version_step(store, step, reveal)
         elif isinstance(event, ev.ChangeFailed):
             outcome, type_name = "in doubt" if event.in_doubt else "failed", types.get(event.resource, "")
             error = _error_in(store, event)

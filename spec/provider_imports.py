@@ -2,10 +2,10 @@
 
 import re
 
+from ..domain.provider_sources import DEFAULT_HOST
 from .cue.errors import error_at
 from .cue.syntax import Import
 
-DEFAULT_HOST = "registry.opentofu.org"
 SUPPLIED_PREFIX = "pravo.dev/"
 _PREFIX = "pravo.dev/providers/"
 _SOURCE = re.compile(r"(?:([a-z0-9][a-z0-9.-]*)/)?([a-z0-9][a-z0-9_-]*)/([a-z0-9][a-z0-9._-]*)", re.I)

@@ -3,7 +3,9 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+from eventsourcing.domain import DomainEventProtocol
 from eventsourcing.persistence import JSONTranscoder, Mapper, StoredEvent
 
 from ..domain.errors import StoreError
@@ -29,7 +31,8 @@ class EventMapper(Mapper[str]):
         self.estate = ""
         self.seal: Callable[[object, str], str] | None = None  # set for the length of a commit
 
-    def to_stored_event(self, domain_event: Entry) -> StoredEvent:  # pyright: ignore[reportIncompatibleMethodOverride]
+    def to_stored_event(self, domain_event: DomainEventProtocol[str]) -> StoredEvent:
+        assert isinstance(domain_event, Entry)
         event, stream, version = (
             domain_event.event,
             domain_event.originator_id,
@@ -52,19 +55,24 @@ class EventMapper(Mapper[str]):
         )
         try:
             fields = json.loads(stored_event.state)
-            kind, stored_version = EVENT_TYPES.get(topic), fields.pop("v")
-            if kind is None or stored_version > kind.VERSION:
-                raise NewerEvent(topic, stored_version)
-            for older in range(stored_version, kind.VERSION):
-                fields = kind.upcast(fields, older)
-            if "sealed" in fields:
-                fields["payload"] = Sealed(fields.pop("sealed"), self._place(stream, version, topic))
-            return Entry(stream, version, kind.model_validate(fields))
+            token = fields.pop("sealed", None)
+            payload = None if token is None else Sealed(token, self._place(stream, version, topic))
+            return Entry(stream, version, todays_event(topic, fields.pop("v"), fields, payload))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UnreadableEvent from error
 
     def _place(self, stream: str, version: int, topic: str) -> str:
         return f"{self.estate}/{stream}/{version}/{topic}"
+
+
+def todays_event(topic: str, version: int, fields: dict[str, Any], payload: Any) -> Event:
+    """From fields that were stored at any version up to today's."""
+    kind = EVENT_TYPES.get(topic)
+    if kind is None or version > kind.VERSION:
+        raise NewerEvent(topic, version)
+    for older in range(version, kind.VERSION):
+        fields = kind.upcast(fields, older)
+    return kind.model_validate(fields if payload is None else {**fields, "payload": payload})
 
 
 class NewerEvent(StoreError):

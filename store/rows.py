@@ -4,7 +4,7 @@ import json
 from datetime import datetime
 from typing import Any
 
-from ..domain.events import EVENT_TYPES, Sealed, TransactionOpened
+from ..domain.events import EVENT_TYPES, ResourceEvent, Sealed, TransactionOpened
 from ..domain.history import OutputRow, Step, TransactionRow
 
 STEP_COLUMNS = "s.seq, s.topic, s.fields, s.token, s.place, s.at, s.revision"
@@ -18,7 +18,8 @@ SELECT_TRANSACTIONS = (
 def step(row: tuple[Any, ...]) -> Step[Any]:
     seq, topic, fields, token, place, at, revision = row[:7]
     event = EVENT_TYPES[topic].model_validate({**json.loads(fields), "payload": sealed(token, place)})
-    return Step(seq, event, datetime.fromisoformat(at), revision)  # pyright: ignore[reportArgumentType]
+    assert isinstance(event, ResourceEvent)
+    return Step(seq, event, datetime.fromisoformat(at), revision)
 
 
 def output(row: tuple[Any, ...]) -> OutputRow:

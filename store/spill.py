@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..domain.errors import BrokenLog, StoreError
-from ..domain.events import EVENT_TYPES, Event, ResourceEvent, Sealed
+from ..domain.events import Event, ResourceEvent, Sealed
 from ..domain.late import is_result
 from .files import write_durably
 from .keyring import Key
+from .mapper import NewerEvent, todays_event
 from .store import Store
 
 SPILL_FORMAT = 1
@@ -54,23 +55,22 @@ class Spills:
                     yield from ((path.stem.rpartition("-")[2], path) for path in found)
 
     def read(self, txn: str, path: Path, store: Store) -> list[ResourceEvent]:
+        newer = StoreError(f"{path} holds results from a newer deed", hint="Upgrade deed.")
         try:
             document = json.loads(path.read_bytes())
             if document["format"] > SPILL_FORMAT:
-                raise StoreError(f"{path} holds results from a newer deed", hint="Upgrade deed.")
+                raise newer
             stored = store.open(Sealed(document["sealed"], self._place(txn)))
         except (ValueError, KeyError, TypeError, BrokenLog):
             raise StoreError(
                 f"{path} should hold results of txn {txn}, and is damaged",
                 hint="Move it away. What it held is then listed by `deed recover`.",
             ) from None
-        events = []
-        for topic, version, fields, payload in stored:
-            kind = EVENT_TYPES[topic]
-            for older in range(version, kind.VERSION):
-                fields = kind.upcast(fields, older)
-            events.append(kind.model_validate({**fields, "payload": payload}))
-        return events
+        try:
+            events = [todays_event(*each) for each in stored]
+        except NewerEvent:
+            raise newer from None
+        return [each for each in events if isinstance(each, ResourceEvent)]
 
     def _place(self, txn: str) -> str:
         return f"{self._estate}/spill/{txn}"

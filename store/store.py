@@ -17,6 +17,7 @@ from ..domain.events import (
     Position,
     RecordChanged,
     Sealed,
+    transaction_stream,
 )
 from ..domain.history import OutputRow, Step
 from ..domain.locks import OF_RUNNING, Lock
@@ -73,6 +74,10 @@ class Store:
         rows, position = self.log.prepare(events, signer, self.sealing_key(), self.position())
         self.log.append(rows, position)
         return position
+
+    def events_of(self, txn: str) -> list[Event]:
+        """Those of its own stream. `past.steps_of` has what it wrote to resources' streams."""
+        return [entry.event for entry in self.log.stream(transaction_stream(txn))]
 
     def open(self, sealed: Sealed) -> Any:
         key_id = key_id_of(sealed.token)

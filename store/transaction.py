@@ -74,16 +74,10 @@ class Transaction:
             with suppress(OSError):
                 self._store.log.backend.forget_holder(self.id)
 
-    def record(
-        self,
-        events: Sequence[Event],
-        outcome: Outcome,
-        counts: Mapping[str, int] | None = None,
-        error: DeedError | None = None,
-    ) -> None:
+    def record(self, events: Sequence[Event], outcome: Outcome, error: DeedError | None = None) -> None:
         """The whole of a transaction that changes nothing, in one commit and with no lock."""
         with self._store.turn():
-            self.record_in_turn(events, outcome, counts, error)
+            self.record_in_turn(events, outcome, error=error)
 
     def record_in_turn(
         self,
@@ -139,7 +133,6 @@ class Transaction:
         self,
         outcome: Outcome,
         counts: Mapping[str, int] | None = None,
-        error: DeedError | None = None,
         *,
         events: Sequence[Event] = (),
         explained_by: str | None = None,
@@ -154,7 +147,7 @@ class Transaction:
                 # What others changed meanwhile is in this revision too, and our snapshot does not explain it.
                 is_alone = not store.past.others_changed_since(self._opened.started_from.link, self.id)
                 closed = self._closed(
-                    outcome, counts, error, explained_by if is_revision and is_alone else None
+                    outcome, counts, None, explained_by if is_revision and is_alone else None
                 )
                 self._commit([*events, closed])
             self._is_open = False

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from ..address import Address, address_steps
 from ..errors import Refused
 from ..nodes import ProviderInstance
+from ..provider_sources import full_source
 from ..records import Record
 from .addresses import Key, as_name, key_text, modules_of, parts_of
 
@@ -38,7 +39,7 @@ class TerraformProvider:
     @property
     def source(self) -> str:
         """As deed has it, to whom the two public registries are one."""
-        return re.sub(r"^registry\.terraform\.io/", "registry.opentofu.org/", self.written_source)
+        return full_source(self.written_source)
 
     @property
     def type(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from ..address import Address
 from ..objects import RemoteObject
 from ..records import Record
-from ..sameness import Holders, Likeness, likeness, objects_of
+from ..sameness import Holders, Likeness, likeness
 from .addresses import TerraformAddress, exported_addresses
 from .arrivals import Arrival
 from .state import StateInstance
@@ -34,7 +34,7 @@ class Returning:
             source = instance.provider.source
             return record.facts.provider == source and any(
                 likeness(source, as_stored(held.object), each.object)
-                for held in objects_of(record)
+                for held in record.objects
                 for each in instance.objects
             )
 
@@ -54,7 +54,7 @@ class Returning:
         found: list[tuple[Address, Likeness, Arrival]] = [
             (address, how, arrival)
             for arrival in arrivals
-            for held in objects_of(arrival.record())
+            for held in arrival.record().objects
             for address, how in holders.of(held).items()
         ]
         return {

@@ -54,12 +54,6 @@ class Declared:
         found = reachable(node.dependencies, lambda at: () if at in self.nodes else every[at].dependencies)
         return sorted(at for at in found if at in self.nodes)
 
-    def may_declare(self, address: Address) -> bool:
-        """Whether it lies in a struct whose members are known only once something is applied."""
-        return any(
-            not each.address or is_within(address, each.address) for each in self.declaration.undecided
-        )
-
     def moves_to(self, address: Address) -> Address | None:
         moves = (move for move in self.declaration.moves if is_within(address, move.old))
         return next((move.new + address[len(move.old) :] for move in moves), None)

@@ -97,7 +97,7 @@ class _Drawing:
             self.dependencies[address] = declared.dependencies(node)
         for address, row in rows.items():
             if address not in self.nodes:
-                undecided = declared is not None and declared.may_declare(address)
+                undecided = declared is not None and declared.declaration.may_yet_declare(address)
                 node = self._add(address, row, "both" if undecided else "state")
                 facts = row.step.event.facts
                 if declared and (target := declared.moves_to(address)):

@@ -105,7 +105,7 @@ class Recorded:
                 continue
             for step in past.steps_of(txn):
                 if isinstance(step.event, RecordChanged) and (record := self.record(step.event)):
-                    for held in filter(None, (record.current, *record.deposed.values())):
+                    for held in record.objects:
                         withholder.learn(schemas.of_record(record), held.object.attributes, held.secret)
                         withholder.learn_marked(held.binding.config, held.binding.config_secret)
             for output in self._opened(past.outputs_of(txn)):

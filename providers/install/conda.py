@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ...domain.progress import Progress, ProgressCallback
+from ...domain.provider_sources import PUBLIC_HOSTS
 from .cache import Shelf
-from .origin import PUBLIC_HOSTS, Build, Unavailable, Untrusted, Wanted, find_executable
+from .origin import Build, Unavailable, Untrusted, Wanted, find_executable
 
 _Result = TypeVar("_Result")
 

@@ -10,9 +10,8 @@ from typing import Protocol
 
 from ...domain.address import quote
 from ...domain.errors import InvalidSpec, ProviderError, SourcePosition
+from ...domain.provider_sources import DEFAULT_HOST, PUBLIC_HOSTS
 from ...domain.versions import Constraint, in_order
-
-PUBLIC_HOSTS = ("registry.opentofu.org", "registry.terraform.io")  # two names for the same providers
 
 _NAME = r"[a-z0-9](?:[a-z0-9_.-]{0,100}[a-z0-9])?"
 _SOURCE = re.compile(rf"({_NAME}(?::[0-9]{{1,5}})?)/({_NAME})/({_NAME})")
@@ -40,7 +39,7 @@ class ProviderName:
             raise InvalidSpec(
                 f"{quote(source)} is not a provider's address",
                 where=[position],
-                hint="It has the form HOST/NAMESPACE/TYPE, such as registry.opentofu.org/hashicorp/random.",
+                hint=f"It has the form HOST/NAMESPACE/TYPE, such as {DEFAULT_HOST}/hashicorp/random.",
             )
         return cls(*match.groups())
 

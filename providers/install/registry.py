@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
 from ...domain.progress import ProgressCallback
+from ...domain.provider_sources import DEFAULT_HOST
 from .cache import Shelf
 from .origin import Build, Unavailable, Untrusted, Wanted
 
 if TYPE_CHECKING:
     from .web import Web
 
-UNSIGNED_HOST = "registry.opentofu.org"  # lists providers whose authors gave it no key
+UNSIGNED_HOST = DEFAULT_HOST  # lists providers whose authors gave it no key
 
 _REFUSED = "Nothing was installed. Try again; if it persists, tell whoever publishes the provider."
 _SUM_LINE = re.compile(r"^([0-9a-f]{64}) [ *](\S+)\r?$", re.MULTILINE)

@@ -5,6 +5,7 @@ from pathlib import Path
 from ...domain.address import quote
 from ...domain.errors import ProviderError
 from ...domain.nodes import Requirement
+from ...domain.provider_sources import short_source
 from ...domain.versions import parse_constraint
 from ..install import Installed
 
@@ -16,7 +17,7 @@ _REST_VERSION = "1.0.0"
 
 def find_python_provider(requirement: Requirement, root: Path, *, is_pinned: bool) -> Installed | None:
     source, written = requirement.source, requirement.path
-    name = source.removeprefix("registry.opentofu.org/")
+    name = short_source(source)
     if written is not None:
         if not written.endswith(".py"):
             return None

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from markdown_it import MarkdownIt
-
 from support.tools import REPOSITORY
 
 _MARK = "@@ next step "
