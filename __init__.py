@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     )
     from .domain.progress import Progress
     from .domain.values import UNKNOWN
+    from .handlers.apply_result import ApplyFailed, ApplyResult
     from .handlers.approval import Declined
-    from .handlers.carrying_out import ApplyFailed, ApplyResult
     from .handlers.documents import to_document
     from .handlers.estate import Estate
     from .handlers.plan_result import PlanNotKnown, PlanResult, PlanRow
@@ -64,7 +64,8 @@ _HOMES = (
     "handlers.documents",
     "domain.diff",
     "handlers.plan_result",
-    "handlers.carrying_out",
+    "handlers.apply_result",
+    "handlers.approval",
 )
 
 

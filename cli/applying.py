@@ -2,10 +2,14 @@
 
 from collections.abc import Callable
 
-from ..handlers.carrying_out import ApplyFailed, ApplyResult
+from ..domain.errors import some_of
+from ..handlers.apply_result import ApplyFailed, ApplyResult
 from ..handlers.plan_result import PlanResult
-from .plan_text import applied_lines, plan_lines
-from .terminal import Terminal
+from .plan_text import output_line, plan_lines
+from .terminal import Lines, Terminal
+from .value_text import shown_value
+
+_MOST_NAMED = 12
 
 
 def run_approved(
@@ -31,8 +35,24 @@ def run_approved(
         terminal.warn(failed.result.warnings)
         for failure in failed.result.failures:
             terminal.error(failure.error)
-        terminal.print([*applied_lines(failed.result, name), failed.hint or ""])
+        terminal.print([*_applied_lines(failed.result, name), failed.hint or ""])
         return failed.exit_code
     terminal.warn(result.warnings)
-    terminal.result(result, lambda: applied_lines(result, name))
+    terminal.result(result, lambda: _applied_lines(result, name))
     return 2 if result.deferred else 0
+
+
+def _applied_lines(result: ApplyResult, name: str) -> Lines:
+    """`name` is the command's, capitalised. The line that sums it up comes last."""
+    if result.outputs and result.outcome == "succeeded":
+        yield from ("", "Outputs:")
+        yield from (output_line(address, shown_value(value)) for address, value in result.outputs.items())
+    for note in result.notes:
+        yield from ("", note)
+    if result.deferred:
+        yield from ("", f"Deferred, and left for the next plan: {', '.join(result.deferred)}")
+    if result.skipped:
+        yield from ("", f"Skipped: {some_of(result.skipped, _MOST_NAMED)}")
+    ending = {"succeeded": "complete!", "interrupted": "interrupted."}.get(result.outcome, "failed.")
+    counts = f"{result.added} added, {result.changed} changed, {result.destroyed} destroyed"
+    yield from ("", f"{name} {ending} Resources: {counts}. [txn {result.txn}]")

@@ -20,7 +20,7 @@ from .flags import (
 from .terminal import Lines
 
 if TYPE_CHECKING:
-    from ..handlers.carrying_out import ApplyResult
+    from ..handlers.apply_result import ApplyResult
 
 commands = Commands("Changing")
 

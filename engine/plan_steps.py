@@ -2,38 +2,31 @@
 
 import shlex
 from collections import ChainMap
-from collections.abc import Iterable
 from dataclasses import replace
 
 from ..domain.address import Address
 from ..domain.contract import changed_attributes
-from ..domain.current import Intent
 from ..domain.errors import ProviderError
 from ..domain.flags import write_only_paths
 from ..domain.nodes import Node
 from ..domain.objects import RemoteObject
 from ..domain.plans import Action, Change, Obstacle, PlanOptions, Reading, Reason
-from ..domain.records import Binding, Held, Record
-from ..domain.schema import Block, Family
+from ..domain.records import Binding, Record
+from ..domain.schema import Family
 from ..domain.values import UNKNOWN, is_known, same, value_at
 from ..providers.interface import CannotSay, ChangingDependency
 from .configuration import Configuration
-from .instances import Unstartable
-from .objects import NewerRecord, decide, import_object, read_data, read_object, same_build
+from .objects import decide, import_object, read_data, same_build
+from .reads import Reads
 from .run import Run
 
 
 class PlanSteps:
-    def __init__(self, run: Run, options: PlanOptions) -> None:
+    def __init__(self, run: Run, options: PlanOptions, reads: Reads) -> None:
         self.changes: dict[Address, Change] = {}  # of declared nodes
         self._run = run
         self._options = options
-        self._intents: dict[Address, list[Intent]] = {}
-
-    def heed(self, intents: Iterable[Intent]) -> None:
-        self._intents = {}
-        for intent in intents:
-            self._intents.setdefault(intent.address, []).append(intent)
+        self._reads = reads
 
     async def resource(self, node: Node, record: Record | None, *, moved: bool) -> Change:
         assert node.provider is not None
@@ -41,7 +34,7 @@ class PlanSteps:
         config = run.configuration(node)
         self._warn_of_stored_write_only(node, config)
         change = Change(address, "managed", node.type, Action.UNKNOWN, block=config.block)
-        change.obstacle = self.doubt(address)
+        change.obstacle = self._reads.doubt(address)
         if change.obstacle:
             return change
         binding = run.binding(node.provider.address, node.type)
@@ -60,19 +53,19 @@ class PlanSteps:
         if recorded and schema.heeds_dependencies:
             change.told = self._changing_dependencies(node)
         is_undisturbed = as_recorded and not reason and not change.told
-        if recorded and is_undisturbed and not self._must_read(address):
+        if recorded and is_undisturbed and not self._reads.must_read(address):
             binding = self._unconfirmed(recorded.binding, binding)
             change.prior = replace(recorded, binding=binding)
             change.reading = Reading(change.prior, was_read=False)
             return self._decided(change, Action.NOOP, binding, config, recorded.object, fingerprint)
         if recorded:
-            await self._read(change, recorded, None if other_kind else node)
+            await self._reads.read(change, recorded, None if other_kind else node)
             if change.prior and not (change.prior_provider or other_kind or run.context.capture):
                 other_kind = True
                 if not (reason or self._options.going_back):
                     change.obstacle = _elsewhere(address, node.provider.address)
         elif run.context.capture:
-            self._look_up(change, binding, config.block, None, config)
+            self._reads.look_up(change, binding, config.block, None, config)
             change.reading = change.reading if change.prior else None  # with no record, nothing is gone
         if change.obstacle:
             return change
@@ -83,7 +76,7 @@ class PlanSteps:
             try:
                 provider = await run.provider(node.provider.address, address)
             except ProviderError as error:
-                return self._not_known(change, error)
+                return self._reads.not_known(change, error)
             if not as_recorded:
                 await run.validate(provider, node, config)
             if record is None and node.import_id is not None:
@@ -97,11 +90,11 @@ class PlanSteps:
                     run, provider, node, binding, config, prior, must_replace=bool(reason), told=change.told
                 )
             except CannotSay as error:
-                return self._not_known(change, error)
+                return self._reads.not_known(change, error)
 
         action = Action.REPLACE if change.prior and starts_afresh else decision.action
         change.forcing = decision.forcing
-        if recorded and action is Action.NOOP and not self._must_read(address):
+        if recorded and action is Action.NOOP and not self._reads.must_read(address):
             binding = self._unconfirmed(recorded.binding, binding)
         if action is Action.REPLACE:
             change.reason = reason or self._who_forces(node, change)
@@ -127,7 +120,7 @@ class PlanSteps:
             return change
         if run.context.capture:
             binding = run.binding(node.provider.address, node.type)
-            self._look_up(change, binding, config.block, record and record.current, config)
+            self._reads.look_up(change, binding, config.block, record and record.current, config)
             if change.prior is None:
                 change.action = Action.UNKNOWN
                 change.obstacle = change.obstacle or Obstacle("the capture has it as absent")
@@ -136,7 +129,7 @@ class PlanSteps:
         try:
             change.action, change.planned = Action.NOOP, await read_data(run, node, config)
         except ProviderError as error:
-            self._not_known(change, error)
+            self._reads.not_known(change, error)
         return change
 
     async def import_alone(self, node: Node, import_id: str) -> Change:
@@ -161,9 +154,9 @@ class PlanSteps:
         recorded = record.deposed[deposed] if deposed else record.current
         assert recorded is not None
         change = Change(record.address, "managed", recorded.binding.type, Action.UNKNOWN, deposed)
-        change.obstacle = self.doubt(record.address)
+        change.obstacle = self._reads.doubt(record.address)
         if not change.obstacle:
-            await self._read(change, recorded, None)
+            await self._reads.read(change, recorded, None)
         if not change.obstacle:
             is_to_go = change.prior is not None and self._options.purpose != "drift"
             change.action = Action.DELETE if is_to_go else Action.NOOP
@@ -175,115 +168,12 @@ class PlanSteps:
                 )
         return change
 
-    def doubt(self, address: Address) -> Obstacle | None:
-        """Why an open intent keeps the address from being planned, if it does."""
-        for intent in self._intents.get(address, ()):
-            began = f"{intent.actor} began to {intent.operation} it in txn {intent.txn}"
-            if intent.holder == "running":
-                return Obstacle(f"{began}, which is still running", "Try again when it ends.", intent.txn)
-            if not intent.a_read_settles_it:
-                return Obstacle(
-                    f"in doubt: {began}, and no result was recorded",
-                    "See whether it exists, and settle it with `deed recover`.",
-                )
-        return None
-
-    def _must_read(self, address: Address) -> bool:
-        return address in self._intents or (self._options.refresh and address not in self._options.fresh)
-
-    async def _read(self, change: Change, recorded: Held, node: Node | None) -> None:
-        """Reads it as `node` declares it, or else as recorded. A failure becomes the row's obstacle."""
-        run, was = self._run, recorded.binding
-        subject = f"{change.address} {change.deposed}" if change.deposed else change.address
-        via = node.provider.address if node and node.provider else self._provider_for(was)
-        if run.context.capture:
-            binding = run.binding(via, node.type) if via and node else was
-            block = run.schema(binding.instance.source, Family.RESOURCE, binding.type).block
-            self._look_up(change, binding, block, recorded)
-            return
-        if via is None and was.withheld:
-            why = "its recorded configuration held an ephemeral value, which is not kept"
-            if not was.config:
-                why = "the state that it was imported from does not hold that configuration"
-            change.obstacle = Obstacle(
-                f"its provider {was.instance.address} is not configured by this spec, and {why}",
-                f"Declare the provider at {was.instance.address} until its resources are gone.",
-            )
-            return
-        try:
-            if via is None:
-                version = run.context.providers.schema(was.instance.source).version
-                binding, provider = replace(was, version=version), await run.recorded_provider(was, subject)
-            else:
-                binding = run.binding(via, node.type if node else was.type)
-                provider = await run.provider(via, subject)
-            schema = run.schema(binding.instance.source, Family.RESOURCE, binding.type)
-            reading = await read_object(
-                run, provider, subject, recorded, binding, schema, read=self._must_read(change.address)
-            )
-            may_be_elsewhere = reading.found is None and not same(binding.config, was.config)
-            if may_be_elsewhere and was.withheld and was.config:
-                change.obstacle = _maybe_elsewhere(change.address, binding.instance.address)
-                return
-            if may_be_elsewhere and not was.withheld:
-                # Other settings may only be looking in another place, so it is gone only if it is gone there.
-                via, provider = None, await run.recorded_provider(was, subject)
-                binding = replace(was, version=run.context.providers.schema(was.instance.source).version)
-                schema = run.schema(was.instance.source, Family.RESOURCE, was.type)
-                reading = await read_object(run, provider, subject, recorded, binding, schema, read=True)
-        except ProviderError as error:
-            self._not_known(change, error)
-            return
-        change.reading, change.prior, change.prior_provider = reading, reading.found, via
-        change.block = change.block or schema.block
-
-    def _look_up(
-        self,
-        change: Change,
-        binding: Binding,
-        block: Block,
-        recorded: Held | None,
-        config: Configuration | None = None,
-    ) -> None:
-        from .captured import reading_in
-
-        try:
-            change.reading = reading_in(self._run, change, binding, block, recorded, config)
-        except ProviderError as error:
-            self._not_known(change, error)
-        else:
-            change.prior, change.block = change.reading.found, change.block or block
-
     def _changing_dependencies(self, node: Node) -> tuple[ChangingDependency, ...]:
         return tuple(
             (address, other.type, other.action.value)
             for address in sorted(node.dependencies)
             if (other := self.changes.get(address)) and other.action in (Action.UPDATE, Action.REPLACE)
         )
-
-    def _provider_for(self, recorded: Binding) -> Address | None:
-        """The declared provider that is the recorded one: with the same settings, or at the same place."""
-        run = self._run
-        usable = {
-            address: instance
-            for address, instance in run.provider_instances().items()
-            if instance.source == recorded.instance.source and address not in run.waiting
-        }
-        placed = [
-            address for address, instance in usable.items() if instance.address == recorded.instance.address
-        ]
-        # An imported record with no settings would match any provider that has none.
-        for address in placed if recorded.withheld and not recorded.config else (*placed, *usable):
-            if same(run.binding(address, "").config, recorded.config):
-                return address
-        # An older spec's settings may point elsewhere than where a newer object is.
-        return placed[0] if placed and not self._options.going_back else None
-
-    def _not_known(self, change: Change, error: ProviderError) -> Change:
-        if isinstance(error, Unstartable | NewerRecord):
-            raise self._run.placed(error, change.address) from None
-        change.action, change.obstacle = Action.UNKNOWN, Obstacle.of(self._run.scrubbed(error))
-        return change
 
     def _decided(
         self,
@@ -362,14 +252,6 @@ def _elsewhere(address: Address, provider: Address) -> Obstacle:
     return Obstacle(
         f"{provider} does not find it with today's settings, and it still exists where it was made",
         f"Check those settings. To make it again in the new place, pass --replace {shlex.quote(address)}.",
-    )
-
-
-def _maybe_elsewhere(address: Address, provider: Address) -> Obstacle:
-    return Obstacle(
-        f"{provider} does not find it with today's settings, and those that it was made with cannot be tried:"
-        " they held an ephemeral value",
-        f"Check those settings. If it is gone, say so with `deed state rm {shlex.quote(address)}`.",
     )
 
 

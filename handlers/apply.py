@@ -3,15 +3,16 @@
 from dataclasses import replace
 
 from ..domain.errors import InvalidCommand, Refused
+from .apply_result import ApplyResult
 from .approval import Approval
-from .carrying_out import ApplyResult, carry_out
+from .carrying_out import carry_out
 from .command import Converging
 from .comparison import Comparison
-from .locking import waiting_for_locks
 from .moments import revision_of
 from .plan import working_target
 from .session import Session
 from .toolbox import Toolbox
+from .waiting import waiting_for_locks
 
 
 class Apply(Converging):

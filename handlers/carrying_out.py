@@ -1,11 +1,10 @@
 """From a plan to a closed transaction: approval, locks, the walk, and what is kept for replay."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..domain.address import Address
-from ..domain.errors import DeedError, Locked, ProviderLost, Refused, StalePlan
+from ..domain.errors import Locked, ProviderLost, Refused, StalePlan
 from ..domain.events import ChangesPlanned, Event, Outcome, Thawed
 from ..domain.history import revision_name
 from ..domain.locks import Claim
@@ -13,67 +12,15 @@ from ..domain.order import order_of
 from ..domain.plans import Action, Plan
 from ..domain.recording import Provenance, Recording
 from ..domain.secrets import masked
-from ..domain.values import Value
 from ..engine.applier import Applied, apply_plan
 from ..engine.loop import run_to_end
 from ..store.transaction import Transaction
 from .appending import Appender
+from .apply_result import ApplyFailed, ApplyResult, Failure
 from .approval import Approval, Declined, get_approval
 from .comparison import Comparison
 from .plan_result import PlanNotKnown, PlanResult
 from .policies import violation_events
-
-
-@dataclass(frozen=True, slots=True)
-class Failure:
-    address: Address
-    error: DeedError
-    in_doubt: bool
-
-
-@dataclass(frozen=True, slots=True)
-class ApplyResult:
-    txn: str
-    outcome: Outcome
-    revision: str | None  # None if no record or output changed
-    added: int
-    changed: int
-    destroyed: int
-    plan: PlanResult
-    outputs: dict[Address, Value] = field(default_factory=dict)
-    failures: tuple[Failure, ...] = ()
-    skipped: tuple[Address, ...] = ()
-    warnings: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    deferred: tuple[Address, ...] = ()  # what a saved plan left for the next one
-
-    def followed_by(self, later: "ApplyResult") -> "ApplyResult":
-        """Two rounds, as one result."""
-        return replace(
-            later,
-            revision=later.revision or self.revision,
-            added=self.added + later.added,
-            changed=self.changed + later.changed,
-            destroyed=self.destroyed + later.destroyed,
-            warnings=self.warnings + later.warnings,
-        )
-
-
-class ApplyFailed(DeedError):
-    """Some of a plan was not carried out. `result` says what was, and all of that is recorded."""
-
-    kind = "apply_failed"
-
-    def __init__(self, result: ApplyResult) -> None:
-        failed, skipped = len(result.failures), len(result.skipped)
-        what = f"{failed} failed, {skipped} skipped"
-        super().__init__(
-            f"interrupted: {what}" if result.outcome == "interrupted" else f"the apply is incomplete: {what}",
-            hint="What succeeded is recorded. Run the command again to carry on.",
-        )
-        self.result = result
-        if failed and all(isinstance(failure.error, StalePlan) for failure in result.failures):
-            self.exit_code = StalePlan.exit_code
 
 
 def carry_out(

@@ -21,7 +21,8 @@ from ..store.blobs import Blobs
 from ..store.store import Store
 from ..store.transaction import PlannedAt, Transaction
 from .command import PlanningCommand
-from .plan_result import PlanResult, plan_result
+from .describing import describe_plan
+from .plan_result import PlanResult
 from .policies import judge, policies_in, read_policy_files
 from .session import Session
 from .superseding import redone_rollbacks
@@ -124,7 +125,7 @@ class Comparison:
 
     def result(self, txn: str | None = None) -> PlanResult:
         redone = redone_rollbacks(self.store, self.plan) if self.store and self.target.snapshot else ()
-        result = plan_result(
+        result = describe_plan(
             self.plan,
             self.current,
             self.session,
@@ -137,7 +138,7 @@ class Comparison:
             result = replace(result, against="recorded")
         policies = [*self.target.declaration.policies, *policies_in(self.policy_texts)]
         return (
-            replace(result, violations=judge(policies, self.plan, result, self.session.git[0]))
+            replace(result, violations=judge(policies, self.plan, result, self.session.caller.git.commit))
             if policies
             else result
         )
@@ -166,7 +167,10 @@ class Comparison:
         tags = [name for name in sorted({*now.tags, *then.tags}) if now.tags.get(name) != then.tags.get(name)]
         variables = [name for name in sorted(now.env) if then.env.get(name, now.env[name]) != now.env[name]]
         return [
-            *(f"the tag {name} {_how(name in then.tags, name in now.tags)} the last apply" for name in tags),
+            *(
+                f"the tag {name} {_tag_difference(name in then.tags, name in now.tags)} the last apply"
+                for name in tags
+            ),
             *(f"the variable {name} differs from the last apply" for name in variables),
         ]
 
@@ -197,11 +201,7 @@ def _unread_drift(plan: Plan, current: Current) -> list[str]:
     ]
 
 
-def _how(was_set: bool, is_set: bool) -> str:
-    return (
-        "differs from"
-        if was_set and is_set
-        else "is not set, and was at"
-        if was_set
-        else "is set, and was not at"
-    )
+def _tag_difference(was_set: bool, is_set: bool) -> str:
+    if was_set and is_set:
+        return "differs from"
+    return "is not set, and was at" if was_set else "is set, and was not at"

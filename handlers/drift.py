@@ -16,8 +16,9 @@ from .comparison import Comparison
 from .plan import recorded_plan
 from .plan_result import PlanResult
 from .session import Session
-from .target import NOTHING_DECLARED, Target, has_spec, load_working_spec
+from .target import NOTHING_DECLARED, Target
 from .toolbox import Toolbox
+from .working_spec import has_spec, load_working_spec
 
 
 class Drift(PlanningCommand, SpecInputs):

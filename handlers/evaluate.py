@@ -5,8 +5,8 @@ from .command import Command, SpecInputs
 from .comparison import current_side
 from .evaluated import Evaluated
 from .session import Session
-from .target import load_working_spec
 from .toolbox import Toolbox
+from .working_spec import load_working_spec
 
 
 class Evaluate(Command, SpecInputs):

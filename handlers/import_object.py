@@ -27,8 +27,9 @@ from .generating import generate
 from .plan_result import PlanResult
 from .session import Session
 from .taking_in import Intake, TakingIn, declared_resources
-from .target import Target, load_working_spec
+from .target import Target
 from .toolbox import Toolbox
+from .working_spec import load_working_spec
 
 
 class Import(TakingIn):

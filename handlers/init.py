@@ -12,8 +12,8 @@ from ..domain.schema import Family, ProviderSchema
 from ..store.log import Log
 from .command import Command, SpecInputs
 from .session import Session
-from .target import has_spec, working_snapshot
 from .toolbox import Toolbox
+from .working_spec import has_spec, working_snapshot
 
 _MODULE_FILE = "cue.mod/module.cue"
 _BUILTIN_DIRECTORY = "cue.mod/gen/pravo.dev/pravo"

@@ -50,7 +50,7 @@ def show_keys(session: Session, txn: str | None = None) -> Keys:
         store.keyring.file.name if store else None,
         store is not None and store.keyring.is_wrapped,
         session.actor,
-        session.signer.public_key,
+        session.caller.signer.public_key,
         txn,
     )
 

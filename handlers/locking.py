@@ -1,27 +1,21 @@
-"""`deed locks`, `lock` and `unlock`, and waiting for a lock."""
+"""`deed locks`, `lock` and `unlock`, and a plan's reservation."""
 
-import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from typing import TypeVar
+from datetime import UTC, datetime
 
 from pydantic import Field
 
 from ..domain.address import Address, is_within
-from ..domain.errors import InvalidCommand, Locked, NotFound, StalePlan, did_you_mean
+from ..domain.errors import InvalidCommand, Locked, NotFound, did_you_mean
 from ..domain.events import Event, Frozen, Thawed
 from ..domain.locks import OF_RUNNING, Lock
 from ..domain.times import parse_duration
 from ..store.store import Store
-from ..store.transaction import TransactionLost, closing_for_another
+from ..store.transaction import closing_for_another
 from .command import TypedAddress, WritingCommand
 from .session import Session
 from .state import no_record
-
-Result = TypeVar("Result")
-
-_POLL_SECONDS = 0.2
 
 
 class Freeze(WritingCommand):
@@ -93,7 +87,7 @@ def unlock(session: Session, command: Unlock) -> LocksChanged:
             )
         txn = session.transaction("unlock", command, store.position())
         for running in dict.fromkeys(lock.txn for lock in freed if lock.kind in OF_RUNNING):
-            store.commit([closing_for_another(store, running, "lost")], session.signer)
+            store.commit([closing_for_another(store, running, "lost")], session.caller.signer)
             store.catch_up()
         events = [
             Thawed(txn=txn.id, holder=lock.txn, address=lock.address, forced=lock in others) for lock in freed
@@ -116,40 +110,10 @@ def reservation(
     )
 
 
-def waiting_for_locks(
-    session: Session, timeout: str | None, attempt: Callable[[], Result], *, plans_again: bool = True
-) -> Result:
-    """Makes the attempt again, plan and all, each time the locks change, until the time is up."""
-    deadline = time.monotonic() + (_duration(timeout).total_seconds() if timeout else 0)
-    while True:
-        try:
-            return attempt()
-        except (Locked, StalePlan) as obstacle:
-            is_final = isinstance(obstacle, TransactionLost) or (
-                isinstance(obstacle, StalePlan) and not plans_again
-            )
-            if is_final or time.monotonic() >= deadline:
-                raise
-            session.note(f"Waiting, and then trying again: {obstacle.what}")
-            while isinstance(obstacle, Locked) and _is_held(session, obstacle.holder):
-                if time.monotonic() >= deadline:
-                    raise
-                time.sleep(_POLL_SECONDS)
-            session.started_at = datetime.now(UTC)
-
-
-def _is_held(session: Session, holder: str | None) -> bool:
-    return any(lock.txn == holder for lock in session.writing().locks(datetime.now(UTC)))
-
-
 def _touching(store: Store, addresses: Collection[Address]) -> Iterator[Lock]:
     for lock in store.locks(datetime.now(UTC)):
         if any(is_within(lock.address, each) or is_within(each, lock.address) for each in addresses):
             yield lock
-
-
-def _duration(text: str) -> timedelta:
-    return parse_duration(f"{text}s" if text.strip().isdigit() else text)
 
 
 def _until(duration: str | None) -> datetime | None:

@@ -11,8 +11,9 @@ from .overwriting import refuse_to_overwrite_another_kind
 from .plan_result import PlanResult
 from .policies import violation_events
 from .session import Session
-from .target import NOTHING_DECLARED, Target, has_spec, load_working_spec
+from .target import NOTHING_DECLARED, Target
 from .toolbox import Toolbox
+from .working_spec import has_spec, load_working_spec
 
 
 class MakePlan(Converging):

@@ -1,35 +1,19 @@
 """Judging a plan by `--policy` files and `#Policy` nodes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..domain.address import Address
-from ..domain.errors import DeedError, NotFound, Refused, SourcePosition
+from ..domain.errors import DeedError, NotFound, Refused
 from ..domain.events import Event, PolicyViolated
 from ..domain.limits import POLICY_FILE
 from ..domain.nodes import Policy
 from ..domain.plan_document import plan_document
 from ..domain.plans import WRITING, Plan
 from .documents import to_document
+from .plan_result import PlanResult, PolicyViolation
 from .text_files import read_text
-
-if TYPE_CHECKING:
-    from .plan_result import PlanResult
-
-
-@dataclass(frozen=True, slots=True)
-class PolicyViolation:
-    policy: str
-    description: str
-    address: Address | None  # None where the rule is about the plan as a whole
-    message: str
-    position: SourcePosition | None
-
-    def __str__(self) -> str:
-        about = f" ({self.description})" if self.description else ""
-        return f"policy {self.policy}{about} refuses {self.address or 'this plan'}: {self.message}"
 
 
 def read_policy_files(paths: Iterable[Path]) -> dict[str, str]:
@@ -50,7 +34,7 @@ def policies_in(texts: Mapping[str, str]) -> list[Policy]:
 
 
 def judge(
-    policies: Sequence[Policy], plan: Plan, result: "PlanResult", git_commit: str | None
+    policies: Sequence[Policy], plan: Plan, result: PlanResult, git_commit: str | None
 ) -> tuple[PolicyViolation, ...]:
     """Each policy judges alone. A plan that changes no resource is not judged."""
     if not policies or not any(change.action in WRITING or change.imported for change in plan.changes):
@@ -90,7 +74,7 @@ def refuse_violations(violations: Sequence[PolicyViolation]) -> None:
         )
 
 
-def violation_events(txn: str, result: "PlanResult") -> list[Event]:
+def violation_events(txn: str, result: PlanResult) -> list[Event]:
     return [
         PolicyViolated(txn=txn, policy=each.policy, address=each.address, payload={"error": each.message})
         for each in result.violations

@@ -82,8 +82,9 @@ def adopt(session: Session, command: Adopt) -> Receipt:
     from .approval import Approval
     from .carrying_out import carry_out
     from .comparison import Comparison
-    from .target import adoption_target, load_working_spec
+    from .target import adoption_target
     from .toolbox import Toolbox
+    from .working_spec import load_working_spec
 
     store, toolbox = session.writing(create=False), Toolbox(session)
     current, doubts = store.current(), _in_doubt(store)

@@ -9,18 +9,20 @@ from ..domain.errors import DeedError, NotFound, Refused
 from ..domain.plans import PlanOptions
 from ..store.blobs import Blobs
 from ..store.store import Store
+from .apply_result import ApplyResult
 from .approval import Approval
-from .carrying_out import ApplyResult, carry_out
+from .carrying_out import carry_out
 from .command import PlanningCommand, Selection, SpecInputs
 from .comparison import Comparison
 from .earlier_targets import EarlierTargets
-from .locking import waiting_for_locks
 from .moments import revision_of, transaction_of
 from .plan import recorded_plan
 from .plan_result import PlanResult
 from .session import Session
-from .target import Target, working_snapshot
+from .target import Target
 from .toolbox import Toolbox
+from .waiting import waiting_for_locks
+from .working_spec import working_snapshot
 
 
 class GoBack(PlanningCommand, Selection):

@@ -26,18 +26,21 @@ from ..providers.recorded import NoAnswer, OtherRequest, Player
 from ..store.past import Filter
 from ..store.store import Store
 from ..store.transaction import PlannedAt, Transaction, stale_error
+from .apply_result import ApplyResult
 from .approval import Approval
-from .carrying_out import ApplyResult, carry_out, planned_actions
+from .carrying_out import carry_out, planned_actions
 from .command import PlanningCommand
 from .comparison import Comparison
-from .locking import waiting_for_locks
+from .describing import describe_plan
 from .moments import revision_of
 from .plan_file import PlanHeader, SavedPlan, read_plan_file, write_plan_file
-from .plan_result import PlanResult, plan_result
+from .plan_result import PlanResult
 from .session import Session
 from .surroundings import RecordedSurroundings
-from .target import NOTHING_DECLARED, Target, has_spec
+from .target import NOTHING_DECLARED, Target
 from .toolbox import Toolbox
+from .waiting import waiting_for_locks
+from .working_spec import has_spec
 
 _PLAN_AGAIN = "Nothing was applied. Run `deed plan --out` again."
 # The events that show a row of each action to be done.
@@ -90,7 +93,9 @@ def show_saved(session: Session, path: Path, *, reveal: bool, store: Store | Non
     saved = read_plan_file(path, store)
     header, (plan, then, _) = saved.header, _made_again(session, store, saved)
     command = PlanningCommand(reason=header.reason, reveal_sensitive=reveal)
-    result = plan_result(plan, then, session, command, providers=header.providers, redoes=(), txn=header.txn)
+    result = describe_plan(
+        plan, then, session, command, providers=header.providers, redoes=(), txn=header.txn
+    )
     stale = tuple(error.what for error in _staleness(session, store, saved, plan, then))
     return replace(result, created=header.created, actor=header.actor, stale=stale)
 

@@ -9,8 +9,8 @@ from ..domain.provider_sources import full_source
 from ..domain.schema import Family
 from .command import Command, SpecInputs
 from .session import Session
-from .target import has_spec, working_snapshot
 from .toolbox import Toolbox
+from .working_spec import has_spec, working_snapshot
 
 
 class DescribeTypes(Command, SpecInputs):

@@ -1,32 +1,26 @@
-"""One command's hold on a project: its settings, its log, and who is asking."""
+"""One command's hold on a project's log: finding it, making it, and opening it to read or to write."""
 
-import getpass
 import os
 import secrets
-import socket
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..domain.diff import printable
 from ..domain.errors import BrokenLog, DeedError, Refused, StoreError
-from ..domain.events import Position, TransactionOpened
+from ..domain.events import Position
 from ..domain.progress import Progress, ProgressCallback
-from ..domain.release import VERSION
 from ..domain.trust import distrust
 from ..store.file_locks import locked
 from ..store.files import make_private_directory
 from ..store.heads import RememberedHead
 from ..store.log import Log
-from ..store.signing import Signer
 from ..store.spill import Spills
 from ..store.store import Store, create_estate
 from ..store.transaction import Transaction, close_abandoned
-from .command import WritingCommand, require_text
-from .git import git_state
+from .caller import Caller
+from .command import WritingCommand
 from .locating import Location, config_directory
 from .settings import FILE_NAME, read_settings, write_estate_id
 
@@ -47,8 +41,8 @@ class Session:
         if not root.is_dir():
             raise DeedError(f"{root} is not a directory", hint="Name the directory that holds the spec.")
         self.root = root
-        self.actor = actor or os.environ.get("DEED_ACTOR") or os_user()
-        require_text("actor", self.actor)
+        self.caller = Caller(root, actor)
+        self.actor = self.caller.actor
         self.progress: ProgressCallback = progress or (lambda progress: None)
         self.started_at = datetime.now(UTC)
         self.env = env or variables.get("DEED_ENV") or None
@@ -72,10 +66,6 @@ class Session:
     @property
     def estate_id(self) -> str | None:
         return self.location.binding.estate
-
-    @cached_property
-    def signer(self) -> Signer:
-        return Signer.load(self.actor, os.environ.get("DEED_SIGNING_KEY"), config_directory())
 
     @property
     def spills(self) -> Spills:
@@ -120,7 +110,7 @@ class Session:
         store.catch_up()
         if store.present.open_transactions():
             with store.turn():
-                for dead in close_abandoned(store, self.signer):
+                for dead in close_abandoned(store, self.caller.signer):
                     self.note(f"Closed txn {dead.opened.txn} of {dead.opened.actor}, which shows no life.")
         take_in_spills(self, store)
         return store
@@ -166,7 +156,7 @@ class Session:
             estate = secrets.token_hex(12)
             backend = self.location.backend(estate)
             self._resources.callback(backend.close)
-            log = create_estate(backend, self.location.keyring(backend), self.signer, estate)
+            log = create_estate(backend, self.location.keyring(backend), self.caller.signer, estate)
             self.adopt_estate(log)
             return log
 
@@ -191,30 +181,8 @@ class Session:
         **fields: Any,
     ) -> Transaction:
         """Nothing is written until it is begun or recorded."""
-        commit, dirty = self.git
-        arguments = command.model_dump(mode="json", exclude_defaults=True, exclude={"reason", "meta"})
-        opened = TransactionOpened(
-            txn=new_transaction_id(),
-            kind=kind,
-            actor=self.actor,
-            os_user=printable(os_user()),
-            host=printable(socket.gethostname()),
-            reason=command.reason,
-            meta=command.meta,
-            git_commit=commit,
-            git_dirty=dirty,
-            deed_version=VERSION,
-            providers=dict(providers or {}),
-            started_at=self.started_at,
-            started_from=started_from,
-            payload={"arguments": arguments},
-            **fields,
-        )
-        return Transaction(self._writable or self.writing(), self.signer, opened)
-
-    @cached_property
-    def git(self) -> tuple[str | None, bool | None]:
-        return git_state(self.root)
+        opened = self.caller.opening(kind, command, self.started_at, started_from, providers or {}, **fields)
+        return Transaction(self._writable or self.writing(), self.caller.signer, opened)
 
     def _read_settings(self) -> None:
         self.settings = read_settings(self.root)
@@ -242,21 +210,12 @@ class Session:
                 )
 
     def _refuse_if_untrusted(self, link: int) -> None:
-        if problem := distrust(self.settings.trusted_signers, self.actor, self.signer.public_key, link):
+        if problem := distrust(
+            self.settings.trusted_signers, self.actor, self.caller.signer.public_key, link
+        ):
             raise Refused(
                 problem, hint=f"Nothing was written. Have it added to `trusted_signers` in {FILE_NAME}."
             )
-
-
-def new_transaction_id() -> str:
-    return secrets.token_hex(8)
-
-
-def os_user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return f"uid {os.getuid()}"
 
 
 def _remember_head(log: Log) -> None:

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from ..domain.address import Address
-from ..domain.errors import KeyUnavailable, Refused, some_of
+from ..domain.errors import KeyUnavailable, Refused
 from ..domain.events import RecordChanged
 from ..domain.history import Step, TransactionRow
 from ..domain.plans import WRITING, Plan
@@ -13,25 +12,7 @@ from ..domain.records import Record
 from ..domain.redo import redoes
 from ..store.past import Filter
 from ..store.store import Store
-
-
-@dataclass(frozen=True, slots=True)
-class Redo:
-    """A rollback or revert whose work a plan would undo."""
-
-    revision: str
-    kind: str
-    actor: str
-    reason: str | None
-    undid: tuple[str, ...]
-    addresses: tuple[Address, ...]
-
-    def __str__(self) -> str:
-        why = f" ({self.reason})" if self.reason else ""
-        some = some_of(self.addresses, 5)
-        return (
-            f"this plan would redo what {self.actor} undid with the {self.kind} {self.revision}{why}: {some}"
-        )
+from .plan_result import Redo
 
 
 def redone_rollbacks(store: Store, plan: Plan) -> tuple[Redo, ...]:

@@ -34,8 +34,9 @@ from .fitting import Fitted
 from .session import Session
 from .surroundings import LiveSurroundings
 from .taken_in import import_events, taken_in
-from .target import NOTHING_DECLARED, has_spec, load_working_spec
+from .target import NOTHING_DECLARED
 from .toolbox import Toolbox
+from .working_spec import has_spec, load_working_spec
 
 Result = TypeVar("Result")
 

@@ -12,8 +12,8 @@ from ..engine.loop import run_to_end
 from .command import Command, SpecInputs
 from .session import Session
 from .surroundings import LiveSurroundings
-from .target import load_working_spec
 from .toolbox import Toolbox
+from .working_spec import load_working_spec
 
 
 class Validate(Command, SpecInputs):

@@ -9,7 +9,7 @@ from .base import EstateBase, Planning, Running, RunningWithInputs
 
 if TYPE_CHECKING:
     from ...domain.diff import Diff
-    from ..carrying_out import ApplyResult
+    from ..apply_result import ApplyResult
     from ..plan_result import PlanResult
     from ..why import Explanation
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Unpack
 from .base import EstateBase, Selecting
 
 if TYPE_CHECKING:
+    from ..apply_result import ApplyResult
     from ..blame import BlameLine
-    from ..carrying_out import ApplyResult
     from ..checkout import CheckedOut
     from ..compare_revisions import RevisionDiff
     from ..plan_result import PlanResult

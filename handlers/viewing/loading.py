@@ -16,8 +16,8 @@ from ..command import SpecInputs
 from ..plan_file import SavedPlan, read_plan_file
 from ..saved_plans import show_saved
 from ..session import Session
-from ..target import working_snapshot
 from ..toolbox import Toolbox
+from ..working_spec import working_snapshot
 from .declared import Declared
 from .picture import Picture
 from .planned import Planned, sides, walked

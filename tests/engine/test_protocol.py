@@ -3,10 +3,9 @@
 import threading
 
 import pytest
-from deed import Estate
+from deed import ApplyFailed, Estate
 from deed.domain.errors import DeedError
 from deed.domain.values import UNKNOWN
-from deed.handlers.carrying_out import ApplyFailed
 from support.scripted import UNKNOWN_MARK, Scripted
 
 FIRST = "$lifecycle: create_before_destroy: true"
