@@ -146,10 +146,9 @@ class Run:
         except ProviderError as error:
             if error.kind != ProviderError.kind:
                 raise
-            hint = error.hint or f"`deed schema {node.type}` shows what it takes."
-            raise InvalidSpec(
-                f"{node.address}: {self.context.secrets.scrub(error.what)}", where=[node.position], hint=hint
-            ) from None
+            clean = self.scrubbed(error)
+            hint = clean.hint or f"`deed schema {node.type}` shows what it takes."
+            raise InvalidSpec(f"{node.address}: {clean.what}", where=[node.position], hint=hint) from None
 
     def _taped(self, provider: Provider, subject: str) -> Provider:
         tape = self.context.tape
@@ -216,13 +215,13 @@ class Run:
             f"{address}: {clean.what}",
             where=error.where or [node.position if node else None],
             excerpt=clean.excerpt,
-            hint=error.hint,
+            hint=clean.hint,
         )
 
     def scrubbed(self, error: DeedError) -> DeedError:
         scrub = self.context.secrets.scrub
-        excerpt = error.excerpt and scrub(error.excerpt)
-        return DeedError(scrub(error.what), where=error.where, excerpt=excerpt, hint=error.hint)
+        excerpt, hint = (text and scrub(text) for text in (error.excerpt, error.hint))
+        return DeedError(scrub(error.what), where=error.where, excerpt=excerpt, hint=hint)
 
 
 def broken_contract(binding: Binding, stage: str, problems: list[str]) -> ProviderError:

@@ -49,8 +49,7 @@ class Comparison:
     ) -> None:
         self.session, self.store, self.current = session, store, current
         self.toolbox, self.target, self.command = toolbox, target, command
-        self.surroundings = LiveSurroundings(session, target.variables)
-        self.surroundings.on_secret = toolbox.guard
+        self.surroundings = LiveSurroundings(session, toolbox, target.variables)
         self.recorder = Recorder()
         self.planned_at: PlannedAt | None = None  # where that is earlier than `current`
         self.policy_texts = read_policy_files(command.policies)

@@ -54,8 +54,11 @@ def go_back(session: Session, command: Rollback | Revert, approval: Approval) ->
     comparison, result = waiting_for_locks(session, command.lock_timeout, attempt)
     while comparison.plan.has_deferred and comparison.plan.has_work and isinstance(command, Rollback):
         session.note("Planning what had to wait for those changes.")
+        waiting_before = result.plan.deferred
         comparison, further = waiting_for_locks(session, command.lock_timeout, attempt)
         result = result.followed_by(further)
+        if result.plan.deferred == waiting_before:  # what it waits for changes in every round
+            break
     return replace(result, notes=_notes(session, comparison, result))
 
 

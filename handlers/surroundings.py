@@ -10,6 +10,7 @@ from ..domain.values import UNKNOWN, Attributes, Value
 from ..providers.recorded import NoAnswer
 from .session import Session
 from .settings import read_settings
+from .toolbox import Toolbox
 
 Variables = Callable[[Address], Mapping[str, str]]
 
@@ -17,11 +18,10 @@ Variables = Callable[[Address], Mapping[str, str]]
 class LiveSurroundings:
     """Notes what it is asked, for the log. With `variables`, those stand in for the environment."""
 
-    def __init__(self, session: Session, variables: Variables | None = None) -> None:
+    def __init__(self, session: Session, toolbox: Toolbox, variables: Variables | None = None) -> None:
         self.variables_read: dict[str, str] = {}
         self.outputs_read: dict[str, Attributes] = {}
-        self.on_secret: Callable[[list[str]], None] = lambda values: None
-        self._session = session
+        self._session, self._toolbox = session, toolbox
         self._variables = variables
 
     def variable(self, node: Address, name: str) -> str | None:
@@ -31,7 +31,7 @@ class LiveSurroundings:
         return value
 
     def secret_variable(self, name: str) -> Value:
-        self.on_secret([os.environ.get(name, "")])
+        self._toolbox.guard([os.environ.get(name, "")])
         return os.environ.get(name)
 
     def remote_outputs(self, state: Attributes) -> Attributes:

@@ -62,7 +62,7 @@ class Intake:
         self.new_providers: dict[Address, ProviderInstance] = {}
         self.context = Context(
             self.toolbox.providers,
-            LiveSurroundings(session),
+            LiveSurroundings(session, self.toolbox),
             session.progress,
             command.parallelism,
             self.toolbox.program_paths(),

@@ -34,7 +34,7 @@ def validate(session: Session, command: Validate) -> Validation:
     toolbox = Toolbox(session)
     snapshot, loaded = load_working_spec(session, command, toolbox)
     declaration = loaded.declaration
-    context = Context(toolbox.providers, LiveSurroundings(session), session.progress)
+    context = Context(toolbox.providers, LiveSurroundings(session, toolbox), session.progress)
     warnings = run_to_end(validator.validate(declaration, context), context.interruption, context.progress)
     kinds = [node.kind for node in declaration.nodes.values()]
     counts = [kinds.count(kind) for kind in (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.OUTPUT)]

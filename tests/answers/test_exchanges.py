@@ -141,6 +141,20 @@ def test_a_credential_may_be_part_of_a_setting(project, api, tape, monkeypatch, 
     assert ("carries a credential" in ran.err, tape.exists()) == (is_refused, not is_refused)
 
 
+@pytest.mark.parametrize("declared", [True, False])
+def test_an_import_records_no_secret_variable(project, api, tape, monkeypatch, declared):
+    monkeypatch.setenv("TENANT", "open/sesame")
+    tenant = 'tenant: pravo.#SecretEnv & {name: "TENANT"}\n'
+    api.write(tenant + thing("a") * declared, settings='headers: "X-Tenant-Version": tenant.value')
+    api.plant("/things", name="a", debug="open/sesame")
+    monkeypatch.setenv("DEED_RECORD", str(tape))
+    generating = [] if declared else ["--type", "rest_object", "--generate", "a.cue"]
+
+    ran = project.deed("import", "a", "/things/1", *generating)
+
+    assert "carries a credential" in ran.err and not tape.exists()
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [

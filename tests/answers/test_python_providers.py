@@ -211,3 +211,21 @@ def test_a_creation_that_fails_after_its_write_is_in_doubt(project, api, dock, t
     project.deed("apply", "--auto-approve", code=1)
 
     assert project.actions() == {"app": "unknown"} and len(api.objects) == 1
+
+
+@pytest.mark.parametrize(("method", "command"), [("read", "plan"), ("connect", "plan"), ("read", "import")])
+def test_a_secret_is_taken_out_of_a_providers_hint(project, dock, method, command):
+    dock('app: <network>{name: "app"}').apply()
+    failing = f"""
+from deed.providers.sdk import ProviderError
+def fail(self, *api):
+    raise ProviderError("refused", hint="Renew {TOKEN} soon.")
+{"Stored" if method == "read" else "Dock"}.{method} = fail
+"""
+    (project.root / "dock.py").write_text(DOCK + failing)
+    if command == "import":
+        project.estate.forget("app")
+
+    said = project.deed(command, *(["app", "1"] if command == "import" else []), code=1).text
+
+    assert "Renew (sensitive value) soon." in said and TOKEN not in said

@@ -373,3 +373,19 @@ def test_a_rename_after_a_rollback_does_not_let_the_bad_deploy_back(project):
 
     with pytest.raises(Refused, match="would redo"):
         project.apply(f"b: {file('a.txt', 'bad')}")
+
+
+def test_going_back_stops_when_a_further_round_gets_no_further(project, cloud):
+    cloud.write(f"web: {thing('web', 'size: 1')}\nif web.revision > 0 {{db: {thing('db')}}}")
+    revision = project.apply().revision
+    cloud.on("read", "web", "lie", times=None, size=2)  # so each plan updates it, and cannot know `revision`
+    rounds = []
+
+    def approve(plan):
+        rounds.append(plan.deferred)
+        return len(rounds) < 5
+
+    result = project.estate.rollback(revision, approve=approve)
+
+    assert rounds == [("the root",)] * 2
+    assert "could not be planned yet" in result.notes[0]

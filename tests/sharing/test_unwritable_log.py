@@ -2,6 +2,7 @@
 
 import pytest
 from deed import StoreError
+from deed.domain.events import Created
 from deed.store.backend import LogUnavailable
 from deed.store.log import Log
 from support.project import pet
@@ -78,3 +79,15 @@ def test_a_damaged_spill_file_is_refused_and_not_dropped(project, outage, monkey
     assert "is damaged" in project.deed("plan", code=1).err
     spill.unlink()
     assert [each.address for each in project.estate.in_doubt()] == ["a"]
+
+
+def test_results_that_a_newer_deed_spilt_are_refused_and_not_dropped(project, outage, monkeypatch):
+    monkeypatch.setenv("DEED_STORE_PATIENCE", "0s")
+    outage(99)
+    with monkeypatch.context() as newer:
+        newer.setattr(Created, "VERSION", 2)
+        project.write(CHAIN).deed("apply", "--auto-approve", code=1)
+    outage.end()
+
+    assert "holds results from a newer deed" in project.deed("plan", code=1).err
+    assert len(spills(project)) == 1
