@@ -25,7 +25,7 @@ def diff(session: Session, command: Converging) -> Diff:
     for waiting in result.deferred:
         session.note(f"{waiting} can be compared only after these changes are applied.")
     rows = [row for row in result.rows if row.action in _ACTIONS]
-    actions = {row.address: _ACTIONS[row.action] for row in rows if not row.deposed}
+    actions: dict[str, DiffAction] = {row.address: _ACTIONS[row.action] for row in rows if not row.deposed}
     return Diff.of((_resource(row, actions) for row in rows), unchanged=result.stats.unchanged)
 
 

@@ -9,7 +9,7 @@ from ..domain.errors import DeedError, StoreError, did_you_mean
 from ..store.backend import Backend
 from ..store.keyring import KeyFile, Keyring
 from ..store.sqlite import SQLiteBackend
-from .settings import FILE_NAME, Binding, Settings
+from .settings import FILE_NAME, EnvironmentSettings, Settings
 
 _POSTGRES = re.compile(r"postgres(ql)?://|(.*\s)?(host|hostaddr|dbname|user|password|service)\s*=", re.DOTALL)
 
@@ -17,14 +17,14 @@ _POSTGRES = re.compile(r"postgres(ql)?://|(.*\s)?(host|hostaddr|dbname|user|pass
 class Location:
     def __init__(self, root: Path, settings: Settings, env: str | None, variables: Mapping[str, str]) -> None:
         self.env = env
-        self.binding = _binding(settings, env)
+        self.settings = _own_settings(settings, env)
         self.private = root / ".deed" / "env" / env if env else root / ".deed"
         self._root = root
         self._variables = variables
 
     def backend(self, estate: str | None, *, untouched: bool = False) -> Backend:
         """A database holds each estate in a table of its own, so there the id is part of the address."""
-        named = self._variables.get("DEED_STORE") or self.binding.store
+        named = self._variables.get("DEED_STORE") or self.settings.store
         if named is None:
             return SQLiteBackend(self.private / "log.db", untouched=untouched)
         if _POSTGRES.match(named.strip()):
@@ -68,9 +68,9 @@ def config_directory() -> Path:
     return platformdirs.user_config_path("deed")
 
 
-def _binding(settings: Settings, env: str | None) -> Binding:
+def _own_settings(settings: Settings, env: str | None) -> EnvironmentSettings:
     if env is None and not settings.env:
-        return Binding(estate=settings.estate, store=settings.store)
+        return EnvironmentSettings(estate=settings.estate, store=settings.store)
     names = ", ".join(settings.env)
     if env is None:
         raise DeedError(
@@ -80,5 +80,5 @@ def _binding(settings: Settings, env: str | None) -> Binding:
     if env not in settings.env:
         hint = did_you_mean(env, settings.env) or (f"It has {names}." if names else f"Add [env.{env}] to it.")
         raise DeedError(f"{FILE_NAME} has no environment {env}", hint=hint)
-    binding = settings.env[env]
-    return binding.model_copy(update={"store": binding.store or settings.store})
+    own = settings.env[env]
+    return own.model_copy(update={"store": own.store or settings.store})

@@ -65,7 +65,7 @@ class Session:
 
     @property
     def estate_id(self) -> str | None:
-        return self.location.binding.estate
+        return self.location.settings.estate
 
     @property
     def spills(self) -> Spills:

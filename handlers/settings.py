@@ -31,7 +31,7 @@ class ScopeSettings(Model):
     filters: dict[str, dict[str, Any]] = {}
 
 
-class Binding(Model):
+class EnvironmentSettings(Model):
     """A log, and the tags that go with it."""
 
     estate: _EstateId | None = None
@@ -43,7 +43,7 @@ class Binding(Model):
 class Settings(Model):
     estate: _EstateId | None = None
     store: str | None = None
-    env: dict[_EnvironmentName, Binding] = {}
+    env: dict[_EnvironmentName, EnvironmentSettings] = {}
     scope: ScopeSettings | None = None
     provider_sources: tuple[str, ...] | None = None
     trusted_signers: tuple[TrustedSigner, ...] = ()
@@ -56,7 +56,7 @@ def read_settings(root: Path) -> Settings:
         problem = error.errors()[0]
         place, what, hint = ".".join(map(str, problem["loc"])), problem["msg"], None
         if problem["type"] == "extra_forbidden":
-            known = [*Settings.model_fields, *Binding.model_fields, *TrustedSigner.model_fields]
+            known = [*Settings.model_fields, *EnvironmentSettings.model_fields, *TrustedSigner.model_fields]
             known += ScopeSettings.model_fields
             what, hint = "no such setting", did_you_mean(str(problem["loc"][-1]), known)
         what = what.replace("a valid tuple", "a list")

@@ -76,13 +76,13 @@ class Toolbox(Mapping[str, Installed]):
         if record and serve:
             raise InvalidCommand("DEED_RECORD and DEED_FIXTURES are both set", hint="Unset one of them.")
 
-        from ..providers.exchanges import Fixtures, Recording
+        from ..providers.exchanges import ExchangeRecorder, Fixtures
         from ..providers.fixtures import ExchangingProviders
 
         if serve:
             session.note(f"Providers answer from {serve} (DEED_FIXTURES): nothing real is read or changed.")
             return ExchangingProviders(pool, Fixtures(Path(serve)))
-        recording = Recording(Path(record or "").absolute())
+        recording = ExchangeRecorder(Path(record or "").absolute())
         self.guard = recording.guard
         session.at_end(recording.write)
         return ExchangingProviders(pool, recording)

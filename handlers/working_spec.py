@@ -27,7 +27,7 @@ def working_snapshot(session: Session, inputs: SpecInputs) -> Snapshot:
     system = _system_tags(session) if inputs.system_tags else {}
     bound = {
         name: str(each).lower() if isinstance(each, bool) else str(each)
-        for name, each in session.location.binding.tags.items()
+        for name, each in session.location.settings.tags.items()
     }
     for name in bound.keys() & inputs.tags:
         if bound[name] != inputs.tags[name]:

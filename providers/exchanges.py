@@ -79,7 +79,7 @@ class Fixtures:
         return f"{self.name} holds no {'further ' * (request.key in self._waiting)}exchange for {request}"
 
 
-class Recording:
+class ExchangeRecorder:
     """Written once, at the end, when every credential is known and refusing can lose no result."""
 
     def __init__(self, path: Path) -> None:

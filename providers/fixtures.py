@@ -9,14 +9,14 @@ from ..domain.credentials import credentials_in
 from ..domain.errors import ProviderError
 from ..domain.schema import ProviderSchema
 from ..domain.values import UNKNOWN, Typed
-from .exchanges import Fixtures, Recording, Request, Response
+from .exchanges import ExchangeRecorder, Fixtures, Request, Response
 from .interface import Answer, Provider
 from .pool import ProviderPool
 from .recorded import RecordedProvider, RecordingProvider, Relay
 
 
 class ExchangingProviders:
-    def __init__(self, pool: ProviderPool, exchanges: Fixtures | Recording) -> None:
+    def __init__(self, pool: ProviderPool, exchanges: Fixtures | ExchangeRecorder) -> None:
         self._pool, self._exchanges = pool, exchanges
 
     def schema(self, source: str) -> ProviderSchema:
@@ -29,7 +29,7 @@ class ExchangingProviders:
             from .python.transports import FixtureTransport, RecordingTransport
 
             wiring = Wiring()
-            wiring.waits = isinstance(exchanges, Recording)
+            wiring.waits = isinstance(exchanges, ExchangeRecorder)
             wiring.transport = lambda: (
                 FixtureTransport(exchanges)
                 if isinstance(exchanges, Fixtures)
@@ -52,7 +52,7 @@ class _Instance(Relay):
     def __init__(
         self,
         inner: Provider,
-        exchanges: Fixtures | Recording,
+        exchanges: Fixtures | ExchangeRecorder,
         for_step: Callable[[str, Callable[[str], str]], Provider],
     ) -> None:
         self._inner, self._exchanges = inner, exchanges
@@ -66,7 +66,7 @@ class _Instance(Relay):
         return self._inner.schema
 
     async def _passing(self, method: str, *arguments: Any) -> Any:
-        if method == "configure" and isinstance(self._exchanges, Recording):
+        if method == "configure" and isinstance(self._exchanges, ExchangeRecorder):
             self._exchanges.guard(credentials_in(self.schema.configuration(), arguments[0]))
         return await getattr(self._inner, method)(*arguments)
 
@@ -75,11 +75,11 @@ class _Instance(Relay):
 
 
 class _Calls:
-    def __init__(self, source: str, exchanges: Fixtures | Recording) -> None:
+    def __init__(self, source: str, exchanges: Fixtures | ExchangeRecorder) -> None:
         self._path, self._exchanges = f"/{source.partition('/')[2]}", exchanges
 
     def keep(self, place: str, method: str, request: bytes, answer: Any) -> None:
-        assert isinstance(self._exchanges, Recording)
+        assert isinstance(self._exchanges, ExchangeRecorder)
         response = Response(status=500 if "raised" in answer else 200, body=_to_json(answer))
         self._exchanges.add(self._request(place, method, request), response)
 

@@ -26,7 +26,7 @@ def versions(session: Session, plan: Path | None, recorded: Recorded | None, key
     pins = [_content(session.root / name) for name in _LOCK_FILES]
     parts = {
         "state": log and log.head(),
-        "specification": (files, pins, session.location.binding.tags),
+        "specification": (files, pins, session.location.settings.tags),
         "plan": plan and _content(plan),
         "lock": (holders, ended),
     }

@@ -5,11 +5,11 @@ from typing import Any
 
 import httpx
 
-from ..exchanges import Fixtures, Recording, Request, Response
+from ..exchanges import ExchangeRecorder, Fixtures, Request, Response
 
 
 class RecordingTransport(httpx.BaseTransport):
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: ExchangeRecorder) -> None:
         self._recording = recording
         self._client = httpx.Client()  # a client, since a bare transport ignores the proxy settings
 

@@ -124,9 +124,9 @@ def test_the_recorder_refuses_a_credential_in_any_encoding(project, api, tape, m
 @pytest.mark.parametrize(
     ("user", "header", "is_refused"),
     [
-        ("bob:open%2Fsesame@", "", True),
+        ("ci:open%2Fsesame@", "", True),
         ("", '"X-Auth": "Token open/sesame"', True),
-        ("", f'"X-Auth": "Basic {base64.b64encode(b"bob:open/sesame").decode()}"', True),
+        ("", f'"X-Auth": "Basic {base64.b64encode(b"ci:open/sesame").decode()}"', True),
         ("", '"X-Api-Version": "1"', False),
     ],
 )

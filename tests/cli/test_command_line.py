@@ -31,12 +31,12 @@ def test_a_usage_error_is_1_and_in_json_a_document(project, arguments):
 
 def test_common_flags_go_before_or_after_the_command_with_one_dash_or_two(project):
     project.write(f"pet: {pet()}")
-    project.deed("--actor", "ann", "--reason=why not", "apply", "-auto-approve", code=0)
+    project.deed("--actor", "developer", "--reason=why not", "apply", "-auto-approve", code=0)
 
     (entry,) = project.deed("--json", "log", code=0).json
     shown = project.deed("state", "--json", "show", "pet", code=0).json
 
-    assert (entry["actor"], entry["reason"], entry["revision"]) == ("ann", "why not", "r1")
+    assert (entry["actor"], entry["reason"], entry["revision"]) == ("developer", "why not", "r1")
     assert (shown["address"], shown["type"], shown["revision"], shown["attributes"]["length"]) == (
         "pet",
         "random_pet",

@@ -18,13 +18,11 @@ def story(store, tmp_path_factory):
     """Read, and never written, by the tests that share it."""
     project = Project(tmp_path_factory.mktemp("story"))
     out = "\nsaid: pravo.#Output & {value: note.content}"
-    project.apply(note("one") + out, actor="alice", reason="first", meta={"pr": "1"})
+    project.apply(note("one") + out, actor="developer", reason="first", meta={"pr": "1"})
     project.estate.plan()
-    project.apply(
-        note("two") + out + f"\npet: {pet()}", actor="bob", reason='=cmd|"/c calc"!A1;+1\nr9 forged'
-    )
+    project.apply(note("two") + out + f"\npet: {pet()}", actor="ci", reason='=cmd|"/c calc"!A1;+1\nr9 forged')
     project.estate.move("note", "docs.note")
-    project.apply(f"docs: {note('two', '0600')}\npet: {pet()}", actor="carol")
+    project.apply(f"docs: {note('two', '0600')}\npet: {pet()}", actor="on-call")
     return project
 
 
@@ -36,11 +34,11 @@ def test_log_is_newest_first_with_the_promised_keys(story):
     entries = story.deed("log", "--json").json
 
     assert [(each["kind"], each["actor"], each["revision"], each["outcome"]) for each in entries] == [
-        ("apply", "carol", "r4", "succeeded"),
+        ("apply", "on-call", "r4", "succeeded"),
         ("move", "tester", "r3", "succeeded"),
-        ("apply", "bob", "r2", "succeeded"),
+        ("apply", "ci", "r2", "succeeded"),
         ("plan", "tester", None, "succeeded"),
-        ("apply", "alice", "r1", "succeeded"),
+        ("apply", "developer", "r1", "succeeded"),
     ]
     assert (entries[-1]["reason"], entries[-1]["meta"]) == ("first", {"pr": "1"})
 
@@ -48,7 +46,7 @@ def test_log_is_newest_first_with_the_promised_keys(story):
 def test_log_filters(story):
     log, second = story.estate.log, story.estate.show("r2").started_at.isoformat()
 
-    assert revisions(log(by="bob")) == ["r2"]
+    assert revisions(log(by="ci")) == ["r2"]
     assert revisions(log(kinds=["move", "plan"])) == ["r3", None]
     assert revisions(log(limit=2)) == ["r4", "r3"]
     assert revisions(log(since=second)) == ["r4", "r3", "r2"]
@@ -76,9 +74,9 @@ def test_blame_names_who_last_changed_each_attribute(story):
         path: (lines[path]["actor"], lines[path]["revision"])
         for path in ("filename", "content", "file_permission")
     } == {
-        "filename": ("alice", "r1"),
-        "content": ("bob", "r2"),
-        "file_permission": ("carol", "r4"),
+        "filename": ("developer", "r1"),
+        "content": ("ci", "r2"),
+        "file_permission": ("on-call", "r4"),
     }
     assert lines["content"]["txn"] == story.estate.show("r2").txn
 
@@ -92,7 +90,7 @@ def test_show_gives_each_change_with_its_values(story):
 
 
 def test_events_are_readable_and_their_payloads_are_not_shown(story):
-    events = story.estate.log(by="alice", events=True)[0].events
+    events = story.estate.log(by="developer", events=True)[0].events
 
     assert [events[0]["topic"], events[-1]["topic"]] == ["transaction.opened", "transaction.closed"]
     assert "note.txt" not in repr(events)
@@ -101,9 +99,7 @@ def test_events_are_readable_and_their_payloads_are_not_shown(story):
 def test_no_cell_becomes_a_formula_and_no_reason_becomes_a_row(story):
     rows = list(csv.DictReader(io.StringIO(story.deed("log", "--csv").out)))
 
-    assert {row["reason"] for row in rows if row["actor"] == "bob"} == {
-        "'=cmd|\"/c calc\"!A1;'+1\\nr9 forged"
-    }
+    assert {row["reason"] for row in rows if row["actor"] == "ci"} == {"'=cmd|\"/c calc\"!A1;'+1\\nr9 forged"}
     assert len(story.deed("log").out.splitlines()) == 5
 
 
@@ -152,15 +148,15 @@ def test_an_ambiguous_id_lists_those_that_it_starts(project, monkeypatch):
 
 
 def test_history_outlives_a_deletion_and_goes_on_where_the_address_is_declared_again(project):
-    project.apply(note("one"), actor="alice")
+    project.apply(note("one"), actor="developer")
     resource = project.estate.record("note").id
     project.apply("nothing: 1")
     assert {line.path: (line.actor, line.value) for line in project.estate.blame("note")}["content"] == (
-        "alice",
+        "developer",
         "one",
     )
 
-    project.apply(note("again"), actor="bob")
+    project.apply(note("again"), actor="ci")
 
     assert (project.estate.record("note").id, project.estate.record("note").revision) == (resource, 3)
     assert revisions(project.estate.log("note")) == ["r3", "r2", "r1"]
@@ -168,7 +164,7 @@ def test_history_outlives_a_deletion_and_goes_on_where_the_address_is_declared_a
 
 def test_blame_says_when_a_read_found_a_change_outside_deed(project, cloud):
     cloud.write('web: $s.#Resource.scripted_thing & {name: "web", size: 1}')
-    project.apply(actor="alice")
+    project.apply(actor="developer")
     cloud.edit("web", size=9, note="by hand")
 
     def outside():
@@ -176,10 +172,10 @@ def test_blame_says_when_a_read_found_a_change_outside_deed(project, cloud):
 
     project.estate.drift()
     assert outside() == {"size": 9, "note": "by hand"}
-    project.apply(actor="bob")
+    project.apply(actor="ci")
 
     assert outside() == {"note": "by hand"}
-    assert {line.path: line.actor for line in project.estate.blame("web")}["size"] == "bob"
+    assert {line.path: line.actor for line in project.estate.blame("web")}["size"] == "ci"
 
 
 def test_show_tells_what_failed_and_what_was_skipped(project):

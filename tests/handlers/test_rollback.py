@@ -269,11 +269,11 @@ def test_revert_undoes_a_partly_failed_transaction(project):
 
 def test_revert_names_what_conflicts(project):
     project.apply(f"a: {pet()}\nb: {pet()}")
-    project.apply(f"a: {pet('length: 1')}\nb: {pet()}\nc: {pet('prefix: b.id')}", actor="bob")
+    project.apply(f"a: {pet('length: 1')}\nb: {pet()}\nc: {pet('prefix: b.id')}", actor="ci")
 
     ran = project.deed("revert", "r1", "--auto-approve", code=5)
 
-    assert "a was changed again by bob in r2" in ran.err
+    assert "a was changed again by ci in r2" in ran.err
     assert "c depends on b, which would go" in ran.err
 
 

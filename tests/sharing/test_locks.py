@@ -19,13 +19,13 @@ def things(size):
 
 @pytest.fixture
 def busy(project, cloud):
-    """An apply of alice's that is in the middle of updating web."""
+    """A developer's apply that is in the middle of updating web."""
     cloud.write(things(1))
     project.apply()
     cloud.write(things(2))
     cloud.on("update", "web", "hang")
     with project.start(
-        "apply", "--auto-approve", "--only", "web", "--actor", "alice", "--reason", "resize"
+        "apply", "--auto-approve", "--only", "web", "--actor", "developer", "--reason", "resize"
     ) as applying:
         cloud.wait_for("update", "web")
         yield applying
@@ -43,7 +43,7 @@ def test_a_disjoint_apply_runs_meanwhile_and_an_overlap_is_told_who_holds_what(p
     overlap = project.deed("apply", "--auto-approve", code=4).err
     assert "net is locked" in project.deed("state", "rm", "net", code=4).err
 
-    assert all(part in overlap for part in ("web is locked by alice", "(resize), for "))
+    assert all(part in overlap for part in ("web is locked by developer", "(resize), for "))
     cloud.release()
     assert busy.wait() == 0
     assert [project.attributes(name, at="r2")["size"] for name in ("web", "db")] == [1, 2]
@@ -102,10 +102,10 @@ def test_a_plan_goes_stale_while_its_approver_thinks(project, meanwhile):
 
     def approve(plan):
         project.write(f"a: {pet()}\nb: {pet('prefix: a.id')}\nold: {pet()}\nnew: {pet('prefix: old.id')}")
-        project.apply(actor="bob", **({"only": ["a"], "replace": ["a"]} if "input" in meanwhile else {}))
+        project.apply(actor="ci", **({"only": ["a"], "replace": ["a"]} if "input" in meanwhile else {}))
         return True
 
-    with pytest.raises(StalePlan, match="by bob in r2"):
+    with pytest.raises(StalePlan, match="by ci in r2"):
         project.apply(approve=approve)
     assert "old" in project.addresses()
 
@@ -124,7 +124,7 @@ def test_a_freeze_outlives_its_process_and_stops_everyone(project):
     for command in (["apply", "--auto-approve"], ["destroy", "--auto-approve"], ["state", "mv", "data", "x"]):
         assert "data.db is frozen by tester" in project.deed(*command, "--actor", "tester", code=4).err
     project.apply(only=["web"])
-    project.deed("unlock", "data", "--actor", "bob", code=4)
+    project.deed("unlock", "data", "--actor", "ci", code=4)
     project.deed("unlock", "data", "--actor", "tester", code=0)
 
     assert project.apply().added == 1
@@ -142,10 +142,12 @@ def test_a_freeze_for_a_time_runs_out(project):
 
 
 def test_a_reservation_holds_what_the_plan_changes_for_its_owner(project):
-    project.write(f"a: {pet()}").deed("plan", "--reserve", "20m", "--actor", "alice", code=2)
+    project.write(f"a: {pet()}").deed("plan", "--reserve", "20m", "--actor", "developer", code=2)
 
-    assert "a is reserved by alice" in project.deed("apply", "--auto-approve", "--actor", "bob", code=4).err
-    project.apply(actor="alice")
+    assert (
+        "a is reserved by developer" in project.deed("apply", "--auto-approve", "--actor", "ci", code=4).err
+    )
+    project.apply(actor="developer")
 
     assert project.estate.locks() == []
 

@@ -25,16 +25,16 @@ def clone(project, where):
 
 def test_a_teammate_needs_only_the_repository_and_the_passphrase(project, tmp_path, monkeypatch):
     monkeypatch.setenv("DEED_PASSPHRASE", "correct horse")
-    project.apply(f"a: {pet()}", actor="alice")
+    project.apply(f"a: {pet()}", actor="developer")
     teammate = clone(project, tmp_path / "teammate")
 
     teammate.estate.rotate_key()
-    teammate.apply(replace=["a"], actor="bob")
+    teammate.apply(replace=["a"], actor="ci")
 
     assert project.attributes("a") == teammate.attributes("a")
     assert not project.has(".deed/key")
     monkeypatch.delenv("DEED_PASSPHRASE")
-    assert [each.actor for each in teammate.estate.log(kinds=["apply"])] == ["bob", "alice"]
+    assert [each.actor for each in teammate.estate.log(kinds=["apply"])] == ["ci", "developer"]
     with pytest.raises(KeyUnavailable, match="DEED_PASSPHRASE"):
         teammate.attributes("a")
 
@@ -89,7 +89,7 @@ def test_the_manuals_grants_let_a_user_apply_and_not_rewrite(project, postgres, 
 @pytest.mark.parametrize(
     "statement",
     [
-        "UPDATE EVENTS SET state = convert_to(replace(convert_from(state, 'UTF8'), 'tester', 'eve'), 'UTF8') WHERE topic = 'transaction.opened'",
+        "UPDATE EVENTS SET state = convert_to(replace(convert_from(state, 'UTF8'), 'tester', 'intruder'), 'UTF8') WHERE topic = 'transaction.opened'",
         "DELETE FROM EVENTS WHERE topic = 'resource.created'",
         "UPDATE EVENTS SET ROW = -1 WHERE topic = 'resource.created'",
         "INSERT INTO EVENTS SELECT 'txn:x', 1, topic, state FROM EVENTS WHERE topic = 'transaction.opened'",

@@ -63,7 +63,7 @@ def test_after_a_failure_it_carries_on(project, saved):
 def test_unrelated_work_leaves_it_valid(project, saved):
     project.apply(SPEC)
     project.estate.plan(out=saved, replace=["card"])
-    other = project.apply(replace=["other"], actor="bob") and project.attributes("other")
+    other = project.apply(replace=["other"], actor="ci") and project.attributes("other")
     project.estate.drift()
 
     project.deed("apply", saved, code=0)
@@ -75,8 +75,8 @@ def test_unrelated_work_leaves_it_valid(project, saved):
     ("cause", "said"),
     [
         ("a comment", "the spec has changed since this plan was made: main.cue"),
-        ("a record that it writes", "card was changed by bob in r2"),
-        ("a record that it reads", "pet was changed by bob in r2"),
+        ("a record that it writes", "card was changed by ci in r2"),
+        ("a record that it reads", "pet was changed by ci in r2"),
     ],
 )
 def test_it_goes_stale_before_any_change_and_says_why(project, saved, cause, said):
@@ -86,7 +86,7 @@ def test_it_goes_stale_before_any_change_and_says_why(project, saved, cause, sai
         project.write(SPEC + "// later")
     else:
         name = "card" if "writes" in cause else "pet"
-        project.apply(only=[name], replace=[name], actor="bob")
+        project.apply(only=[name], replace=[name], actor="ci")
     revision = project.estate.record("card").revision
 
     assert said in project.deed("apply", saved, code=3).err

@@ -17,8 +17,8 @@ OPENED = "(SELECT max(rowid) FROM stored_events WHERE topic = 'transaction.opene
 CREATED = "(SELECT min(rowid) FROM stored_events WHERE topic = 'resource.created')"
 LINK = "originator_id = 'chain' AND originator_version = 3"
 TAMPERING = {
-    "edited": f"UPDATE stored_events SET state = CAST(replace(state, 'bob', 'eve') AS BLOB) WHERE rowid = {OPENED}",
-    "edited into text": f"UPDATE stored_events SET state = replace(state, 'bob', 'eve') WHERE rowid = {OPENED}",
+    "edited": f"UPDATE stored_events SET state = CAST(replace(state, 'release-bot', 'intruder') AS BLOB) WHERE rowid = {OPENED}",
+    "edited into text": f"UPDATE stored_events SET state = replace(state, 'release-bot', 'intruder') WHERE rowid = {OPENED}",
     "emptied": f"UPDATE stored_events SET state = NULL WHERE rowid = {CREATED}",
     "given another topic": f"UPDATE stored_events SET topic = 'resource.blessed' WHERE rowid = {CREATED}",
     "renumbered": f"UPDATE stored_events SET originator_version = 99 WHERE rowid = {CREATED}",
@@ -30,7 +30,7 @@ TAMPERING = {
     "inserted within": "UPDATE stored_events SET rowid = rowid * 1000;"
     " INSERT INTO stored_events (rowid, originator_id, originator_version, topic, state)"
     " SELECT 3500, 'txn:x', 1, topic, state FROM stored_events WHERE rowid = 3000",
-    "a link edited": f"UPDATE stored_events SET state = CAST(replace(state, 'alice', 'eve') AS BLOB) WHERE {LINK}",
+    "a link edited": f"UPDATE stored_events SET state = CAST(replace(state, 'developer', 'intruder') AS BLOB) WHERE {LINK}",
     "a link removed": f"DELETE FROM stored_events WHERE {LINK}",
     "a signature replaced": "UPDATE stored_events SET state = CAST(json_set(CAST(state AS TEXT), '$.signature',"
     f" '{'A' * 86}==') AS BLOB) WHERE {LINK}",
@@ -46,8 +46,8 @@ TAMPERING = {
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("original"))
-    project.apply(f"pet: {pet()}", actor="alice")
-    project.apply(f"pet: {pet('length: 3')}", actor="bob")
+    project.apply(f"pet: {pet()}", actor="developer")
+    project.apply(f"pet: {pet('length: 3')}", actor="release-bot")
     return project
 
 
@@ -131,18 +131,18 @@ def trust(project, *signers):
 
 def test_trusted_signers_bind_keys_to_actors(project, monkeypatch):
     key, links = project.estate.keys().signing_key, project.estate.verify().link
-    alice, bob = {"actor": "alice", "key": key}, {"actor": "bob", "key": key}
+    developer, bot = {"actor": "developer", "key": key}, {"actor": "release-bot", "key": key}
 
-    trust(project, alice)
-    assert "not for bob" in project.deed("verify", code=7).err
-    trust(project, alice, bob | {"retired_after": links})
-    for actor, why in (("bob", "retired"), ("eve", "not for eve")):
+    trust(project, developer)
+    assert "not for release-bot" in project.deed("verify", code=7).err
+    trust(project, developer, bot | {"retired_after": links})
+    for actor, why in (("release-bot", "retired"), ("intruder", "not for intruder")):
         with pytest.raises(Refused, match=why):
             Estate(project.root, actor=actor).plan()
     assert project.estate.verify().link == links
-    Estate(project.root, actor="alice").plan()
+    Estate(project.root, actor="developer").plan()
     monkeypatch.setenv("DEED_SIGNING_KEY", "A" * 43 + "=")
     with pytest.raises(Refused, match="not among the trusted"):
-        Estate(project.root, actor="alice").plan()
+        Estate(project.root, actor="developer").plan()
 
     assert project.estate.verify().link == links + 1
