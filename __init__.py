@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     )
     from .domain.progress import Progress
     from .domain.values import UNKNOWN
-    from .handlers.apply_result import ApplyFailed, ApplyResult
-    from .handlers.approval import Declined
+    from .handlers.applying.apply_result import ApplyFailed, ApplyResult
+    from .handlers.applying.approval import Declined
     from .handlers.documents import to_document
     from .handlers.estate import Estate
-    from .handlers.plan_result import PlanNotKnown, PlanResult, PlanRow
+    from .handlers.planning.plan_result import PlanNotKnown, PlanResult, PlanRow
 
 __all__ = [
     "UNKNOWN",
@@ -63,9 +63,9 @@ _HOMES = (
     "handlers.estate",
     "handlers.documents",
     "domain.diff",
-    "handlers.plan_result",
-    "handlers.apply_result",
-    "handlers.approval",
+    "handlers.planning.plan_result",
+    "handlers.applying.apply_result",
+    "handlers.applying.approval",
 )
 
 

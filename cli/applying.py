@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from ..domain.errors import some_of
-from ..handlers.apply_result import ApplyFailed, ApplyResult
-from ..handlers.plan_result import PlanResult
+from ..handlers.applying.apply_result import ApplyFailed, ApplyResult
+from ..handlers.planning.plan_result import PlanResult
 from .plan_text import output_line, plan_lines
 from .terminal import Lines, Terminal
 from .value_text import shown_value

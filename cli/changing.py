@@ -20,7 +20,7 @@ from .flags import (
 from .terminal import Lines
 
 if TYPE_CHECKING:
-    from ..handlers.apply_result import ApplyResult
+    from ..handlers.applying.apply_result import ApplyResult
 
 commands = Commands("Changing")
 

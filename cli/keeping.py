@@ -14,7 +14,7 @@ from .flags import AutoApprove, NoteFlags
 from .terminal import Lines, counted, table
 
 if TYPE_CHECKING:
-    from ..handlers.key import Erasure, Keys
+    from ..handlers.keeping.key import Erasure, Keys
 
 commands = Commands("Keeping")
 

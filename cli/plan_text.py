@@ -8,7 +8,7 @@ from ..domain.diff import (
 )
 from ..domain.errors import Refused
 from ..domain.times import age
-from ..handlers.plan_result import OutputRow, PlanResult, PlanRow
+from ..handlers.planning.plan_result import OutputRow, PlanResult, PlanRow
 from .row_text import comment_line, drifted_row_lines, row_lines
 from .terminal import Lines, Terminal, counted
 from .value_text import shown_value

@@ -14,7 +14,7 @@ from .terminal import Lines, counted, table
 
 if TYPE_CHECKING:
     from ..domain.locks import Lock
-    from ..handlers.recover import InDoubt
+    from ..handlers.sharing.recover import InDoubt
 
 commands = Commands("Sharing")
 

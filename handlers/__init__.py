@@ -1,1 +1,1 @@
-"""One file per command: a command in, events appended, a result out."""
+"""A command in, events appended, a result out. Commands are grouped as in `estate/` and in `cli/`."""

@@ -22,8 +22,8 @@ from deed.domain.schema import BOOL, DYNAMIC, NUMBER, STRING, Attribute, Block, 
 from deed.domain.shapes import implied_type
 from deed.domain.values import UNKNOWN, Typed
 from deed.domain.versions import in_order, parse_constraint, parse_version
-from deed.handlers.plan_file import PlanHeader, read_plan_file
-from deed.handlers.session import Session
+from deed.handlers.planning.plan_file import PlanHeader, read_plan_file
+from deed.handlers.project.session import Session
 from deed.providers.plugin.wire import Codec, Malformed
 from deed.spec.cue import export_json, limits
 from deed.spec.cue.calls import Function

@@ -14,7 +14,7 @@ import typer
 from deed.cli.main import all_commands
 from deed.cli.terminal import Terminal
 from deed.domain.events import EVENT_TYPES
-from deed.handlers.settings import Settings
+from deed.handlers.project.settings import Settings
 
 MODULES = ("deed", "deed.highlight", "deed.providers.sdk", "deed.spec.cue")
 

@@ -7,10 +7,10 @@ import tomllib
 
 import pytest
 from deed.domain.errors import DeedError
-from deed.handlers.capture_file import read_capture
-from deed.handlers.lockfile import read_pins
-from deed.handlers.policies import read_policy_files
-from deed.handlers.settings import read_settings, write_estate_id
+from deed.handlers.planning.capture_file import read_capture
+from deed.handlers.planning.policies import read_policy_files
+from deed.handlers.project.lockfile import read_pins
+from deed.handlers.project.settings import read_settings, write_estate_id
 from deed.highlight.theme_file import load_theme
 from deed.spec import read_files
 from deed.spec.cue import export_json

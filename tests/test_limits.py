@@ -14,8 +14,10 @@ from deed.domain.saved_text import bytes_within
 from deed.domain.schema import DYNAMIC
 from deed.domain.values import untyped
 from deed.domain.versions import parse_constraint, parse_version
-from deed.handlers import capture_file, lockfile, plan_file, terraform_files
-from deed.handlers.settings import read_settings
+from deed.handlers.planning import capture_file, plan_file
+from deed.handlers.project import lockfile
+from deed.handlers.project.settings import read_settings
+from deed.handlers.terraform import state_files
 from deed.highlight import theme_file
 from deed.providers import exchanges
 from deed.providers.install import archive, web
@@ -38,7 +40,7 @@ IN_THE_CODE = {
     "A saved plan": limits.PLAN_FILE.size,
     "A capture": limits.CAPTURE_FILE.size,
     "Values in a capture, with its aliases spelt out": limits.CAPTURE_VALUES,
-    "A Terraform state": terraform_files._LARGEST_MEBIBYTES * MIB,
+    "A Terraform state": state_files._LARGEST_MEBIBYTES * MIB,
     "A theme": limits.THEME_FILE.size,
     "Themes that include one another": theme_file._LONGEST_CHAIN,
     "A registry's answer": web._MAX_DOCUMENT_BYTES,

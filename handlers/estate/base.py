@@ -10,7 +10,7 @@ from ...domain.errors import DeedError, InvalidCommand
 from ...domain.progress import ProgressCallback
 
 if TYPE_CHECKING:
-    from ..session import Session
+    from ..project.session import Session
 
 
 class Revealing(TypedDict, total=False):
@@ -79,7 +79,7 @@ class EstateBase:
     def _session(self) -> Iterator["Session"]:
         from pydantic import ValidationError
 
-        from ..session import Session
+        from ..project.session import Session
 
         try:
             with Session(self.path, env=self.env, actor=self._actor, progress=self._progress) as session:

@@ -9,9 +9,9 @@ from .base import EstateBase, Planning, Running, RunningWithInputs
 
 if TYPE_CHECKING:
     from ...domain.diff import Diff
-    from ..apply_result import ApplyResult
-    from ..plan_result import PlanResult
-    from ..why import Explanation
+    from ..applying.apply_result import ApplyResult
+    from ..changing.why import Explanation
+    from ..planning.plan_result import PlanResult
 
 
 class ChangingMethods(EstateBase):
@@ -30,7 +30,7 @@ class ChangingMethods(EstateBase):
         `out` saves it, if it could be applied. `reserve` keeps others from what it changes, for so long.
         `capture` writes what it read, for a plan with `against="recorded"`.
         """
-        from ..plan import MakePlan, plan
+        from ..changing.plan import MakePlan, plan
 
         with self._session() as session:
             return plan(
@@ -41,7 +41,7 @@ class ChangingMethods(EstateBase):
             )
 
     def saved_plan(self, file: str | os.PathLike[str], *, reveal_sensitive: bool = False) -> "PlanResult":
-        from ..saved_plans import show_saved
+        from ..changing.saved_plans import show_saved
 
         with self._session() as session:
             return show_saved(session, Path(file), reveal=reveal_sensitive)
@@ -56,8 +56,8 @@ class ChangingMethods(EstateBase):
         **options: Unpack[Running],
     ) -> "ApplyResult":
         """Carries out what is left of a saved plan, or raises `StalePlan` before any change."""
-        from ..approval import Approval
-        from ..saved_plans import ApplySaved, apply_saved
+        from ..applying.approval import Approval
+        from ..changing.saved_plans import ApplySaved, apply_saved
 
         with self._session() as session:
             return apply_saved(
@@ -66,15 +66,15 @@ class ChangingMethods(EstateBase):
 
     def diff(self, *, destroy: bool = False, **options: Unpack[Planning]) -> "Diff":
         """The changes alone. It writes nothing, and fails where an apply would."""
+        from ..changing.diff import diff
         from ..command import Converging
-        from ..diff import diff
 
         with self._session() as session:
             return diff(session, Converging.of(options, destroy=destroy))
 
     def why(self, *addresses: str, **options: Unpack[Planning]) -> "list[Explanation]":
         """What an apply would do with each address, for what reasons, and what depends on it."""
-        from ..why import Why, why
+        from ..changing.why import Why, why
 
         with self._session() as session:
             return why(session, Why.of(options, addresses=addresses))
@@ -91,8 +91,8 @@ class ChangingMethods(EstateBase):
 
         Raises `ApplyFailed`, with the result so far, if any step fails.
         """
-        from ..apply import Apply, apply
-        from ..approval import Approval
+        from ..applying.approval import Approval
+        from ..changing.apply import Apply, apply
 
         with self._session() as session:
             return apply(session, Apply.of(options, supersede=supersede), Approval(review, approve))
@@ -105,8 +105,8 @@ class ChangingMethods(EstateBase):
         **options: Unpack[Planning],
     ) -> "ApplyResult":
         """Deletes every recorded object, dependents first."""
-        from ..apply import Apply, apply
-        from ..approval import Approval
+        from ..applying.approval import Approval
+        from ..changing.apply import Apply, apply
 
         with self._session() as session:
             return apply(session, Apply.of(options, destroy=True), Approval(review, approve))
@@ -121,7 +121,7 @@ class ChangingMethods(EstateBase):
         **options: Unpack[RunningWithInputs],
     ) -> "PlanResult":
         """Reads every record through its provider, and appends what differs."""
-        from ..drift import Drift, drift
+        from ..changing.drift import Drift, drift
 
         with self._session() as session:
             return drift(session, Drift.of(options, only=only, due=due, limit=limit, webhook=webhook))

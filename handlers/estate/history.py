@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Unpack
 from .base import EstateBase, Selecting
 
 if TYPE_CHECKING:
-    from ..apply_result import ApplyResult
-    from ..blame import BlameLine
-    from ..checkout import CheckedOut
-    from ..compare_revisions import RevisionDiff
-    from ..plan_result import PlanResult
-    from ..replay import ReplayResult
-    from ..transaction_view import TransactionView
+    from ..applying.apply_result import ApplyResult
+    from ..history.blame import BlameLine
+    from ..history.checkout import CheckedOut
+    from ..history.compare_revisions import RevisionDiff
+    from ..history.replay import ReplayResult
+    from ..history.transaction_view import TransactionView
+    from ..planning.plan_result import PlanResult
 
 
 class HistoryMethods(EstateBase):
@@ -31,7 +31,7 @@ class HistoryMethods(EstateBase):
         reveal_sensitive: bool = False,
     ) -> "list[TransactionView]":
         """Transactions, newest first. An address is followed across replacement, moves and deletion."""
-        from ..log import ListTransactions, list_transactions
+        from ..history.log import ListTransactions, list_transactions
 
         wanted = {
             "address": address,
@@ -49,13 +49,13 @@ class HistoryMethods(EstateBase):
 
     def show(self, moment: str, *, reveal_sensitive: bool = False) -> "TransactionView":
         """One transaction, by its id or its revision, with each change and its outcome."""
-        from ..log import Show, show
+        from ..history.log import Show, show
 
         with self._session() as session:
             return show(session, Show(moment=moment, reveal_sensitive=reveal_sensitive))
 
     def blame(self, address: str, *, reveal_sensitive: bool = False) -> "list[BlameLine]":
-        from ..blame import Blame, blame
+        from ..history.blame import Blame, blame
 
         with self._session() as session:
             return blame(session, Blame(address=address, reveal_sensitive=reveal_sensitive))
@@ -63,7 +63,7 @@ class HistoryMethods(EstateBase):
     def diff_revisions(
         self, old: str, new: str | None = None, *, reveal_sensitive: bool = False
     ) -> "RevisionDiff":
-        from ..compare_revisions import CompareRevisions, compare_revisions
+        from ..history.compare_revisions import CompareRevisions, compare_revisions
 
         with self._session() as session:
             return compare_revisions(
@@ -79,7 +79,7 @@ class HistoryMethods(EstateBase):
         reveal_sensitive: bool = False,
     ) -> "CheckedOut":
         """Writes out the spec as it was."""
-        from ..checkout import Checkout, checkout
+        from ..history.checkout import Checkout, checkout
 
         with self._session() as session:
             where = {"moment": moment, "directory": os.fspath(directory)}
@@ -87,7 +87,7 @@ class HistoryMethods(EstateBase):
 
     def replay(self, moment: str | None = None) -> "ReplayResult":
         """One transaction, or every one that changed something. No provider is started."""
-        from ..replay import Replay, replay
+        from ..history.replay import Replay, replay
 
         with self._session() as session:
             return replay(session, Replay(moment=moment))
@@ -95,7 +95,7 @@ class HistoryMethods(EstateBase):
     def plan_rollback(
         self, moment: str, *, records_only: bool = False, **options: Unpack[Selecting]
     ) -> "PlanResult":
-        from ..rollback import Rollback, plan_going_back
+        from ..history.rollback import Rollback, plan_going_back
 
         with self._session() as session:
             return plan_going_back(session, Rollback.of(options, moment=moment, records_only=records_only))
@@ -110,15 +110,15 @@ class HistoryMethods(EstateBase):
         **options: Unpack[Selecting],
     ) -> "ApplyResult":
         """Goes back to a revision's expressions, as a new transaction. The callbacks are `apply`'s."""
-        from ..approval import Approval
-        from ..rollback import Rollback, go_back
+        from ..applying.approval import Approval
+        from ..history.rollback import Rollback, go_back
 
         with self._session() as session:
             command = Rollback.of(options, moment=moment, records_only=records_only)
             return go_back(session, command, Approval(review, approve))
 
     def plan_revert(self, moment: str, **options: Unpack[Selecting]) -> "PlanResult":
-        from ..rollback import Revert, plan_going_back
+        from ..history.rollback import Revert, plan_going_back
 
         with self._session() as session:
             return plan_going_back(session, Revert.of(options, moment=moment))
@@ -132,8 +132,8 @@ class HistoryMethods(EstateBase):
         **options: Unpack[Selecting],
     ) -> "ApplyResult":
         """Undoes one transaction, and keeps later work."""
-        from ..approval import Approval
-        from ..rollback import Revert, go_back
+        from ..applying.approval import Approval
+        from ..history.rollback import Revert, go_back
 
         with self._session() as session:
             return go_back(session, Revert.of(options, moment=moment), Approval(review, approve))

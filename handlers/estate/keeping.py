@@ -8,47 +8,47 @@ from typing import TYPE_CHECKING, Unpack
 from .base import EstateBase, Noted
 
 if TYPE_CHECKING:
-    from ..backup import BackedUp, Restored
-    from ..key import Erasure, Keys
-    from ..verify import Rebuilt, Verified
+    from ..keeping.backup import BackedUp, Restored
+    from ..keeping.key import Erasure, Keys
+    from ..keeping.verify import Rebuilt, Verified
 
 
 class KeepingMethods(EstateBase):
     def verify(self, *, head: str | None = None) -> "Verified":
         """Raises `BrokenLog`, naming the first bad place. It needs no secret."""
-        from ..verify import Verify, verify
+        from ..keeping.verify import Verify, verify
 
         with self._session() as session:
             return verify(session, Verify(head=head))
 
     def rebuild(self) -> "Rebuilt":
         """Makes the projections again from the events alone."""
-        from ..verify import rebuild
+        from ..keeping.verify import rebuild
 
         with self._session() as session:
             return rebuild(session)
 
     def backup(self, file: str | os.PathLike[str], *, force: bool = False) -> "BackedUp":
-        from ..backup import Backup, backup
+        from ..keeping.backup import Backup, backup
 
         with self._session() as session:
             return backup(session, Backup(file=Path(file), force=force))
 
     def restore(self, file: str | os.PathLike[str]) -> "Restored":
         """Refuses if the log holds events that the backup lacks."""
-        from ..backup import Restore, restore
+        from ..keeping.backup import Restore, restore
 
         with self._session() as session:
             return restore(session, Restore(file=Path(file)))
 
     def keys(self) -> "Keys":
-        from ..key import show_keys
+        from ..keeping.key import show_keys
 
         with self._session() as session:
             return show_keys(session)
 
     def wrap_keys(self, passphrase: str) -> "Keys":
-        from ..key import wrap_keys
+        from ..keeping.key import wrap_keys
 
         with self._session() as session:
             return wrap_keys(session, passphrase)
@@ -56,7 +56,7 @@ class KeepingMethods(EstateBase):
     def rotate_key(self, **options: Unpack[Noted]) -> "Keys":
         """A new key for new events. The old ones still open the old."""
         from ..command import WritingCommand
-        from ..key import rotate_key
+        from ..keeping.key import rotate_key
 
         with self._session() as session:
             return rotate_key(session, WritingCommand.of(options))
@@ -65,7 +65,7 @@ class KeepingMethods(EstateBase):
         self, *keys: str, approve: "Callable[[Erasure], bool] | None" = None, **options: Unpack[Noted]
     ) -> "Erasure":
         """Destroys the named old keys, or all of them, once what is current is sealed under the new one."""
-        from ..key import EraseKeys, erase_keys
+        from ..keeping.key import EraseKeys, erase_keys
 
         with self._session() as session:
             return erase_keys(session, EraseKeys.of(options, keys=keys), approve)

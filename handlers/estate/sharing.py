@@ -6,48 +6,48 @@ from .base import EstateBase, Noted, RunningWithInputs
 
 if TYPE_CHECKING:
     from ...domain.locks import Lock
-    from ..edit_state import Receipt
-    from ..locking import LocksChanged
-    from ..recover import InDoubt
+    from ..records.edit_state import Receipt
+    from ..sharing.locking import LocksChanged
+    from ..sharing.recover import InDoubt
 
 
 class SharingMethods(EstateBase):
     def locks(self) -> "list[Lock]":
-        from ..locking import list_locks
+        from ..sharing.locking import list_locks
 
         with self._session() as session:
             return list_locks(session)
 
     def lock(self, *addresses: str, duration: str | None = None, **options: Unpack[Noted]) -> "LocksChanged":
         """Freezes resources or modules against everyone, for good or for a time. It needs a reason."""
-        from ..locking import Freeze, freeze
+        from ..sharing.locking import Freeze, freeze
 
         with self._session() as session:
             return freeze(session, Freeze.of(options, addresses=addresses, duration=duration))
 
     def unlock(self, *addresses: str, force: bool = False, **options: Unpack[Noted]) -> "LocksChanged":
-        from ..locking import Unlock, unlock
+        from ..sharing.locking import Unlock, unlock
 
         with self._session() as session:
             return unlock(session, Unlock.of(options, addresses=addresses, force=force))
 
     def in_doubt(self, *addresses: str, reveal_sensitive: bool = False) -> "list[InDoubt]":
         """The changes that were started and have no result, with the configuration that was sent."""
-        from ..recover import ListInDoubt, list_in_doubt
+        from ..sharing.recover import ListInDoubt, list_in_doubt
 
         with self._session() as session:
             return list_in_doubt(session, ListInDoubt(addresses=addresses, reveal_sensitive=reveal_sensitive))
 
     def adopt(self, address: str, id: str, **options: Unpack[RunningWithInputs]) -> "Receipt":
         """Settles a creation in doubt with the object that it made."""
-        from ..recover import Adopt, adopt
+        from ..sharing.recover import Adopt, adopt
 
         with self._session() as session:
             return adopt(session, Adopt.of(options, address=address, id=id))
 
     def declare_absent(self, *addresses: str, **options: Unpack[Noted]) -> "Receipt":
         """Settles the named changes in doubt, or all of them, as having made nothing."""
-        from ..recover import DeclareAbsent, declare_absent
+        from ..sharing.recover import DeclareAbsent, declare_absent
 
         with self._session() as session:
             return declare_absent(session, DeclareAbsent.of(options, addresses=addresses))

@@ -6,9 +6,9 @@ from .base import EstateBase, Inputs
 
 if TYPE_CHECKING:
     from ..evaluated import Evaluated
-    from ..init import InitResult
-    from ..schema import TypeDescription
-    from ..validate import Validation
+    from ..writing.init import InitResult
+    from ..writing.schema import TypeDescription
+    from ..writing.validate import Validation
 
 
 class WritingMethods(EstateBase):
@@ -16,14 +16,14 @@ class WritingMethods(EstateBase):
         self, *, upgrade: bool = False, new_estate: bool = False, **options: Unpack[Inputs]
     ) -> "InitResult":
         """Installs and pins providers, writes their packages for editors, and makes the log."""
-        from ..init import Init, init
+        from ..writing.init import Init, init
 
         with self._session() as session:
             return init(session, Init.of(options, upgrade=upgrade, new_estate=new_estate))
 
     def validate(self, *, cross_check: bool = False, **options: Unpack[Inputs]) -> "Validation":
         """Raises `InvalidSpec` unless the spec loads and suits its providers."""
-        from ..validate import Validate, validate
+        from ..writing.validate import Validate, validate
 
         with self._session() as session:
             return validate(session, Validate.of(options, cross_check=cross_check))
@@ -37,7 +37,7 @@ class WritingMethods(EstateBase):
         **options: Unpack[Inputs],
     ) -> "Evaluated":
         """The spec, or one expression in it, with what the records know filled in."""
-        from ..evaluate import Evaluate, evaluate
+        from ..writing.evaluate import Evaluate, evaluate
 
         with self._session() as session:
             return evaluate(
@@ -52,7 +52,7 @@ class WritingMethods(EstateBase):
         **options: Unpack[Inputs],
     ) -> "list[TypeDescription]":
         """Each name is `TYPE`, `PROVIDER/TYPE` or `NAMESPACE/PROVIDER/TYPE`."""
-        from ..schema import DescribeTypes, describe_types
+        from ..writing.schema import DescribeTypes, describe_types
 
         with self._session() as session:
             return describe_types(

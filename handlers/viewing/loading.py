@@ -12,12 +12,12 @@ from ...domain.errors import DeedError, NotFound
 from ...domain.nodes import Snapshot
 from ...store.blobs import Blobs
 from ...store.store import Store
+from ..changing.saved_plans import show_saved
 from ..command import SpecInputs
-from ..plan_file import SavedPlan, read_plan_file
-from ..saved_plans import show_saved
-from ..session import Session
-from ..toolbox import Toolbox
-from ..working_spec import working_snapshot
+from ..planning.plan_file import SavedPlan, read_plan_file
+from ..project.session import Session
+from ..project.toolbox import Toolbox
+from ..project.working_spec import working_snapshot
 from .declared import Declared
 from .picture import Picture
 from .planned import Planned, sides, walked

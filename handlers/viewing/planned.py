@@ -11,7 +11,7 @@ from ...domain.plans import PlanOptions
 from ...domain.schema import Block
 from ...domain.selection import select
 from ..documents import own_fields
-from ..plan_result import PlanResult, PlanRow
+from ..planning.plan_result import PlanResult, PlanRow
 from .withholding import Withholder
 
 if TYPE_CHECKING:

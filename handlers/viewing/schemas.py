@@ -7,7 +7,7 @@ from ...domain.errors import DeedError
 from ...domain.records import Record
 from ...domain.schema import Block, Family, ProviderSchema, Type
 from ...domain.shapes import implied_type
-from ..toolbox import Toolbox
+from ..project.toolbox import Toolbox
 
 _FAMILIES = {"managed": Family.RESOURCE, "data": Family.DATA, "ephemeral": Family.EPHEMERAL}
 _MOST_ROWS = 1000

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ...store.sqlite import SQLiteBackend
-from ..session import Session
+from ..project.session import Session
 
 _SHARED_START, _SHARED_LENGTH = 0x40000002, 510  # fixed by SQLite's file format
 

@@ -11,7 +11,7 @@ from ...domain.address import parse_address
 from ...domain.errors import BrokenLog, DeedError, StoreError
 from ...store.backend import LogUnavailable
 from ..command import SpecInputs
-from ..session import Session
+from ..project.session import Session
 from .graph import graph
 from .loading import Loader
 from .node import node

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ... import spec
 from ...domain.errors import DeedError
-from ..session import Session
+from ..project.session import Session
 from .recorded import Recorded
 
 _LOCK_FILES = ("deed.lock.cue", "pravo.lock.cue")

@@ -138,7 +138,7 @@ def test_an_unknown_moment_lists_the_nearest(story, moment):
 def test_an_ambiguous_id_lists_those_that_it_starts(project, monkeypatch):
     project.apply(f"pet: {pet()}")
     ids = iter(["abcd000000000001", "abcd000000000002"])
-    monkeypatch.setattr("deed.handlers.caller.new_transaction_id", lambda: next(ids))
+    monkeypatch.setattr("deed.handlers.project.caller.new_transaction_id", lambda: next(ids))
     project.estate.plan()
     project.estate.plan()
 

@@ -4,7 +4,7 @@ import shutil
 
 from deed import Estate
 from deed.cli.main import run
-from deed.handlers.lockfile import read_pins
+from deed.handlers.project.lockfile import read_pins
 from support.tools import tools
 
 SOURCE = "registry.opentofu.org/hashicorp/random"

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from deed.handlers.session import Session
+from deed.handlers.project.session import Session
 from deed.handlers.viewing.steadying import steadied
 from support.project import Project, pet
 from support.viewer import Served

@@ -1,0 +1,1 @@
+"""Carrying a plan out, for every command that changes something real."""

@@ -1,0 +1,1 @@
+"""Commands that change real infrastructure, or say what would change."""

@@ -1,0 +1,99 @@
+"""`deed plan`: what an apply would do. It changes no resource, record or revision, and takes no lock."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from ...domain.errors import InvalidCommand
+from ...domain.plans import WRITING
+from ..command import Converging
+from ..planning.comparison import Comparison, current_side
+from ..planning.plan_result import PlanResult
+from ..planning.policies import violation_events
+from ..planning.target import NOTHING_DECLARED, Target
+from ..project.overwriting import refuse_to_overwrite_another_kind
+from ..project.session import Session
+from ..project.toolbox import Toolbox
+from ..project.working_spec import has_spec, load_working_spec
+
+
+class MakePlan(Converging):
+    record: bool = True
+    out: Path | None = None
+    reserve: str | None = None
+    capture: Path | None = None
+
+
+def plan(session: Session, command: MakePlan) -> PlanResult:
+    if not command.record and (command.out or command.reserve):
+        raise InvalidCommand("a plan that is saved or reserves must be recorded", hint="Drop --no-record.")
+    if command.against == "recorded" and (command.out or command.reserve):
+        raise InvalidCommand(
+            "a plan --against recorded cannot be applied, so it is not saved and reserves nothing",
+            hint="Drop --out and --reserve, or plan against the providers.",
+        )
+    if command.capture and command.against in ("state", "recorded"):
+        raise InvalidCommand(
+            f"--against {command.against} reads nothing to capture", hint="Drop one of them."
+        )
+    if command.capture and not command.capture.resolve().parent.is_dir():
+        raise InvalidCommand(f"--capture: there is no directory {command.capture.parent}", hint="Make it.")
+    if command.out:
+        refuse_to_overwrite_another_kind(command.out, "a saved plan", b'"format"', b'"position"')
+    if command.capture:
+        refuse_to_overwrite_another_kind(command.capture, "a capture", b"format", b"resources")
+    toolbox = Toolbox(session)
+    target = working_target(session, command, toolbox)
+    target.reads_all |= command.capture is not None
+    store = session.writing() if command.record else session.reading(untouched=True)
+    comparison = Comparison(
+        session, store, current_side(store), toolbox, target, command, keep_answers=bool(command.out)
+    )
+    result = (
+        recorded_plan(comparison, "plan", reserve=command.reserve) if command.record else comparison.result()
+    )
+    if command.capture:
+        from ...domain.capture import sightings_of
+        from ..planning.capture_file import write_capture
+
+        write_capture(command.capture, sightings_of(comparison.plan))
+        session.note(f"Captured in {command.capture}.")
+    if command.out is None or result.exit_code == 1:
+        return result
+    from .saved_plans import save_plan
+
+    save_plan(comparison, result, command.out)
+    return replace(result, saved_to=command.out)
+
+
+def working_target(session: Session, command: Converging, toolbox: Toolbox) -> Target:
+    target = Target(NOTHING_DECLARED, command.options(), reads_all=command.against in ("live", "recorded"))
+    if command.against == "live":
+        from ..planning.scope import scope_of
+
+        target.options = replace(target.options, scope=scope_of(session))
+    if command.recorded:
+        from ..planning.capture_file import read_capture
+
+        target.capture = read_capture(command.recorded)
+    if command.destroy and not has_spec(session):
+        return target
+    snapshot, loaded = load_working_spec(session, command, toolbox)
+    return replace(target, declaration=loaded.declaration, snapshot=snapshot)
+
+
+def recorded_plan(comparison: Comparison, kind: str, *, reserve: str | None = None) -> PlanResult:
+    plan, store = comparison.plan_or_record_failure(kind), comparison.store
+    assert store is not None
+    txn = comparison.transaction(kind)
+    result = replace(comparison.result(), txn=txn.id)
+    counts = asdict(result.summary) | {"drifted": result.stats.drifted}
+    events = [*comparison.observations(txn), *violation_events(txn.id, result)]
+    outcome = "failed" if result.status == "unknown" else "refused" if result.violations else "succeeded"
+    with store.turn():
+        if reserve is not None and outcome == "succeeded":
+            from ..sharing.locking import reservation
+
+            changed = {change.address for change in plan.changes if change.action in WRITING}
+            events += reservation(store, txn.id, comparison.session.actor, changed, reserve)
+        txn.record_in_turn(events, outcome, counts)
+    return result

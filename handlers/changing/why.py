@@ -1,0 +1,93 @@
+"""`deed why`: what an apply would do with an address, and for what reasons. It writes nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...domain.address import Address
+from ...domain.graph import reachable, reversed_edges
+from ...domain.plans import Plan
+from ..command import Converging, TypedAddress
+from ..planning.comparison import Comparison, current_side
+from ..planning.plan_result import PlanRow
+from ..project.session import Session
+from ..project.toolbox import Toolbox
+from .plan import working_target
+
+_REPLACEMENT = {
+    "failed": "its last apply failed",
+    "requested": "--replace names it",
+    "dependency": "what it depends on changes, and that forces a replacement",
+}
+
+
+class Why(Converging):
+    addresses: tuple[TypedAddress, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    addr: Address
+    found: bool
+    action: str | None
+    reasons: tuple[str, ...]
+    dependents: tuple[Address, ...]
+
+
+def why(session: Session, command: Why) -> list[Explanation]:
+    toolbox = Toolbox(session)
+    target = working_target(session, command, toolbox)
+    store = session.reading(untouched=True)
+    comparison = Comparison(session, store, current_side(store), toolbox, target, command)
+    rows = {row.address: row for row in reversed(comparison.result().rows)}
+    plan = comparison.plan
+    inputs = {at: record.facts.dependencies for at, record in plan.records.items()}
+    inputs |= {change.address: change.dependencies for change in plan.changes if change.address in plan.nodes}
+    dependents = reversed_edges(inputs)
+
+    def explain(address: Address) -> Explanation:
+        if address not in inputs:
+            return Explanation(address, False, None, ("no resource is declared or recorded there",), ())
+        row = rows.get(address)
+        reasons = tuple(_reasons(plan, row, rows)) if row else ()
+        reached = reachable([address], dependents.__getitem__) - {address}
+        action = row.action if row else "no-op"
+        return Explanation(
+            address, True, action, reasons or ("it matches its declaration",), tuple(sorted(reached))
+        )
+
+    return [explain(address) for address in command.addresses]
+
+
+def _reasons(plan: Plan, row: PlanRow, rows: dict[Address, PlanRow]) -> Iterator[str]:
+    if row.why:
+        yield row.why
+    if row.moved_from:
+        yield f"`$from` moves it from {row.moved_from}"
+    if row.imported:
+        yield "`$import` names an object, and it has no record"
+    if row.drift == "gone":
+        yield "it was deleted outside deed"
+    elif row.drift:
+        yield f"{', '.join(change.path for change in row.drift_changes)} changed outside deed"
+    if row.action == "create" and not row.drift:
+        yield "it is declared, and has no record"
+    if row.action == "delete":
+        yield (
+            "it is a replaced object that is still there"
+            if row.deposed
+            else "it is recorded, and not declared"
+        )
+    if row.reason in _REPLACEMENT:
+        yield _REPLACEMENT[row.reason]
+    if row.action in ("update", "replace"):
+        for change in row.changes:
+            if change.forces_replacement:
+                yield f"{change.path} changes, and cannot be changed in place"
+            elif not change.unknown or row.action == "update":
+                yield f"{change.path} changes"
+    if row.action in ("update", "replace", "read"):
+        for dependency in row.dependencies:
+            if dependency in plan.waiting and dependency in rows:
+                yield f"it depends on {dependency} ({rows[dependency].action})"
+    for name in row.amendments:
+        yield f"its recorded {name} will change"

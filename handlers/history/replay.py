@@ -1,0 +1,248 @@
+"""`deed replay`: make a transaction's decisions again from what it stored, starting no provider."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ... import spec
+from ...domain import events as ev
+from ...domain.address import Address
+from ...domain.current import Current
+from ...domain.errors import BrokenLog, DeedError, Interrupted, KeyUnavailable, NotFound, StoreError
+from ...domain.history import TransactionRow, revision_name
+from ...domain.ledger import Ledger
+from ...domain.narrowing import narrowed
+from ...domain.order import order_of
+from ...domain.packing import fingerprint
+from ...domain.plans import Plan, PlanOptions
+from ...domain.recording import Provenance, Recording
+from ...engine.applier import Applied, apply_plan
+from ...engine.context import Context
+from ...engine.journal import Journal
+from ...engine.loop import run_to_end
+from ...engine.planner import make_plan
+from ...providers.kept_schemas import KeptSchema
+from ...providers.recorded import NoAnswer, Player
+from ...store.blobs import Blobs
+from ...store.past import Filter
+from ...store.store import Store
+from ..applying.carrying_out import planned_actions
+from ..command import Command
+from ..moments import transaction_of
+from ..planning.comparison import plan_of_records_alone
+from ..planning.surroundings import RecordedSurroundings
+from ..planning.target import NOTHING_DECLARED, Target, adoption_target
+from ..project.session import Session
+from ..records.edit_state import ForgetRecords, MoveRecords
+from ..terraform.kept_imports import import_events
+from .earlier_targets import EarlierTargets
+
+Verdict = Literal["same", "different", "not replayable"]
+
+
+class Replay(Command):
+    moment: str | None = None  # None: every transaction that changed something
+
+
+@dataclass(frozen=True, slots=True)
+class ReplayedStep:
+    address: Address
+    verdict: Verdict
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class ReplayedTransaction:
+    txn: str
+    kind: str
+    revision: str | None
+    verdict: Verdict
+    steps: tuple[ReplayedStep, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ReplayResult:
+    verdict: Verdict
+    transactions: tuple[ReplayedTransaction, ...]
+
+
+def replay(session: Session, command: Replay) -> ReplayResult:
+    store = session.history()
+    if command.moment is None:
+        rows = store.past.transactions(Filter(with_revision=True))[::-1]
+    else:
+        rows = [transaction_of(store, command.moment)]
+        if rows[0].revision is None and not store.past.steps_of(rows[0].opened.txn):
+            raise NotFound(
+                f"txn {rows[0].opened.txn} changed nothing, so it kept nothing to replay",
+                hint="Name one that has a revision in `deed log`.",
+            )
+    replayed = []
+    for row in rows:
+        try:
+            steps = tuple(_Replayer(session, store, row).steps())
+        except (KeyUnavailable, NoAnswer) as error:
+            steps = (ReplayedStep("", "not replayable", error.what),)
+        except (BrokenLog, StoreError, Interrupted):
+            raise
+        except DeedError as error:
+            steps = (ReplayedStep("", "different", f"it now fails: {error.what}"),)
+        verdict = _worst(step.verdict for step in steps)
+        replayed.append(
+            ReplayedTransaction(row.opened.txn, row.opened.kind, revision_name(row.revision), verdict, steps)
+        )
+    return ReplayResult(_worst(each.verdict for each in replayed), tuple(replayed))
+
+
+class _Replayer:
+    def __init__(self, session: Session, store: Store, row: TransactionRow) -> None:
+        self._session, self._store, self._row = session, store, row
+        self._txn = row.opened.txn
+        self._own = store.events_of(self._txn)
+        self._logged: list[ev.Event] = [step.event for step in store.past.steps_of(self._txn)]
+        self._logged += [
+            event for event in self._own if isinstance(event, ev.OutputRecorded | ev.OutputRemoved)
+        ]
+        self._current = self._as_it_was_at(row.opened.started_from)
+
+    def steps(self) -> Iterator[ReplayedStep]:
+        planned = next((event for event in self._own if isinstance(event, ev.ChangesPlanned)), None)
+        if planned is None:
+            return self._compare(self._edit_records(), Applied(), {})
+        kept, blobs = self._store.open(planned.payload), Blobs(self._store)
+        schemas = {source: KeptSchema(source, parts, blobs.get) for source, parts in kept["schemas"].items()}
+        answers = (
+            self._store.open(event.payload) for event in self._own if isinstance(event, ev.AnswersKept)
+        )
+        player = Player((answer for batch in answers for answer in batch), schemas)
+        target = self._target(planned, kept, player)
+        variables = target.snapshot.env if target.snapshot else {}
+        surroundings = RecordedSurroundings(
+            target.variables or (lambda node: variables), kept["remote_outputs"]
+        )
+        context = Context(player, surroundings, program_paths=kept["program_paths"], tape=player)
+
+        plan = self._plan(target, context, kept["recipe"])
+        provenance = target.provenance or (lambda address: Provenance(planned.snapshot))
+        recording = Recording(self._txn, plan, self._current, {}, provenance, set(kept["left_alone"]))
+        events = list(recording.opening)
+        journal = Journal(events.extend)
+        applying = apply_plan(plan, order_of(plan), recording, journal, context)
+        applied = run_to_end(applying, context.interruption, self._session.progress)
+        then, now = set(planned.actions), set(planned_actions(plan))
+        replanned = {
+            address: f"planned {_actions(then, address)} then, and {_actions(now, address)} now"
+            for address, _ in then ^ now
+        }
+        return self._compare([*events, *journal.unwritten], applied, replanned)
+
+    def _as_it_was_at(self, position: ev.Position) -> Current:
+        settled = (each for each in self._logged if isinstance(each, ev.DoubtSettled) and each.by != "absent")
+        return self._store.current_at(
+            position, [(each.resource, each.address, each.deposed) for each in settled]
+        )
+
+    def _target(self, planned: ev.ChangesPlanned, kept: dict[str, Any], player: Player) -> Target:
+        options, recipe = PlanOptions.from_data(kept["options"]), kept["recipe"]
+        earlier = EarlierTargets(self._store, self._current, player.schema, lambda requirements: None)
+        if "rollback" in recipe:
+            return earlier.rollback(recipe["rollback"], options, records_only=recipe["records_only"])
+        if "revert" in recipe:
+            return earlier.revert(recipe["revert"], options)
+        if "adopt" in recipe:
+            txn, resource = recipe["adopt"]
+            steps = (step.event for step in self._store.past.steps_of(txn))
+            started = [
+                each for each in steps if isinstance(each, ev.ChangeStarted) and each.resource == resource
+            ]
+            creation = next(each for each in started if each.operation == "create")
+            return adoption_target(self._store, creation, options.imports[0][1])[0]
+        if planned.snapshot is None:
+            return Target(NOTHING_DECLARED, options)
+        snapshot = Blobs(self._store).snapshot(planned.snapshot)
+        return Target(spec.load(snapshot, player.schema).declaration, options, snapshot)
+
+    def _plan(self, target: Target, context: Context, recipe: dict[str, Any]) -> Plan:
+        if target.outputs is not None:
+            return plan_of_records_alone(target, self._current)
+        is_saved = "saved" in recipe
+        then = self._as_it_was_at(ev.Position(**recipe["saved"])) if is_saved else self._current
+        planning = make_plan(target.declaration, then, target.options, context, target.staging)
+        plan = run_to_end(planning, context.interruption, self._session.progress)
+        return (
+            narrowed(plan, then, self._current, recipe["done"], tuple(recipe["only"])) if is_saved else plan
+        )
+
+    def _edit_records(self) -> Sequence[ev.Event]:
+        """These decide from their input and the records alone."""
+        if self._row.opened.kind == "import":
+            kept = next(event for event in self._own if isinstance(event, ev.AnswersKept))
+            return import_events(Ledger(self._txn, self._current.records), self._store.open(kept.payload))
+        opened = self._own[0]
+        arguments = self._store.open(opened.payload)["arguments"]
+        edit = {"move": MoveRecords, "forget": ForgetRecords}.get(self._row.opened.kind)
+        if edit is None:
+            raise NoAnswer(f"a {self._row.opened.kind} transaction takes in results, and decides nothing")
+        return Ledger(self._txn, self._current.records).stage(edit(**arguments).staging(self._current))
+
+    def _compare(
+        self, replayed: Sequence[ev.Event], applied: Applied, replanned: dict[Address, str]
+    ) -> Iterator[ReplayedStep]:
+        then = _by_address(self._logged, self._store.open)
+        now = _by_address(replayed, lambda payload: payload)
+        errors = {step.name: error for step, error in applied.failures.items()}
+        # One that stopped early never reached some steps, so what the replay does beyond them says nothing.
+        finished = self._row.outcome == "succeeded"
+        for address in dict.fromkeys([*replanned, *then, *(now if finished else ())]):
+            logged, again, error = then.get(address, []), now.get(address, []), errors.get(address)
+            story = ", ".join(
+                topic.partition(".")[2] for topic, _ in logged if topic != ev.ChangeStarted.TOPIC
+            )
+            if address in replanned:
+                yield ReplayedStep(address, "different", replanned[address])
+            elif logged[-1:] and logged[-1][0] == ev.ChangeStarted.TOPIC:
+                yield ReplayedStep(address, "not replayable", "its provider's answer was never stored")
+            elif logged == (again if finished else again[: len(logged)]):
+                yield ReplayedStep(address, "same", story)
+            elif isinstance(error, NoAnswer):
+                yield ReplayedStep(address, "not replayable", error.what)
+            elif error is None and logged[: len(again)] == again and address in applied.skipped:
+                yield ReplayedStep(
+                    address, "not replayable", "a step that it waits for could not be replayed"
+                )
+            else:
+                yield ReplayedStep(
+                    address, "different", error.what if error else f"the log has: {story or 'nothing'}"
+                )
+
+
+def _by_address(events: Iterable[ev.Event], opened: Any) -> dict[Address, list[tuple[str, bytes]]]:
+    """Each event's topic, and a digest of what it decided."""
+    found: dict[Address, list[tuple[str, bytes]]] = defaultdict(list)
+    for event in events:
+        if isinstance(event, ev.DoubtSettled):
+            continue
+        payload = opened(event.payload) if event.payload and not isinstance(event, ev.ChangeFailed) else {}
+        if isinstance(event, ev.OutputRecorded | ev.OutputRemoved):
+            found[event.name].append((event.TOPIC, fingerprint(payload.get("value"))))
+        elif isinstance(event, ev.RecordChanged):
+            objects = [
+                held["object"]
+                for held in (payload.get("current"), *payload.get("deposed", {}).values())
+                if held
+            ]
+            facts = event.facts and event.facts.model_dump(exclude={"snapshot", "renamed"})
+            found[event.address].append((event.TOPIC, fingerprint([objects, facts, event.attributes])))
+        elif isinstance(event, ev.ChangeStarted | ev.ChangeFailed):
+            found[event.address].append((event.TOPIC, fingerprint([event.operation, payload.get("config")])))
+    return found
+
+
+def _actions(planned: set[tuple[Address, str]], address: Address) -> str:
+    return " and ".join(sorted(action for at, action in planned if at == address)) or "no change"
+
+
+def _worst(verdicts: Iterable[Verdict]) -> Verdict:
+    found = set(verdicts)
+    return "different" if "different" in found else "not replayable" if "not replayable" in found else "same"

@@ -1,0 +1,1 @@
+"""Commands for proving the log sound, and keeping it and its keys."""

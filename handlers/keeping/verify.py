@@ -1,0 +1,76 @@
+"""`deed verify` and `deed rebuild`: prove the log sound, and make the projections again from it."""
+
+import re
+from dataclasses import dataclass
+
+from ...domain.address import quote
+from ...domain.errors import BrokenLog, DeedError
+from ...store.heads import RememberedHead
+from ...store.verification import check_log
+from ..command import Command
+from ..project.locating import config_directory
+from ..project.session import Session
+
+
+class Verify(Command):
+    head: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SignerSeen:
+    actor: str
+    key: str
+    links: int
+
+
+@dataclass(frozen=True, slots=True)
+class Verified:
+    estate: str
+    head: str
+    link: int
+    events: int
+    revision: str | None
+    signers: tuple[SignerSeen, ...]
+    signers_checked: bool  # against `trusted_signers`
+    ancestor_link: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Rebuilt:
+    link: int
+    records: int
+    revisions: int
+
+
+def verify(session: Session, command: Verify) -> Verified:
+    noted = command.head and command.head.strip().lower()
+    if noted is not None and not re.fullmatch(r"[0-9a-f]{16,64}", noted):
+        raise DeedError(
+            f"--head {quote(noted)} is not a link's hash",
+            hint="Give the head that `deed verify` printed, or at least its first 16 digits.",
+        )
+    store, trusted = session.history(), session.settings.trusted_signers
+    checked = check_log(store.log, trusted, projections=store.projections, noted=noted)
+    RememberedHead(store.log, config_directory()).check()
+    if noted and checked.noted_link is None:
+        raise BrokenLog(
+            f"the log does not hold the head {noted}: it was cut off or rewritten, or is another estate's",
+            hint="Check the hash. If it is right, `deed restore` a backup.",
+        )
+    revision = store.present.last_revision()
+    return Verified(
+        checked.head.estate,
+        checked.head.hash,
+        checked.head.link,
+        checked.events,
+        f"r{revision}" if revision else None,
+        tuple(SignerSeen(actor, key, links) for (actor, key), links in checked.signers.items()),
+        bool(trusted),
+        checked.noted_link,
+    )
+
+
+def rebuild(session: Session) -> Rebuilt:
+    store = session.history()
+    store.projections.catch_up(store.log, afresh=True)
+    return Rebuilt(store.position().link, len(store.present.addresses()), store.present.last_revision())

@@ -1,0 +1,1 @@
+"""Making a plan, for every command that needs one."""

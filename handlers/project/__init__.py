@@ -1,0 +1,1 @@
+"""A project's settings, files, log and providers, as one command holds them."""

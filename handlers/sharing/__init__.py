@@ -1,0 +1,1 @@
+"""Commands for working beside others, and after a crash."""

@@ -1,0 +1,1 @@
+"""Commands for taking in what exists already, and for leaving again."""
