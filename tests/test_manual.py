@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from deed import Estate
+from deed.domain.events import EVENT_TYPES
 from ruamel.yaml import YAML
 from support.manual import Step, fences, follow, matches, page, steps_of
 from support.tools import REPOSITORY
@@ -82,3 +83,15 @@ def test_links_lead_to_pages_and_headings(path):
             headings = re.findall(r"^#+ (.+)", target.read_text(), flags=re.M)
             slugs = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
             assert anchor in slugs, f"{name}#{anchor}"
+
+
+def test_the_page_on_the_log_says_what_each_event_means():
+    described = re.findall(r"(?m)^(?:\| `[\w:]+` )?\| `(\w+\.\w+)` \| \w", page("log.md"))
+
+    assert sorted(described) == sorted(EVENT_TYPES)
+
+
+def test_the_page_on_architecture_names_files_that_exist():
+    named = re.findall(r"`(\w+/[\w/]+\.py)`", page("architecture.md"))
+
+    assert named and [path for path in named if not (REPOSITORY / path).exists()] == []
