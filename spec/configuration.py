@@ -68,7 +68,7 @@ def _stray_field(site: Site, struct: Vertex) -> Failure | None:
 
 
 def _stray_in_block(block: Vertex) -> Failure | None:
-    """So it is for the blocks within, which a comprehension around the node opens too."""
+    """So it is for the blocks within."""
     for rule in block.rules:
         if type(rule) is NativeRule and type(rule.native) is BlockStruct:
             for label, arc in block.arcs.items():
@@ -191,7 +191,7 @@ class Configuration:
         fields = [
             (label, a) for label, a in vertex.arcs.items() if type(label) is str and a.presence <= REQUIRED
         ]
-        for label, inner in in_export_order(vertex, fields):
+        for label, inner in in_export_order(self.ev, vertex, fields):
             if is_written(inner):
                 self.put(values, label, inner, path)
         return values

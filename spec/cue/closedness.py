@@ -9,6 +9,7 @@ embedding is all of the outermost struct around it that has one, short of the fi
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from .syntax import Label
@@ -18,25 +19,16 @@ if TYPE_CHECKING:
     from .evaluator import Evaluator
 
 
+@dataclass(slots=True, eq=False, kw_only=True)
 class Scope:
-    __slots__ = ("closes", "encloses", "enclosing", "is_file", "outer", "shallow")
-
-    def __init__(
-        self,
-        *,
-        closes: bool = False,
-        shallow: bool = False,
-        encloses: bool = False,
-        is_file: bool = False,
-        outer: "Scope | None" = None,
-        enclosing: "Scope | None" = None,
-    ) -> None:
-        self.closes = closes
-        self.shallow = shallow  # `close` leaves the fields' own values open
-        self.encloses = encloses  # it is a struct that has embeddings
-        self.is_file = is_file  # and that struct is the top of a file
-        self.outer = outer  # or lies within this other one
-        self.enclosing = enclosing  # of an embedding: the struct that it stands in
+    closes: bool = False
+    shallow: bool = False  # `close` leaves the fields' own values open
+    is_native: bool = False  # the host's schema, which only what the specification calls an embedding widens
+    encloses: bool = False  # it is a struct that has embeddings
+    is_file: bool = False  # and that struct is the top of a file
+    outer: "Scope | None" = None  # or lies within this other one
+    enclosing: "Scope | None" = None  # of an embedding: the outermost struct that it stands in
+    holder: "Scope | None" = None  # and the nearest, unless it is a comprehension of plain fields
 
 
 Scopes = tuple[Scope, ...]
@@ -60,17 +52,24 @@ def grafted(outer: Scopes, inner: Scopes, copies: dict[Scope, Scope]) -> Scopes:
                     is_file=scope.is_file,
                     outer=scope.outer and copies.get(scope.outer, scope.outer),
                     enclosing=scope.enclosing and copies.get(scope.enclosing, scope.enclosing),
+                    holder=scope.holder and copies.get(scope.holder, scope.holder),
                 )
             outer += (copy,)
     return outer
 
 
-def close_enclosing(scopes: Scopes, enclosing: Sequence[Scope]) -> None:
-    """A struct that embeds a definition is closed as one is, all the way down. `...` opens only one level."""
+def close_enclosing(member: Member, enclosing: dict[Scope, bool]) -> None:
+    """A struct that embeds a definition is closed as one is, all the way down.
+
+    Its own `...` opens only one level. That of the definition leaves it open, unless it came by a reference:
+    `enclosing` holds the structs that may yet close, with whether each came so.
+    """
     is_closed = False
-    for scope in reversed(scopes):
+    for scope in reversed(member.via.scopes):
         if is_closed and scope in enclosing:
-            scope.closes = True
+            scope.closes = enclosing[scope] or not member.source.is_open
+            if not scope.closes:
+                del enclosing[scope]
         is_closed |= scope.closes and not scope.shallow
 
 
@@ -144,7 +143,9 @@ def _divisions(
 def _counts(scopes: Scopes, closing: Scope, embeddings: list[Scope]) -> bool:
     if closing in scopes or closing.outer in scopes:
         return True
-    return any(e.enclosing in scopes and e not in scopes for e in embeddings)
+    return any(
+        (e.holder if closing.is_native else e.enclosing) in scopes and e not in scopes for e in embeddings
+    )
 
 
 def _allows(ev: "Evaluator", members: list[Member], label: str) -> bool:

@@ -65,6 +65,7 @@ class Evaluator:
         self.may_share: Callable[[Vertex, Vertex], bool] = lambda vertex, target: True
         self.sound: dict[Vertex, bool] = {}  # whether each vertex that might be shared is free of failures
         self._defaults: dict[tuple[Expr, ...], dict[str, Any]] = {}
+        self.orders: dict[tuple[Any, ...], list[Label]] = {}  # of the fields of structs that are built alike
         self.tracing = False  # whether to follow the branches not taken, to learn what they read
         self.epoch = 1
         self.seen: list[Trace] = []  # what the expressions now being evaluated have read

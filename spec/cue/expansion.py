@@ -92,7 +92,7 @@ class Expansion:
     shadows = False  # it may gain a scalar field of any name
     shadow: Trace | None = None  # a field of unknown name may be this one
     shapes: Sequence[Trace] = ()
-    enclosing: Sequence[Scope] = ()
+    enclosing: dict[Scope, bool] = {}
     unfinished: Sequence[tuple[Scope, ...]] = ()
     applied: dict[Label, int] | None = None  # how many rules each field that was read early has had
     skipped: Sequence[tuple[Comprehension, Trace]] = ()

@@ -41,7 +41,7 @@ def _composite(ev: "Evaluator", vertex: Vertex, pos: Pos) -> Any:
     found = None
     data = {}
     fields = ev.fields(vertex, pos)
-    for label, arc in fields if vertex.kinds == LIST else in_export_order(vertex, fields):
+    for label, arc in fields if vertex.kinds == LIST else in_export_order(ev, vertex, fields):
         try:
             data[label] = to_data(ev, arc, pos)
         except Failure as failure:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 def add_member(work: "Expansion", source: object, labels: object, env: Env, via: Via) -> Member:
     vertex, member = work.vertex, Member(source, labels, env, via, work.turn)
     if work.enclosing:
-        close_enclosing(via.scopes, work.enclosing)  # at once, since a condition may read a field
+        close_enclosing(member, work.enclosing)  # at once, since a condition may read a field
     if isinstance(vertex.members, list):
         vertex.members.append(member)
     else:

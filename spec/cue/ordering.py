@@ -7,7 +7,7 @@ source, except that those joined by `&`, or reached by one reference, stand abre
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .sorting import Followers, in_order
 from .source import Pos
@@ -25,6 +25,11 @@ from .syntax import (
 )
 from .vertex import Member, Vertex
 
+if TYPE_CHECKING:
+    from .evaluator import Evaluator
+
+_ORDERS_KEPT = 1_000
+
 
 @dataclass(slots=True, eq=False)
 class Run:
@@ -41,13 +46,32 @@ class Run:
 Moment = tuple[int, int, int]  # the number of a field, of a member, and of a declaration in that
 
 
-def in_export_order(vertex: Vertex, fields: Sequence[tuple[Any, Vertex]]) -> Sequence[tuple[Any, Vertex]]:
-    if len(fields) < 2 or sum(1 for each in vertex.members if each.labels) + len(_comprehensions(vertex)) < 2:
+def in_export_order(
+    ev: "Evaluator", vertex: Vertex, fields: Sequence[tuple[Any, Vertex]]
+) -> Sequence[tuple[Any, Vertex]]:
+    members = vertex.members
+    if len(fields) < 2 or (
+        len([each for each in members if each.labels]) < 2 and not _comprehensions(vertex)
+    ):
         return fields
     arcs = dict(fields)
-    followers: Followers = {label: set() for label in arcs}
-    _link(_rows(_runs(vertex)), followers)
-    return [(label, arcs[label]) for label in in_order(followers) if label in arcs]
+    # The instances of a module mostly agree in all that decides the order.
+    key = (
+        *[
+            (each.source, each.via.entry, type(each.source) is DynamicField and each.labels)
+            for each in members
+        ],
+        *[(label, arc.presence) for label, arc in vertex.arcs.items()],
+        *[conjunct[0] for conjunct in vertex.stands_for or vertex.conjuncts],
+    )
+    order = ev.orders.get(key)
+    if order is None:
+        followers: Followers = {label: set() for label, arc in vertex.arcs.items() if arc.presence < ABSENT}
+        _link(_rows(_runs(vertex)), followers)
+        order = in_order(followers)
+        if len(ev.orders) < _ORDERS_KEPT:
+            ev.orders[key] = order
+    return [(label, arcs[label]) for label in order if label in arcs]
 
 
 def _runs(vertex: Vertex) -> list[Run]:

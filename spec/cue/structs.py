@@ -59,9 +59,10 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
     if not literal.is_struct and not literal.embeds:
         work.prefers_struct = True
     env = Env(env, vertex)
-    enclosing = None
+    enclosing = holder = None
     if literal.embeds or literal.has_comprehension:
         via, enclosing = _enclose(work, literal, via)
+        holder = via.scopes[-1]
     member = add_member(work, literal, literal.labels, env, via)
     inner = inherited(via) if via.scopes else via
     for declaration in literal.declarations:
@@ -82,9 +83,11 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
         elif type(declaration) is Comprehension:
             for label in declaration.labels:
                 arc_for(vertex, label, declaration.pos)  # keeps its place in the order
-            work.defer(add_comprehension, declaration, env, via.within(Scope(enclosing=enclosing)))
+            embeds = type(declaration.body) is not StructLit or declaration.body.embeds
+            scope = Scope(enclosing=enclosing, holder=holder if embeds else None)
+            work.defer(add_comprehension, declaration, env, via.within(scope))
         elif isinstance(declaration, Expr):
-            work.add(declaration, env, via.within(Scope(enclosing=enclosing)))
+            work.add(declaration, env, via.within(Scope(enclosing=enclosing, holder=holder)))
 
 
 def _enclose(work: "Expansion", literal: StructLit, via: Via) -> tuple[Via, Scope]:
@@ -94,7 +97,7 @@ def _enclose(work: "Expansion", literal: StructLit, via: Via) -> tuple[Via, Scop
         return via, outer
     own = Scope(encloses=True, is_file=work.vertex.parent is None, outer=outer)
     if literal.embeds:
-        work.enclosing = [*work.enclosing, own]
+        work.enclosing = {**work.enclosing, own: via.entry is not None}
     return via.within(own), outer or own
 
 
@@ -102,7 +105,7 @@ def add_native(work: "Expansion", native: Native, env: Env, via: Via) -> None:
     if work.begin_composite(STRUCT, native, via):
         env = Env(env, work.vertex)
         if native.closes:
-            via = via.within(Scope(closes=True))
+            via = via.within(Scope(closes=True, is_native=True))
         rule = NativeRule(native, env, inherited(via))
         add_member(work, native, (), env, via).patterns = (rule,)
         add_rule(work, rule)

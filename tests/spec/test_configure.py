@@ -332,13 +332,3 @@ def test_a_builtin_node_cannot_be_part_of_an_attribute(refusal):
     assert (
         "o.value.x is a whole node" in refusal('o: pravo.#Output & {value: x: pravo.#Env & {name: "A"}}').what
     )
-
-
-def test_a_comprehension_does_not_open_a_block_to_a_misspelling(refusal):
-    error = refusal("""
-        if true {r: $tls.#Resource.tls_cert_request & {private_key_pem: "k", subject: [{country: "x"}]}}
-        r: subject: [{contry: "x"}]
-    """)
-
-    assert "r.subject[0].contry: field not allowed" in error.what
-    assert error.hint == "Did you mean country?"

@@ -33,6 +33,8 @@ PROGRAMS = [
     "#E: {}, x: {if true {e: #E}, e: a: 1}",
     "#E: {}, x: {if true {}, e: {#E, c: close({})} & {c: a: 1}}",
     "#E: {}, x: {#E, a: d: 1} & {a: {}, if a != _|_ {}} & {a: *{b: 0} | {}}",  # read before it is finished
+    "#D: {...}, x: {#D, o: {}} & {o: s: 1}",
+    "#D: {...}, _v: {#D, o: {}}, x: _v & {o: s: 1}",
     # A conflict in an operand counts only within another operand
     "#F: {in: bool, out: 2}, x: (#F & {in: 1}).out, y: [(#F & {in: 1}).out]",
     "#F: {in: bool, out: 2}, let L = {a: (#F & {in: 1}).out}, x: L.a",

@@ -119,6 +119,13 @@ def test_a_local_state_path_earns_a_note(declare):
             "field not allowed",
             "Did you mean length?",
         ),
+        (f"if true {{r: {PET}}}\nr: $lifecylce: {{}}", "r.$lifecylce: field not allowed", "$lifecycle?"),
+        (f"if true {{r: {PET}}}\nr: $lifecycle: prevent_destory: true", "not allowed", "prevent_destroy?"),
+        (
+            'r: {$tls.#Resource.tls_cert_request, subject: [{contry: "x"}]}',
+            "r.subject[0].contry: field not allowed",
+            "Did you mean country?",
+        ),
         ("r: $random.#Resource.random_pett", "undefined field: random_pett", "Did you mean random_pet?"),
         ("r: $random.#Resources.random_pet", "undefined field: #Resources", "Did you mean #Resource?"),
         ("r: $tls.#Resource.tls_certificate", "undefined field", "It is in #Data"),
