@@ -6,6 +6,7 @@ from typing import Any
 
 from ..domain.errors import DeedError, InvalidSpec
 from ..domain.nodes import NodeKind
+from ..domain.schema import Block
 from ..domain.values import UNKNOWN, Marked, ValuePath, value_at
 from .cue.errors import Failure, Severity, fatal, required_but_absent
 from .cue.evaluator import Evaluator
@@ -16,7 +17,7 @@ from .cue.ordering import in_export_order
 from .cue.report import as_error, mask_near
 from .cue.rules import NativeRule
 from .cue.source import NOWHERE, user_positions
-from .cue.syntax import MAYBE, REGULAR, REQUIRED, Special
+from .cue.syntax import MAYBE, REGULAR, REQUIRED, FieldReference, Selector, Special
 from .cue.traces import SECRET, Trace
 from .cue.vertex import DIRECT, NO_ATOM, NO_ENV, Data, Vertex, Via
 from .natives import BlockStruct
@@ -67,13 +68,19 @@ def _stray_field(site: Site, struct: Vertex) -> Failure | None:
     return None
 
 
-def _stray_in_block(block: Vertex) -> Failure | None:
-    """So it is for the blocks within."""
-    for rule in block.rules:
+def _block_struct(vertex: Vertex) -> BlockStruct | None:
+    for rule in vertex.rules:
         if type(rule) is NativeRule and type(rule.native) is BlockStruct:
-            for label, arc in block.arcs.items():
-                if type(label) is str and arc.presence == REGULAR and not rule.native.has(label):
-                    return _not_allowed(arc, block)
+            return rule.native
+    return None
+
+
+def _stray_in_block(block: Vertex) -> Failure | None:
+    """Embedding a type opens the blocks within it too."""
+    if (native := _block_struct(block)) is not None:
+        for label, arc in block.arcs.items():
+            if type(label) is str and arc.presence == REGULAR and not native.has(label):
+                return _not_allowed(arc, block)
     return None
 
 
@@ -91,6 +98,9 @@ def _gather(site: Site, arc: Vertex, traces: list[Trace]) -> None:
         failure = vertex.failure
         if failure is not None and failure.missing and not vertex.volatile:
             raise as_error(failure, heading=HEADING)
+        if failure is not None and failure.severity is Severity.CYCLE and _selects_from_itself(arc):
+            hint = "A name means the nearest field of that name. Rename one, or put this label in quotes."
+            raise as_error(failure.but(hint=hint), heading=HEADING)
         if vertex.rules and (stray := _stray_in_block(vertex)) is not None:
             raise as_error(stray, heading=HEADING)
         if is_made_as_node(vertex):
@@ -102,6 +112,19 @@ def _gather(site: Site, arc: Vertex, traces: list[Trace]) -> None:
         for label, inner in list(vertex.arcs.items()):
             if type(label) is not Special and inner.presence <= MAYBE:
                 _gather(site, inner, traces)
+
+
+def _selects_from_itself(arc: Vertex) -> bool:
+    """As in `{a: a.id}`."""
+    bases = [expr.base for expr, _, _ in arc.conjuncts if type(expr) is Selector]
+    return any(type(base) is FieldReference and (base.up, base.label) == (0, arc.label) for base in bases)
+
+
+def _add_empty_collections(block: Block, values: dict[str, Any]) -> None:
+    """In CUE, `[...T]` and `{[string]: T}` are empty as they stand, so a required one is never unset."""
+    for name, attribute in block.attributes.items():
+        if attribute.required and name not in values and attribute.type.element is not None:
+            values[name] = {} if attribute.type.kind == "map" else []
 
 
 class Configuration:
@@ -130,6 +153,7 @@ class Configuration:
             values = dict.fromkeys([*settable, *block.blocks], UNKNOWN) | values
         elif struct.checks:
             self.check(struct, ())
+        _add_empty_collections(block, values)
         if struct.trace is not None and struct.trace.marks:
             for label in values:
                 self.mark(struct.trace, (label,))
@@ -194,6 +218,8 @@ class Configuration:
         for label, inner in in_export_order(self.ev, vertex, fields):
             if is_written(inner):
                 self.put(values, label, inner, path)
+        if (native := _block_struct(vertex)) is not None:
+            _add_empty_collections(native.block, values)
         return values
 
     def check(self, vertex: Vertex, path: ValuePath) -> None:

@@ -78,6 +78,8 @@ class _Scanner:
             value, start, offset = match[kind], match.start(kind), match.end()
             if kind == "punctuation":
                 kind = value
+                if self.text.startswith("<-", start):
+                    raise self.error(start, "cue reads '<-' as one token", "Put a space in it: < -1.")
                 depth += (value == "(") - (value == ")")
                 if value == self.last and not nesting:
                     return [*tokens, Token(kind, value, start), Token("end", None, offset)], offset

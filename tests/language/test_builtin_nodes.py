@@ -4,6 +4,7 @@ import hashlib
 
 import pytest
 from deed.domain.errors import DeedError
+from deed.domain.values import UNKNOWN
 from support.project import Project, file, pet
 
 THING = "$s.#Resource.scripted_thing"
@@ -131,3 +132,20 @@ def test_a_declared_policy_refuses_an_apply(project):
 
     assert "small" in project.deed("apply", "--auto-approve", code=5).text
     assert not project.has("deed.toml") or project.addresses() == []
+
+
+def test_an_output_keeps_its_description_and_is_unknown_while_any_part_is(project):
+    project.write(f'p: {pet()}\no: pravo.#Output & {{value: [1, p.id], description: "Both"}}')
+
+    (planned,) = project.estate.plan().outputs
+    project.apply()
+
+    assert planned.value is UNKNOWN
+    assert project.estate.outputs()["o"].description == "Both"
+
+
+def test_eval_does_not_read_the_environment(project, monkeypatch):
+    monkeypatch.setenv("GREETING", "hello")
+    project.write('e: pravo.#Env & {name: "GREETING"}')
+
+    assert project.deed("eval", "-e", "e.value", code=0).text.strip() == "string"

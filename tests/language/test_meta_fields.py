@@ -77,6 +77,16 @@ def test_a_refresh_age_spares_a_read_and_a_resources_own_beats_the_default(proje
     assert [call["name"] for call in cloud.calls("read")] == ["read"]
 
 
+def test_a_resource_past_its_refresh_age_is_read(project, cloud):
+    age = '$lifecycle: refresh: "0ms"'
+    cloud.write(f'$settings: refresh: "never"\nspared: {thing("spared")}\nstale: {thing("stale", age)}')
+    project.apply()
+
+    project.estate.plan()
+
+    assert [call["name"] for call in cloud.calls("read")] == ["stale"]
+
+
 def test_from_moves_a_record_and_is_harmless_afterwards(project, cloud):
     cloud.write(f"old: {thing('web')}")
     project.apply()

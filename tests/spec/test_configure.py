@@ -22,6 +22,7 @@ def pet(name, **rest):
         ('r: prefix: "<\\(a.id)>"', UNKNOWN, "<cat>"),
         ("r: prefix: strings.ToUpper(a.id)", UNKNOWN, "CAT"),
         ('r: prefix: "\\(a.length * 2)"', "4", "4"),
+        ('r: prefix: "\\(len(a.id) + 1)"', UNKNOWN, "4"),
         ('r: prefix: *a.id | "x"', UNKNOWN, "cat"),
         ('r: prefix: *"\\(a.id)" | "x"', UNKNOWN, "cat"),
         ('r: prefix: *"x" | a.id', "x", "x"),

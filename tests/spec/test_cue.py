@@ -172,6 +172,7 @@ def test_a_conflict_shows_both_sides_and_their_lines():
         ("#A: {a: int} | null, x: #A & {a: true}", "x.a: conflicting values"),
         ("a: {\nb: 1", "this '{' is never closed"),
         ('a: "x', "string literal not terminated"),
+        ("a: <-1", "cue reads '<-' as one token"),
         ("a = 1", "found '='"),
         ("name: 1, b: nmae", 'reference "nmae" not found'),
         ("#A: {}, a: #A...", "postfix ... is an experiment"),

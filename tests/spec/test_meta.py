@@ -28,6 +28,16 @@ def test_a_key_names_the_struct_only_where_a_source_has_several(nodes):
     ]
 
 
+def test_a_provider_has_its_kind_and_source_and_may_name_the_default_protocol(spec):
+    loaded = spec('$r: rnd.#Provider & {$protocol: "tfplugin"}')
+
+    assert list(loaded.declaration.nodes) == ["$r"]
+    assert (
+        loaded.evaluate('$r.$kind + " " + $r.$source', {}).text
+        == '"provider registry.opentofu.org/hashicorp/random"'
+    )
+
+
 def test_an_alias_is_the_same_instance_and_no_node(nodes):
     found = nodes(f"{SIGNER}$corp: tlsp.#Provider\nmail: #Signer & {{ca: $corp}}")
 
@@ -168,6 +178,16 @@ def test_a_local_state_path_earns_a_note(declare):
         ),
         ('r: pravo.#RemoteOutputs & {state: backend: "s3"}', "back ends are not supported", ""),
         ('$r: rnd.#Provider & {$protocol: "tfplugin+reattach"}', "reattached providers", "$path"),
+        ('$r: rnd.#Provider & {$address: "unix:///run/p"}', "reattached providers", "$path"),
+        ('$r: rnd.#Provider & {$protocol: "grpc"}', '$r.$protocol: "grpc" is not one of', ""),
+        ('$r: rnd.#Provider & {$source: "a/b/c"}', "$r.$source: conflicting values", ""),
+        ('$settings: state: {backend: "http", url: "u"}', "back ends are not supported", "PostgreSQL"),
+        ('$settings: state: {backend: "local", bucket: "b"}', "back ends are not supported", ""),
+        (
+            f"a: {PET}\no: pravo.#Output & {{value: {{a: a.id}}}}",
+            "o.value.a: the value depends on itself",
+            "Rename one",
+        ),
         ('$r: rnd.#Provider & {$from: "random"}', "is not a provider's source", ""),
         (f"{SIGNER}mail: #Signer", "mail.ca: field is required but not present", ""),
         ('$a: rnd.#Provider\n$b: $a & {$version: "3"}', "an alias of $a cannot set what $a leaves out", ""),
