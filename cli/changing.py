@@ -83,6 +83,11 @@ def diff(
     if old is None:
         result = call.estate.diff(destroy=destroy, **flags.planning(call))
         lines: Lines = [result.pieces()]
+    elif destroy or flags != PlanFlags():
+        raise InvalidCommand(
+            "two revisions are compared whole, as they were recorded",
+            hint="Drop the flags for planning. `deed log ADDR -p` shows one resource's changes.",
+        )
     else:
         result = call.estate.diff_revisions(old, new, reveal_sensitive=call.reveal)
         lines = revision_diff_lines(result)

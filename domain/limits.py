@@ -24,10 +24,14 @@ SETTINGS_FILE = SizeLimit("settings", 1)
 LOCK_FILE = SizeLimit("a lock file", 1)
 PLAN_FILE = SizeLimit("a saved plan", 1024)
 CAPTURE_FILE = SizeLimit("a capture", 256)
+STATE_FILE = SizeLimit("a state", 512)
+FIXTURE_FILE = SizeLimit("recorded exchanges", 1024)
+KEY_FILE = SizeLimit("a key file", 1)
 THEME_FILE = SizeLimit("a theme", 4)
 
 # What walks a value recurses, with several calls a level, and Python allows 1,000 calls.
 DATA_DEPTH = 100
+STATE_DEPTH = 200
 CAPTURE_VALUES = 50_000_000  # with each alias spelt out
 NUMBER_DIGITS = 4_000  # on either side of the point
 ADDRESS_LENGTH = 10_000

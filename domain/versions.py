@@ -48,10 +48,6 @@ class Constraint:
             return False
         return all(_meets(version, comparison, bound) for comparison, bound in self.terms)
 
-    def newest(self, versions: Iterable[str]) -> str | None:
-        allowed = in_order(filter(self.allows, versions))
-        return allowed[-1] if allowed else None
-
 
 def parse_version(text: str) -> Version | None:
     """None for a text that is no version. Whatever passes is safe as a file's name."""

@@ -15,7 +15,9 @@ from pydantic import StrictBool, StrictInt, ValidationError
 
 from ..domain.credentials import CREDENTIAL_NAME
 from ..domain.errors import DeedError
+from ..domain.limits import FIXTURE_FILE
 from ..domain.model import Model
+from ..domain.saved_text import bytes_within, decoded
 from ..domain.secrets import HIDDEN
 
 FORMAT = 1
@@ -133,7 +135,8 @@ def _document(exchange: Exchange) -> dict[str, Any]:
 def _read(path: Path, variable: str) -> list[Exchange]:
     hint = "docs/plans.md has the format."
     try:
-        document = json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            document = json.loads(decoded(bytes_within(FIXTURE_FILE, file, str(path)), str(path)))
         if isinstance(document, dict) and document.get("format", FORMAT) != FORMAT:
             found = json.dumps(document["format"])
             raise DeedError(f"{variable}: {path} has format {found}, and deed knows only {FORMAT}", hint=hint)

@@ -18,7 +18,9 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from ..domain.errors import BrokenLog, KeyUnavailable
 from ..domain.events import Sealed
+from ..domain.limits import KEY_FILE
 from ..domain.packing import pack, unpack
+from ..domain.saved_text import bytes_within
 from .files import write_durably
 
 KEYRING_FORMAT = 1
@@ -76,7 +78,13 @@ class KeyFile:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_durably(path.resolve(), content)
 
-        return cls(str(path), lambda: path.read_bytes() if path.exists() else None, write)
+        def read() -> bytes | None:
+            if not path.exists():
+                return None
+            with path.open("rb") as file:
+                return bytes_within(KEY_FILE, file, str(path), KeyUnavailable)
+
+        return cls(str(path), read, write)
 
 
 class Keyring:

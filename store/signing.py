@@ -8,6 +8,8 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from ..domain.errors import KeyUnavailable
+from ..domain.limits import KEY_FILE
+from ..domain.saved_text import bytes_within, decoded
 from .files import write_durably
 
 _PREFIX = "ed25519:"
@@ -34,7 +36,9 @@ class Signer:
                 seed = base64.b64encode(Ed25519PrivateKey.generate().private_bytes_raw())
                 with suppress(FileExistsError):  # another process got there first
                     write_durably(path, seed + b"\n", replace=False)
-            return cls(actor, _parse(path.read_text(errors="replace"), name))
+            with path.open("rb") as file:
+                content = bytes_within(KEY_FILE, file, name, KeyUnavailable)
+            return cls(actor, _parse(decoded(content, name, KeyUnavailable, lossy=True), name))
         except OSError as error:
             raise KeyUnavailable(f"no signing key: {name}: {error.strerror}", hint=_HINT) from None
 

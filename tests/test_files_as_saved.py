@@ -14,6 +14,7 @@ from deed.handlers.project.settings import read_settings, write_estate_id
 from deed.highlight.theme_file import load_theme
 from deed.spec import read_files
 from deed.spec.cue import export_json
+from deed.store.signing import Signer
 from support.project import Project, file
 
 
@@ -197,3 +198,13 @@ def test_a_whole_round_in_odd_places_with_every_file_saved_again(tmp_path, monke
     project.deed("backup", backup, code=0)
     project.deed("restore", backup, code=0)
     project.deed("verify", code=0)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_signing_key_is_read_however_it_was_saved(tmp_path, encoding):
+    mine = Signer.load("ci", None, tmp_path)
+    key = tmp_path / "signing.key"
+
+    key.write_bytes(key.read_text().replace("\n", "\r\n").encode(encoding))
+
+    assert Signer.load("ci", str(key), tmp_path).public_key == mine.public_key

@@ -17,7 +17,6 @@ from deed.domain.versions import parse_constraint, parse_version
 from deed.handlers.planning import capture_file, plan_file
 from deed.handlers.project import lockfile
 from deed.handlers.project.settings import read_settings
-from deed.handlers.terraform import state_files
 from deed.highlight import theme_file
 from deed.providers import exchanges
 from deed.providers.install import archive, web
@@ -40,7 +39,10 @@ IN_THE_CODE = {
     "A saved plan": limits.PLAN_FILE.size,
     "A capture": limits.CAPTURE_FILE.size,
     "Values in a capture, with its aliases spelt out": limits.CAPTURE_VALUES,
-    "A Terraform state": state_files._LARGEST_MEBIBYTES * MIB,
+    "A Terraform state": limits.STATE_FILE.size,
+    "Nesting of a Terraform state": limits.STATE_DEPTH,
+    "A fixture file": limits.FIXTURE_FILE.size,
+    "A key file, for sealing or signing": limits.KEY_FILE.size,
     "A theme": limits.THEME_FILE.size,
     "Themes that include one another": theme_file._LONGEST_CHAIN,
     "A registry's answer": web._MAX_DOCUMENT_BYTES,
@@ -92,6 +94,8 @@ def test_the_page_states_the_codes_numbers():
         ("big", limits.POLICY_FILE, "plan --policy FILE", 1),
         ("big", limits.PLAN_FILE, "show FILE", 1),
         ("big", limits.CAPTURE_FILE, "plan --against recorded --recorded FILE", 1),
+        ("big", limits.STATE_FILE, "state import-tfstate FILE", 1),
+        (".deed/key", limits.KEY_FILE, "plan", 1),
         ("big", limits.THEME_FILE, "diff --theme FILE", 1),
     ],
 )

@@ -2,16 +2,17 @@
 
 import json
 import re
+from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from ..address import format_address
-from ..errors import DeedError
+from ..errors import DeedError, SourcePosition
+from ..limits import STATE_DEPTH
 from ..shapes import plain_number
 from ..values import ValuePath
 from .addresses import has_surrogate
 
-_DEEPEST = 200
 _TOKEN_BEGUN = re.compile(r"[a-z]{0,4}|[-.]|[eE][-+]?|\\?u[0-9a-fA-F]{0,4}")
 PULL = "Get a whole, plain copy with `tofu state pull > FILE`."
 MODERNISE = "Run `apply -refresh-only` with Terraform 0.13 or later, or with OpenTofu, to rewrite it."
@@ -20,8 +21,8 @@ MODERNISE = "Run `apply -refresh-only` with Terraform 0.13 or later, or with Ope
 class BadState(DeedError):
     kind = "bad_state"
 
-    def __init__(self, what: str, *, hint: str) -> None:
-        super().__init__(what, hint=f"Nothing was imported. {hint}")
+    def __init__(self, what: str, *, hint: str, where: Iterable[SourcePosition] = ()) -> None:
+        super().__init__(what, where=where, hint=f"Nothing was imported. {hint}")
 
 
 def parse_state(text: str, name: str) -> dict[str, Any]:
@@ -74,8 +75,8 @@ def _refuse_unfit_parts(part: Any, path: ValuePath, name: str) -> None:
             f"{name}: {_where(path)} holds a lone surrogate, which is not Unicode text",
             hint=f"Neither Terraform nor OpenTofu writes one, so the file was altered. {PULL}",
         )
-    if len(path) > _DEEPEST:
-        raise BadState(f"{name}: {_where(path)} is nested more than {_DEEPEST} levels deep", hint=PULL)
+    if len(path) > STATE_DEPTH:
+        raise BadState(f"{name}: {_where(path)} is nested more than {STATE_DEPTH} levels deep", hint=PULL)
     if isinstance(part, dict | list):
         for step, item in part.items() if isinstance(part, dict) else enumerate(part):
             _refuse_unfit_parts(step, path, name)

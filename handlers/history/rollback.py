@@ -59,7 +59,8 @@ def go_back(session: Session, command: Rollback | Revert, approval: Approval) ->
         result = result.followed_by(further)
         if result.plan.deferred == waiting_before:  # what it waits for changes in every round
             break
-    return replace(result, notes=_notes(session, comparison, result))
+    deferred = result.plan.deferred if comparison.plan.has_deferred else ()
+    return replace(result, notes=_notes(session, comparison, result), deferred=deferred)
 
 
 def _target_of(session: Session, command: Rollback | Revert) -> Callable[[EarlierTargets], Target]:

@@ -4,6 +4,7 @@ import os
 import pty
 import subprocess
 
+import deed
 import pytest
 from deed.cli.main import all_commands, run
 from support.project import file, pet
@@ -152,3 +153,47 @@ def test_bytes_that_are_not_utf8_are_refused_and_never_reach_the_log(project, fl
     assert "is not UTF-8 text" in project.deed("plan", flag, "a=\udcff", code=1).err
 
     assert [each.reason for each in project.estate.log()] == ["déjà vu \N{ROCKET}"]
+
+
+def test_comparing_revisions_refuses_flags_that_it_would_ignore(project):
+    project.apply(f"pet: {pet()}")
+
+    project.deed("diff", "r0", "r1", code=2)
+    assert "compared whole" in project.deed("diff", "r0", "r1", "--only", "pet", code=1).err
+
+
+def test_the_version_is_printed(capsys):
+    assert (run(["--version"]), capsys.readouterr().out) == (0, f"deed {deed.__version__}\n")
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("deed rol", ["rollback"]),
+        ("deed plan --repl", ["--replace"]),
+        ("deed blame p", ["pet", "port"]),
+        ("deed state show po", ["port"]),
+        ("deed plan --replace pe", ["pet"]),
+    ],
+)
+def test_a_shell_completes_commands_flags_and_addresses(project, typed, offered):
+    project.apply(f"pet: {pet()}\nport: {pet()}\nother: {pet()}")
+    asking = {"_DEED_COMPLETE": "complete_bash", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+
+    with project.start(env=asking) as completing:
+        assert completing.communicate()[0].split() == offered
+
+
+@pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_a_terminal_gets_colour_unless_no_color_is_set(project, monkeypatch, variables, coloured):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    screen, terminal = pty.openpty()
+
+    with project.write(f"pet: {pet()}").start(
+        "diff", stdout=terminal, stderr=subprocess.DEVNULL, env={"TERM": "xterm"} | variables
+    ) as diffing:
+        assert diffing.wait() == 2
+
+    assert (b"\x1b[" in os.read(screen, 65536)) == coloured
+    os.close(screen)
+    os.close(terminal)

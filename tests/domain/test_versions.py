@@ -24,6 +24,10 @@ CHOICES = {
 }
 
 
+def newest(constraint, versions):
+    return next(reversed(in_order(filter(parse_constraint(constraint).allows, versions))), None)
+
+
 @pytest.mark.parametrize(("constraint", "chosen"), CHOICES.items())
 def test_the_newest_allowed_version_is_the_one_that_opentofu_chooses(constraint, chosen, tofu, tmp_path):
     for version in OFFERED:
@@ -38,14 +42,14 @@ def test_the_newest_allowed_version_is_the_one_that_opentofu_chooses(constraint,
     )
 
     theirs = re.search(r"Installed \S+ v(\S+)", init.stdout)
-    assert parse_constraint(constraint).newest(OFFERED) == (theirs and theirs[1]) == chosen
+    assert newest(constraint, OFFERED) == (theirs and theirs[1]) == chosen
 
 
 def test_versions_sort_by_number_with_pre_releases_first():
     ordered = ["1.0.0-2", "1.0.0-alpha", "1.0.0-alpha.2", "1.0.0-alpha.10", "1.0.0", "1.9.0", "1.10.0"]
 
     assert in_order([*reversed(ordered), "latest", "../1"]) == ordered
-    assert parse_constraint(None).newest([*ordered, "2.0.0-rc"]) == "1.10.0"
+    assert newest(None, [*ordered, "2.0.0-rc"]) == "1.10.0"
 
 
 @pytest.mark.parametrize("text", ["^1.2", "1.x", ">= 1 < 2", "1.2,", "=> 1", "1.2.3.4", "~>"])

@@ -387,5 +387,5 @@ def test_going_back_stops_when_a_further_round_gets_no_further(project, cloud):
 
     result = project.estate.rollback(revision, approve=approve)
 
-    assert rounds == [("the root",)] * 2
+    assert rounds == [("the root",)] * 2 == [result.deferred] * 2
     assert "could not be planned yet" in result.notes[0]
