@@ -32,8 +32,8 @@ def restore_order(vertex: Vertex) -> None:
 def _named_at_once(part: object) -> Iterator[Label]:
     if type(part) is Field:
         yield part.label
-    elif type(part) is StructLit or type(part) is Conjunction:
-        for each in part.declarations if type(part) is StructLit else part.terms:
+    elif isinstance(part, StructLit | Conjunction):
+        for each in part.declarations if isinstance(part, StructLit) else part.terms:
             yield from _named_at_once(each)
     elif type(part) is Comprehension and type(part.body) is StructLit:
         yield from part.body.labels

@@ -24,9 +24,7 @@ from .syntax import (
     Conjunction,
     Disjunction,
     Expr,
-    FieldReference,
     Label,
-    LetReference,
     ListLit,
     StructLit,
 )
@@ -87,7 +85,7 @@ class Expansion:
     running: Sequence[Comprehension] = ()
     outcomes: Sequence[tuple[Comprehension, Env, int]] = ()  # how often each comprehension yielded
     suspect = 0  # how many of those came before such a change
-    denied: Sequence[tuple[Label, Pos]] = ()  # fields that a test found absent before it was settled
+    denied: Sequence[tuple[Label, Pos, Vertex | None]] = ()  # fields that a test found absent too soon
     iterated = False
     shadows = False  # it may gain a scalar field of any name
     shadow: Trace | None = None  # a field of unknown name may be this one
@@ -331,8 +329,6 @@ def _add_other(work: Expansion, expr: Expr, env: Env, via: Via) -> None:
 
 def _add_computed(work: Expansion, expr: Expr, env: Env, via: Via) -> None:
     value = evaluate(work.ev, expr, env)
-    if type(expr) is LetReference and type(expr.let.value) is FieldReference:
-        work.turn += (0,)  # two references were followed at once
     if work.peeked_at is not None and expr.is_reference and value is not work.vertex:
         work.inward = [*work.inward, (expr, env, via, {conjunct[0] for conjunct in value.conjuncts})]
     if type(value) is Vertex:

@@ -36,7 +36,7 @@ from .syntax import (
     names_definition,
 )
 from .traces import Trace
-from .vertex import NO_ATOM, Data, Env, Failed, Link, Traced, Vertex
+from .vertex import NO_ATOM, Data, Env, Failed, Link, Traced, Vertex, Via
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator
@@ -108,6 +108,9 @@ def _let(ev: "Evaluator", expr: LetReference, env: Env) -> Vertex:
     if vertex is None:
         vertex = env.lets[let] = ev.anonymous(let.value, env)
         vertex.parent, vertex.depth, vertex.is_let = env.vertex, env.vertex.depth + 1, True
+        if env.via is not None and env.via.entry is not ev.via.entry:
+            # Its fields have one order, whoever reads it first.
+            vertex.conjuncts[0] = let.value, env, Via((), ev.via.references, entry=env.via.entry)
     return vertex
 
 
@@ -264,7 +267,7 @@ def _is_bottom(ev: "Evaluator", expr: Expr, env: Env) -> bool:
     start = len(ev.absences)
     verdict = _fails(ev, expr, env)
     for work, label in ev.absences[start:] if verdict else ():
-        work.denied = [*work.denied, (label, expr.pos)]
+        work.denied = [*work.denied, (label, expr.pos, ev.current)]
     del ev.absences[start:]
     return verdict
 

@@ -59,6 +59,7 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
     if not literal.is_struct and not literal.embeds:
         work.prefers_struct = True
     env = Env(env, vertex)
+    env.via = via
     enclosing = holder = None
     if literal.embeds or literal.has_comprehension:
         via, enclosing = _enclose(work, literal, via)

@@ -32,7 +32,7 @@ class Loop(NamedTuple):
 class Env:
     """One lexical scope: a struct's vertex, or what a clause or an alias binds."""
 
-    __slots__ = ("key", "lets", "loop", "up", "vertex")
+    __slots__ = ("key", "lets", "loop", "up", "vertex", "via")
 
     def __init__(
         self, up: "Env | None", vertex: "Vertex", key: Any = None, loop: "Loop | None" = None
@@ -42,6 +42,7 @@ class Env:
         self.vertex = vertex
         self.key = key
         self.lets: dict[Let, Vertex] | None = None
+        self.via: Via | None = None  # of a struct
 
 
 class Via:

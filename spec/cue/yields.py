@@ -74,9 +74,11 @@ def recheck(work: "Expansion") -> None:
 
 
 def check_denied(work: "Expansion") -> None:
-    for label, pos in work.denied:
+    for label, pos, tester in work.denied:
         if (arc := work.vertex.arcs[label]).presence == REGULAR:
-            failure = incomplete(pos, "this field is given by a condition that tests whether it is there")
+            # Another struct has acted on the wrong answer, whether or not anything reads this field.
+            make = incomplete if tester is None or tester.is_within(work.vertex) else fatal
+            failure = make(pos, "this field is given by a condition that tests whether it is there")
             failure.hint = "To fill in a field that is not set, give it a default, as in `*1 | int`."
             add_conjunct(work, arc, (Failed(pos, failure), NO_ENV, DIRECT))
 

@@ -116,6 +116,7 @@ def test_cue_agrees(cue, program):
         "#M: {out: json.Marshal({z: 1, if true {e: 1}})}, shared: #M, copied: #M & {}",
         'x: json.Marshal({z: 1, for k in ["y", "b"] {(k): 1}, a: 1})',
         'x: json.Marshal([for v in [1] {z: 1, ("k"): v, a: 1}])',
+        "let L = {if true {s: 1}, f: 1}, #M: {out: json.Marshal(L)}, x: #M & {}",
         "let L = {z: 1, if true {e: 1}}, _v: L, x: json.Marshal(L), y: json.Marshal(_v)",
     ],
 )
@@ -184,7 +185,7 @@ def test_a_conflict_shows_both_sides_and_their_lines():
         ('import "corp.test/net@v1"\na: net.x', "Module registries are not supported"),
         ("a: *1 | int, if a == 1 {b: 1}, b: int, if b == 1 {a: 2}", "reads a field that a later one changes"),
         (
-            "a: {if b.x == _|_ {y: 1}}, b: {if a.y == _|_ {z: 1}}",
+            "_a: {if b.x == _|_ {y: 1}}, b: {if _a.y == _|_ {z: 1}}",
             "a condition that tests whether it is there",
         ),
     ],
