@@ -91,7 +91,7 @@ def compare(scratch: Path, chosen: list[Tool], shape: str, size: int, runs: int)
                 tool.write(scratch / tool.name, SHAPES[shape](size, case == "One edit"))
                 seen[case, tool.name].append(tool.run(scratch / tool.name, *tool.commands[number]))
     checked = check(scratch / "deed", chosen[0], SHAPES[shape](size, False))
-    floor = [f"{seconds:.2f}" for seconds in floors(size, scratch)] if shape == "flat" else []
+    floor = [f"{seconds:.2f}" for seconds in floors(size, scratch)] if shape == "flat" and chosen[1:] else []
     for number, case in enumerate(CASES):
         seconds = [statistics.median(each for each, _ in seen[case, tool.name]) for tool in chosen]
         memory = [f"{max(each for _, each in seen[case, tool.name]):.0f}" for tool in chosen]
