@@ -72,8 +72,10 @@ def _traits(element: Tree) -> Iterator[tuple[Hashable, int]]:
     fields = [(step, part.identity) for step, part in element.parts.items() if not part.is_blank]
     if not fields:
         return
-    total = sum(map(hash, fields))
+    # Squared, because hashes of pairs that differ in a small number lie in a line, so their sums collide.
+    shares = [hash(field) ** 2 for field in fields]
+    total = sum(shares)
     yield total, _ALL_BUT_ONE_FIELD
-    for field in fields:
+    for field, share in zip(fields, shares, strict=True):
         yield field, 1
-        yield (total - hash(field), _ALL_BUT_ONE_FIELD) if len(fields) > 1 else ((field[0],), 1)
+        yield (total - share, _ALL_BUT_ONE_FIELD) if len(fields) > 1 else ((field[0],), 1)
