@@ -1,15 +1,20 @@
 """The `deed` process: its signals, its streams and its memory."""
 
+import atexit
 import gc
 import io
+import os
 import signal
 import sys
+from contextlib import suppress
 
 # Nearly all that a command allocates lives until it ends, so frequent collections find nothing to free.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
 
 
 def main() -> None:
+    ended: list[int] = []
+    atexit.register(_leave, ended)  # the first to be registered is the last to run
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 20, 20)
     # These are taken as Ctrl-C is: what is running gets recorded first. `nohup` is respected.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -24,5 +29,14 @@ def main() -> None:
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
         status = 1
-    gc.freeze()  # or the interpreter would walk it all once more on its way out
+    ended.append(status)
     sys.exit(status)
+
+
+def _leave(ended: list[int]) -> None:
+    """Spares the interpreter taking apart every object, which is a good part of a small plan."""
+    if ended:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(ended[0])

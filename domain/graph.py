@@ -43,6 +43,10 @@ class Frontier:
         numbers = {key: number for number, key in enumerate(waits_for)}
         return cls([{numbers[key] for key in others if key in numbers} for others in waits_for.values()])
 
+    @property
+    def has_ready(self) -> bool:
+        return bool(self._ready)
+
     def take(self) -> int | None:
         return heapq.heappop(self._ready) if self._ready else None
 

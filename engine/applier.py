@@ -16,7 +16,7 @@ from .context import Context
 from .journal import Journal
 from .run import Run
 from .transients import output_of, settle_transient
-from .walk import walk
+from .walk import Walk
 
 
 @dataclass
@@ -33,15 +33,15 @@ async def apply_plan(
 ) -> Applied:
     """The recording's opening events are the caller's to write first."""
     run = Run("apply", plan.nodes, context, plan.results)
-    applier = _Applier(run, plan, order, recording, journal)
+    walk = Walk(
+        order.waits_for(),
+        parallelism=context.parallelism,
+        stopped=lambda: context.interruption.count > 0 or journal.failure is not None,
+    )
+    applier = _Applier(run, walk, plan, order, recording, journal)
     async with run:
         try:
-            await walk(
-                order.waits_for(),
-                applier.take,
-                parallelism=context.parallelism,
-                stopped=lambda: context.interruption.count > 0 or journal.failure is not None,
-            )
+            await walk.run(applier.take)
         except asyncio.CancelledError:
             pass  # the third interrupt: the intents that are open say what is in doubt
         finally:
@@ -50,11 +50,13 @@ async def apply_plan(
 
 
 class _Applier:
-    def __init__(self, run: Run, plan: Plan, order: Order, recording: Recording, journal: Journal) -> None:
+    def __init__(
+        self, run: Run, walk: Walk[Step], plan: Plan, order: Order, recording: Recording, journal: Journal
+    ) -> None:
         self._run, self._plan, self._order = run, plan, order
         self._recording, self._journal = recording, journal
         self._applied = Applied()
-        self._steps = ApplySteps(run, recording, journal, self._applied.counts)
+        self._steps = ApplySteps(run, walk, recording, journal, self._applied.counts)
         self._succeeded: set[Step] = set()
         self._work = {
             step

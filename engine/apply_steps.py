@@ -13,6 +13,7 @@ from ..domain.events import ChangeStarted, Event, Operation
 from ..domain.flags import without_write_only, write_only_paths
 from ..domain.nodes import Node
 from ..domain.objects import RemoteObject
+from ..domain.order import Step
 from ..domain.plans import Action, Change
 from ..domain.progress import Progress
 from ..domain.recording import Recording
@@ -25,6 +26,7 @@ from .configuration import Configuration
 from .journal import Journal
 from .objects import Decision, decide, read_data
 from .run import Run, broken_contract
+from .walk import Walk
 
 _WORDS: dict[Operation, tuple[str, str, str]] = {
     "create": ("Creating...", "Created", "added"),
@@ -46,7 +48,10 @@ def still_unknown(address: Address, position: SourcePosition | None) -> DeedErro
 
 
 class ApplySteps:
-    def __init__(self, run: Run, recording: Recording, journal: Journal, counts: Counter[str]) -> None:
+    def __init__(
+        self, run: Run, walk: Walk[Step], recording: Recording, journal: Journal, counts: Counter[str]
+    ) -> None:
+        self._walk = walk
         self._run, self._recording, self._journal, self._counts = run, recording, journal, counts
 
     async def settle(self, node: Node, change: Change) -> None:
@@ -180,7 +185,9 @@ class ApplySteps:
             events.append(
                 self._recording.ledger.fail(address, operation, message, intent.deposed, in_doubt=in_doubt)
             )
-        await self._journal.commit(events)
+        # The next step's intent can then share this commit.
+        with self._walk.aside():
+            await self._journal.commit(events)
         if error:
             raise error
         self._counts[counted] += 1

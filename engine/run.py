@@ -20,7 +20,7 @@ from ..providers.interface import Answer, Provider
 from .configuration import Configuration, configuration_of
 from .context import Context
 from .instances import Instances
-from .walk import Key, walk
+from .walk import Key, Walk
 
 
 class Run:
@@ -51,9 +51,8 @@ class Run:
     ) -> None:
         """For steps that change nothing real, so that an interrupt simply ends the command."""
         interruption = self.context.interruption
-        await walk(
-            waits_for, work, parallelism=self.context.parallelism, stopped=lambda: interruption.count > 0
-        )
+        walk = Walk(waits_for, parallelism=self.context.parallelism, stopped=lambda: interruption.count > 0)
+        await walk.run(work)
         interruption.raise_if_asked()
 
     # Configuration

@@ -24,6 +24,7 @@ _OPTIONS = (
     ("grpc.max_receive_message_length", -1),
     ("grpc.max_send_message_length", -1),
     ("grpc.enable_http_proxy", 0),
+    ("grpc.enable_channelz", 0),
     ("grpc.enable_retries", 0),  # an apply must never be sent twice
     ("grpc.default_authority", "localhost"),
     ("grpc.use_local_subchannel_pool", 1),
