@@ -1,11 +1,14 @@
 """What every test may rely on: an environment of its own, and real programs."""
 
+import compileall
+import gc
 import os
 import shutil
 import tempfile
 
 import pytest
 from deed.providers.pool import ProviderPool
+from deed.store import keyring
 from postgres_server import Postgres
 from support.project import Project
 from support.scripted import Scripted
@@ -29,6 +32,14 @@ def pytest_configure(config):
         DEED_CONFIG_DIR=config_directory,
         CUE_REGISTRY="none",
     )
+    # A key file names its own cost, so this one is cheap to open. `deed` as a process still writes the real one.
+    keyring._SCRYPT["n"] = 2**8
+    compileall.compile_dir(REPOSITORY / "tests/support", quiet=1)  # the scripted provider starts very often
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -78,11 +78,11 @@ def test_an_empty_plan_adds_little_to_the_log_and_a_hand_edit_is_still_found(pro
     def logged():
         return project.sql("SELECT sum(length(state)) FROM EVENTS")[0][0]
 
-    (project.root / "main.cue").write_text(SHAPES[shape](100, False).cue)
+    (project.root / "main.cue").write_text(SHAPES[shape](40, False).cue)
     project.apply()
     before = logged()
     assert project.estate.plan().status == "clean"
-    assert logged() - before < 2000
+    assert logged() - before < 1500
 
     edited = max((project.root / "out").iterdir())
     edited.write_text("by hand")

@@ -85,9 +85,13 @@ def roll_back(project, revision, elsewhere):
     assert project.addresses() == project.addresses(at=revision) or not project.estate.show(revision).whole
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_LIVES", 4))))
-def test_any_life_can_be_rebuilt_replayed_verified_and_rolled_back(tmp_path, seed):
-    draw, project, declared = random.Random(seed), Project(tmp_path / "project"), {}
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_LIVES", 2))))
+def test_any_life_can_be_rebuilt_replayed_verified_and_rolled_back(tmp_path, store, seed):
+    draw, project, declared = (
+        random.Random(2 * seed + (store == "postgres")),
+        Project(tmp_path / "project"),
+        {},
+    )
     edit(project, declared, draw)
     apply(project)
 
