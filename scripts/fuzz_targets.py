@@ -94,10 +94,19 @@ _CUE_SEEDS = [
     "#L: {v: int, next: *null | #L}\nl: #L & {v: 1, next: v: 2}\na: b + 1\nb: a - 1\nb: 1",
     '@if(!prod)\npackage p\nt: *"a" | string @tag(t,short=a|b)\nn: *1 | int @tag(n,type=int)',
     '@extern(embed)\npackage p\nd: _ @embed(file="d.json")\ng: _ @embed(glob="*.json",type=text)',
+    '@extern(embed)\npackage p\nimport "m.test/m/lib"\na: lib.a\ng: _ @embed(glob="l?b/[^a-c]*",type=binary)',
+    "a: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 3, 4, {}]\nb: [for _ in a {a}]\nc: [b, b]\nd: c == c",
+    'import "pravo.dev/pravo"\no: {pravo.#Output, value: 1, $lifecycle: refresh: "5m", $depends_on: [e]}\n'
+    'e: pravo.#RemoteOutputs & {state: path: "a"}\np: pravo.#Policy & {rule: {}}\n$settings: refresh: "1h"',
     'a: and([>1, <9, 5])\nb: or([1])\nc: len("x")',
     'a: matchN(1, [int]) & 1\nif a != _|_ {e: *1 | error("no")}',
     'import "pravo.dev/pravo"\ne: pravo.#Env & {name: "HOME"}\no: pravo.#Output & {value: "\\(e.value)"}',
 ]
+_CUE_NEIGHBOURS = {
+    "d.json": '{"a": [1]}',
+    "cue.mod/module.cue": 'module: "m.test/m"',
+    "lib/lib.cue": "package lib\na: 1",
+}
 _CUE_ARGUMENTS = {
     INT: _words("0 1 -1 2 3 10 16 36 64 -64 255 1000 1114112 55296 4294967296 -9223372036854775809"),
     FLOAT: _words("0.0 0.5 -1.5 1e3 1e308 1e-400 1e3999 1e99999 -1e-99999"),
@@ -132,7 +141,11 @@ class Cue(Target):
 
     def __init__(self, scratch: Path) -> None:
         super().__init__(scratch)
-        (scratch / "d.json").write_text('{"a": [1]}')
+        for path, text in _CUE_NEIGHBOURS.items():
+            (scratch / path).parent.mkdir(exist_ok=True)
+            (scratch / path).write_text(text)
+        (scratch / "lib" / "back").symlink_to("..")
+        (scratch / "lib" / "closed").symlink_to("closed")
         # At their real size the limits take longer to reach than a hang is given. Work that escapes them
         # stands out all the more against small ones.
         limits.STEPS, limits.BASE_STEPS, limits.CLAIMED_STEPS = 10_000, 3_000, 5_000

@@ -7,8 +7,8 @@ from typing import Any
 from ..domain.errors import DeedError, InvalidSpec
 from ..domain.nodes import NodeKind
 from ..domain.schema import Block
-from ..domain.values import UNKNOWN, Marked, ValuePath, value_at
-from .cue.errors import Failure, Severity, fatal, required_but_absent
+from ..domain.values import UNKNOWN, Marked, ValuePath
+from .cue.errors import Failure, Severity, not_allowed, required_but_absent
 from .cue.evaluator import Evaluator
 from .cue.excerpts import Mask, excerpt_of
 from .cue.format import path_text
@@ -16,14 +16,14 @@ from .cue.kinds import LIST
 from .cue.ordering import in_export_order
 from .cue.report import as_error, mask_near
 from .cue.rules import NativeRule
-from .cue.source import NOWHERE, user_positions
+from .cue.source import user_positions
 from .cue.syntax import MAYBE, REGULAR, REQUIRED, FieldReference, Selector, Special
 from .cue.traces import SECRET, Trace
-from .cue.vertex import DIRECT, NO_ATOM, NO_ENV, Data, Vertex, Via
-from .natives import BlockStruct
+from .cue.vertex import NO_ATOM, Vertex
+from .natives import DOLLAR_FIELDS, BlockStruct
 from .program import HEADING
-from .sites import Ephemeral, Site, has_kind, is_constraint, is_made_as_node, is_written
-from .views import shape_within, view
+from .recognition import has_kind, is_constraint, is_made_as_node, is_written
+from .sites import Ephemeral, Site
 
 _BARE: Any = object()  # a type with no value
 
@@ -63,7 +63,7 @@ def _stray_field(site: Site, struct: Vertex) -> Failure | None:
     for label, arc in struct.arcs.items():
         if label in attributes or label in blocks or type(label) is not str:
             continue
-        if label[:1] != "$" and arc.presence == REGULAR:
+        if label not in DOLLAR_FIELDS and arc.presence == REGULAR:
             return _not_allowed(arc, struct)
     return None
 
@@ -86,8 +86,7 @@ def _stray_in_block(block: Vertex) -> Failure | None:
 
 def _not_allowed(arc: Vertex, struct: Vertex) -> Failure:
     # A suggestion of the nearest name would give a secret label away.
-    refused = None if arc.has_marked_label() else struct
-    return fatal(arc.pos, "field not allowed").but(vertex=arc, refused=refused)
+    return not_allowed(arc, struct).but(refused=None if arc.has_marked_label() else struct)
 
 
 def _gather(site: Site, arc: Vertex, traces: list[Trace]) -> None:
@@ -277,40 +276,3 @@ def _unset_source(arc: Vertex) -> Vertex | None:
                 queue.append(source)
                 found = source if source.label is not None else found
     return found
-
-
-def constrained_results(site: Site, struct: Vertex) -> list[str]:
-    """The computed attributes on which the author put a constraint, and no value."""
-    return [
-        label
-        for label, _ in attributes_of(site, struct)
-        if (attribute := site.block.attributes.get(label)) is not None
-        and attribute.computed
-        and site.as_written(struct, label) is None
-    ]
-
-
-def check_result(site: Site, vertex: Vertex, labels: list[str], result: Marked) -> None:
-    ev = site.host.ev
-    struct = ev.default(vertex)
-    for label in labels:
-        shape, value, arc = (
-            shape_within(site.block, label),
-            value_at(result.value, (label,)),
-            struct.arcs[label],
-        )
-        data = view(UNKNOWN, value, shape, result.secret, (label,))
-        constraints = [each for each in arc.conjuncts if not each[0].pos.source.generated]
-        both = Vertex(
-            struct,
-            label,
-            [
-                (Data(NOWHERE, data), NO_ENV, DIRECT),
-                *((expr, env, Via(trace=via.trace)) for expr, env, via in constraints),
-            ],
-        )
-        both.pos = arc.pos
-        if (failure := ev.validate(both)) is not None:
-            error = failed(both, failure.but(secret=() in result.secret))
-            error.hint = "The provider's result breaks a constraint that the spec puts on it."
-            raise error

@@ -16,7 +16,7 @@ from ..domain.errors import DeedError
 from ..domain.nodes import Snapshot
 from ..domain.schema import ProviderSchema
 from .builtin import BUILTIN_IMPORT
-from .cue.embedding import BINARY_PREFIX
+from .cue.embedding import held_content
 from .cue.errors import Failure
 from .cue.evaluator import Evaluator
 from .cue.format import path_text
@@ -143,8 +143,7 @@ def _difference(vertex: Vertex, ours: Any, theirs: list[Any]) -> str | None:
 def _write(root: Path, files: dict[str, str]) -> None:
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        encoded = text.removeprefix(BINARY_PREFIX)
-        (root / name).write_bytes(text.encode() if encoded == text else base64.b64decode(encoded))
+        (root / name).write_bytes(held_content(text))
 
 
 def _run(cue: Path, directory: str, arguments: list[str]) -> subprocess.CompletedProcess[str]:

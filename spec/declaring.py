@@ -8,7 +8,7 @@ from ..domain.errors import InvalidSpec, SourcePosition
 from ..domain.limits import TOO_DEEP, is_too_deep
 from ..domain.nodes import Declaration, Lifecycle, Move, Node, NodeKind, Results, Undecided
 from ..domain.values import Marked
-from .configuration import Configuration, check_result, constrained_results, everything_read
+from .configuration import Configuration, everything_read
 from .cue.report import as_error
 from .cue.traces import Trace, subjects
 from .cue.vertex import Vertex
@@ -17,6 +17,7 @@ from .instances import instances_of, native_of, provider_of, renamed_providers
 from .meta import Meta, invalid, refuse_remote_state, settings_of
 from .policies import declared_policy
 from .program import HEADING
+from .result_checks import check_result, constrained_results
 from .sites import Host, Read
 
 # A node waits for other nodes, by address, and for undecided containers, by vertex.
@@ -178,14 +179,14 @@ class Declaring:
         )
 
     def nearest_declared(self, waiting: Awaited) -> tuple[Address, ...]:
-        queue, found = dict.fromkeys([waiting]), {}
+        met, found = {waiting}, {}
         pending = [waiting]
         for current in pending:
             for each in self.waits_for[current]:
                 if each not in self.deferred and isinstance(each, str):
                     found[each] = None
-                elif each not in queue:
-                    queue[each] = None
+                elif each not in met:
+                    met.add(each)
                     pending.append(each)
         return tuple(found)
 

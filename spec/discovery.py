@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..domain.address import Address, format_address, quote
 from ..domain.errors import InvalidSpec, SourcePosition, did_you_mean
 from ..domain.nodes import NodeKind
+from .builtin import BUILTIN_DEFINITIONS, BUILTIN_IMPORT
 from .cue.errors import required_but_absent
 from .cue.format import path_text
 from .cue.report import as_error
@@ -14,7 +15,8 @@ from .cue.syntax import MAYBE, REGULAR, REQUIRED, Special
 from .cue.traces import Trace
 from .cue.vertex import FOREVER, Vertex
 from .program import HEADING
-from .sites import Host, Site, has_kind
+from .recognition import has_kind, is_made_as_node, written_kind
+from .sites import Host, Site
 
 
 class Found(NamedTuple):
@@ -145,8 +147,8 @@ class Discovery:
             )
 
     def stray(self, struct: Vertex) -> None:
-        kind = self.host.written_kind(struct)
-        if kind == "policy":
+        kind = written_kind(self.ev, struct)
+        if kind == "policy" and is_made_as_node(struct):
             self.policies.append(struct)
             return
         if kind in (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.EPHEMERAL, NodeKind.CALL):
@@ -156,6 +158,9 @@ class Discovery:
                 "is not made from a provider's #Provider",
                 "Import the provider, and use its #Provider.",
             )
+        elif definition := BUILTIN_DEFINITIONS.get(kind):
+            what = f"is not made from pravo.{definition}"
+            hint = f'Import "{BUILTIN_IMPORT}", and write pravo.{definition} & {{...}} without $kind.'
         else:
             what = (
                 f"has the unknown $kind {quote(kind)}"
@@ -166,4 +171,5 @@ class Discovery:
                 did_you_mean(str(kind), NodeKind)
                 or "$kind is set by the definition that a node is made from."
             )
-        raise InvalidSpec(f"{path_text(struct)} {what}", where=[position_of(struct.arcs["$kind"])], hint=hint)
+        name = path_text(struct) or "the spec"
+        raise InvalidSpec(f"{name} {what}", where=[position_of(struct.arcs["$kind"])], hint=hint)

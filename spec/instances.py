@@ -11,7 +11,8 @@ from .discovery import Discovery, Found, not_through_a_provider
 from .meta import Meta, invalid
 from .natives import FAMILY_LABELS, NodeStruct
 from .provider_imports import parse_source
-from .sites import Site, is_written, native_rule
+from .recognition import is_written, native_rule
+from .sites import Site
 
 
 def native_of(found: Found) -> NodeStruct | None:

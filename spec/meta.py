@@ -14,6 +14,7 @@ from .cue.errors import Failure
 from .cue.evaluator import Evaluator
 from .cue.export import to_data
 from .cue.format import path_text
+from .cue.kinds import LIST
 from .cue.report import as_error
 from .cue.source import NOWHERE
 from .cue.syntax import MAYBE, REGULAR, Special
@@ -29,6 +30,16 @@ _SHARED_LOG = "deed keeps a log, which a team shares in PostgreSQL: set `store` 
 
 def invalid(vertex: Vertex, what: str, hint: str) -> InvalidSpec:
     return InvalidSpec(f"{path_text(vertex)}: {what}", where=[position_of(vertex)], hint=hint)
+
+
+def _held_to(ev: Evaluator, arc: Vertex, definition: str) -> Vertex:
+    """The field, unified with a definition of the builtin package. Raises where it does not fit."""
+    schema = ev.select(ev.container(ev.package(BUILTIN_KEY), NOWHERE), Special(definition, ""), NOWHERE)
+    both = Vertex(arc.parent, arc.label, [*arc.conjuncts, (Link(NOWHERE, schema), NO_ENV, DIRECT)])
+    both.pos = arc.pos
+    if (failure := ev.validate(both)) is not None:
+        raise as_error(failure, heading=HEADING)
+    return both
 
 
 def seconds_of(age: str) -> float:
@@ -92,6 +103,8 @@ class Meta:
             if arc is None or arc.presence > MAYBE:
                 return []
             vertex = self.ev.default(arc)
+        if vertex.failure is None and not vertex.kinds & LIST:
+            raise invalid(vertex, "this must be a list", "Put it in brackets: [a, b].")
         found: list[Read] = []
         elements = [arc for label, arc in vertex.arcs.items() if type(label) is int]
         for element in elements if vertex.failure is None else [vertex]:
@@ -117,6 +130,7 @@ class Meta:
     def lifecycle(self, site: Site, default: Lifecycle) -> Lifecycle:
         if self.field("$lifecycle") is None:
             return default
+        _held_to(self.ev, self.struct.arcs["$lifecycle"], "#Lifecycle")  # an embedded type is open within too
         ignored = tuple(self.value("$lifecycle", "ignore_changes") or ())
         names = [*site.block.attributes, *site.block.blocks]
         for name in ignored:
@@ -171,12 +185,7 @@ def settings_of(ev: Evaluator, root: Vertex) -> tuple[Meta, Lifecycle, list[str]
     arc = root.arcs.get("$settings")
     if arc is None or arc.presence != REGULAR:
         return Meta(ev, root), Lifecycle(), []
-    schema = ev.select(ev.container(ev.package(BUILTIN_KEY), NOWHERE), Special("#Settings", ""), NOWHERE)
-    settings = Vertex(root, "$settings", [*arc.conjuncts, (Link(NOWHERE, schema), NO_ENV, DIRECT)])
-    settings.pos = arc.pos
-    if (failure := ev.validate(settings)) is not None:
-        raise as_error(failure, heading=HEADING)
-    meta = Meta(ev, ev.default(settings))
+    meta = Meta(ev, ev.default(_held_to(ev, arc, "#Settings")))
     notes = []
     if (state := meta.field("state")) is not None:
         refuse_remote_state(ev, state)

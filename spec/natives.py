@@ -6,7 +6,7 @@ from functools import cache
 
 from ..domain.errors import did_you_mean
 from ..domain.nodes import NodeKind
-from ..domain.schema import Attribute, Block, Family, Nested, ProviderSchema, Type
+from ..domain.schema import Attribute, Block, Family, Nested, Parameter, ProviderSchema, Type
 from .builtin import BUILTIN_KEY
 from .cue import kinds
 from .cue.scalars import TOP, Constraint
@@ -25,6 +25,7 @@ from .cue.syntax import (
     Selector,
     Special,
     StructLit,
+    name_of,
 )
 from .cue.traces import SENSITIVE
 from .cue.vertex import Native, Traced
@@ -53,6 +54,8 @@ PROVIDER_META_TYPES = {
     "$address": "__string",
     "$from": "__string",
 }
+IDENTITY_FIELDS = ("$kind", "$type", "$source")
+DOLLAR_FIELDS = {*IDENTITY_FIELDS, *META_FIELDS[Family.RESOURCE], *PROVIDER_META_TYPES, "$template"}
 
 _SCALARS = {
     "string": Constraint(NOWHERE, kinds.STRING),
@@ -98,11 +101,11 @@ class NodeStruct(BlockStruct):
     def explain(self, label: Label) -> str | None:
         if label == Special("#Discovery", ""):
             return "deed does not support #Discovery."
-        names = [name.name if isinstance(name, Special) else str(name) for name in self.labels()]
-        name = label.name if isinstance(label, Special) else str(label)
+        names = [name_of(each) for each in self.labels()]
+        name = name_of(label)
         if self.kind is NodeKind.PROVIDER:
             return did_you_mean(name, names) or f"The provider {self.source} has no such setting."
-        if any(label in names for names in META_FIELDS.values()):
+        if any(label in fields for fields in META_FIELDS.values()):
             return f"{label} is not for a node of kind {self.kind}."
         return did_you_mean(name, names) or f"`deed schema {self.type}` lists what it takes."
 
@@ -130,12 +133,8 @@ class FamilyStruct(Native):
             fields[meta] = OPTIONAL, _parsed(META_TYPES[meta]) if meta in META_TYPES else _LIFECYCLE
         if family is Family.FUNCTION:
             function = self.schema.function(name)
-            arguments = [
-                _nullable(_typed(p.type)) if p.allow_null else _typed(p.type) for p in function.parameters
-            ]
-            rest = function.variadic and _typed(function.variadic.type)
-            if rest and function.variadic and function.variadic.allow_null:
-                rest = _nullable(rest)
+            arguments = [_parameter(each) for each in function.parameters]
+            rest = _parameter(function.variadic) if function.variadic else None
             fields["args"] = REGULAR, ListLit(NOWHERE, arguments, rest)
             result = Attribute(function.returns, computed=True)
             block = Block({"args": Attribute(Type("dynamic"), required=True), "result": result})
@@ -168,7 +167,7 @@ class ProviderPackage(Native):
             return None
         if self.provider is None:
             schema = self.schema_of(self.source)
-            fields = provider_fields(self.source)
+            fields = _provider_fields(self.source)
             for family, name in FAMILY_LABELS.items():
                 fields[Special(name, "")] = REGULAR, FamilyStruct(NOWHERE, schema, self.source, family)
             block = schema.configuration()
@@ -179,7 +178,7 @@ class ProviderPackage(Native):
         return "The package holds only #Provider. Declare one, and build through it: $p.#Resource.TYPE."
 
 
-def provider_fields(source: str) -> Fields:
+def _provider_fields(source: str) -> Fields:
     meta: Fields = {label: (OPTIONAL, _parsed(text)) for label, text in PROVIDER_META_TYPES.items()}
     return _identity({"$kind": NodeKind.PROVIDER.value, "$source": source}) | meta
 
@@ -197,9 +196,15 @@ def _attribute(attribute: Attribute) -> tuple[int, Expr]:
     return REGULAR if attribute.required or attribute.computed else OPTIONAL, value
 
 
+def _parameter(parameter: Parameter) -> Expr:
+    value = _typed(parameter.type)
+    return _nullable(value) if parameter.allow_null else value
+
+
 def _nullable(value: Expr) -> Expr:
     if isinstance(value, Constraint):
         return Constraint(NOWHERE, value.kinds | kinds.NULL)
+    # The evaluator tells disjunctions apart by the identity of their positions.
     return Disjunction(NOWHERE._replace(), [value, Atom(NOWHERE, None)], [False, False])
 
 

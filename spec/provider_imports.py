@@ -2,23 +2,20 @@
 
 import re
 
-from ..domain.provider_sources import DEFAULT_HOST
+from ..domain.provider_sources import full_source, short_source
 from .cue.errors import error_at
 from .cue.syntax import Import
 
 SUPPLIED_PREFIX = "pravo.dev/"
 _PREFIX = "pravo.dev/providers/"
-_SOURCE = re.compile(r"(?:([a-z0-9][a-z0-9.-]*)/)?([a-z0-9][a-z0-9_-]*)/([a-z0-9][a-z0-9._-]*)", re.I)
+_SOURCE = re.compile(r"(?:[a-z0-9][a-z0-9.-]*/)?[a-z0-9][a-z0-9_-]*/[a-z0-9][a-z0-9._-]*")
 KEYWORDS = frozenset({"package", "import", "for", "in", "if", "let", "true", "false", "null"})
 
 
 def parse_source(text: str) -> str | None:
     """`[HOST/]NAMESPACE/TYPE` as `HOST/NAMESPACE/TYPE`."""
-    parts = _SOURCE.fullmatch(text.lower())
-    if parts is None:
-        return None
-    host = DEFAULT_HOST if parts[1] in (None, "registry.terraform.io") else parts[1]
-    return f"{host}/{parts[2]}/{parts[3]}"
+    written = text.lower()
+    return full_source(written) if _SOURCE.fullmatch(written) else None
 
 
 def imported_source(wanted: Import) -> str | None:
@@ -42,4 +39,4 @@ def package_name(source: str) -> str:
 
 
 def package_directory(source: str) -> str:
-    return f"cue.mod/gen/{_PREFIX}{source.removeprefix(DEFAULT_HOST + '/')}"
+    return f"cue.mod/gen/{_PREFIX}{short_source(source)}"

@@ -10,13 +10,14 @@ from ..domain.errors import InvalidSpec, SourcePosition
 from ..domain.nodes import Requirement, Snapshot
 from .cue.errors import Failure
 from .cue.evaluator import Evaluator
-from .cue.packages import MODULE_FILE, directories_of, loaded_by_directory, module_path, split_import
+from .cue.packages import MODULE_FILE, loaded_by_directory, module_path
 from .cue.parser import parse_header
 from .cue.report import as_error
 from .cue.source import NOWHERE, Pos, Source, user_positions
-from .cue.syntax import REGULAR, Expr, Label, Special, StructLit
+from .cue.syntax import REGULAR, Expr, File, Label, Special, StructLit
 from .cue.tags import Tags, is_included
 from .cue.vertex import Native, Vertex
+from .imports import reached_headers
 from .natives import FAMILY_LABELS, PROVIDER
 from .program import HEADING, program_of
 from .provider_imports import imported_source
@@ -36,23 +37,18 @@ def requirements(snapshot: Snapshot) -> list[Requirement]:
 
 
 def _imported(snapshot: Snapshot) -> dict[str, Requirement]:
-    module, tags = module_path(snapshot.files.get(MODULE_FILE)), Tags(snapshot.tags)
+    files, tags = snapshot.files, Tags(snapshot.tags)
+    directories = loaded_by_directory(files)
+
+    def included(directory: str, _: Pos) -> list[File]:
+        headers = [parse_header(Source(path, files[path])) for path in directories.get(directory, ())]
+        return [header for header in headers if is_included(header, tags)]
+
     found: dict[str, Requirement] = {}
-    wanted: list[tuple[str, str | None]] = [("", None)]
-    asked, directories = set(wanted), loaded_by_directory(snapshot.files)
-    for directory, package in wanted:
-        for path in directories.get(directory, ()):
-            header = parse_header(Source(path, snapshot.files[path]))
-            if package not in (None, header.package) or not is_included(header, tags):
-                continue
-            for each in header.imports:
-                if (source := imported_source(each)) is not None:
-                    found.setdefault(source, Requirement(source, position=each.pos.resolved()))
-                else:
-                    imported, name = split_import(each.path)
-                    new = [(d, name) for d in directories_of(imported, module) if (d, name) not in asked]
-                    wanted += new
-                    asked.update(new)
+    for header in reached_headers(module_path(files.get(MODULE_FILE)), included):
+        for each in header.imports:
+            if (source := imported_source(each)) is not None:
+                found.setdefault(source, Requirement(source, position=each.pos.resolved()))
     return found
 
 

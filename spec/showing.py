@@ -20,8 +20,9 @@ from .cue.unparse import expression_text
 from .cue.vertex import DIRECT, NO_ATOM, NO_ENV, Data, Vertex
 from .layout import field_lines, struct_text
 from .meta import Meta
-from .natives import FAMILY_LABELS
-from .sites import Site, is_written
+from .natives import FAMILY_LABELS, IDENTITY_FIELDS
+from .recognition import is_written
+from .sites import Site
 from .views import shape_within, view
 
 _MARKERS = {REGULAR: ":", MAYBE: "?:", REQUIRED: "!:", OPTIONAL: "?:"}
@@ -51,10 +52,8 @@ def show(
         try:
             vertex = program.root if expression is None else program.expression(expression)
             text, value = printer.value(printer.named(vertex), "", braces=expression is not None)
-        except Failure as failure:
-            error = as_error(failure)
-            raise DeedError(error.what, where=error.where, excerpt=error.excerpt, hint=error.hint) from None
-        except CueError as error:
+        except (Failure, CueError) as fault:
+            error = as_error(fault) if isinstance(fault, Failure) else fault
             raise DeedError(error.what, where=error.where, excerpt=error.excerpt, hint=error.hint) from None
     return Shown(text, value)
 
@@ -103,9 +102,8 @@ class _Printer:
             return self.as_written(arc, vertex), UNKNOWN
         if vertex.atom is not NO_ATOM:
             is_block = isinstance(vertex.atom, str) and "\n" in vertex.atom
-            return block_text(str(vertex.atom), indent + "\t") if is_block else atom_text(vertex.atom), plain(
-                vertex.atom
-            )
+            text = block_text(str(vertex.atom), indent + "\t") if is_block else atom_text(vertex.atom)
+            return text, plain(vertex.atom)
         if vertex.disjuncts:
             self.defining += 1
             options = [
@@ -151,7 +149,7 @@ class _Printer:
         self.ev.materialise(vertex)
         site = vertex.origin if isinstance(vertex.origin, Site) else None
         fields = []
-        for label, arc in sorted(vertex.arcs.items(), key=lambda item: item[0] not in _IDENTITY):
+        for label, arc in sorted(vertex.arcs.items(), key=lambda item: item[0] not in IDENTITY_FIELDS):
             presence = arc.presence
             if isinstance(label, Special):
                 if (
@@ -183,6 +181,3 @@ class _Printer:
             named = meta.references("$lifecycle", "replace_triggered_by")
             fields["replace_triggered_by"] = [".".join(filter(None, each)) for each in named]
         return self.ev.data(fields)
-
-
-_IDENTITY = ("$kind", "$type", "$source")

@@ -1,4 +1,4 @@
-"""Where nodes meet the evaluator: which structs are nodes, and what reading one gives."""
+"""Where nodes meet the evaluator: what reading one gives, with the results now at hand."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -6,46 +6,19 @@ from typing import Any, NamedTuple
 
 from ..domain.address import Address, format_address
 from ..domain.nodes import NodeKind, Results
-from ..domain.schema import BOOL, DYNAMIC, STRING, Attribute, Block, Type
+from ..domain.schema import Attribute, Block
 from ..domain.values import NO_PATHS, UNKNOWN, Marked, is_covered, value_at
+from .builtin import BUILTIN_BLOCKS
 from .cue.errors import Key, Text, incomplete
 from .cue.kinds import LIST
 from .cue.packages import Program
-from .cue.rules import NativeRule
 from .cue.source import NOWHERE
-from .cue.syntax import MAYBE, REGULAR, Atom, Special
+from .cue.syntax import MAYBE, REGULAR, Special
 from .cue.traces import NO_MARKS, SECRET, SENSITIVE, Trace
-from .cue.vertex import NO_ATOM, NO_ENV, Data, Traced, Vertex, Via
+from .cue.vertex import NO_ATOM, NO_ENV, Data, Vertex, Via
 from .natives import NodeStruct
+from .recognition import has_kind, is_constraint, is_made_as_node, is_written, native_rule, written_kind
 from .views import Shape, is_final, is_unset, marked, shape_within, view
-
-_NAME = Attribute(STRING, required=True)
-_OPTIONAL = Attribute(STRING, optional=True)
-# The nodes of `pravo.dev/pravo`, in the terms of a provider's schema.
-BUILTIN_BLOCKS = {
-    NodeKind.OUTPUT: Block(
-        {
-            "value": Attribute(DYNAMIC, required=True),
-            "description": _OPTIONAL,
-            "sensitive": Attribute(BOOL, optional=True),
-        }
-    ),
-    NodeKind.ENV: Block(
-        {
-            "name": _NAME,
-            "default": _OPTIONAL,
-            "sensitive": Attribute(BOOL, optional=True),
-            "value": Attribute(STRING, computed=True),
-        }
-    ),
-    NodeKind.SECRET_ENV: Block({"name": _NAME, "value": Attribute(STRING, computed=True, sensitive=True)}),
-    NodeKind.REMOTE_OUTPUTS: Block(
-        {
-            "state": Attribute(DYNAMIC, required=True),
-            "outputs": Attribute(Type("map", DYNAMIC), computed=True),
-        }
-    ),
-}
 
 
 # Not a tuple: one for a node named `secret` would equal the mark SECRET, and be lost in a set beside it.
@@ -61,41 +34,6 @@ class Read(NamedTuple):
 
     address: Address
     attribute: str | None
-
-
-def is_written(arc: Vertex) -> bool:
-    """Whether the author gave the field anything, beyond what its schema gives."""
-    for expr, _, _ in arc.conjuncts:
-        if (not expr.pos.source.generated and type(expr) is not Traced) or type(expr) is Data:
-            return True
-    return False
-
-
-def native_rule(vertex: Vertex) -> NativeRule | None:
-    for rule in vertex.rules:
-        if type(rule) is NativeRule and type(rule.native) is NodeStruct:
-            return rule
-    return None
-
-
-def _kind_field(vertex: Vertex) -> Vertex | None:
-    """A key of that name in a provider's result, or in parsed text, declares nothing."""
-    arc = vertex.arcs.get("$kind")
-    if arc is None or arc.presence != REGULAR or all(type(expr) is Data for expr, _, _ in arc.conjuncts):
-        return None
-    return arc
-
-
-def has_kind(vertex: Vertex) -> bool:
-    return _kind_field(vertex) is not None or native_rule(vertex) is not None
-
-
-def is_made_as_node(vertex: Vertex) -> bool:
-    """Whether a node's definition gave it its kind. In an attribute, the author's `$kind` is only a key."""
-    arc = _kind_field(vertex)
-    if arc is not None and any(type(e) is Atom and e.pos.source.generated for e, _, _ in arc.conjuncts):
-        return True
-    return native_rule(vertex) is not None
 
 
 class Site:
@@ -257,12 +195,6 @@ class Site:
         return marked(value, Trace(marks)) if marks else value
 
 
-def is_constraint(block: Block, label: str, value: Vertex) -> bool:
-    """A struct or list on an attribute that only the provider sets can be nothing else."""
-    attribute = block.attributes.get(label)
-    return attribute is not None and attribute.computed and not attribute.optional and value.composite
-
-
 class Host:
     """Gives the evaluator the results of nodes, and starts a new epoch when one that it has used changes."""
 
@@ -275,7 +207,7 @@ class Host:
         self.served: dict[Address, object] = {}
         self.ev.on_struct = self.claim
         self.ev.may_share = self.may_share
-        self.plain: dict[Vertex, bool] = {}
+        self._plain_targets: dict[Vertex, bool] = {}
         self.ev.mentions = ("$depends_on", "replace_triggered_by")
 
     def show(self, results: Results, addresses: Iterable[Address], active: Address | None) -> None:
@@ -302,7 +234,7 @@ class Host:
         if rule is not None:
             assert isinstance(rule.native, NodeStruct)
             kind, block = rule.native.kind, rule.native.block
-        elif (name := self.written_kind(vertex)) in BUILTIN_BLOCKS:
+        elif (name := written_kind(self.ev, vertex)) in BUILTIN_BLOCKS and is_made_as_node(vertex):
             kind = NodeKind(name)
             block = BUILTIN_BLOCKS[kind]
         else:
@@ -313,15 +245,19 @@ class Host:
         else:
             site = vertex.origin = Site(self, vertex, kind, block)
             site.copied_from = original
-            self.ev.allow_for_claim()
+            self.ev.budget.allow_for_claim()
 
     def may_share(self, vertex: Vertex, target: Vertex) -> bool:
         """In a regular field, a copy of a node is a node of its own."""
-        if target not in self.plain:
-            self.plain[target] = self.is_plain(target)
-        return self.plain[target] or not self.is_declared(vertex)
+        return self.is_plain_target(target) or not self.is_declared(vertex)
+
+    def is_plain_target(self, target: Vertex) -> bool:
+        if target not in self._plain_targets:
+            self._plain_targets[target] = self.is_plain(target)
+        return self._plain_targets[target]
 
     def is_plain(self, vertex: Vertex) -> bool:
+        """Whether it surely holds no node."""
         vertex = self.ev.expanded(vertex)
         if (
             vertex.work
@@ -331,17 +267,12 @@ class Host:
             or has_kind(vertex)
         ):
             return False
+        if vertex.chosen is not None and vertex.is_shared:
+            return self.is_plain_target(vertex.chosen)
         inner = [
             arc for label, arc in vertex.arcs.items() if type(label) is not Special and arc.presence <= MAYBE
         ]
         return all(map(self.is_plain, [*inner, *vertex.alternatives()]))
-
-    def written_kind(self, vertex: Vertex) -> Any:
-        arc = _kind_field(vertex)
-        if arc is None:
-            return None
-        arc = self.ev.expanded(arc)
-        return (arc.chosen or arc).atom
 
     def is_declared(self, vertex: Vertex) -> bool:
         while (parent := vertex.parent) is not None:

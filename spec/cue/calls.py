@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from .errors import Failure, Text, fatal, incomplete, unknown, worst
 from .export import equal_data, to_data
-from .kinds import ANY, ATOM_KINDS, COMPOSITE, LIST, STRUCT, kind_name
+from .kinds import ANY, ATOM_KINDS, COMPOSITE, LIST, STRUCT, kind_name, kinds_of
 from .operators import check_length
 from .scalars import Constraint, equal_atoms
 from .source import Pos
@@ -254,12 +254,12 @@ def _unwrapped(ev: "Evaluator", value: Any, pos: Pos) -> Any:
     """What a builtin made, as the evaluator holds it, and counted against the limits."""
     if isinstance(value, str | bytes):
         check_length(pos, len(value))
-        ev.spend_text(len(value), pos)
+        ev.budget.spend_text(len(value), pos)
     elif isinstance(value, Lazy):
         return value.vertex
     elif isinstance(value, list | tuple | dict):
-        ev.allow(len(value))
-        ev.spend(len(value), pos)
+        ev.budget.allow(len(value))
+        ev.budget.spend(len(value), pos)
         if isinstance(value, dict):
             return {key: _unwrapped(ev, item, pos) for key, item in value.items()}
         return [_unwrapped(ev, item, pos) for item in value]
@@ -270,7 +270,7 @@ def _unwrapped(ev: "Evaluator", value: Any, pos: Pos) -> Any:
 
 def _of_kind(ev: "Evaluator", vertex: Vertex, pos: Pos, kinds: int) -> Any:
     value = ev.concrete(vertex, pos, kinds)
-    actual = ATOM_KINDS.get(type(value)) or value.kinds
+    actual = kinds_of(value)
     if not actual & kinds:
         raise fatal(
             pos, "cannot use {} (type {}) as {}", value, Text(kind_name(actual)), Text(kind_name(kinds))

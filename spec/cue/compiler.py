@@ -42,17 +42,14 @@ from .syntax import (
     Selector,
     Setting,
     Slice,
-    Special,
     StructLit,
     Unary,
     ValueReference,
+    name_of,
 )
 from .vertex import Data
 
 _KEY, _VALUE = object(), object()
-_PROVIDED = {
-    "self": "self is an experiment of CUE that deed does not support",
-}
 
 
 class Compiler:
@@ -106,16 +103,19 @@ class Compiler:
             return PackageReference(pos, self.imports[name])
         if name in self.package_fields:
             return FieldReference(pos, len(self.scopes) - 1, self.package_fields[name])
-        if (known := PREDECLARED.get(name.removeprefix("__"))) is not None:
+        if (known := PREDECLARED.get(name)) is not None:
             return _placed(known, pos)
-        raise error_at(pos, _PROVIDED.get(name, f'reference "{name}" not found'), self.hint_for(name))
+        if name == "self":
+            what = "self is an experiment of CUE that deed does not support"
+            raise error_at(pos, what, "Give the struct an alias, as in `a: X={b: 1, c: X.b}`.")
+        raise error_at(pos, f'reference "{name}" not found', self.hint_for(name))
 
     def hint_for(self, name: str) -> str:
         if path := next((path for path in PACKAGES if path.rpartition("/")[2] == name), None):
             return f'Add import "{path}" to this file.'
         in_scope = [*self.package_fields, *self.imports, *(n for scope in self.scopes for n in scope)]
         return (
-            did_you_mean(name, [*in_scope, *PREDECLARED])
+            did_you_mean(name, [*in_scope, *(n for n in PREDECLARED if n[0] != "_")])
             or "Declare it, or put it in quotes if it is text. A quoted label cannot be named bare."
         )
 
@@ -139,7 +139,7 @@ class Compiler:
         for index, declaration in enumerate(node.declarations):
             if isinstance(declaration, Expr):
                 node.declarations[index] = compiled = self.expression(declaration)
-                node.embeds |= not isinstance(compiled, Comprehension) or embeds(compiled.body)
+                node.embeds |= not isinstance(compiled, Comprehension) or compiled.embeds
                 if isinstance(compiled, Comprehension):
                     node.has_comprehension = True
                     _mark_yielded(compiled.body)
@@ -296,10 +296,6 @@ _NODES: dict[type, Callable[[Compiler, Any], Expr]] = {
 }
 
 
-def embeds(body: Expr) -> bool:
-    return not isinstance(body, StructLit) or body.embeds
-
-
 def _mark_yielded(expr: Expr) -> None:
     if type(expr) is StructLit:
         expr.is_yielded = True
@@ -334,9 +330,9 @@ def _placed(known: Any, pos: Pos) -> Expr:
 
 def _library_member(path: str, node: Selector) -> Expr:
     members = package_members(path)
-    name = node.label.name if isinstance(node.label, Special) else str(node.label)
+    name = name_of(node.label)
     if name not in members:
-        hint = did_you_mean(name, members) or "See docs/language.md for what the standard library holds."
+        hint = did_you_mean(name, members) or "See docs/cue-library.md."
         raise error_at(node.pos, f'"{path}" has no member {name} that deed supports', hint)
     return _placed(members[name], node.base.pos)
 

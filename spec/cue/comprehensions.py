@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from ...domain.values import UNKNOWN
 from . import limits
 from .errors import Failure, Text, fatal
-from .expressions import evaluate, operand, type_name
-from .kinds import COMPOSITE
+from .expressions import evaluate, operand
+from .kinds import COMPOSITE, type_name
 from .syntax import Comprehension, For, If, Label
 from .traces import Trace, joined
 from .vertex import Env, Link, Loop, Vertex
@@ -89,7 +89,7 @@ class Clauses:
         self.iterations += len(fields)
         if self.iterations > limits.ITERATIONS:
             raise limits.exceeded(clause.pos, "iterations of one comprehension", limits.ITERATIONS)
-        ev.allow(len(fields) * limits.STEPS_PER_ITERATION)
-        ev.spend(len(fields), clause.pos)
+        ev.budget.allow(len(fields) * limits.STEPS_PER_ITERATION)
+        ev.budget.spend(len(fields), clause.pos)
         loop = Loop(source, any(trace.volatile for trace in ev.seen[start:]), ev.revision)
         return [Env(env, arc, label, loop) for label, arc in fields]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from . import limits
 from .closedness import refused_labels
 from .equality import same_value
-from .errors import Failure, Severity, fatal, unknown, worst
+from .errors import Failure, Severity, fatal, not_allowed, unknown, worst
 from .expansion import Choice, Expansion
 from .hazards import Hazards
 from .kinds import ATOM_KINDS, SCALAR
@@ -80,7 +80,7 @@ class Search:
         trial = outer.trial = self.fresh()
         work = trial.work = Expansion(ev, trial)
         work.picks = picks
-        ev.spend(1, picks[-1].disjunction.pos)
+        ev.budget.spend(1, picks[-1].disjunction.pos)
         finished = work.run()
         is_alive = trial.failure is None or not trial.failure.is_fatal
         if finished and is_alive and work.scalar_choices:
@@ -250,8 +250,7 @@ def _early_conflict(work: Expansion) -> Failure | None:
     unfinished += [*work.unfinished, *(entry[2].scopes for entry in work.cyclic)]
     for label in refused_labels(work.ev, vertex, unfinished):
         if (arc := vertex.arcs[label]).presence in (REGULAR, REQUIRED):
-            failure = vertex.failure = fatal(arc.pos, "field not allowed")
-            failure.vertex, failure.refused = arc, vertex
+            failure = vertex.failure = not_allowed(arc, vertex)
             return failure
     return None
 

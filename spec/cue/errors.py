@@ -103,6 +103,12 @@ def required_but_absent(arc: "Vertex") -> Failure:
     return failure
 
 
+def not_allowed(arc: "Vertex", struct: "Vertex") -> Failure:
+    failure = fatal(arc.pos, "field not allowed")
+    failure.vertex, failure.refused = arc, struct
+    return failure
+
+
 def worst(first: Failure | None, second: Failure) -> Failure:
     if first is None or second.severity > first.severity:
         return second

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from . import limits
+from .budget import Budget
 from .disjunctions import Search
 from .errors import (
     Failure,
@@ -64,6 +65,7 @@ class Evaluator:
         self.mentions: Collection[Label] = ()  # fields that only point at other values, and go unchecked
         self.may_share: Callable[[Vertex, Vertex], bool] = lambda vertex, target: True
         self.sound: dict[Vertex, bool] = {}  # whether each vertex that might be shared is free of failures
+        self.shared_sizes: dict[Vertex, int] = {}  # how many values each shared one stands for
         self._defaults: dict[tuple[Expr, ...], dict[str, Any]] = {}
         self.orders: dict[tuple[Any, ...], list[Label]] = {}  # of the fields of structs that are built alike
         self.tracing = False  # whether to follow the branches not taken, to learn what they read
@@ -75,11 +77,8 @@ class Evaluator:
         self.enforcing: list[Pos] = []  # the validators of the structs and lists now being checked
         self.absences: list[tuple[Expansion, Label]] = []  # missed while a comprehension could give them
         self.exporting: set[Vertex] = set()
+        self.budget = Budget()
         self._depth = 0
-        self._steps = 0
-        self._text = 0
-        self._allowance = limits.BASE_STEPS
-        self._claimed = 0  # the part of the allowance that is for the host's structs
         self._peeks = 0  # unfinished vertices that something has looked into
         self._provisional: list[Vertex] = []  # finished while there was one
         self._validating: set[Vertex] = set()
@@ -89,8 +88,8 @@ class Evaluator:
         """Wraps each use. Collecting garbage over a growing tree would cost more than building it."""
         collecting = gc.isenabled()
         gc.disable()
-        self._steps = self._depth = self._text = 0
-        self.allow(0)
+        self._depth = 0
+        self.budget.renew()
         try:
             with limits.deep_calls():
                 yield
@@ -99,25 +98,6 @@ class Evaluator:
             self.absences.clear()
             if collecting:
                 gc.enable()
-
-    def spend(self, steps: int, pos: Pos) -> None:
-        self._steps += steps
-        if self._steps > self._allowance:
-            raise limits.exceeded(pos, "values in one evaluation of this spec", self._allowance)
-
-    def spend_text(self, length: int, pos: Pos) -> None:
-        self._text += length
-        if self._text > limits.ALL_TEXT:
-            raise limits.exceeded(pos, "characters in all the strings of one evaluation", limits.ALL_TEXT)
-
-    def allow(self, steps: int) -> None:
-        self._allowance = min(self._allowance + steps, limits.STEPS + self._claimed)
-
-    def allow_for_claim(self) -> None:
-        """The host has taken a struct for its own, so the work that led to it was no explosion."""
-        if self._claimed < limits.CLAIMED_STEPS:
-            self._claimed += limits.STEPS_PER_CLAIM
-            self.allow(limits.STEPS_PER_CLAIM)
 
     # Making vertices
 
@@ -156,14 +136,15 @@ class Evaluator:
                 if kinds is not None:
                     vertex.kinds, vertex.atom, vertex.stamp = kinds, only.value, FOREVER
                     return vertex
-        self._steps += 1
+        budget = self.budget
+        budget.steps += 1  # not `spend`: a call for each vertex would show
         key = _constant_choice(conjuncts) if len(conjuncts) < 4 and not vertex.volatile else None
         if key in self._defaults:
             vertex.__dict__.update(self._defaults[key])
             return vertex
         self._depth += 1
         if (
-            self._steps > self._allowance
+            budget.steps > budget.allowance
             or self._depth > limits.REFERENCE_DEPTH
             or vertex.depth > limits.NESTING
         ):
@@ -198,7 +179,7 @@ class Evaluator:
 
     def _stop(self, vertex: Vertex) -> None:
         pos = vertex.conjuncts[0][0].pos if vertex.conjuncts else vertex.pos
-        self.spend(0, pos)
+        self.budget.spend(0, pos)
         if vertex.depth > limits.NESTING:
             raise limits.exceeded(pos, "levels of nesting", limits.NESTING)
         raise limits.exceeded(pos, "values that each wait for the next", limits.REFERENCE_DEPTH)

@@ -64,9 +64,7 @@ class Expansion:
     scalar_choices: Sequence[Choice] = ()
     picks: "Sequence[Pick]" = ()
     picked = 0
-    taken: Mapping[
-        tuple[Disjunction, Env], Expr
-    ] = {}  # one disjunction, however often it is met, has one pick
+    taken: Mapping[tuple[Disjunction, Env], Expr] = {}  # one pick for each, however often it is met
     pick: "Pick | None" = None
     trial: Vertex | None = None  # the disjunct that is being tried in this vertex's place
 
@@ -254,10 +252,10 @@ class Expansion:
         elif type(value) is Vertex:
             references.copy(self, value, pos, via)
         elif isinstance(value, dict):
-            self.ev.allow(len(value) * limits.STEPS_PER_DATUM)
+            self.ev.budget.allow(len(value) * limits.STEPS_PER_DATUM)
             structs.add_data(self, Data(pos, value), env, via)
         elif isinstance(value, list):
-            self.ev.allow(len(value) * limits.STEPS_PER_DATUM)
+            self.ev.budget.allow(len(value) * limits.STEPS_PER_DATUM)
             lists.add_data(self, Data(pos, value), env, via)
         elif value is UNKNOWN:
             self.fail(unknown())

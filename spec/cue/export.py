@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from .errors import Failure, cycle, worst
 from .kinds import LIST
 from .ordering import in_export_order
-from .scalars import equal_atoms
 from .source import Pos
 from .vertex import Vertex
 
@@ -26,7 +25,7 @@ def to_data(ev: "Evaluator", vertex: Vertex, pos: Pos) -> Any:
         raise
     if type(value) is not Vertex:
         if type(value) is str or type(value) is bytes:
-            ev.spend_text(len(value), vertex.pos)  # one string may stand in a million places
+            ev.budget.spend_text(len(value), vertex.pos)  # one string may stand in a million places
         return value
     if value.work is not None or value in ev.exporting:
         raise cycle(pos, value)
@@ -54,6 +53,7 @@ def _composite(ev: "Evaluator", vertex: Vertex, pos: Pos) -> Any:
 
 
 def equal_data(left: Any, right: Any) -> bool:
+    """Here `cue` tells an int from a float, though `1 == 1.0`."""
     if isinstance(left, dict):
         return (
             isinstance(right, dict)
@@ -62,7 +62,7 @@ def equal_data(left: Any, right: Any) -> bool:
         )
     if isinstance(left, list):
         return isinstance(right, list) and len(left) == len(right) and all(map(equal_data, left, right))
-    return equal_atoms(left, right)
+    return type(left) is type(right) and left == right
 
 
 def json_text(data: Any) -> str:

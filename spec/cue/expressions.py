@@ -11,7 +11,7 @@ from ...domain.values import UNKNOWN
 from .calls import Function, call, compared_with
 from .errors import Failure, Text, fatal, unknown, worst
 from .export import equal_data, to_data
-from .kinds import ANY, ATOM_KINDS, BOOL, BYTES, INT, LIST, NULL, NUMBER, SCALAR, STRING, kind_name
+from .kinds import ANY, ATOM_KINDS, BOOL, BYTES, INT, LIST, NULL, NUMBER, SCALAR, STRING, type_name
 from .operators import apply, as_text, check_length, negate, result_kinds
 from .scalars import Constraint, bound, equal_atoms
 from .syntax import (
@@ -72,8 +72,11 @@ def vertex_of(ev: "Evaluator", expr: Expr, env: Env) -> Vertex:
     return value if type(value) is Vertex else ev.data(value, expr.pos)
 
 
-def type_name(value: Any) -> str:
-    return kind_name(ATOM_KINDS.get(type(value)) or value.kinds)
+def computed_label(ev: "Evaluator", key: Expr, env: Env) -> str:
+    label = operand(ev, key, env, STRING)
+    if type(label) is not str:
+        raise fatal(key.pos, "invalid label {} (type {}, want string)", label, Text(type_name(label)))
+    return label
 
 
 def _composite(ev: "Evaluator", expr: Expr, env: Env) -> Vertex:
@@ -92,10 +95,7 @@ def _field(ev: "Evaluator", expr: FieldReference, env: Env) -> Vertex:
 
 def _dynamic(ev: "Evaluator", expr: DynamicReference, env: Env) -> Vertex:
     env = _scope(env, expr.up)
-    label = operand(ev, expr.field.key, env, STRING)
-    if type(label) is not str:
-        raise fatal(expr.pos, "invalid label {} (type {}, want string)", label, Text(type_name(label)))
-    return ev.select(env.vertex, label, expr.pos, True)
+    return ev.select(env.vertex, computed_label(ev, expr.field.key, env), expr.pos, True)
 
 
 def _let(ev: "Evaluator", expr: LetReference, env: Env) -> Vertex:
@@ -223,7 +223,7 @@ def _interpolation(ev: "Evaluator", expr: Interpolation, env: Env) -> str | byte
             value = as_text(value)
         parts[2 * index + 1] = value
     check_length(expr.pos, length := sum(map(len, parts)))
-    ev.spend_text(length, expr.pos)
+    ev.budget.spend_text(length, expr.pos)
     return parts[0][:0].join(parts)
 
 
@@ -247,12 +247,11 @@ def _binary(ev: "Evaluator", expr: Binary, env: Env) -> Any:
         left, right = operands(ev, (expr.left, expr.right), env, ANY, result_kinds(symbol))
         result = apply(expr.pos, symbol, left, right)
         if type(result) is str or type(result) is bytes:
-            ev.spend_text(len(result), expr.pos)
+            ev.budget.spend_text(len(result), expr.pos)
         return result
     if type(expr.right) is Bottom or type(expr.left) is Bottom:
-        return _is_bottom(ev, expr.left if type(expr.right) is Bottom else expr.right, env) == (
-            symbol == "=="
-        )
+        tested = expr.left if type(expr.right) is Bottom else expr.right
+        return _is_bottom(ev, tested, env) == (symbol == "==")
     left, right = operands(ev, (expr.left, expr.right), env, ANY, BOOL)
     if type(left) is not Vertex or type(right) is not Vertex:
         return equal_atoms(left, right) == (symbol == "==")
@@ -314,10 +313,9 @@ def _argument(ev: "Evaluator", expr: Expr, env: Env) -> Vertex:
     if expr.is_reference and not names_definition(expr):
         start = len(ev.seen)
         try:
-            found = evaluate(ev, expr, env)
+            return evaluate(ev, expr, env)
         except Failure as failure:
             return ev.anonymous(Traced(expr.pos, Failed(expr.pos, failure), ev.since(start) or Trace()))
-        return found
     return ev.anonymous(expr, env)
 
 

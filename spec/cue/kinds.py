@@ -1,6 +1,7 @@
 """The kinds of value, as bits, so that a set of kinds is an int."""
 
 from decimal import Decimal
+from typing import Any
 
 NULL, BOOL, INT, FLOAT, STRING, BYTES, LIST, STRUCT = (1 << bit for bit in range(8))
 NUMBER = INT | FLOAT
@@ -44,3 +45,12 @@ def kind_names(kinds: int) -> list[str]:
 
 def kind_name(kinds: int) -> str:
     return "|".join(kind_names(kinds)) or "_|_"
+
+
+def kinds_of(value: Any) -> int:
+    """Of an atom or a vertex."""
+    return ATOM_KINDS.get(type(value)) or value.kinds
+
+
+def type_name(value: Any) -> str:
+    return kind_name(kinds_of(value))

@@ -21,12 +21,14 @@ BASE_STEPS = 200_000
 STEPS_PER_CHARACTER = 10
 STEPS_PER_DATUM = 200
 STEPS_PER_ITERATION = 2_000
-# On top of that, for what the host makes of the values: a real module takes about 50 steps a resource.
+SHARED_PER_STEP = 100  # values that are shared, and not copied, for the price of one
+# On top of STEPS, for what the host makes of the values: a real module takes about 50 steps a resource.
 STEPS_PER_CLAIM = 200
 CLAIMED_STEPS = 10_000_000
 TEXT_LENGTH = 64 * 1024 * 1024
 ALL_TEXT = 1024 * 1024 * 1024  # characters made or written out in one evaluation
 DIGITS = NUMBER_DIGITS
+PATH_LENGTH = 4_096  # of an import or an embed: no system opens a longer one
 PYTHON_FRAMES = 200_000  # enough for the depths above; calls between Python functions use no C stack
 
 

@@ -14,7 +14,7 @@ from .errors import (
 )
 from .kinds import LIST, STRUCT, kind_name
 from .source import Pos
-from .syntax import MAYBE, OPTIONAL, REQUIRED, Label, Special
+from .syntax import MAYBE, OPTIONAL, REQUIRED, Label, Special, name_of
 from .vertex import Vertex
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def missing(ev: "Evaluator", vertex: Vertex, label: Label, arc: Vertex | None, p
         ev.absences.append((work, label))
     if work is not None and (work.choices or not vertex.composite):
         return cycle(pos, vertex)
-    name = Key(label) if type(label) is str else Text(label.name if isinstance(label, Special) else label)
+    name = Key(label) if type(label) is str else Text(name_of(label))
     if arc is not None and arc.presence == REQUIRED:
         failure = incomplete(pos, "required field missing: {}", name)
         failure.culprit = arc

@@ -7,7 +7,7 @@ from typing import Any
 
 from . import limits
 from .errors import Failure, Text, fatal
-from .kinds import ATOM_KINDS, BOOL, NUMBER, TEXT, kind_name
+from .kinds import ATOM_KINDS, BOOL, NUMBER, TEXT, type_name
 from .scalars import ORDERINGS, matches
 from .source import Pos
 
@@ -53,7 +53,7 @@ def check_length(pos: Pos, length: int) -> None:
 
 
 def _invalid(pos: Pos, symbol: str, left: Any, right: Any) -> Failure:
-    names = [Text(kind_name(ATOM_KINDS.get(type(side)) or side.kinds)) for side in (left, right)]
+    names = [Text(type_name(side)) for side in (left, right)]
     failure = fatal(
         pos, f"invalid operands {{}} and {{}} to '{symbol}' (type {{}} and {{}})", left, right, *names
     )

@@ -57,7 +57,7 @@ def split_import(written: str) -> tuple[str, str]:
 
 def directories_of(path: str, module: str | None) -> list[str]:
     """Where an imported package's files may be. In the module, those of its parents count too."""
-    if any(step in ("", ".", "..") for step in path.split("/")) or "\\" in path:
+    if len(path) > limits.PATH_LENGTH or "\\" in path or {"", ".", ".."}.intersection(path.split("/")):
         return []
     if module is not None and (path == module or path.startswith(module + "/")):
         steps = path[len(module) :].split("/")[1:]
@@ -137,7 +137,7 @@ class Program:
 
     def _build(self, key: str, sources: list[Source]) -> Package:
         package = Package(key, Vertex(None, None, []), [parse_file(source, key) for source in sources])
-        self.evaluator.allow(sum(len(source.text) for source in sources) * limits.STEPS_PER_CHARACTER)
+        self.evaluator.budget.allow(sum(len(source.text) for source in sources) * limits.STEPS_PER_CHARACTER)
         for file in package.files:
             for declaration in file.body.declarations:
                 if isinstance(declaration, Field) and declaration.identifier:
@@ -197,7 +197,7 @@ class Program:
             hint = f'That directory holds the package {other}: import "{path}:{other}".'
         elif not re.match(r"[^/]*\.", path):
             what = f'the standard package "{path}" does not exist, or deed does not support it'
-            raise error_at(wanted.pos, what, did_you_mean(path, PACKAGES) or "See docs/language.md.")
+            raise error_at(wanted.pos, what, did_you_mean(path, PACKAGES) or "See docs/cue-library.md.")
         elif directories[:1] == [""]:
             hint = f"There is no .cue file in {directories[-1] or '.'}."
         else:

@@ -65,9 +65,17 @@ def parse_header(source: Source) -> File:
     return _Parser(source, scan(source, header_only=True), "").header()
 
 
-def parse_expression(source: Source, package: str = "") -> Expr:
+def parse_expression(source: Source) -> Expr:
     with limits.deep_calls():
-        return _Parser(source, scan(source), package).whole_expression()
+        return _Parser(source, scan(source), "").whole_expression()
+
+
+def parse_literal(text: str) -> Atom | None:
+    try:
+        expr = parse_expression(Source("", text, generated=True))
+    except CueError:
+        return None
+    return expr if isinstance(expr, Atom) else None
 
 
 class _Parser:

@@ -114,7 +114,6 @@ def _range(kinds: int, low: int | Decimal, high: int | Decimal | None) -> Constr
 _FLOAT32 = Decimal("3.40282346638528859811704183484516925440e+38")
 _FLOAT64 = Decimal("1.797693134862315708145274237317043567981e+308")
 _TYPES = {
-    "_": ANY,
     "bool": BOOL,
     "int": INT,
     "float": FLOAT,
@@ -136,14 +135,19 @@ _FUNCTIONS = {
     "matchIf": _match_if,
 }
 
-PREDECLARED: dict[str, Any] = {
+_NAMES: dict[str, Any] = {
     **{name: Constraint(NOWHERE, kinds) for name, kinds in _TYPES.items()},
     **{f"int{bits}": _range(INT, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (8, 16, 32, 64, 128)},
     **{f"uint{bits}": _range(INT, 0, 2**bits - 1) for bits in (8, 16, 32, 64, 128)},
-    "no_sharing": TOP,  # `__no_sharing` tells cue's own evaluator to copy, as this one always does
     "uint": _range(INT, 0, None),
     "rune": _range(INT, 0, 0x10FFFF),
     "float32": _range(NUMBER, _FLOAT32.copy_negate(), _FLOAT32),
     "float64": _range(NUMBER, _FLOAT64.copy_negate(), _FLOAT64),
     **{name: Function(NOWHERE, Builtin(name, function)) for name, function in _FUNCTIONS.items()},
+}
+PREDECLARED = {
+    **_NAMES,
+    **{f"__{name}": value for name, value in _NAMES.items()},  # which no field can shadow
+    "_": TOP,
+    "__no_sharing": TOP,  # a switch of cue's own evaluator, which changes no value
 }

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from . import limits
 from .closedness import Scope, grafted
 from .errors import Failure, Severity
 from .expressions import evaluate
@@ -13,6 +14,7 @@ from .traces import VOLATILE, joined
 from .vertex import NO_ATOM, NO_ENV, Conjunct, Link, Vertex, Via
 
 if TYPE_CHECKING:
+    from .evaluator import Evaluator
     from .expansion import Expansion
 
 
@@ -22,7 +24,7 @@ _WORTH_SHARING = 16  # fields
 def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via, reference: Expr | None = None) -> None:
     """`reference` is the expression that gave the target."""
     ev, vertex = work.ev, work.vertex
-    ev.spend(1, pos)
+    ev.budget.spend(1, pos)
     if target.conjuncts is vertex.conjuncts:
         _add_source(vertex, target)
         return  # a reference cycle says nothing
@@ -127,8 +129,18 @@ def _shares(work: "Expansion", target: Vertex, pos: Pos) -> bool:
         del ev.seen[start:]
     if not ev.sound[target] or not ev.may_share(vertex, target):
         return False
+    if target not in ev.shared_sizes:
+        ev.shared_sizes[target] = _size(ev, target)
+    # Whatever writes the value out walks all of it, and values that share each other multiply.
+    ev.budget.spend(ev.shared_sizes[target] // limits.SHARED_PER_STEP, pos)
     vertex.chosen, vertex.kinds, vertex.plain = target, target.kinds, False
     return True
+
+
+def _size(ev: "Evaluator", vertex: Vertex) -> int:
+    if vertex.chosen is not None and vertex.is_shared:
+        return ev.shared_sizes[vertex.chosen]
+    return 1 + sum([_size(ev, each) for each in (*vertex.arcs.values(), *vertex.alternatives())])
 
 
 def _is_literal_operand(target: Vertex) -> bool:
@@ -170,9 +182,9 @@ def _copy_conjuncts(work: "Expansion", target: Vertex, via: Via, cyclic: bool, e
     path = [step for step in via.references if step[1] is vertex or not target.is_within(step[1])]
     via = Via(via.scopes, (*path, (target, vertex)), cyclic, via.trace, entry)
     copies: dict[Scope, Scope] = {}
-    work.ev.spend(len(target.conjuncts), target.pos)
+    work.ev.budget.spend(len(target.conjuncts), target.pos)
     for conjunct in tuple(target.conjuncts):
-        copy_conjunct(work, conjunct, via, copies)
+        _copy_conjunct(work, conjunct, via, copies)
 
 
 def follow(work: "Expansion") -> None:
@@ -185,10 +197,10 @@ def follow(work: "Expansion") -> None:
         for conjunct in tuple(target.conjuncts):
             if conjunct[0] not in taken:
                 taken.add(conjunct[0])
-                copy_conjunct(work, conjunct, via, {})
+                _copy_conjunct(work, conjunct, via, {})
 
 
-def copy_conjunct(work: "Expansion", conjunct: Conjunct, via: Via, copies: dict[Scope, Scope]) -> None:
+def _copy_conjunct(work: "Expansion", conjunct: Conjunct, via: Via, copies: dict[Scope, Scope]) -> None:
     expr, env, own = conjunct
     if own.trace is not None:
         work.traces.append(own.trace)

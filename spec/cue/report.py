@@ -10,7 +10,7 @@ from .format import HIDDEN, brief, label_text, path_text
 from .kinds import ATOM_KINDS
 from .scalars import Bound, Constraint
 from .source import user_positions
-from .syntax import ABSENT, Label, Special
+from .syntax import ABSENT, Label, name_of
 from .traces import SECRET
 from .vertex import Native, Traced, Vertex
 
@@ -162,5 +162,4 @@ def _near(struct: Vertex, label: Label, names: list[Label]) -> str | None:
     for member in struct.members:
         if isinstance(member.source, Native) and (hint := member.source.explain(label)):
             return hint
-    name = label.name if isinstance(label, Special) else str(label)
-    return did_you_mean(name, [label_text(other) for other in names if other != label])
+    return did_you_mean(name_of(label), [label_text(other) for other in names if other != label])

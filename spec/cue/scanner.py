@@ -30,7 +30,7 @@ _TOKEN = re.compile(
     | (?P<quote>\#{{0,{limits.SYNTAX_DEPTH}}}+(?:\"\"\"|'''|"|'))
     | (?P<bottom>_\|_)
     | (?P<name>(?:_?\#)?(?:[^\W\d]|\$)[\w$]*|_?\#(?!\d))
-    | (?P<number>0[xX][0-9a-fA-F_]+|0b[01_]+|0o[0-7_]+
+    | (?P<number>0[xX](?:_?[0-9a-fA-F])+|0b(?:_?[01])+|0o(?:_?[0-7])+
         |(?:{_DIGITS}(?:\.(?!\.)(?:{_DIGITS})?)?|\.{_DIGITS})(?:[KMGTP]i?|[eE][+-]?{_DIGITS})?)
     | (?P<attribute>@[\w$]+\()
     | (?P<punctuation>\.\.\.|&&|\|\||[=!]~|[=!<>]=|[-+*/&|<>=!?:,.()\[\]{{}}~])
@@ -114,13 +114,13 @@ class _Scanner:
         digits = text.replace("_", "")
         if len(digits) > limits.DIGITS:
             raise limits.exceeded(Pos(self.source, start), "digits in a number", limits.DIGITS)
-        if digits[:2] in ("0x", "0X", "0b", "0o") and len(digits) > 2:
+        if digits[:2] in ("0x", "0X", "0b", "0o"):
             if (number := int(digits, 0)) >= _NUMBER_BOUND:
                 raise limits.exceeded(Pos(self.source, start), "digits in a number", limits.DIGITS)
             return number
+        if digits[0] == "0" and re.fullmatch("[0-9]{2,}|[0-9]+[KMGTP]i?", digits):
+            raise self.error(start, "illegal integer number", "Write an octal number as 0o644.")
         if digits.isdigit():
-            if len(digits) > 1 and digits[0] == "0":
-                raise self.error(start, "illegal integer number", "Write an octal number as 0o644.")
             return int(digits)
         if multiplier := re.search("([KMGTP])(i?)$", digits):
             scale = (1024 if multiplier[2] else 1000) ** ("KMGTP".index(multiplier[1]) + 1)

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from .arrival import restore_order
 from .closedness import Scope, outermost, refused_labels
-from .errors import Failure, Text, fatal
-from .expressions import operand, type_name
+from .errors import Failure, not_allowed
+from .expressions import computed_label
 from .fields import (
     add_conjunct,
     add_field,
@@ -16,7 +16,7 @@ from .fields import (
     arc_for,
     inherited,
 )
-from .kinds import STRING, STRUCT
+from .kinds import STRUCT
 from .rules import NativeRule, PatternRule
 from .scalars import TOP, Constraint
 from .syntax import (
@@ -84,8 +84,7 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
         elif type(declaration) is Comprehension:
             for label in declaration.labels:
                 arc_for(vertex, label, declaration.pos)  # keeps its place in the order
-            embeds = type(declaration.body) is not StructLit or declaration.body.embeds
-            scope = Scope(enclosing=enclosing, holder=holder if embeds else None)
+            scope = Scope(enclosing=enclosing, holder=holder if declaration.embeds else None)
             work.defer(add_comprehension, declaration, env, via.within(scope))
         elif isinstance(declaration, Expr):
             work.add(declaration, env, via.within(Scope(enclosing=enclosing, holder=holder)))
@@ -124,15 +123,13 @@ def _add_dynamic_field(work: "Expansion", field: DynamicField, env: Env, via: Vi
     ev = work.ev
     start = len(ev.seen)
     try:
-        label = operand(ev, field.key, env, STRING)
+        label = computed_label(ev, field.key, env)
     except Failure as failure:
         if not failure.is_unknown:
             raise
         wait_for(work, ev.collect(start))
         leave_open(work, field.value, env, via)
         return
-    if type(label) is not str:
-        raise fatal(field.key.pos, "invalid label {} (type {}, want string)", label, Text(type_name(label)))
     if (read := ev.collect(start)) is not None:
         add_shape(work, read)
         if read.marks:
@@ -194,8 +191,7 @@ def _check_patterns(work: "Expansion") -> None:
 
 def _refuse(work: "Expansion", arc: Vertex) -> None:
     if arc.presence < OPTIONAL:
-        failure = fatal(arc.pos, "field not allowed")
-        failure.vertex, failure.refused = arc, work.vertex
+        failure = not_allowed(arc, work.vertex)
         arc.conjuncts.insert(0, (Failed(arc.pos, failure), NO_ENV, DIRECT))
         if arc.work is not None:
             arc.work.fail(failure)

@@ -31,6 +31,11 @@ def label_of(identifier: str, package: str) -> Label:
     return Special(identifier, "") if identifier[0] == "#" else identifier
 
 
+def name_of(label: Label) -> str:
+    """Bare, even where CUE would need quotes."""
+    return label.name if isinstance(label, Special) else str(label)
+
+
 # How surely a field exists. Unifying two takes the lower.
 REGULAR, MAYBE, REQUIRED, OPTIONAL, ABSENT = range(5)
 
@@ -195,6 +200,10 @@ class Comprehension(Expr):
     body: Expr
     labels: dict[Label, None] = field(default_factory=dict)  # the fields that its body names
     dynamic: bool = False  # whether its body may give other fields too
+
+    @property
+    def embeds(self) -> bool:
+        return type(self.body) is not StructLit or self.body.embeds
 
 
 Declaration: TypeAlias = Field | DynamicField | Pattern | Let | Expr

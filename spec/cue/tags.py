@@ -10,7 +10,7 @@ from . import limits
 from .attributes import arguments_of
 from .errors import CueError, error_at
 from .operators import negate
-from .parser import parse_expression
+from .parser import parse_expression, parse_literal
 from .source import Pos, Source
 from .syntax import Atom, Binary, Conjunction, Expr, Field, File, Name, Unary
 from .vertex import UnsetTag
@@ -58,12 +58,8 @@ class Tags:
             texts += [self.values[name]] if name in self.values else []
             terms: list[Expr] = [Atom(pos, _typed(text, kind, name, pos)) for text in texts]
             if not terms and variable and variable in self.system:
-                terms = [
-                    Atom(
-                        pos,
-                        _typed(self.system[variable], "int" if variable == "rand" else "string", name, pos),
-                    )
-                ]
+                value = _typed(self.system[variable], "int" if variable == "rand" else "string", name, pos)
+                terms = [Atom(pos, value)]
             field.value = Conjunction(field.value.pos, [field.value, *(terms or [UnsetTag(pos, name)])])
 
     def check_all_used(self) -> None:
@@ -79,11 +75,8 @@ def _typed(text: str, kind: str, name: str, pos: Pos) -> Any:
     if kind == "bool":
         value = _BOOLS.get(text)
     else:
-        try:
-            literal = parse_expression(Source("", text.removeprefix("-"), generated=True))
-        except CueError:
-            literal = None
-        value = literal.value if isinstance(literal, Atom) else None
+        literal = parse_literal(text.removeprefix("-"))
+        value = literal.value if literal else None
         if type(value) not in ((int,) if kind == "int" else (int, Decimal)):
             value = None
         elif value is not None and text.startswith("-"):

@@ -58,13 +58,9 @@ def expression_text(expr: Expr) -> str:
         case Binary():
             return f"{_operand(expr.left)} {expr.operator} {_operand(expr.right)}"
         case Conjunction():
-            return (
-                " & ".join(dict.fromkeys(filter(lambda text: text != "_", map(term_text, expr.terms)))) or "_"
-            )
+            return " & ".join(dict.fromkeys(filter(lambda text: text != "_", map(_term, expr.terms)))) or "_"
         case Disjunction():
-            return " | ".join(
-                "*" * d + term_text(o) for o, d in zip(expr.options, expr.defaults, strict=True)
-            )
+            return " | ".join("*" * d + _term(o) for o, d in zip(expr.options, expr.defaults, strict=True))
         case Call():
             return f"{expression_text(expr.function)}({', '.join(map(expression_text, expr.arguments))})"
         case Function():
@@ -84,7 +80,7 @@ def expression_text(expr: Expr) -> str:
             return "_"
 
 
-def term_text(expr: Expr) -> str:
+def _term(expr: Expr) -> str:
     text = expression_text(expr)
     return f"({text})" if isinstance(expr, Disjunction) else text
 

@@ -8,6 +8,7 @@ import pytest
 from deed.spec.cue import CueError, export_json, limits
 
 BIG = "{" + ", ".join(f"k{i}: n: {i}" for i in range(20)) + "}"
+SHARED_WITHIN_SHARED = "a0: 1\n" + "".join(f"a{i + 1}: [{f'a{i}, ' * 16}]\n" for i in range(10))
 PROGRAMS = [
     "_s: {#E, a: d: 1, ...}, #E: {}, f: _s & {a: *{x: 1} | {}, z: 1}",  # `...` opens one level only
     # Literals and operators
@@ -18,6 +19,16 @@ PROGRAMS = [
     "x: int & 4/2",
     "x: >=5 & <=5",
     "x: [1] + [2]",
+    "x: [[1] == [1.0], {a: 1} != {a: 1.0}, [1.0] == [1.00]]",
+    "x: [1] & ==[1.0]",
+    "x: [0x_1, 0b1_1, 0.5K, 01.5K]",
+    "x: 0x1_",
+    "x: 0b1__1",
+    "x: 01K",
+    "x: 0K",
+    "x: __int & __no_sharing & 1",
+    "x: no_sharing & 1",
+    "x: ___ & 1",
     # Closedness
     "#A: {a: int}, x: #A & {a: 1, b: 1}",
     "#A: {a: 1}, x: {#A, b: 1}",
@@ -210,6 +221,7 @@ def test_an_error_names_its_cause_and_place(program, what):
         ("".join(f"a{i}: a{i + 1} + 1\n" for i in range(9000)) + "a9000: 1", "values that each wait"),
         ("".join(f"a{i + 1}: a{i} * a{i}\n" for i in range(40)) + "a0: 10", "digits"),
         ("a0: 1\n" + "".join(f"a{i + 1}: [a{i}, a{i}]\n" for i in range(40)), "values in one evaluation"),
+        (SHARED_WITHIN_SHARED, "values in one evaluation"),
     ],
     ids=lambda value: value[:24],
 )
@@ -219,6 +231,10 @@ def test_what_would_never_finish_meets_a_limit(monkeypatch, program, limit):
     monkeypatch.setattr(limits, "DISJUNCTS", 300)
 
     assert limit in error_of(program).what
+
+
+def test_values_that_share_each_other_meet_the_limit_in_a_spec_too(refusal):
+    assert "values in one evaluation" in refusal(SHARED_WITHIN_SHARED).what
 
 
 def test_tags_have_types_shorthands_and_files():

@@ -221,3 +221,34 @@ def test_an_excerpt_hides_a_sensitive_literal_on_the_same_line(refusal, mistake)
     error = refusal(f'f: $local.#Resource.local_sensitive_file & {{content: "hunter2", {mistake}}}')
 
     assert 'content: "*******"' in error.excerpt
+
+
+@pytest.mark.parametrize(
+    ("made_from", "field", "what"),
+    [
+        (
+            "$random.#Resource.random_pet",
+            "$lifecycle: prevent_destory: true",
+            "prevent_destory: field not allowed",
+        ),
+        ("$random.#Resource.random_pet", "$lifecyle: prevent_destroy: true", "$lifecyle: field not allowed"),
+        ("pravo.#Output, value: 1", '$lifecycle: refresh: "5x"', '"5x" is not one of'),
+        ("pravo.#Output, value: 1", "$lifecycle: ignore_changes: 3", "mismatched types int and list"),
+        ("pravo.#Output, value: 1", "$depends_on: {}", "x.$depends_on: this must be a list"),
+    ],
+)
+def test_embedding_a_type_lets_no_mistaken_dollar_field_through(refusal, made_from, field, what):
+    error = refusal(f"x: {{{made_from}, {field}}}")
+
+    assert what in error.what
+    assert error.where
+
+
+def test_dollar_fields_may_stand_beside_an_embedded_type(nodes):
+    found = nodes("""
+        a: $random.#Resource.random_pet
+        x: {$random.#Resource.random_pet, $lifecycle: prevent_destroy: true, $depends_on: [a]}
+    """)
+
+    assert found["x"].lifecycle.prevent_destroy
+    assert "a" in found["x"].dependencies

@@ -8,6 +8,7 @@ from typing import Any
 from .. import limits
 from ..calls import Concrete, Invalid, Lazy
 from ..export import equal_data, json_text
+from .conversions import check_length
 
 __all__ = [
     "Compact", "HTMLEscape", "Indent", "Marshal", "MarshalStream", "Unmarshal", "UnmarshalStream", "Valid",
@@ -15,6 +16,7 @@ __all__ = [
 ]  # fmt: skip
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\{\s*\}|\[\s*\]|[{}\[\],:]|[^\s{}\[\],:"]+')
+_NOT_BLANK = re.compile(r"[^ \t\r\n]")
 
 
 def _refuse_constant(name: str) -> Any:
@@ -71,11 +73,10 @@ def Unmarshal(data: str | bytes) -> Concrete:
 
 
 def UnmarshalStream(data: str | bytes) -> list[Concrete]:
-    rest, values = _text(data).strip(), []
-    while rest:
-        value, end = _DECODER.raw_decode(rest)
+    text, values, at = _text(data), [], 0
+    while start := _NOT_BLANK.search(text, at):
+        value, at = _DECODER.raw_decode(text, start.start())
         values.append(_whole_characters(value))
-        rest = rest[end:].lstrip()
     return values
 
 
@@ -106,14 +107,15 @@ def Compact(data: str | bytes) -> str:
 
 
 def Indent(data: str | bytes, prefix: str, indent: str) -> str:
-    pieces, depth = [], 0
+    pieces, depth, length = [], 0, 0
     for token in _tokens(data):
         depth += (token in ("[", "{")) - (token in ("]", "}"))
-        line = "\n" + prefix + indent * depth
+        line = "\n" + prefix + indent * depth if token in ("[", "]", "{", "}", ",") else ""
         if token in ("]", "}"):
             pieces.append(line + token)
         else:
-            pieces.append(token + (line if token in ("[", "{", ",") else " " if token == ":" else ""))
+            pieces.append(token + (" " if token == ":" else line))
+        check_length(length := length + len(pieces[-1]))
     text = _text(data)
     return "".join(pieces) + text[len(text.rstrip()) :]
 

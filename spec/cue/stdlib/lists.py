@@ -87,7 +87,9 @@ def Range(start: Number, limit: Number, step: Number) -> list[Number]:
     numbers = []
     while start < limit if step > 0 else start > limit:
         numbers.append(whole_if_exact(start))
-        start = apply(NOWHERE, "+", start, step)
+        previous, start = start, apply(NOWHERE, "+", start, step)
+        if start == previous:
+            raise ValueError("the step is lost in rounding, so the range would never end")
     return numbers
 
 
@@ -133,7 +135,7 @@ def MaxItems(items: list[Lazy], count: int) -> bool:
 def _hashable(item: Any) -> Any:
     if isinstance(item, dict):
         return frozenset((key, _hashable(value)) for key, value in item.items())
-    return tuple(map(_hashable, item)) if isinstance(item, list) else (isinstance(item, bool), item)
+    return tuple(map(_hashable, item)) if isinstance(item, list) else (type(item), item)
 
 
 def UniqueItems(items: list[Concrete]) -> bool:

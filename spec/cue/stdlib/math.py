@@ -2,7 +2,6 @@
 
 import decimal
 import math
-from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 
@@ -11,82 +10,13 @@ from . import trigonometry
 from .conversions import Number, check_digits, from_float, int64, to_float, unsupported, whole_if_exact
 
 __all__ = [
-    "J0",
-    "J1",
-    "Y0",
-    "Y1",
-    "Above",
-    "Abs",
-    "Acos",
-    "Acosh",
-    "Asin",
-    "Asinh",
-    "Atan",
-    "Atan2",
-    "Atanh",
-    "AwayFromZero",
-    "Below",
-    "Cbrt",
-    "Ceil",
-    "Copysign",
-    "Cos",
-    "Cosh",
-    "Dim",
-    "E",
-    "Erf",
-    "Erfc",
-    "Erfcinv",
-    "Erfinv",
-    "Exact",
-    "Exp",
-    "Exp2",
-    "Expm1",
-    "Floor",
-    "Gamma",
-    "Hypot",
-    "Ilogb",
-    "Jacobi",
-    "Jn",
-    "Ldexp",
-    "Ln2",
-    "Ln10",
-    "Log",
-    "Log1p",
-    "Log2",
-    "Log2E",
-    "Log10",
-    "Log10E",
-    "Logb",
-    "MaxBase",
-    "MaxExp",
-    "MaxPrec",
-    "MinExp",
-    "Mod",
-    "MultipleOf",
-    "Phi",
-    "Pi",
-    "Pow",
-    "Pow10",
-    "Remainder",
-    "Round",
-    "RoundToEven",
-    "Signbit",
-    "Sin",
-    "Sinh",
-    "Sqrt",
-    "Sqrt2",
-    "SqrtE",
-    "SqrtPhi",
-    "SqrtPi",
-    "Tan",
-    "Tanh",
-    "ToNearestAway",
-    "ToNearestEven",
-    "ToNegativeInf",
-    "ToPositiveInf",
-    "ToZero",
-    "Trunc",
-    "Yn",
+    "J0", "J1", "Y0", "Y1", "Above", "Abs", "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atan2", "Atanh",
+    "AwayFromZero", "Below", "Cbrt", "Ceil", "Copysign", "Cos", "Cosh", "Dim", "E", "Erf", "Erfc", "Erfcinv",
+    "Erfinv", "Exact", "Exp", "Exp2", "Expm1", "Floor", "Gamma", "Hypot", "Ilogb", "Jacobi", "Jn", "Ldexp",
+    "Ln2", "Ln10", "Log", "Log1p", "Log2", "Log2E", "Log10", "Log10E", "Logb", "MaxBase", "MaxExp", "MaxPrec",
+    "MinExp", "Mod", "MultipleOf", "Phi", "Pi", "Pow", "Pow10", "Remainder", "Round", "RoundToEven",
+    "Signbit", "Sin", "Sinh", "Sqrt", "Sqrt2", "SqrtE", "SqrtPhi", "SqrtPi", "Tan", "Tanh", "ToNearestAway",
+    "ToNearestEven", "ToNegativeInf", "ToPositiveInf", "ToZero", "Trunc", "Yn",
 ]  # fmt: skip
 
 E = Decimal("2.71828182845904523536028747135266249775724709369995957496696763")
@@ -270,14 +200,10 @@ def Atan2(y: Number, x: Number) -> Decimal:
     return from_float(trigonometry.atan2(to_float(y), to_float(x)))
 
 
-def _inexact() -> Callable[..., Decimal]:
+def _inexact(first: Number, second: Number = 0) -> Decimal:
     """Go approximates these in its own way, so the last digit often differs from the C library's."""
-
-    def refuse(first: Number, second: Number = 0) -> Decimal:
-        raise unsupported("this function")
-
-    return refuse
+    raise unsupported("this function")
 
 
-Acosh = Asinh = Atanh = Cosh = Sinh = Tanh = _inexact()
-Erf = Erfc = Erfcinv = Erfinv = Expm1 = Gamma = J0 = J1 = Jn = Log1p = Y0 = Y1 = Yn = _inexact()
+Acosh = Asinh = Atanh = Cosh = Sinh = Tanh = _inexact
+Erf = Erfc = Erfcinv = Erfinv = Expm1 = Gamma = J0 = J1 = Jn = Log1p = Y0 = Y1 = Yn = _inexact

@@ -1,6 +1,7 @@
 """The package `path`. Nothing here reads a disk, and the system is Unix unless an argument names another."""
 
 import re
+from typing import Any
 
 from ..scalars import regular_expression
 
@@ -126,6 +127,10 @@ def Rel(base: str, target: str, system: str = Unix) -> str:
 
 
 def Match(pattern: str, name: str, system: str = Unix) -> bool:
+    return compiled_glob(pattern, system).fullmatch(name) is not None
+
+
+def compiled_glob(pattern: str, system: str = Unix) -> Any:
     other = f"[^{_code(_separator(system))}]"
     member = r"[^\]\-]" if system == Windows else r"(?:\\.|[^\\\]\-])"
     plain = r"[^\[]" if system == Windows else r"\\.|[^\[\\]"
@@ -138,11 +143,17 @@ def Match(pattern: str, name: str, system: str = Unix) -> bool:
         at = found.end()
         if found[2]:
             spans = re.findall(f"({member})(?:-({member}))?", found[2], re.S)
-            ranges = "".join(f"{_code(low[-1])}-{_code((high or low)[-1])}" for low, high in spans)
-            pieces.append(f"[{found[1]}{ranges}]")
+            pieces.append(_one_of([(low[-1], (high or low)[-1]) for low, high in spans], bool(found[1])))
         else:
             pieces.append({"*": other + "*", "?": other}.get(found[0]) or _code(found[0][-1]))
-    return regular_expression("".join(pieces)).fullmatch(name) is not None
+    return regular_expression("".join(pieces))
+
+
+def _one_of(spans: list[tuple[str, str]], negated: bool) -> str:
+    ranges = "".join(f"{_code(low)}-{_code(high)}" for low, high in spans if low <= high)
+    if not ranges:  # RE2 has no empty class
+        ranges, negated = r"\s\S", not negated
+    return f"[{'^' * negated}{ranges}]"
 
 
 def _code(char: str) -> str:

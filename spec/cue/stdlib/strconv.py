@@ -7,11 +7,8 @@ import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
 
-from ..errors import CueError
 from ..operators import negate
-from ..parser import parse_expression
-from ..source import Source
-from ..syntax import Atom
+from ..parser import parse_literal
 from .conversions import Number, as_string, check_digits, from_float, to_float, unsupported
 
 __all__ = [
@@ -100,13 +97,8 @@ def ParseFloat(text: str, bits: int) -> Decimal:
 
 def ParseNumber(text: str) -> Number:
     digits = text[1:] if text[:1] in ("+", "-") else text
-    if re.fullmatch(r"[0-9.][0-9A-Za-z_.+-]*", digits):
-        try:
-            literal = parse_expression(Source("", digits, generated=True))
-        except CueError:
-            raise _syntax(text) from None
-        if isinstance(literal, Atom):
-            return negate(literal.value) if text[0] == "-" else literal.value
+    if re.fullmatch(r"[0-9.][0-9A-Za-z_.+-]*", digits) and (literal := parse_literal(digits)):
+        return negate(literal.value) if text[0] == "-" else literal.value
     raise _syntax(text)
 
 
@@ -194,11 +186,6 @@ def QuoteRuneToGraphic(code: int) -> str:
 
 def Unquote(text: str) -> str:
     """The text is a CUE literal, not a Go one."""
-    if re.fullmatch(r"""#*["'].*["']#*""", text, re.S):
-        try:
-            literal = parse_expression(Source("", text, generated=True))
-        except CueError:
-            raise _syntax(text) from None
-        if isinstance(literal, Atom):
-            return as_string(literal.value)
+    if re.fullmatch(r"""#*["'].*["']#*""", text, re.S) and (literal := parse_literal(text)):
+        return as_string(literal.value)
     raise _syntax(text)

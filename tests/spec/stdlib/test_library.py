@@ -135,7 +135,8 @@ CASES = {
     + calls("base64.EncodedLen DecodedLen", "null", "0 7") + calls("hex.Encode Decode Dump", [*TEXTS, "0aF1", "x" * 25])
     + calls("csv.Encode", [[TEXTS, [1, None]]]) + calls("csv.Decode", ['a,"b""\n"\r\n\nc,', "a,b\nc", 'a"', ""])
     + calls("html.Escape Unescape", [*TEXTS, "&lt;&amp &notit; &#65;&#x80;&#1;&zz;"])
-    + calls("json.Marshal", [*TEXTS, *DATA]) + calls("json.Unmarshal Compact Valid", ['{"a": [1.0, 1e2]}', "[1,]", "-0.0", '{"a":1,"a":2}', '"\\ud800"']),
+    + calls("json.UnmarshalStream", [" 1 [2]\n{} ", "1\xa02", ""]) + calls("json.Indent", ['{"a": [1, {}], "b": "]"} '], ["p"], [" "])
+    + calls("json.Marshal", [*TEXTS, *DATA]) + calls("json.Unmarshal Compact Valid", ['{"a": [1.0, 1e2]}', "[1,]", "-0.0", '{"a":1,"a":2}', '{"a":1,"a":1.0}', '"\\ud800"']),
     "yaml": calls("yaml.Marshal", [*DATA, *YAML_STRINGS, *({text: [text]} for text in YAML_STRINGS)])
     + calls("yaml.MarshalStream", [[], ["a\n\n", 1, *DATA]]) + calls("yaml.Unmarshal UnmarshalStream", YAML),
     "toml": calls("toml.Marshal", [*DATA, *({text: text} for text in TEXTS)]) + calls("toml.Unmarshal", TOML),
@@ -145,7 +146,8 @@ CASES = {
     + calls("math.Mod Remainder Hypot Dim Copysign MultipleOf", "2 -3 2.5 10", "2 -2 0.5")
     + calls("bits.And Or Xor Clear Lsh Rsh At", "12 -5", "3 70") + calls("bits.Len OnesCount", "0 -5 255"),
     "list": calls("list.Sum Product Avg Max Min", "[] [1.5,1.5] [1,2.0] [0.10,0.20] [1,2,2]")
-    + calls("list.Range", "0 0.5", "2", "1 0.5") + calls("list.UniqueItems", "[1,1] [1,2]"),
+    + calls("list.Range", "0 0.5", "2", "1 0.5") + calls("list.UniqueItems", "[1,1] [1,2] [1,1.0] [1.0,1.00] [[1],[1.0]] [1,true]")
+    + calls("list.Contains", "[1] [1.0] [{a:1}]", "1 1.00 true {a:1.0}"),
     "trigonometry": calls("math.Sin Cos Tan Atan", [round(n * 0.37, 2) for n in range(-40, 40)] + [1e-5, 123456.7])
     + calls("math.Asin Acos", [n / 25 for n in range(-25, 26)]) + calls("math.Atan2", "0 1 -2.5", "0 3 -1"),
     "struct": calls("struct.MinFields MaxFields", "{} {a:1,b?:2,_c:3}", "0 1 2") + calls("list.MatchN", "[1,2.0]", "1 2", "int"),
@@ -160,7 +162,7 @@ CASES = {
     + calls("net.ParseCIDR IPCIDR", ["10.1.2.3/20", "::1/127", "1.2.3.4/33"]) + calls("net.AddIP AddIPCIDR", ["10.0.0.9/30"], "1 300")
     + calls("net.PathEscape QueryEscape QueryUnescape FQDN URL AbsURL", [*TEXTS, "a.b.", "a..", "http://a:b", "s3://a b", "x://[::1]:1/"]),
     "path": calls("path.Clean Base Dir Ext Split IsAbs VolumeName", PATHS, ["unix", "windows"])
-    + calls("path.Rel Resolve", PATHS[:5], PATHS[:5]) + calls("path.Match", ["*", "[a-c]?", "[", "**", "\\*"], ["ab", "a/b", "*"]),
+    + calls("path.Rel Resolve", PATHS[:5], PATHS[:5]) + calls("path.Match", ["*", "[a-c]?", "[z-a]", "[^z-a]", "[z-aa]b", "[", "**", "\\*"], ["ab", "a/b", "*"]),
     "time": calls("time.Time Split", TIMES) + calls("time.Parse", "time.RFC3339", TIMES)
     + calls("time.FormatString", ["Monday Jan _2 002 3:04pm 06 .000 .999 MST Z07:00 -07"], TIMES)
     + calls("time.ParseDuration", ["1h1.5m", "-.5ms", "0", "1", "1d", "9999999h"])
@@ -210,6 +212,8 @@ def test_builtins_give_what_cue_gives(cue, group):
         ("bits.Lsh(1, 1000000000000)", "bits.Lsh.*limit"),
         ('template.Execute("{{define `a`}}{{template `a`}}{{end}}{{template `a`}}", 1)', "limit"),
         ('yaml.Unmarshal("[" * 600)', "limit"),
+        ("list.Range(1e40, 10000000000000000000000000000000000000001, 0.5)", "lost in rounding"),
+        ('json.Indent("[" + "1," * 100000 + "1]", " " * 10000000, "")', "json.Indent.*limit"),
     ],
 )
 def test_what_cannot_be_matched_or_would_run_away_is_refused(expression, words):
