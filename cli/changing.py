@@ -31,7 +31,7 @@ Destroying = Annotated[bool, typer.Option("--destroy", help="As if nothing were 
 def plan(
     call: Call,
     flags: PlanFlags,
-    where: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="The project, as with -C.")] = None,
+    where: Annotated[Path | None, typer.Argument(metavar="DIR", help="The project, as with -C.")] = None,
     destroy: Destroying = False,
     capture: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write what was read, for --against recorded.")
@@ -67,8 +67,8 @@ def plan(
 def diff(
     call: Call,
     flags: PlanFlags,
-    old: Annotated[str | None, typer.Argument(metavar="[REV]", help="Compare two revisions instead.")] = None,
-    new: Annotated[str | None, typer.Argument(metavar="[REV]", help="The newest, if left out.")] = None,
+    old: Annotated[str | None, typer.Argument(metavar="REV", help="Compare two revisions instead.")] = None,
+    new: Annotated[str | None, typer.Argument(metavar="REV", help="The newest, if left out.")] = None,
     destroy: Destroying = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="For a pull request's comment.")] = False,
     theme: Annotated[Path | None, typer.Option(help="Colour with a VS Code theme file.")] = None,
@@ -103,7 +103,7 @@ def apply(
     call: Call,
     flags: PlanFlags,
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="A saved plan, which needs no approval.")
+        Path | None, typer.Argument(metavar="FILE", help="A saved plan, which needs no approval.")
     ] = None,
     auto_approve: AutoApprove = False,
     delete_unmanaged: Annotated[

@@ -1,7 +1,6 @@
 """The table of commands, and the flags that all of them take."""
 
 import inspect
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
@@ -12,11 +11,12 @@ import typer
 
 from ..domain.errors import Interrupted
 from ..handlers.estate import Estate
+from .arguments import command_first, has_one_dash, with_two_dashes
+from .parser import CommandParser, ProgramParser
 from .terminal import Terminal
 
 Function = TypeVar("Function", bound=Callable[..., int | None])
 
-_ONE_DASH = re.compile(r"-([a-z][a-z-]+)(=.*)?", re.DOTALL)
 _COMMON = "Common options"
 _GROUPS = {
     "state": "Read and mend the records.",
@@ -90,32 +90,24 @@ class Commands:
 
         return register
 
-    def is_group(self, words: list[str]) -> bool:
-        return len(words) == 1 and words[0] in _GROUPS
-
-    def with_two_dashes(self, arguments: Sequence[str]) -> list[str]:
-        """People who come from Terraform type `-auto-approve`. A flag's value is left as it is."""
-        if not any(map(_ONE_DASH.fullmatch, arguments)):
-            return list(arguments)
-        takes_value = {"help": False, "version": False} | {
-            name.replace("_", "-"): not isinstance(parameter.default, bool)
-            for command in self.table
-            for name, parameter in _parameters(command.function).items()
-        }
-        mended: list[str] = []
-        for argument in arguments:
-            flag = _ONE_DASH.fullmatch(argument)
-            last = mended[-1] if mended else ""
-            is_value = (
-                "--" in mended or last in ("-e", "-t") or (last[:2] == "--" and takes_value.get(last[2:]))
-            )
-            mended.append(f"-{argument}" if flag and flag[1] in takes_value and not is_value else argument)
-        return mended
+    def in_order(self, arguments: Sequence[str]) -> list[str]:
+        """With the command's name first, and two dashes on each long flag."""
+        if has_one_dash(arguments):
+            named = [command for command in self.table if command.words[0] in arguments]
+            takes_value = {
+                f"--{name.replace('_', '-')}": not isinstance(parameter.default, bool)
+                for command in named or self.table
+                for name, parameter in _parameters(command.function).items()
+            }
+            arguments = with_two_dashes(arguments, takes_value)
+        return command_first(arguments, _GROUPS)
 
     def app(self, terminal: Terminal, only: str | None = None) -> typer.Typer:
         """With `only`, just the command or group of that name is built, which starts faster."""
         app = typer.Typer(
-            pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+            cls=ProgramParser,
+            pretty_exceptions_enable=False,
+            context_settings={"help_option_names": ["-h", "--help"]},
         )
         groups: dict[str, typer.Typer] = {}
         for command in [each for each in self.table if each.words[0] == only] or self.table:
@@ -125,7 +117,7 @@ class Commands:
                 app.add_typer(groups[group[0]], name=group[0], rich_help_panel=command.panel)
             parent = groups[group[0]] if group else app
             register = parent.command(
-                name, epilog=f"Example: {command.example}", rich_help_panel=command.panel
+                name, cls=CommandParser, epilog=f"Example: {command.example}", rich_help_panel=command.panel
             )
             register(_for_typer(command.function, terminal))
         return app

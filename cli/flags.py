@@ -23,7 +23,7 @@ def complete_address(context: typer.Context, incomplete: str) -> list[str]:
 
 
 AddressArgument = Annotated[str, typer.Argument(metavar="ADDR", autocompletion=complete_address)]
-AddressArguments = Annotated[list[str], typer.Argument(metavar="ADDR...", autocompletion=complete_address)]
+AddressArguments = Annotated[list[str], typer.Argument(metavar="ADDR", autocompletion=complete_address)]
 At = Annotated[str | None, typer.Option(metavar="REV|TXN|TIME", help="As it was then.")]
 AutoApprove = Annotated[bool, typer.Option("--auto-approve", help="Do not ask.")]
 Only = Annotated[

@@ -21,7 +21,7 @@ OnlyPlan = Annotated[bool, typer.Option("--plan", help="Show the plan and stop. 
 @commands.add("log", example='deed log web.config --since "2d ago" -p')
 def log(
     call: Call,
-    address: Annotated[str | None, typer.Argument(metavar="[ADDR]", autocompletion=complete_address)] = None,
+    address: Annotated[str | None, typer.Argument(metavar="ADDR", autocompletion=complete_address)] = None,
     by: Annotated[str | None, typer.Option(metavar="ACTOR", help="Only this actor's.")] = None,
     kind: Annotated[
         list[str] | None, typer.Option(help="Only of this kind: apply, plan, rollback, …")
@@ -37,6 +37,8 @@ def log(
     from .history_text import audit_csv, log_lines
 
     call.terminal.refuse_beside_json("--csv", csv)
+    if csv and events:
+        raise InvalidCommand("--csv and --events cannot be used together", hint="Drop one of them.")
     views = call.estate.log(
         address,
         by=by,
@@ -106,7 +108,7 @@ def checkout(
 @commands.add("replay", example="deed replay --all")
 def replay(
     call: Call,
-    moment: Annotated[str | None, typer.Argument(metavar="[REV|TXN]")] = None,
+    moment: Annotated[str | None, typer.Argument(metavar="REV|TXN")] = None,
     all: Annotated[bool, typer.Option("--all", help="Every transaction that changed something.")] = False,
 ) -> int:
     """Make a transaction's decisions again from what it stored. Exits 0 only if every step is the same."""

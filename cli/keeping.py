@@ -111,7 +111,7 @@ def erase(
     call: Call,
     flags: NoteFlags,
     keys: Annotated[
-        list[str] | None, typer.Argument(metavar="[KEY...]", help="Every old key, if left out.")
+        list[str] | None, typer.Argument(metavar="KEY", help="Every old key, if left out.")
     ] = None,
     auto_approve: AutoApprove = False,
 ) -> None:

@@ -2,47 +2,56 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from ..domain.errors import DeedError, Interrupted, InvalidCommand
 from ..domain.release import VERSION
+from ..handlers.estate.base import file_failure
 from . import changing, history, keeping, records, serving, sharing, terraform, writing
+from .arguments import INSTEAD_OF_TERRAFORMS
 from .commands import Commands
-from .terminal import Terminal
+from .terminal import OutputLost, Terminal
 
 # These say whether there is something to do, so every failure of theirs is "not known".
 _THREE_ANSWERS = ("plan", "diff", "drift")
-_GLOBAL_WITH_VALUE = ("-C", "--directory", "--env", "--actor", "--reason")
-_GLOBAL_FLAGS = ("--json", "--no-color", "--reveal-sensitive")
+_TYPERS_INTERRUPTED = 130
 
 
 def run(arguments: Sequence[str]) -> int:
-    commands = all_commands()
-    ordered = _command_first(commands.with_two_dashes(arguments), commands)
-    terminal = Terminal(json="--json" in ordered, colour="--no-color" not in ordered)
+    commands, name = all_commands(), None
+    typed = {word.lstrip("-") for word in arguments if word.startswith("-")}
+    terminal = Terminal(json="json" in typed, colour="no-color" not in typed)
     try:
-        app = commands.app(
-            terminal, only=None if "_DEED_COMPLETE" in os.environ else next(iter(ordered), None)
-        )
+        ordered = commands.in_order(arguments) or ["--help"]
+        name = ordered[0]
+        if "--help" in ordered or "-h" in ordered:
+            from typer import rich_utils
+
+            rich_utils.COLOR_SYSTEM = "auto" if terminal.colour else None
+        app = commands.app(terminal, only=None if "_DEED_COMPLETE" in os.environ else name)
         app.callback(invoke_without_command=True)(_program)
-        return app(ordered or ["--help"], prog_name="deed", standalone_mode=False) or 0
+        status = app(ordered, prog_name="deed", standalone_mode=False) or 0
+        if status != _TYPERS_INTERRUPTED:
+            return status
+        error: DeedError = Interrupted("interrupted")
     except typer.TyperException as misuse:
         context = getattr(misuse, "ctx", None)
-        hint = f"See `{context.command_path if context else 'deed'} --help`."
-        error: DeedError = InvalidCommand(misuse.format_message(), hint=hint)
+        hint = INSTEAD_OF_TERRAFORMS.get(getattr(misuse, "option_name", ""))
+        hint = hint or f"See `{context.command_path if context else 'deed'} --help`."
+        error = InvalidCommand(misuse.format_message(), hint=hint)
     except (KeyboardInterrupt, typer.Abort):
         error = Interrupted("interrupted")
     except DeedError as failure:
         error = failure
+    except OSError as failure:  # typer writes help and completion scripts itself
+        error = file_failure(failure) if failure.filename else OutputLost(failure)
     finally:
         terminal.progress.close()
-    if next(iter(ordered), None) in _THREE_ANSWERS:
+    if name in _THREE_ANSWERS:
         error.exit_code = 1
-    with suppress(BrokenPipeError):
-        terminal.fail(error)
+    terminal.fail(error)
     return error.exit_code
 
 
@@ -68,22 +77,7 @@ def _program(
     Every command takes -C DIR, --env, --json, --no-color, --actor and --reason, before or after its name.
     """
     if version:
-        print(f"deed {VERSION}")
-    elif context.invoked_subcommand is None:
+        print(f"deed {VERSION}", flush=True)
+        raise typer.Exit  # a command that follows would run without the flags that came before
+    if context.invoked_subcommand is None:
         print(context.get_help())
-
-
-def _command_first(arguments: list[str], commands: Commands) -> list[str]:
-    """Flags that every command takes may come before its name. They are moved to just after it."""
-    names, flags, rest = list[str](), list[str](), arguments[:]
-    while rest and (not names or commands.is_group(names)):
-        word = rest[0]
-        if word in _GLOBAL_WITH_VALUE:
-            flags, rest = flags + rest[:2], rest[2:]
-        elif word in _GLOBAL_FLAGS or word.partition("=")[0] in _GLOBAL_WITH_VALUE or word.startswith("-C"):
-            flags.append(rest.pop(0))
-        elif word.startswith("-"):
-            return [*names, *rest]
-        else:
-            names.append(rest.pop(0))
-    return [*names, *flags, *rest] if names else []

@@ -110,7 +110,7 @@ def forget(
 @commands.add("output", example="deed output db.host --raw")
 def output(
     call: Call,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME")] = None,
     raw: Annotated[bool, typer.Option("--raw", help="One string, without quotes or a line end.")] = False,
     at: At = None,
 ) -> None:

@@ -59,7 +59,7 @@ def recover(
     call: Call,
     tags: TagFlags,
     flags: RunFlags,
-    addresses: Annotated[list[str] | None, typer.Argument(metavar="[ADDR...]")] = None,
+    addresses: Annotated[list[str] | None, typer.Argument(metavar="ADDR")] = None,
     adopt: Annotated[str | None, typer.Option(metavar="ID", help="It exists, with this id.")] = None,
     absent: Annotated[bool, typer.Option("--absent", help="It does not exist.")] = False,
 ) -> None:
@@ -87,7 +87,7 @@ def _lock_lines(held: "Iterable[Lock]") -> list[str]:
     now = datetime.now(UTC)
     return table(
         (
-            *(each.address, each.kind, f"{each.actor} on {each.host}", f"for {age(now - each.since)}"),
+            *(each.address, each.kind, f"{each.actor} on {each.host}", f"taken {age(now - each.since)} ago"),
             *(f"until {format_time(each.until)}" if each.until else "", each.txn, each.reason or ""),
         )
         for each in held

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
 from ..domain.errors import DeedError, InvalidCommand, Refused
@@ -13,6 +14,14 @@ if TYPE_CHECKING:
     from ..highlight import Renderer
 
 Lines = Iterable["str | list[Piece]"]  # a list of pieces brings its own line ends
+
+
+class OutputLost(DeedError):
+    def __init__(self, cause: OSError) -> None:
+        super().__init__(
+            f"the output cannot be written: {cause.strerror}",
+            hint="Send it somewhere else. If the command changed anything, `deed log` has it.",
+        )
 
 
 class Terminal:
@@ -69,9 +78,10 @@ class Terminal:
 
     def fail(self, error: DeedError) -> None:
         if self.json:
-            self.result(error, list)
-        else:
-            self.error(error)
+            with suppress(OutputLost):
+                self.result(error, list)
+                return
+        self.error(error)
 
     def error(self, error: DeedError) -> None:
         self.note(f"\nError: {error}" if self.progress.has_spoken else f"Error: {error}")
@@ -86,7 +96,13 @@ class Terminal:
             )
         self.progress.close()
         _write(sys.stderr, f'\n{question} Only "yes" goes ahead: ')
-        return sys.stdin.readline().strip() == "yes"
+        answer = ""
+        try:
+            answer = sys.stdin.readline()
+        finally:
+            if not answer.endswith("\n"):  # Ctrl-C and Ctrl-D leave the cursor after the question
+                _write(sys.stderr, "\n")
+        return answer.strip() == "yes"
 
 
 def one_line(text: str) -> str:
@@ -110,6 +126,6 @@ def _write(stream: TextIO, text: str) -> None:
         stream.flush()
     except OSError as error:
         if not isinstance(error, BrokenPipeError) and stream is sys.stdout and not stream.isatty():
-            raise DeedError(f"the output cannot be written: {error.strerror}") from None
+            raise OutputLost(error) from None
         # The reader has gone. An apply must still run to its end, so the rest goes nowhere.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -3,7 +3,8 @@
 import os
 import sqlite3
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from eventsourcing.persistence import StoredEvent
@@ -22,14 +23,29 @@ def write_archive(log: Log, path: Path, wrapped_keyring: bytes | None) -> Positi
     """It ends on a whole commit, so it is consistent whatever is being written meanwhile."""
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as directory:
         draft = Path(directory, "log.db")
-        with closing(Log(SQLiteBackend(draft), create=True)) as copy:
-            head = copy_commits(log, copy, None, up_to=log.head().link)
-        with closing(Database(draft, execute_plugins=False)) as database:
-            if wrapped_keyring is not None:
-                database.table("keyring").insert({"content": wrapped_keyring})
+        with _blaming_the_copy(draft, path):
+            with closing(Log(SQLiteBackend(draft), create=True)) as copy:
+                head = copy_commits(log, copy, None, up_to=log.head().link)
+            with closing(Database(draft, execute_plugins=False)) as database:
+                if wrapped_keyring is not None:
+                    database.table("keyring").insert({"content": wrapped_keyring})
         draft.chmod(0o600)
         os.replace(draft, path)
     return head
+
+
+@contextmanager
+def _blaming_the_copy(draft: Path, path: Path) -> Iterator[None]:
+    """A full disk under the backup must not read as damage to the log."""
+    try:
+        yield
+    except (LogUnavailable, sqlite3.Error) as error:
+        if isinstance(error, LogUnavailable) and str(draft) not in error.what:
+            raise
+        raise StoreError(
+            f"the backup {path} cannot be written: {error.__cause__ or error}",
+            hint="Check the space on its disk. The log, and any earlier backup there, are as they were.",
+        ) from error
 
 
 def open_archive(path: Path) -> Log:

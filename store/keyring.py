@@ -199,8 +199,10 @@ class Keyring:
             raise KeyUnavailable(f"the passphrase does not open {self.file.name}", hint=hint) from None
 
     def _unreadable(self, error: Exception) -> KeyUnavailable:
-        cause = error.strerror if isinstance(error, OSError) else "it is not a deed key file"
-        return KeyUnavailable(f"{self.file.name} cannot be read: {cause}", hint="Restore it from a copy.")
+        cause, hint = "it is not a deed key file", "Restore it from a copy."
+        if isinstance(error, OSError):
+            cause, hint = error.strerror, "Check the path and its permissions."
+        return KeyUnavailable(f"{self.file.name} cannot be read: {cause}", hint=hint)
 
 
 def key_id_of(token: str) -> str:

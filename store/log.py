@@ -202,7 +202,9 @@ class Log:
         try:
             yield
         except (PersistenceError, sqlite3.Error, OSError) as error:
+            hint = "See to the disk or the database. If the log is damaged, `deed restore` a backup."
+            if isinstance(error, PermissionError) or "readonly database" in str(error):
+                hint = "Make it and its directory writable. `deed diff` and `plan --no-record` only read."
             raise LogUnavailable(
-                f"the log at {self.backend.location} cannot be {verb}: {error}",
-                hint="See to the disk or the database. If the log is damaged, `deed restore` a backup.",
+                f"the log at {self.backend.location} cannot be {verb}: {error}", hint=hint
             ) from error

@@ -1,6 +1,7 @@
 """The Ed25519 key with which an actor signs their commits."""
 
 import base64
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,7 +28,7 @@ class Signer:
         """`given` is a key, or the path of one. Without it, the user's own is used, and made on first use."""
         if given and ("-----BEGIN" in given or _is_seed(given)):
             return cls(actor, _parse(given, "DEED_SIGNING_KEY"))
-        path = Path(given).expanduser() if given else config_directory / "signing.key"
+        path = Path(os.path.expanduser(given)) if given else config_directory / "signing.key"
         # What was given may be a mistyped key, so it is never repeated.
         name = "the file that DEED_SIGNING_KEY names" if given else str(path)
         try:

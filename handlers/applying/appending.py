@@ -22,13 +22,22 @@ _PATIENCE = "60s"
 _LONGEST_PAUSE_SECONDS = 2
 
 
+def _patience_in_seconds() -> float:
+    """A bare number is seconds, as in DEED_PROVIDER_TIMEOUT."""
+    text = os.environ.get("DEED_STORE_PATIENCE", "").strip() or _PATIENCE
+    try:
+        return parse_duration(f"{text}s" if text.isdecimal() else text).total_seconds()
+    except DeedError as error:
+        raise DeedError(f"DEED_STORE_PATIENCE: {error.what}", hint=error.hint) from None
+
+
 class Appender:
     def __init__(
         self, session: Session, txn: Transaction, recorder: Recorder, interruption: Interruption
     ) -> None:
         self.journal = Journal(self._append, keep=self._keep, also=self.answers)
         self._session, self._txn, self._recorder, self._interruption = session, txn, recorder, interruption
-        self._patience = parse_duration(os.environ.get("DEED_STORE_PATIENCE") or _PATIENCE).total_seconds()
+        self._patience = _patience_in_seconds()
         self._spilt: Path | None = None
 
     def answers(self) -> list[Event]:

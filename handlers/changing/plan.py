@@ -76,6 +76,12 @@ def working_target(session: Session, command: Converging, toolbox: Toolbox) -> T
 
         target.capture = read_capture(command.recorded)
     if command.destroy and not has_spec(session):
+        session.require_project()
+        if command.tags:  # whoever took -t for a target would lose everything
+            raise InvalidCommand(
+                f"there is no spec to take the tag {next(iter(command.tags))}",
+                hint="Drop -t. To destroy only a part, use --only.",
+            )
         return target
     snapshot, loaded = load_working_spec(session, command, toolbox)
     return replace(target, declaration=loaded.declaration, snapshot=snapshot)

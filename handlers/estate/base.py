@@ -62,14 +62,19 @@ class EstateBase:
         progress: ProgressCallback | None = None,
     ) -> None:
         """`progress` may be called from another thread. Nothing is opened until a method needs it."""
-        self.path = Path(path).expanduser().resolve()
+        try:
+            self.path = Path(os.path.realpath(os.path.expanduser(path)))
+        except FileNotFoundError:
+            raise DeedError(
+                "the working directory has been deleted", hint="Change to the project's directory."
+            ) from None
         self.env = env
         self._actor = actor
         self._progress = progress
 
     def at(self, path: str | os.PathLike[str]) -> Self:
         """The same caller, in another project. A relative path starts from this one."""
-        other = self.path / Path(path).expanduser()
+        other = self.path / os.path.expanduser(path)
         return type(self)(other, env=self.env, actor=self._actor, progress=self._progress)
 
     def __repr__(self) -> str:
@@ -90,7 +95,11 @@ class EstateBase:
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise DeedError(
-                f"{error.filename}: {error.strerror}" if error.filename else str(error),
-                hint="Check the path, its permissions and the space on its disk.",
-            ) from error
+            raise file_failure(error) from error
+
+
+def file_failure(error: OSError) -> DeedError:
+    return DeedError(
+        f"{error.filename}: {error.strerror}" if error.filename else str(error),
+        hint="Check the path, its permissions and the space on its disk.",
+    )

@@ -17,7 +17,7 @@ from ..command import Command
 from ..documents import to_json
 from ..moments import revision_of
 from ..project.session import Session
-from ..project.settings import FILE_NAME
+from ..project.settings import FILE_NAME, read_settings
 
 INPUTS_FILE = ".deed/inputs.json"  # where git will not see it, since a tag can hold a secret
 
@@ -47,6 +47,7 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
     digest, whole = spec_of(store, revision)
     snapshot, directory = Blobs(store).snapshot(digest), command.directory.absolute()
     contents = {name: _as_it_was_saved(text) for name, text in snapshot.files.items()}
+    _refuse_another_estates(directory, session, store)
     _refuse_to_overwrite(directory, contents, force=command.force)
     for name, content in contents.items():
         (directory / name).parent.mkdir(parents=True, exist_ok=True)
@@ -107,6 +108,19 @@ def _unexplained(store: Store, revision: int, digest: str) -> tuple[Address, ...
             and (facts.snapshot != digest or facts.renamed or facts.tainted)
         )
     )
+
+
+def _refuse_another_estates(directory: Path, session: Session, store: Store) -> None:
+    """Even with --force: the next apply there would replace that estate's resources with these."""
+    if directory.resolve() == session.root or not (directory / FILE_NAME).is_file():
+        return
+    settings = read_settings(directory)
+    estates = {settings.estate, *(each.estate for each in settings.env.values())} - {None}
+    if estates and store.log.estate not in estates:
+        raise Refused(
+            f"{directory} is the project of another estate",
+            hint=f"Nothing was written. Name an empty directory, or this project's own: {session.root}",
+        )
 
 
 def _refuse_to_overwrite(directory: Path, contents: Mapping[str, bytes], *, force: bool) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from ...domain.address import Address, is_within
-from ...domain.errors import NotFound, did_you_mean
+from ...domain.errors import InvalidCommand, NotFound, did_you_mean
 from ...store.past import Filter
 from ...store.store import Store
 from ..command import Command, TypedAddress
@@ -40,8 +40,13 @@ def list_transactions(session: Session, command: ListTransactions) -> list[Trans
         if kind not in KINDS:
             hint = did_you_mean(kind, KINDS) or f"The kinds are {', '.join(KINDS)}."
             raise NotFound(f"no transaction is of the kind {kind}", hint=hint)
-    since = local_time(command.since) if command.since else None
-    until = local_time(command.until, end_of_day=True) if command.until else None
+    since = local_time(command.since) if command.since is not None else None
+    until = local_time(command.until, end_of_day=True) if command.until is not None else None
+    if since and until and since > until:
+        raise InvalidCommand(
+            f"--since {command.since} is later than --until {command.until}", hint="Swap them."
+        )
+    session.require_project()
     store = session.history() if command.address else session.reading()
     if store is None:
         return []

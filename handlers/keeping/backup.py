@@ -51,6 +51,7 @@ def backup(session: Session, command: Backup) -> BackedUp:
     refuse_to_overwrite_another_kind(path, "a backup", b"SQLite format 3", b"stored_events")
     if path.is_dir() or not path.parent.is_dir():
         raise InvalidCommand(f"{path} cannot be a file", hint="Name a file in a directory that exists.")
+    session.warn_if_key_is_lost(store)
     keys = store.keyring.wrapped_copy()
     head = write_archive(store.log, path, keys)
     return BackedUp(path, head.estate, head.link, head.hash, keys is not None, store.keyring.file.name)

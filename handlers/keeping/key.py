@@ -41,6 +41,8 @@ class Erasure:
 
 def show_keys(session: Session, txn: str | None = None) -> Keys:
     store = session.reading()
+    if store:
+        session.warn_if_key_is_lost(store)
     keys = store.present.keys() if store else {}
     usable = [key for key, erased in keys.items() if not erased]
     return Keys(

@@ -43,12 +43,12 @@ class Location:
                 "the store is neither a postgresql:// address nor a file's path",
                 hint="Mend DEED_STORE or deed.toml.",
             )
-        return SQLiteBackend((self._root / Path(path).expanduser()).resolve(), untouched=untouched)
+        return SQLiteBackend((self._root / os.path.expanduser(path)).resolve(), untouched=untouched)
 
     def keyring(self, backend: Backend) -> Keyring:
         named = self._variables.get("DEED_KEY_FILE")
         file = (
-            KeyFile.at(Path(named).expanduser().absolute())
+            KeyFile.at(Path(os.path.expanduser(named)).absolute())
             if named
             else backend.key_file(KeyFile.at(self._key_path(backend)))
         )
@@ -62,7 +62,7 @@ class Location:
 
 def config_directory() -> Path:
     if named := os.environ.get("DEED_CONFIG_DIR"):
-        return Path(named).expanduser()
+        return Path(os.path.expanduser(named))
     import platformdirs
 
     return platformdirs.user_config_path("deed")

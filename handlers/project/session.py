@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ...domain.errors import BrokenLog, DeedError, Refused, StoreError
+from ...domain.errors import BrokenLog, DeedError, NotFound, Refused, StoreError
 from ...domain.events import Position
 from ...domain.progress import Progress, ProgressCallback
 from ...domain.trust import distrust
@@ -72,6 +72,15 @@ class Session:
         assert self.estate_id is not None
         return Spills(self.estate_id, [self.location.private / "spill", config_directory() / "spill"])
 
+    def require_project(self) -> None:
+        """For commands that would otherwise answer "nothing", or make a log, in the wrong directory."""
+        is_marked = (self.root / FILE_NAME).exists() or any(self.root.glob("*.cue"))
+        if not is_marked and self.existing_log(untouched=True) is None:
+            raise NotFound(
+                f"{self.root} is no project: it has no spec, no {FILE_NAME} and no log",
+                hint=self._project_above() or "Change to the project's directory, or name it with -C DIR.",
+            )
+
     def reading(self, *, untouched: bool = False) -> Store | None:
         """The store, or None for a project that has never had one. `untouched` writes no byte."""
         private = self.location.private
@@ -84,6 +93,12 @@ class Session:
             if log.backend.reads_still_hold():
                 return store
         raise StoreError("the log changed each time it was read", hint="Try again.")
+
+    def warn_if_key_is_lost(self, store: Store) -> None:
+        """For commands that work without the key, and would otherwise seem to vouch for it."""
+        key, keyring = list(store.present.keys())[-1], store.keyring
+        if not keyring.is_wrapped and not keyring.opens(key):
+            self.note(f"Warning: key {key} is not in {keyring.file.name}. Put the estate's key file back.")
 
     def history(self, *, untouched: bool = False) -> Store:
         """For questions about the past, which have no answer without a log."""
@@ -198,8 +213,13 @@ class Session:
 
     def _no_log(self) -> StoreError:
         return StoreError(
-            f"{self.root} has no log yet", hint="`deed apply` makes one. Is this the right directory?"
+            f"{self.root} has no log yet",
+            hint=self._project_above() or "`deed apply` makes one. Is this the right directory?",
         )
+
+    def _project_above(self) -> str | None:
+        above = next((each for each in self.root.parents if os.path.isfile(each / FILE_NAME)), None)
+        return f"There is a project at {above}. Change to it, or name it with -C DIR." if above else None
 
     def refuse_another_environments(self, estate: str) -> None:
         for name, other in self.settings.env.items():

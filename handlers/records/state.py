@@ -172,6 +172,7 @@ def no_record(address: Address, known: Iterable[Address], when: str = "") -> Not
 
 def _store_at(session: Session, command: Look) -> tuple[Store | None, int | None]:
     if command.at is None:
+        session.require_project()
         return session.reading(), None
     store = session.history()
     return store, revision_of(store, command.at)

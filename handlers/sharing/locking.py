@@ -35,6 +35,7 @@ class LocksChanged:
 
 
 def list_locks(session: Session) -> list[Lock]:
+    session.require_project()
     store = session.reading()
     return store.locks(datetime.now(UTC)) if store else []
 
@@ -118,7 +119,7 @@ def _touching(store: Store, addresses: Collection[Address]) -> Iterator[Lock]:
 
 def _until(duration: str | None) -> datetime | None:
     try:
-        return datetime.now(UTC) + parse_duration(duration) if duration else None
+        return datetime.now(UTC) + parse_duration(duration) if duration is not None else None
     except OverflowError:
         raise InvalidCommand(
             f"{duration} is too long", hint="Leave it out for a lock that never ends."

@@ -46,6 +46,7 @@ class InDoubt:
 
 
 def list_in_doubt(session: Session, command: ListInDoubt) -> list[InDoubt]:
+    session.require_project()
     store = session.reading()
     if store is not None and session.estate_id and any(session.spills.waiting()):
         store = session.writing()

@@ -1,5 +1,6 @@
 """`deed state export-tfstate`: the records, as a state that OpenTofu and Terraform take over."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -45,7 +46,7 @@ class StateExport:
 
 def export_tfstate(session: Session, command: ExportState) -> StateExport:
     store, name = session.history(), str(command.file)
-    path = (session.root / command.file.expanduser()).resolve()  # a link stays one
+    path = (session.root / os.path.expanduser(command.file)).resolve()  # a link stays one
     if not path.parent.is_dir():
         raise Refused(f"{name}: its directory does not exist", hint="Make it first.")
     before = state_at(path, name)

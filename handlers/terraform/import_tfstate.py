@@ -1,5 +1,6 @@
 """`deed state import-tfstate`: records for all that a Terraform state holds. Nothing real changes."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -104,7 +105,7 @@ def import_tfstate(session: Session, command: ImportState) -> StateImport:
 
 
 def _text_of(session: Session, file: Path) -> str:
-    return read_text(session.root / file.expanduser(), str(file))
+    return read_text(session.root / os.path.expanduser(file), str(file))
 
 
 def _map_of(session: Session, command: ImportState) -> AddressMap:

@@ -49,11 +49,12 @@ def test_losing_them_loses_nothing(lived_in, harm, tmp_path):
 
 
 def test_a_project_with_no_log_reads_as_empty_and_gets_none(project):
+    project.write("")
     assert [project.deed(*command, code=0).out for command in (["state", "list"], ["log"], ["output"])] == [
         ""
     ] * 3
     assert "has no log yet" in project.deed("drift", code=1).err
-    assert list(project.root.iterdir()) == []
+    assert [path.name for path in project.root.iterdir()] == ["main.cue"]
 
 
 @pytest.mark.sqlite_only

@@ -1,0 +1,50 @@
+"""Where deed's parsing and help differ from typer's own."""
+
+from contextlib import suppress
+from typing import Any
+
+from typer.core import TyperCommand, TyperGroup, TyperOption
+
+from ..domain.errors import InvalidCommand
+from .arguments import command_first
+
+
+class ProgramParser(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:  # a shell is completing, and its words come here as they were typed
+            groups = [name for name, each in self.commands.items() if isinstance(each, TyperGroup)]
+            with suppress(InvalidCommand):
+                return super().parse_args(ctx, command_first(args, groups))
+            args = []
+        return super().parse_args(ctx, args)
+
+
+class CommandParser(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            self._refuse_what_is_no_path(ctx, args)
+        return super().parse_args(ctx, args)
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, TyperOption) and parameter.is_flag:
+                parameter.metavar = ""  # `<bool>` would invite a value, and a switch takes none
+        super().format_help(ctx, formatter)
+
+    def _refuse_what_is_no_path(self, ctx: Any, args: list[str]) -> None:
+        """This needs the text as typed: as a `Path`, an unset variable is the working directory."""
+        typed = self.make_parser(ctx).parse_args(list(args))[0]
+        parameters: list[Any] = self.params
+        for parameter in parameters:
+            if "Path" not in str(parameter.type_descriptor.annotation):
+                continue
+            given = typed.get(parameter.name)
+            paths = given if isinstance(given, list | tuple) else [given]
+            name = parameter.opts[0] if isinstance(parameter, TyperOption) else parameter.metavar
+            if "" in paths:
+                raise InvalidCommand(f"{name} is empty", hint="Give a path. Is a shell variable unset?")
+            if "-" in paths:
+                raise InvalidCommand(
+                    f"{name} cannot be -, which is no name for standard input or output here",
+                    hint="Give a path.",
+                )
