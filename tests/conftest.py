@@ -11,7 +11,7 @@ from deed.providers.pool import ProviderPool
 from deed.store import keyring
 from postgres_server import Postgres
 from support.project import Project
-from support.scripted import Scripted
+from support.scripted import Scripted, running_nursery
 from support.tools import REPOSITORY, tools
 
 
@@ -76,10 +76,16 @@ def project(tmp_path):
     return Project(tmp_path / "project")
 
 
+@pytest.fixture(scope="session")
+def nursery():
+    with running_nursery() as address:
+        yield address
+
+
 @pytest.fixture
-def cloud(project):
+def cloud(project, nursery):
     """The scripted provider, in the project. `cloud.write(body)` makes the body the project's spec."""
-    scripted = Scripted(project.root)
+    scripted = Scripted(project.root, nursery)
     scripted.write = lambda body, **options: (project.root / "main.cue").write_text(
         scripted.spec(body, **options)
     )

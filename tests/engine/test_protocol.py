@@ -12,8 +12,8 @@ FIRST = "$lifecycle: create_before_destroy: true"
 
 
 class World(Scripted):
-    def __init__(self, root):
-        super().__init__(root)
+    def __init__(self, root, nursery):
+        super().__init__(root, nursery)
         self.estate = Estate(root)
 
     def write(self, *lines, config=""):
@@ -31,8 +31,8 @@ class World(Scripted):
 
 
 @pytest.fixture
-def world(tmp_path):
-    return World(tmp_path)
+def world(tmp_path, nursery):
+    return World(tmp_path, nursery)
 
 
 def thing(name, *fields):

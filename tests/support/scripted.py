@@ -28,9 +28,13 @@ What `on` can make of one:
     twice        (import) finds two objects
 """
 
+import contextlib
 import json
 import shlex
+import socket
+import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -52,11 +56,25 @@ _DEFAULT_BUILD = {
 }
 
 
+@contextlib.contextmanager
+def running_nursery():
+    """Gives the address at which scripted_nursery.py starts providers quickly."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as directory, socket.socket(socket.AF_UNIX) as listener:
+        address = f"{directory}/nursery"
+        listener.bind(address)
+        listener.listen()
+        command = [sys.executable, Path(__file__).with_name("scripted_nursery.py"), str(listener.fileno())]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]):
+            listener.close()  # so that a stand-in is refused, and does not wait, if the nursery has died
+            yield address
+
+
 class Scripted:
     config = {"directory": "cloud", "token": None}
 
-    def __init__(self, root, **build):
+    def __init__(self, root, nursery=None, **build):
         self.root = Path(root)
+        self._nursery = nursery
         self.home = self.root / "scripted"
         self.executable = self.home / "terraform-provider-scripted"
         (self.home / "rules").mkdir(parents=True, exist_ok=True)
@@ -65,8 +83,11 @@ class Scripted:
     def rebuild(self, **build):
         """Replaces the program with another release of it. See `_DEFAULT_BUILD`."""
         assert build.keys() <= _DEFAULT_BUILD.keys()
-        program = Path(__file__).with_name("scripted_provider.py")
-        command = [sys.executable, str(program), str(self.home), json.dumps(_DEFAULT_BUILD | build)]
+        if self._nursery:
+            program = ["-I", "-S", str(Path(__file__).with_name("scripted_stand_in.py")), self._nursery]
+        else:
+            program = [str(Path(__file__).with_name("scripted_provider.py"))]
+        command = [sys.executable, *program, str(self.home), json.dumps(_DEFAULT_BUILD | build)]
         self.executable.write_text(f"#!/bin/sh\nexec {shlex.join(command)}\n")
         self.executable.chmod(0o755)
 

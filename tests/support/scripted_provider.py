@@ -22,8 +22,9 @@ ERROR, WARNING = 1, 2
 
 
 class Server(grpc.GenericRpcHandler):
-    def __init__(self, home, build):
+    def __init__(self, home, build, leave):
         self.home = home
+        self.leave = leave
         self.cloud = Cloud(build)
         self.stopped = threading.Event()
         self.methods = {method.path(6): name for name, method in METHODS.items()}
@@ -34,7 +35,7 @@ class Server(grpc.GenericRpcHandler):
         path = handler_call_details.method
         if path == SHUTDOWN:
             return grpc.unary_unary_rpc_method_handler(
-                lambda *_: self.log("shutdown", None, {}) or os._exit(0)
+                lambda *_: self.log("shutdown", None, {}) or self.leave(0)
             )
         if path in self.methods:
             return grpc.unary_unary_rpc_method_handler(partial(self.answer, self.methods[path]))
@@ -69,7 +70,7 @@ class Server(grpc.GenericRpcHandler):
             raise Refusal(rule["message"])
         if do == "crash":
             os.write(2, f"panic: {rule['message']}\n\ngoroutine 1 [running]:\nmain.main()\n".encode())
-            os._exit(2)
+            self.leave(2)
         if do == "chatter":
             print('{"@level":"trace","@message":"chatter"}\n' * 25_000, file=sys.stderr, flush=True)
         if do in ("hang", "freeze"):
@@ -160,9 +161,9 @@ def refused(call, request, summary, attribute=None):
     return fields
 
 
-def main(home, build):
+def main(home, build, leave=os._exit):
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    handler = Server(Path(home), json.loads(build))
+    handler = Server(Path(home), json.loads(build), leave)
     (handler.home / "environment").write_text(json.dumps({"cwd": os.getcwd(), "variables": dict(os.environ)}))
     server = grpc.server(ThreadPoolExecutor(64), [handler], options=[("grpc.max_receive_message_length", -1)])
     socket = Path(os.environ.get("PLUGIN_UNIX_SOCKET_DIR", home), f"plugin{os.getpid()}")

@@ -44,9 +44,9 @@ echoed: pravo.#Output & {{value: "has {secret}"}}
 
 
 @pytest.fixture(scope="module")
-def planted(tmp_path_factory):
+def planted(tmp_path_factory, nursery):
     project = Project(tmp_path_factory.mktemp("planted"))
-    cloud = Scripted(project.root)
+    cloud = Scripted(project.root, nursery)
     spec(cloud, "PLANTED-first")
     project.apply()
     spec(cloud, "PLANTED-second")
