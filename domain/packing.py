@@ -9,10 +9,9 @@ from typing import Any
 import msgpack
 
 from .limits import DATA_DEPTH
-from .values import UNKNOWN, Paths, Typed
+from .values import UNKNOWN, Paths, Typed, with_sorted_keys
 
 _UNKNOWN, _DECIMAL, _BIG_INTEGER, _TYPED = range(4)
-_CONTAINERS = (dict, list, tuple, Typed)
 
 
 def pack(data: Any) -> bytes:
@@ -27,7 +26,7 @@ def unpack(packed: bytes) -> Any:
 
 def fingerprint(data: Any) -> bytes:
     """Tells whether two values are the same. It is unkeyed, so it may be stored only under a seal."""
-    return hashlib.blake2b(pack(_with_sorted_keys(data)), digest_size=12).digest()
+    return hashlib.blake2b(pack(with_sorted_keys(data)), digest_size=12).digest()
 
 
 def paths_to_data(paths: Paths) -> list[Any]:
@@ -40,19 +39,6 @@ def paths_from_data(data: list[Any]) -> Paths:
 
 def _unpack(packed: bytes, from_extension: Callable[[int, bytes], Any]) -> Any:
     return msgpack.unpackb(packed, ext_hook=from_extension, unicode_errors="surrogatepass")
-
-
-def _with_sorted_keys(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {
-            key: _with_sorted_keys(item) if isinstance(item, _CONTAINERS) else item
-            for key, item in sorted(data.items())
-        }
-    if isinstance(data, (list, tuple)):
-        return [_with_sorted_keys(item) if isinstance(item, _CONTAINERS) else item for item in data]
-    if isinstance(data, Typed):
-        return _with_sorted_keys(data.value)
-    return data
 
 
 def _to_extension(value: Any) -> msgpack.ExtType:

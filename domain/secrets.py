@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 from urllib.parse import quote, quote_plus
 
+from .printing import printable_message
 from .values import Paths, Value, ValuePath, leaves, replace_at, untyped, value_at
 
 HIDDEN = "(sensitive value)"
@@ -20,6 +21,7 @@ _SHORTEST = 4  # from here, one still counts where it is the whole of a string
 _PIECE_LENGTH = 12
 _PIECE_STEP = 5
 _PEM_PIECE_STEP = 26  # keys are long and many, and are quoted by the line
+_LONGEST_RESPELT = 100  # the pieces of a longer secret find it, whatever becomes of its spaces
 _DIGEST_LENGTHS = (8, 24, 28, 32, 40, 44, 64, 88, 128)  # in hex and base64; 8 is a short secret in base64
 _WORD = re.compile(r"""[^\s"'`]+""")
 
@@ -43,11 +45,12 @@ class Secrets:
         for path in paths:
             for text in _strings(value_at(value, path)):
                 if text not in self._met and text not in self._whole_forms:
-                    self._add(text)
+                    for form in _as_tidied(text):
+                        self._add(form)
 
     def keep_out_of_messages(self, value: Value) -> None:
         """For ephemeral values, whose every part is unfit for the log, though few parts are secret."""
-        self._in_messages_only.update(_strings(value))
+        self._in_messages_only.update(form for text in _strings(value) for form in _as_tidied(text))
 
     def found_in(self, value: Value) -> Paths:
         """The strings in the value that are a secret, contain one, or are a digest of one."""
@@ -139,6 +142,14 @@ def up_to_secret(path: ValuePath, secret: Paths) -> ValuePath:
 
 def _strings(value: Value) -> Iterator[str]:
     return (leaf for _, leaf in leaves(value) if isinstance(leaf, str) and leaf)
+
+
+def _as_tidied(text: str) -> set[str]:
+    """A secret that was read from a file ends in a newline, and comes back without it."""
+    trimmed = text.strip() or text
+    if len(text) > _LONGEST_RESPELT or (trimmed.isprintable() and "  " not in trimmed):
+        return {text, trimmed}
+    return {text, trimmed, " ".join(trimmed.split()) or text, printable_message(trimmed)}
 
 
 def _spellings(text: str) -> set[str]:

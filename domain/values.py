@@ -40,6 +40,8 @@ Paths: TypeAlias = frozenset[ValuePath]  # each path stands for everything below
 NO_PATHS: Final[Paths] = frozenset()
 WHOLE: Final[Paths] = frozenset({()})
 
+_CONTAINERS = (dict, list, tuple, Typed)
+
 
 @dataclass(frozen=True, slots=True)
 class Marked:
@@ -88,6 +90,25 @@ def map_leaves(value: Value, change: Callable[[Value], Value]) -> Any:
     if isinstance(value, Typed):
         return Typed(value.type, map_leaves(value.value, change))
     return change(value)
+
+
+def without_unknowns(value: Value) -> Any:
+    """A copy with null for each unknown."""
+    return map_leaves(value, lambda leaf: None if leaf is UNKNOWN else leaf)
+
+
+def with_sorted_keys(data: Any) -> Any:
+    """As `untyped`, with keys in order and tuples as lists. Stored digests are taken of what this gives."""
+    if isinstance(data, dict):
+        return {
+            key: with_sorted_keys(item) if isinstance(item, _CONTAINERS) else item
+            for key, item in sorted(data.items())
+        }
+    if isinstance(data, (list, tuple)):
+        return [with_sorted_keys(item) if isinstance(item, _CONTAINERS) else item for item in data]
+    if isinstance(data, Typed):
+        return with_sorted_keys(data.value)
+    return data
 
 
 def untyped(value: Value) -> Any:

@@ -13,7 +13,7 @@ from ..domain.plans import Action, Change, Obstacle, Reading
 from ..domain.records import Binding, Held, Record
 from ..domain.schema import Block, Family
 from ..domain.unmanaged import MODULE, import_command, unmanaged_address
-from ..domain.values import UNKNOWN, map_leaves
+from ..domain.values import without_unknowns
 from .configuration import Configuration
 from .run import Run
 
@@ -41,7 +41,7 @@ def reading_in(
         known, secret = recorded.object, recorded.secret
     else:
         assert config is not None
-        values = map_leaves(config.storable, lambda leaf: None if leaf is UNKNOWN else leaf)
+        values = without_unknowns(config.storable)
         known, secret = RemoteObject(values), config.secret
     try:
         attributes, withheld = attributes_seen(block, row, known.attributes, secret)

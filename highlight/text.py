@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from ..domain.diff import Piece, printable
+from ..domain.diff import Piece
+from ..domain.printing import printable
 
 
 class Renderer(Protocol):

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ..domain.address import quote
-from ..domain.diff import printable
 from ..domain.errors import DeedError, SourcePosition
 from ..domain.limits import THEME_FILE
+from ..domain.printing import printable
 from ..domain.saved_text import bytes_within, decoded
 from .theme import Style, Theme
 

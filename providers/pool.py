@@ -43,7 +43,7 @@ class ProviderPool:
 
     def python_provider(self, source: str, wiring: "Wiring | None" = None) -> Provider:
         from .python.api import Wiring
-        from .python.describe import PythonSchema
+        from .python.loading import PythonSchema
         from .python.provider import PythonProvider
 
         schema = self.schema(source)
@@ -70,7 +70,7 @@ class ProviderPool:
 
     def _load_schema(self, source: str) -> ProviderSchema:
         if self.is_python(source):
-            from .python.describe import PythonSchema
+            from .python.loading import PythonSchema
 
             return PythonSchema(self._installed[source])
 

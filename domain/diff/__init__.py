@@ -1,5 +1,6 @@
 """What differs between two states, as data and as labelled text."""
 
+from ..printing import printable
 from .change import AttributeChange, ChangeKind
 from .compare import attribute_changes
 from .lines import attribute_lines
@@ -16,7 +17,6 @@ from .pieces import (
     SCOPE_STRING,
     SCOPE_TYPE,
     Piece,
-    printable,
 )
 from .result import Dependency, Diff, DiffAction, DiffSummary, ReplaceReason, ResourceDiff
 from .value_text import value_pieces

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ..printing import printable
 from .align import common_pairs, gaps
-from .pieces import SCOPE_DELETED, SCOPE_INSERTED, SCOPE_STRING, Piece, printable
+from .pieces import SCOPE_DELETED, SCOPE_INSERTED, SCOPE_STRING, Piece
 
 _CONTEXT = 2  # unchanged lines shown on each side of a change
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")

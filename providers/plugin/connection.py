@@ -14,7 +14,7 @@ import grpc.aio
 from google.protobuf.message import DecodeError
 
 from ...domain.errors import ProviderError, ProviderLost
-from .output import printable
+from ...domain.printing import printable_message
 from .process import Endpoint, Process
 from .protocol import METHODS, SHUTDOWN, STREAM_OUTPUT, message
 
@@ -117,7 +117,7 @@ def _explain(process: Process, method: str, error: Any) -> ProviderError:
             excerpt=process.output.excerpt(),
             hint="If it is only slow, set DEED_PROVIDER_TIMEOUT to more seconds.",
         )
-    details = printable(error.details() or code.name)
+    details = printable_message(error.details() or code.name)
     if code == grpc.StatusCode.UNKNOWN and method != "apply" and not process.fate(patience=0.1):
         return ProviderError(f"{program} failed at {name}: {details}")
     fate = process.fate(patience=2)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from google.protobuf.message import DecodeError
+
 from ...domain.errors import ProviderError
 from ...domain.schema import (
     Attribute,
@@ -48,7 +50,7 @@ def describe(program: Program) -> bytes:
     try:
         configuration = reader.block(reply.provider.block)
         return pack_schema(configuration, capabilities, reader.entries(reply, identities))
-    except (ValueError, KeyError):
+    except (ValueError, KeyError, RecursionError, DecodeError):
         raise ProviderError(
             f"{program} gave a schema with a type or a nesting that deed does not know",
             hint="Choose another version of it with $version.",

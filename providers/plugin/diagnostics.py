@@ -4,8 +4,8 @@ from typing import Any
 
 from ...domain.address import format_address
 from ...domain.errors import ProviderError
+from ...domain.printing import printable_message
 from ...domain.values import ValuePath
-from .output import printable
 
 _WARNING = 2
 
@@ -41,4 +41,6 @@ def _text(diagnostic: Any) -> str:
         diagnostic.summary,
         diagnostic.detail.decode(errors="replace"),
     )
-    return printable(": ".join(part.strip() for part in parts if part.strip())) or "no reason was given"
+    return (
+        printable_message(": ".join(part.strip() for part in parts if part.strip())) or "no reason was given"
+    )

@@ -43,13 +43,13 @@ def fits(value: Value, declared: Type) -> bool:
     if isinstance(value, Typed):
         return fits(value.value, declared)
     if isinstance(value, dict):
-        is_known = declared.kind == "object" and value.keys() <= declared.attributes.keys()
-        return (is_known or declared.kind == "map") and all(
+        is_object = declared.kind == "object" and value.keys() <= declared.attributes.keys()
+        return (is_object or declared.kind == "map") and all(
             fits(item, _inner(declared, key)) for key, item in value.items()
         )
     if isinstance(value, list):
-        is_whole = declared.kind == "tuple" and len(value) == len(declared.elements)
-        return (is_whole or declared.kind in ("list", "set")) and all(
+        is_tuple = declared.kind == "tuple" and len(value) == len(declared.elements)
+        return (is_tuple or declared.kind in ("list", "set")) and all(
             fits(item, _inner(declared, index)) for index, item in enumerate(value)
         )
     return concrete_type(value) == declared.kind

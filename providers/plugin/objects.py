@@ -7,7 +7,7 @@ from ...domain.flags import without_write_only, write_only_paths
 from ...domain.objects import RemoteObject
 from ...domain.schema import TypeSchema
 from ...domain.shapes import describe_path
-from ...domain.values import UNKNOWN, Attributes, Value, is_known, leaves, map_leaves
+from ...domain.values import UNKNOWN, Attributes, is_known, leaves, without_unknowns
 from .process import Program
 from .wire import Codec, Malformed
 
@@ -58,7 +58,7 @@ class ObjectCodec:
             return None, []
         if unfit := self._unfit_parts(attributes):
             faults += unfit
-            attributes = without_write_only(self.schema.block, map_leaves(attributes, _null_if_unknown))
+            attributes = without_write_only(self.schema.block, without_unknowns(attributes))
         try:
             identity = self.identity(reply)
         except ProviderError:
@@ -105,7 +105,3 @@ class ObjectCodec:
             unknown = (path for path, leaf in leaves(attributes) if leaf is UNKNOWN)
             unfit += [f"{describe_path(path)} is still unknown" for path in unknown]
         return unfit
-
-
-def _null_if_unknown(leaf: Value) -> Value:
-    return None if leaf is UNKNOWN else leaf

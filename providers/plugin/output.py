@@ -4,6 +4,8 @@ import json
 import re
 import threading
 
+from ...domain.printing import printable_message
+
 _KEPT_BYTES = 64 * 1024
 _SHOWN_LINES = 25
 _SHOWN_WIDTH = 300
@@ -37,17 +39,18 @@ class OutputTail:
         lines = kept[panic.start() if panic else 0 :].decode(errors="replace").splitlines()
         lines = [_logged_message(line) for line in lines if line.strip() and not _ROUTINE.search(line)]
         shown = lines[:_SHOWN_LINES] if panic else lines[-_SHOWN_LINES:]
-        return printable("\n".join(line[:_SHOWN_WIDTH] for line in shown)) or None
+        return printable_message("\n".join(map(_shortened, shown))) or None
 
 
-def printable(text: str) -> str:
-    """A provider's words, with nothing in them that a terminal would act on."""
-    text = text.replace("\r\n", "\n").replace("\t", "    ")
-    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+def _shortened(line: str) -> str:
+    """By whole words: a cut through a secret would leave a part that nothing recognises."""
+    if len(line) <= _SHOWN_WIDTH:
+        return line
+    return line[: line.rfind(" ", 0, _SHOWN_WIDTH) + 1] + "…"
 
 
 def _logged_message(line: str) -> str:
     try:
         return str(json.loads(line)["@message"])
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         return line

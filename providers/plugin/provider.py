@@ -8,12 +8,12 @@ from typing import Any
 from ...domain.conform import conform
 from ...domain.errors import ProviderError, ProviderLost
 from ...domain.objects import RemoteObject
+from ...domain.printing import printable_message
 from ...domain.schema import Family
 from ...domain.values import UNKNOWN, Attributes, Value, is_known
 from ..interface import Answer, ChangingDependency
 from .diagnostics import errors_and_warnings, value_path, warnings_or_raise
 from .objects import BLAME, ObjectCodec
-from .output import printable
 from .process import Program
 from .schema_file import SchemaFile
 from .session import Session
@@ -23,6 +23,7 @@ from .wire import NULL, Codec, Malformed
 TERRAFORM_VERSION = "1.13.0"  # providers turn features on by this number
 
 _LIST_LIMIT = 1_000_000
+_END_OF_CALENDAR = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 _CAPABILITIES = {"write_only": True}
 
 
@@ -182,7 +183,7 @@ class PluginProvider:
                 hint="Check the id's form in the provider's documentation.",
             )
         if others := sorted({other.type_name for other in reply.objects} - {type_name, ""}):
-            warnings += (printable(f"Related objects were not imported: {', '.join(others)}"),)
+            warnings += (printable_message(f"Related objects were not imported: {', '.join(others)}"),)
         return Answer(stub, warnings=warnings)
 
     async def list_objects(self, type_name: str, config: Attributes) -> Answer:
@@ -274,7 +275,7 @@ class PluginProvider:
         reply = await self._session.call("call", name=function, arguments=encoded)
         if reply.HasField("error"):
             blamed = f"args[{reply.error.argument}]: " if reply.error.HasField("argument") else ""
-            raise ProviderError(blamed + printable(reply.error.text))
+            raise ProviderError(blamed + printable_message(reply.error.text))
         try:
             return Answer(value=Codec(signature.returns).decode(reply.result.msgpack, reply.result.json))
         except Malformed as fault:
@@ -351,6 +352,6 @@ def _result(codec: ObjectCodec, reply: Any, private: bytes) -> RemoteObject:
 
 
 def _renew_at(reply: Any) -> datetime | None:
-    if reply.renew_at.seconds <= 0:  # unset, or Go's zero time
+    if not 0 < reply.renew_at.seconds < _END_OF_CALENDAR:  # unset, Go's zero time, or never
         return None
     return datetime.fromtimestamp(reply.renew_at.seconds + reply.renew_at.nanos / 1e9, UTC)

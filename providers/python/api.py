@@ -10,15 +10,17 @@ from typing import Any
 import httpx
 
 from ...domain.errors import ProviderError, ProviderLost
+from ...domain.limits import TOO_DEEP, is_too_deep
 
 _ATTEMPTS = 4
 _LONGEST_WAIT_SECONDS = 60
 _QUOTED_CHARACTERS = 200
 _NOT_ATTEMPTED = (501, 503)
+_SEE_ELSEWHERE = (302, 303)  # how some APIs say where the thing that they have made is
 
 
 class ApiError(ProviderError):
-    """The request was refused, or never sent, so it changed nothing."""
+    """The request was refused, never sent, or only a read, so it changed nothing."""
 
     status: int | None = None
 
@@ -68,7 +70,7 @@ class Api:
                 return None
             raise
         if not found:
-            raise ProviderError(f"GET {path}: the reply is empty")
+            raise ApiError(f"GET {path}: the reply is empty")
         return found
 
     def post(self, path: str, body: Any = None) -> Any:
@@ -102,13 +104,13 @@ class Api:
         following: str | None = path
         while following:
             if following in seen:
-                raise ProviderError(f"GET {path}: its pages go round in a circle")
+                raise ApiError(f"GET {path}: its pages go round in a circle")
             seen.add(following)
             response = self._send("GET", following, None, None)
             reply, url = _json_of(response), response.request.url
             page = field_of(reply, items)
             if not isinstance(page, list):
-                raise ProviderError(f"GET {url.path}: {items or 'the reply'} is not a list")
+                raise ApiError(f"GET {url.path}: {items or 'the reply'} is not a list")
             yield from page
             token = field_of(reply, next_page) if next_page else response.links.get("next", {}).get("url")
             if token in (None, "", False):
@@ -136,7 +138,8 @@ class Api:
         said = f": {text}" if 0 < len(text) <= _QUOTED_CHARACTERS else ""
         what = f"{named}: the API answered {response.status_code}{said}"
         # A server may fail after it has done the work, and a gateway cannot know what became of it.
-        if is_write and response.is_server_error and response.status_code not in _NOT_ATTEMPTED:
+        failed_midway = response.is_server_error and response.status_code not in _NOT_ATTEMPTED
+        if is_write and (failed_midway or response.status_code in _SEE_ELSEWHERE):
             raise ProviderLost(what)
         error = ApiError(what, hint="Check the credentials." if response.status_code in (401, 403) else None)
         error.status = response.status_code
@@ -161,10 +164,15 @@ def field_of(reply: Any, dotted: str) -> Any:
 
 def _json_of(response: httpx.Response) -> Any:
     try:
-        return json.loads(response.content) if response.content else None
-    except (ValueError, RecursionError):
-        request = response.request
-        raise ProviderLost(f"{request.method} {request.url.path}: the reply is not JSON") from None
+        reply = json.loads(response.content) if response.content else None
+        if not is_too_deep(reply):
+            return reply
+        fault = TOO_DEEP
+    except RecursionError:
+        fault = TOO_DEEP
+    except ValueError:
+        fault = "is not JSON"
+    raise ProviderLost(f"{response.request.method} {response.request.url.path}: the reply {fault}")
 
 
 def _seconds_to_wait(response: httpx.Response) -> float | None:

@@ -39,13 +39,13 @@ def problems_of(error: ValidationError) -> str:
 
 
 def attributes_of(model: BaseModel, block: Block) -> Attributes:
-    try:
-        return {
-            name: conform_value(attribute.type, as_value(getattr(model, name, None)))
-            for name, attribute in block.attributes.items()
-        }
-    except BadValue as error:
-        raise ProviderError(f"a field of {type(model).__name__} {error.problem}") from None
+    attributes: Attributes = {}
+    for name, attribute in block.attributes.items():
+        try:
+            attributes[name] = conform_value(attribute.type, as_value(getattr(model, name, None)))
+        except BadValue as error:
+            raise ProviderError(f"{type(model).__name__}.{name} {error.problem}") from None
+    return attributes
 
 
 def as_value(found: Any) -> Any:

@@ -12,13 +12,14 @@ from pydantic import ValidationError
 from ...domain.contract import changed_attributes
 from ...domain.errors import DeedError, ProviderError, ProviderLost
 from ...domain.objects import RemoteObject
+from ...domain.printing import printable_message
 from ...domain.schema import Block, Family
 from ...domain.values import UNKNOWN, Attributes, Value, is_known
 from ..interface import Answer, ChangingDependency
-from ..plugin.output import printable
 from .api import ApiError, Wiring
 from .authoring import Dependency, Difference, Mark, Resource, implements
-from .describe import PythonSchema, failure_of, marks_of
+from .describe import marks_of
+from .loading import PythonSchema, failure_of
 from .models import as_value, attributes_of, loosely, problems_of, validated
 
 Result = TypeVar("Result")
@@ -95,7 +96,8 @@ class PythonProvider:
         forcing = [name for name in differing if name in fixed or not can_update]
         usual = "replace" if forcing else "update" if differing else "unchanged"
         told = tuple(Dependency(*each) for each in dependencies)
-        difference = Difference(loosely(resource, prior.attributes), frozenset(differing), told, usual)
+        old = _guarded(lambda: loosely(resource, prior.attributes))
+        difference = Difference(old, frozenset(differing), told, usual)
         verdict = _guarded(lambda: loosely(resource, wanted).decide(difference))
         if verdict not in ("unchanged", "update", "replace") or (verdict == "update" and not can_update):
             raise ProviderError(f"{resource.__name__}.decide gave {verdict!r}, which it cannot carry out")
@@ -224,12 +226,15 @@ def _guarded(work: Callable[[], Result]) -> Result:
     try:
         return work()
     except DeedError as error:
-        kind = type(error) if isinstance(error, ProviderError) else ProviderError
-        raise kind(printable(error.what), hint=error.hint) from None
+        # Never the author's own subclass, which may not take these arguments.
+        kind = next((each for each in (ProviderLost, _Crashed) if isinstance(error, each)), ProviderError)
+        raise kind(printable_message(str(error.what)), hint=error.hint and str(error.hint)) from None
     except ValidationError as error:
-        raise _Crashed(printable(f"the reply does not fit {error.title}: {problems_of(error)}")) from None
-    except Exception as error:
-        raise _Crashed(printable(failure_of(error))) from None
+        raise _Crashed(
+            printable_message(f"the reply does not fit {error.title}: {problems_of(error)}")
+        ) from None
+    except (Exception, SystemExit) as error:
+        raise _Crashed(printable_message(failure_of(error))) from None
 
 
 async def _on_a_thread(work: Callable[[], Result]) -> Result:

@@ -194,6 +194,22 @@ def test_a_provider_is_found_by_its_entry_point(project, dock, tmp_path, monkeyp
         ("def delete(", "def remove(", "Network cannot be a schema: it has no `delete` method"),
         ("image: str", "image: bytes", "Container.image cannot be a schema"),
         ('found = api.find(f"/things/{self.id}")', "found = {}['oops']", "KeyError: 'oops' ("),
+        ("class Port(", "raise SystemExit(0)\nclass Port(", "does not load: SystemExit"),
+        ("[Network, Container, Host]", "[Network, Port]", "its `resources` must be a list of subclasses"),
+        ("[Network, Container, Host]", "Network", "its `resources` must be a list of subclasses"),
+        (
+            "adopt_only =",
+            'type_name = "dock_network"\n    adopt_only =',
+            "Network has its name, dock_network",
+        ),
+        ('= "nginx"', "= Field(default_factory=lambda: 1 / 0)", "does not load: ZeroDivisionError"),
+        ("number: int", "number: Immutable[int]", "Port.number cannot be a schema: only a field at the top"),
+        ("number: int", 'number: Annotated[int, Needs("x")]', "Port.number cannot be a schema: only a field"),
+        (
+            'found | {"password": None})',
+            'found).model_copy(update={"name": b""})',
+            "Network.name must be a string",
+        ),
     ],
 )
 def test_a_fault_in_the_provider_is_named(project, dock, old, new, said):
@@ -202,7 +218,9 @@ def test_a_fault_in_the_provider_is_named(project, dock, old, new, said):
     assert said in project.deed("plan", code=1).text
 
 
-@pytest.mark.parametrize("then", ['api.get("/things/404")', "1 / 0"])
+@pytest.mark.parametrize(
+    "then", ['api.get("/things/404")', 'api.find("/empty")', 'list(api.pages("/things/1"))', "1 / 0"]
+)
 def test_a_creation_that_fails_after_its_write_is_in_doubt(project, api, dock, then):
     dock('app: <network>{name: "app"}')
     steps = f'def create(self, api):\n        api.post("/things", {{}}), {then}'
@@ -229,3 +247,47 @@ def fail(self, *api):
     said = project.deed(command, *(["app", "1"] if command == "import" else []), code=1).text
 
     assert "Renew (sensitive value) soon." in said and TOKEN not in said
+
+
+@pytest.mark.parametrize(
+    ("raised", "said"),
+    [
+        ("Quota(3, 2)", "3 is over 2"),
+        ("ProviderError(OSError('no way'))", "no way"),
+        ("SystemExit(0)", "SystemExit"),
+    ],
+)
+@pytest.mark.parametrize("method", ["read", "decide"])
+def test_whatever_a_provider_raises_is_an_error_about_its_resource(project, dock, method, raised, said):
+    dock('app: <network>{name: "app"}').apply()
+    failing = f"""
+from deed.providers.sdk import ProviderError
+class Quota(ProviderError):
+    def __init__(self, used, limit):
+        super().__init__(f"{{used}} is over {{limit}}")
+def fail(self, given):
+    raise {raised}
+Stored.{method} = fail
+"""
+    (project.root / "dock.py").write_text(DOCK + failing)
+
+    assert said in dock('app: <network>{name: "other"}').deed("plan", code=1).text
+
+
+@pytest.mark.parametrize(
+    ("annotation", "written"),
+    [
+        ("list[Sensitive[str]] | None", '["open-sesame"]'),
+        ("dict[str, list[Sensitive[str]]] | None", '{a: ["open-sesame"]}'),
+        ("Login | Port | None", '{word: "open-sesame"}'),
+        ("list[Login | Port] | None", '[{word: "open-sesame"}]'),
+    ],
+)
+def test_a_field_is_hidden_wherever_in_its_type_the_mark_is(project, dock, annotation, written):
+    login = "class Login(BaseModel):\n    word: Sensitive[str]\nclass Container("
+    python = DOCK.replace("class Container(", login).replace("answer: str | None", f"answer: {annotation}")
+    (project.root / "dock.py").write_text(python)
+
+    shown = dock(f"web: <container>{{answer: {written}}}").deed("plan", code=2).text
+
+    assert "(sensitive value)" in shown and "open-sesame" not in shown

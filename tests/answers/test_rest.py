@@ -43,6 +43,9 @@ def test_retry_after_is_waited_out(project, api):
         ((503, None, {}), False),
         ((504, None, {}), True),
         ((201, {}, {}), True),
+        ((303, None, {"Location": "/things/1"}), True),
+        ((302, None, {"Location": "/things/1"}), True),
+        ((308, None, {"Location": "/v2/things"}), False),
     ],
 )
 def test_a_creation_with_no_clear_answer_is_in_doubt_and_not_sent_again(project, api, reply, in_doubt):
@@ -103,3 +106,11 @@ def test_an_import_by_another_name_is_not_then_unmanaged(project, api, scope, ty
     project.deed("apply", "--against", "live", "--delete-unmanaged", "--auto-approve", code=0)
 
     assert project.attributes("a")["id"] == "/things/1" and list(api.objects) == ["/things/1"]
+
+
+@pytest.mark.parametrize("depth", [150, 400, 900])
+def test_a_reply_that_is_nested_too_deeply_is_refused_by_name(project, api, depth):
+    api.write(thing("a")).apply()
+    api.fail("GET", "/things/1", (200, b'{"id": 1, "deep": %s%s}' % (b"[" * depth, b"]" * depth), {}))
+
+    assert "is nested deeper than the limit of 100 levels" in project.deed("plan", code=1).text

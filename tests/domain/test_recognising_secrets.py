@@ -24,6 +24,10 @@ def knowing(*texts):
         ("password=hunter2", "the password is wrong", "the password is wrong"),
         ("hunter2", f"id x{hashlib.sha1(b'hunter2').hexdigest()}y", "id x•y"),
         ("abc", "abc in abcd", "• in abcd"),
+        ("hunter22\n", "bad token hunter22", "bad token •"),
+        ("two\t words", "bad: two words.", "bad: •."),
+        ('a"b\x1bcdef', 'bad: a"b\\u001bcdef.', "bad: •."),
+        ("one\r\ntwo", "bad: one\ntwo.", "bad: •."),
     ],
 )
 def test_a_message_is_scrubbed(secret, message, shown):

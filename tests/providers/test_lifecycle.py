@@ -163,7 +163,7 @@ def test_a_diagnostic_names_its_attribute_and_cannot_drive_a_terminal(cloud, pro
         provider.validate(Family.RESOURCE, THING, provider.config(THING, name="web", size=-1))
 
     cloud.on("plan", "web", "warn", message="look\x1b[2J out")
-    assert provider.planned(THING, name="web").warnings == ("look\\x1b[2J out",)
+    assert provider.planned(THING, name="web").warnings == ("look\\u001b[2J out",)
 
 
 def test_an_apply_that_fails_still_hands_over_its_object(cloud, provider):
@@ -303,6 +303,11 @@ def test_a_lease_is_renewed_and_closed_with_its_latest_private_data(provider):
     with pytest.raises(ProviderError, match="stale"):
         provider.renew_ephemeral(lease, opened.object)
     provider.close_ephemeral(lease, renewed.object)
+
+
+def test_a_renewal_that_is_due_after_the_end_of_the_calendar_is_never_due(provider):
+    config = provider.config("scripted_lease", Family.EPHEMERAL, name="l", renew_seconds=2**62)
+    assert provider.open_ephemeral("scripted_lease", config).renew_at is None
 
 
 def test_a_lease_whose_result_is_unusable_is_closed_again(cloud, provider):

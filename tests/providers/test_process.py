@@ -205,7 +205,7 @@ def test_an_awkward_temporary_directory_does_no_harm(pool, sockets, monkeypatch,
     [
         ("echo 'no libfoo' >&2; exit 3", "exited with status 3 as it started", "no libfoo"),
         ("kill -9 $$", r"was ended by signal 9 \(Killed.*\) as it started", None),
-        (r"printf 'usage: \033[2Jodd\n'; sleep 600", "did not greet deed", "usage: \\x1b[2Jodd"),
+        (r"printf 'usage: \033[2Jodd\n'; sleep 600", "did not greet deed", "usage: \\u001b[2Jodd"),
         ("echo '1|4|unix|/nowhere/s|netrpc'; sleep 600", "speaks protocol 4", None),
         ("echo '1|6|unix|/nowhere/s|grpc|MIIC'; sleep 600", "not plain and local", None),
     ],
@@ -255,3 +255,10 @@ def test_the_tail_keeps_the_head_of_a_long_panic_and_no_routine_logging():
         tail.add(b"goroutine\n" * 1000)
 
     assert tail.excerpt().splitlines() == ["panic: boom"] + ["goroutine"] * 24
+
+
+def test_a_long_line_is_cut_between_words_so_that_no_stub_of_a_secret_is_left():
+    tail = OutputTail()
+    tail.add(b"x" * 285 + b" token hunter2hunter2\n" + b"[" * 50_000 + b"\n")
+
+    assert tail.excerpt() == "x" * 285 + " token …\n…"
