@@ -1,8 +1,10 @@
 """Changing one object: the intent is durable before the provider is asked, and the result before we go on."""
 
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
@@ -20,7 +22,7 @@ from ..domain.recording import Recording
 from ..domain.records import Binding, Held
 from ..domain.schema import Family
 from ..domain.times import age
-from ..domain.values import NO_PATHS, UNKNOWN, Attributes, is_known, map_leaves
+from ..domain.values import NO_PATHS, Attributes, is_known, without_unknowns
 from ..providers.interface import Answer, Provider
 from .configuration import Configuration
 from .journal import Journal
@@ -91,9 +93,7 @@ class ApplySteps:
             if answer.object is None:
                 return [], error
             block = run.schema(prior.binding.instance.source, Family.RESOURCE, prior.binding.type).block
-            left = run.hold(
-                prior.binding, block, _without_unknowns(answer.object), configured_secret=prior.secret
-            )
+            left = run.hold(prior.binding, block, _recordable(answer.object), configured_secret=prior.secret)
             return recording.survived(change, deposed, left), error
 
         with run.about(address):
@@ -131,7 +131,7 @@ class ApplySteps:
             return run.hold(
                 binding,
                 block,
-                _without_unknowns(found),
+                _recordable(found),
                 configured_secret=config.secret,
                 earlier=change.prior,
                 config_fingerprint=fingerprint,
@@ -169,11 +169,14 @@ class ApplySteps:
             raise NotStarted
         doing, done, counted = _WORDS[operation]
         label = f"{address} (deposed)" if intent.deposed else address
-        await self._journal.commit([intent])
-        run.tell(Progress("started", doing, label))
         began = time.monotonic()
         try:
+            await self._journal.commit([intent])
+            run.tell(Progress("started", doing, label))
             answer = await provider.apply(intent.type, prior, planned, config)
+        except asyncio.CancelledError:
+            # The last interrupt. Nothing more is written: the open intent says what is in doubt.
+            raise ProviderLost(f"deed left before the {operation} had an answer", hint=_IN_DOUBT) from None
         except ProviderError as lost:
             # A provider's own errors come in its answer, so this is no answer, or one that cannot be read.
             events, error = [], ProviderLost(lost.what, excerpt=lost.excerpt, hint=_IN_DOUBT)
@@ -185,8 +188,9 @@ class ApplySteps:
             events.append(
                 self._recording.ledger.fail(address, operation, message, intent.deposed, in_doubt=in_doubt)
             )
-        # The next step's intent can then share this commit.
-        with self._walk.aside():
+        # The next step's intent can then share this commit. After the last interrupt it is still made,
+        # since the journal is drained, and nothing starts meanwhile.
+        with self._walk.aside(), suppress(asyncio.CancelledError):
             await self._journal.commit(events)
         if error:
             raise error
@@ -204,12 +208,10 @@ def _error_in(answer: Answer) -> ProviderError | None:
     return ProviderError("\n".join(answer.errors)) if answer.errors else None
 
 
-def _without_unknowns(found: RemoteObject) -> RemoteObject:
+def _recordable(found: RemoteObject) -> RemoteObject:
     if is_known(found.attributes):
         return found
-    return replace(
-        found, attributes=map_leaves(found.attributes, lambda leaf: None if leaf is UNKNOWN else leaf)
-    )
+    return replace(found, attributes=without_unknowns(found.attributes))
 
 
 def _departure_from_plan(

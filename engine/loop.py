@@ -30,6 +30,10 @@ class Interruption:
         self.count = 0
         self.stop_providers: Callable[[], None] | None = None
 
+    @property
+    def is_leaving(self) -> bool:
+        return self.count >= len(_WHAT_HAPPENS)
+
     def raise_if_asked(self) -> None:
         if self.count:
             raise Interrupted("interrupted", hint="Nothing was changed.")

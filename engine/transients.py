@@ -11,12 +11,13 @@ from ..domain.nodes import Node, NodeKind
 from ..domain.objects import RemoteObject
 from ..domain.progress import Progress
 from ..domain.records import Output
-from ..domain.values import NO_PATHS, UNKNOWN, WHOLE, Marked, Value, is_known, untyped
+from ..domain.values import NO_PATHS, UNKNOWN, WHOLE, Marked, is_known, untyped, with_sorted_keys
 from ..providers.interface import Provider
 from .configuration import at_node, refuse_misplaced_ephemeral
 from .run import Run, as_attributes
 
 _LAST_RENEWAL_SECONDS = 10
+_LEAVING_SECONDS = 1
 _VALUE_IS_SECRET = frozenset({("value",)})
 
 
@@ -66,7 +67,7 @@ def output_of(run: Run, node: Node) -> Output:
 
 def _evaluate_output(run: Run, node: Node, written: Marked) -> bool:
     settings = as_attributes(written)
-    value = _with_sorted_keys(settings.get("value"))
+    value = with_sorted_keys(settings.get("value"))
     secret = {path for path in written.secret if path[:1] in ((), ("value",))}
     secret |= {("value", *path) for path in run.context.secrets.found_in(value)}
     known = is_known(value)
@@ -79,12 +80,6 @@ def _evaluate_output(run: Run, node: Node, written: Marked) -> bool:
     }
     run.results[node.address] = Marked(shown, frozenset(secret))
     return known
-
-
-def _with_sorted_keys(value: Value) -> Value:
-    if isinstance(value, dict):
-        return {key: _with_sorted_keys(value[key]) for key in sorted(value)}
-    return [_with_sorted_keys(item) for item in value] if isinstance(value, list) else value
 
 
 def _read_variable(run: Run, node: Node, written: Marked) -> None:
@@ -158,10 +153,14 @@ class _Lease:
     async def close(self) -> None:
         # A renewal that is under way may give the private data that closing needs.
         self._closing.set()
+        # After the last interrupt, nothing else could end the wait for a provider that hangs.
+        patience = _LEAVING_SECONDS if self._run.context.interruption.is_leaving else None
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._renewing, _LAST_RENEWAL_SECONDS)
+            await asyncio.wait_for(self._renewing, patience or _LAST_RENEWAL_SECONDS)
         try:
-            await self._provider.close_ephemeral(self._node.type, self._opened)
+            await asyncio.wait_for(self._provider.close_ephemeral(self._node.type, self._opened), patience)
+        except TimeoutError:
+            self._run.warn(f"{self._node.address} could not be closed: its provider did not answer")
         except ProviderError as error:
             self._run.warn(f"{self._node.address} could not be closed: {error.what}")
 

@@ -21,7 +21,7 @@ class Walk(Generic[Key]):
         self._is_serial = parallelism == 1
         self._failures: dict[int, Exception] = {}
         self._workers = asyncio.TaskGroup()
-        self._is_hiring = False
+        self._is_hiring = False  # a worker has been made and has not begun; it will make the next
         self._take: Callable[[Key], Awaitable[None]]
 
     async def run(self, take: Callable[[Key], Awaitable[None]]) -> None:
@@ -35,7 +35,7 @@ class Walk(Generic[Key]):
     @contextmanager
     def aside(self) -> Iterator[None]:
         """Lends the step's place to another, for when it is done with its provider and only waits."""
-        lent = 0 if self._is_serial else 1
+        lent = 0 if self._is_serial else 1  # one at a time must mean that each step ends before the next
         self._places += lent
         self._hire()
         try:

@@ -1,11 +1,15 @@
 """Kills, signals and providers that die: every object is recorded or in doubt."""
 
+import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from deed import ApplyFailed, PlanNotKnown
+from deed.domain.late import is_result
+from deed.handlers.applying.appending import Appender
 from support.tools import REPOSITORY
 
 
@@ -118,9 +122,54 @@ def test_the_second_signal_stops_providers_and_the_third_leaves(project, cloud, 
             wait_to_hear(applying, words)
         said = applying.stdout.read()
 
-    assert "Traceback" not in said
+    assert "Traceback" not in said and "Skipped: dns\n" in said
+    assert ("so it is in doubt" in said) == bool(in_doubt)
     assert (project.addresses(), [each.address for each in project.estate.in_doubt()]) == (["net"], in_doubt)
     assert (project.estate.log()[0].outcome, project.estate.locks()) == ("interrupted", [])
+
+
+def test_a_result_that_is_being_written_at_the_third_signal_is_recorded_and_counted(
+    project, cloud, monkeypatch
+):
+    append = Appender._append
+
+    def interrupted(appender, events):
+        if any(map(is_result, events)):
+            for count in (1, 2, 3):
+                os.kill(os.getpid(), signal.SIGINT)
+                while appender._interruption.count < count:
+                    time.sleep(0.01)
+            time.sleep(0.3)  # for the walk to be cancelled
+        append(appender, events)
+
+    monkeypatch.setattr(Appender, "_append", interrupted)
+    cloud.write(things())
+    with pytest.raises(ApplyFailed) as failed:
+        project.apply()
+
+    assert (failed.value.result.added, failed.value.result.skipped) == (1, ("web", "dns"))
+    assert (project.addresses(), project.estate.in_doubt()) == (["net"], [])
+
+
+def test_the_third_signal_leaves_though_a_lease_cannot_be_closed(project, cloud):
+    cloud.write("""
+        lease: $s.#Ephemeral.scripted_lease & {name: "short-lived"}
+        web: $s.#Resource.scripted_thing & {name: "web", password: lease.value}
+    """)
+    cloud.on("create", "web", "freeze")
+    with project.start("apply", "--auto-approve") as applying:
+        try:
+            cloud.wait_for("create", "web")
+            cloud.on("close", None, "freeze")
+            for words in ("Nothing new", "Asking providers", "Leaving"):
+                applying.send_signal(signal.SIGINT)
+                wait_to_hear(applying, words)
+            said = applying.communicate(timeout=30)[0]
+        finally:
+            applying.kill()
+
+    assert "lease could not be closed" in said
+    assert [each.address for each in project.estate.in_doubt()] == ["web"]
 
 
 @pytest.mark.parametrize(("do", "said"), [("crash_after", "panic"), ("freeze", "")])
