@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 from support.project import pet
-from support.viewer import Served, visiting
+from support.viewer import Served, Visit, visiting
 
 
 def test_it_says_what_changed_and_outlives_its_server(browser, project):
@@ -77,3 +77,25 @@ def test_a_long_cluster_shows_200_members_and_then_the_rest(browser, project):
         visit.button("Show 10 more").press("Enter")
 
         expect(visit.page.locator("#canvas .node")).to_have_count(210)
+
+
+def test_hidden_tabs_leave_the_browser_a_connection_and_catch_up_when_shown(browser, project):
+    def show(page, is_shown):
+        page.evaluate(
+            """hidden => {
+                Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+                document.dispatchEvent(new Event("visibilitychange"));
+            }""",
+            not is_shown,
+        )
+
+    project.write(f"a: {pet()}")
+    with Served(project) as served, visiting(browser, served) as visit:
+        show(visit.open().page, False)
+        for _ in range(6):  # a browser opens at most six connections to a server
+            show(Visit(visit.page.context.new_page(), served).open().page, False)
+        project.write(f"a: {pet()}\nb: {pet()}")
+
+        show(visit.page, True)
+
+        expect(visit.notices).to_have_text("The specification changed: 1 new.")

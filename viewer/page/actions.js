@@ -2,9 +2,9 @@
 
 import { byId } from "./dom.js";
 import { find, holdersOf } from "./estate.js";
+import { READABLE } from "./graph/camera.js";
 
 const ZOOM_STEP = 1.25;
-const READABLE = 0.75;
 
 const without = (list, ...ids) => list.filter((id) => !ids.includes(id));
 

@@ -3,6 +3,7 @@
 import { drawDialogs } from "./dialogs.js";
 import { byId, fill } from "./dom.js";
 import { estateOf, find, matching } from "./estate.js";
+import { READABLE } from "./graph/camera.js";
 import { FIRST_MEMBERS } from "./graph/layout.js";
 import { firstView, openIn } from "./graph/opening.js";
 import { drawInspector } from "./inspector/inspector.js";
@@ -112,6 +113,6 @@ export class Page {
     const { camera, drawing } = this.canvas, box = this.canvas.box(this.view.sel), scale = Number(this.view.zoom);
     if (scale > 0) return camera.fit(box ?? drawing, glide, scale);
     camera.fit(drawing, glide);
-    if (box && this.view.zoom !== "fit") camera.reveal(box, 0.75);
+    if (box && this.view.zoom !== "fit") camera.reveal(box, READABLE);
   }
 }

@@ -1,5 +1,7 @@
 // Asking the server, and hearing from it.
 
+const RETRY_MILLISECONDS = 2000;
+
 export class Refusal extends Error {
   constructor(status, { error, hint }) {
     super([error, hint].filter(Boolean).join(". "));
@@ -22,14 +24,23 @@ export async function ask(route, parameters = {}) {
   return body;
 }
 
+/** Only while the page is in sight: a browser gives one server six connections, among all its tabs. */
 export function listen({ onHello, onChange, onLost }) {
-  const events = new EventSource("api/events");
-  events.addEventListener("hello", (event) => onHello(JSON.parse(event.data)));
-  events.addEventListener("change", onChange);
-  events.addEventListener("error", () => {
-    const wasRefused = events.readyState === EventSource.CLOSED;
-    onLost(wasRefused);
-    // A browser tries again by itself after silence, but not after a refusal.
-    if (wasRefused) setTimeout(() => listen({ onHello, onChange, onLost }), 2000);
-  });
+  let events, retry;
+  const connect = () => {
+    events?.close();
+    clearTimeout(retry);
+    if (document.hidden) return;
+    events = new EventSource("api/events");
+    events.addEventListener("hello", (event) => onHello(JSON.parse(event.data)));
+    events.addEventListener("change", onChange);
+    events.addEventListener("error", () => {
+      const wasRefused = events.readyState === EventSource.CLOSED;
+      onLost(wasRefused);
+      // A browser tries again by itself after silence, but not after a refusal.
+      if (wasRefused) retry = setTimeout(connect, RETRY_MILLISECONDS);
+    });
+  };
+  document.addEventListener("visibilitychange", connect);
+  connect();
 }

@@ -1,5 +1,6 @@
 // Panning and zooming the canvas.
 
+export const READABLE = 0.75; // the least scale at which a box's name can be read
 const MARGIN = { side: 24, top: 32, bottom: 60 };
 const LEAST = 0.04, MOST = 3, MOST_WHEN_FITTING = 1.15;
 const GLIDE_MILLISECONDS = 260;
