@@ -117,7 +117,7 @@ class KeyUnavailable(DeedError):
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
     """A hint that offers the nearest candidate, if any is near."""
-    near = get_close_matches(name, list(candidates), n=1)
+    near = get_close_matches(name, list(filter(None, candidates)), n=1)
     return f"Did you mean {near[0]}?" if near else None
 
 

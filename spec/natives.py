@@ -104,6 +104,9 @@ class NodeStruct(BlockStruct):
         names = [name_of(each) for each in self.labels()]
         name = name_of(label)
         if self.kind is NodeKind.PROVIDER:
+            for _, family in self.fields.values():
+                if isinstance(family, FamilyStruct) and name in family.labels():
+                    return f"That is a type: write {FAMILY_LABELS[family.family]}.{name}."
             return did_you_mean(name, names) or f"The provider {self.source} has no such setting."
         if any(label in fields for fields in META_FIELDS.values()):
             return f"{label} is not for a node of kind {self.kind}."

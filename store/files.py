@@ -1,8 +1,18 @@
-"""Small files that must be whole or absent, even after a power cut."""
+"""Small files that must be whole or absent, even after a power cut, and where they really are."""
 
 import os
 import tempfile
 from pathlib import Path
+
+from ..domain.address import quote
+from ..domain.errors import DeedError
+
+
+def real_path(path: Path) -> Path:
+    """As `Path.resolve`, but a loop of links is left to fail, as any bad path does, when it is opened."""
+    if "\0" in str(path):
+        raise DeedError(f"{quote(str(path))} is no path: it holds a NUL", hint="Remove that character.")
+    return Path(os.path.realpath(path))
 
 
 def write_durably(path: Path, content: bytes, *, mode: int = 0o600, replace: bool = True) -> None:

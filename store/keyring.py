@@ -21,7 +21,7 @@ from ..domain.events import Sealed
 from ..domain.limits import KEY_FILE
 from ..domain.packing import pack, unpack
 from ..domain.saved_text import bytes_within
-from .files import write_durably
+from .files import real_path, write_durably
 
 KEYRING_FORMAT = 1
 _NONCE_BYTES = 12
@@ -76,7 +76,7 @@ class KeyFile:
     def at(cls, path: Path) -> "KeyFile":
         def write(content: bytes, is_wrapped: bool) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_durably(path.resolve(), content)
+            write_durably(real_path(path), content)
 
         def read() -> bytes | None:
             if not path.exists():

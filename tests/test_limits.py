@@ -52,6 +52,7 @@ IN_THE_CODE = {
     "Digits of a number": limits.NUMBER_DIGITS,
     "Objects of one type in a listing": provider._LIST_LIMIT,
     "Characters of an address": limits.ADDRESS_LENGTH,
+    "Characters of the path of an import or an embed": cue.PATH_LENGTH,
     "Characters of a version constraint": limits.CONSTRAINT_LENGTH,
     "Characters of a version": limits.VERSION_LENGTH,
     "Characters of a time or a duration": limits.TIME_LENGTH,

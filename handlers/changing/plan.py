@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...domain.errors import InvalidCommand
 from ...domain.plans import WRITING
+from ...store.files import real_path
 from ..command import Converging
 from ..planning.comparison import Comparison, current_side
 from ..planning.plan_result import PlanResult
@@ -35,7 +36,7 @@ def plan(session: Session, command: MakePlan) -> PlanResult:
         raise InvalidCommand(
             f"--against {command.against} reads nothing to capture", hint="Drop one of them."
         )
-    if command.capture and not command.capture.resolve().parent.is_dir():
+    if command.capture and not real_path(command.capture).parent.is_dir():
         raise InvalidCommand(f"--capture: there is no directory {command.capture.parent}", hint="Make it.")
     if command.out:
         refuse_to_overwrite_another_kind(command.out, "a saved plan", b'"format"', b'"position"')

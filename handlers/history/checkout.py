@@ -1,6 +1,5 @@
 """`deed checkout`: write out the spec as it was at a revision."""
 
-import base64
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,9 +8,9 @@ from pathlib import Path
 from ...domain.address import Address
 from ...domain.errors import BrokenLog, NotFound, Refused
 from ...domain.secrets import HIDDEN
-from ...spec.cue.embedding import BINARY_PREFIX
+from ...spec.cue.embedding import held_content
 from ...store.blobs import Blobs
-from ...store.files import make_private_directory
+from ...store.files import make_private_directory, real_path
 from ...store.store import Store
 from ..command import Command
 from ..documents import to_json
@@ -46,7 +45,7 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
     revision = revision_of(store, command.moment)
     digest, whole = spec_of(store, revision)
     snapshot, directory = Blobs(store).snapshot(digest), command.directory.absolute()
-    contents = {name: _as_it_was_saved(text) for name, text in snapshot.files.items()}
+    contents = {name: held_content(text) for name, text in snapshot.files.items()}
     _refuse_another_estates(directory, session, store)
     _refuse_to_overwrite(directory, contents, force=command.force)
     for name, content in contents.items():
@@ -90,12 +89,6 @@ def spec_of(store: Store, revision: int) -> tuple[str, bool]:
     return digest, row.explained_by is not None
 
 
-def _as_it_was_saved(text: str) -> bytes:
-    if text.startswith(BINARY_PREFIX):
-        return base64.b64decode(text.removeprefix(BINARY_PREFIX))
-    return text.encode(errors="surrogateescape")
-
-
 def _unexplained(store: Store, revision: int, digest: str) -> tuple[Address, ...]:
     """A record is explained if this spec wrote it, or left it alone in a revision that is whole."""
     confirmed = store.past.last_revision_explained_by(digest, revision)
@@ -112,7 +105,7 @@ def _unexplained(store: Store, revision: int, digest: str) -> tuple[Address, ...
 
 def _refuse_another_estates(directory: Path, session: Session, store: Store) -> None:
     """Even with --force: the next apply there would replace that estate's resources with these."""
-    if directory.resolve() == session.root or not (directory / FILE_NAME).is_file():
+    if real_path(directory) == session.root or not (directory / FILE_NAME).is_file():
         return
     settings = read_settings(directory)
     estates = {settings.estate, *(each.estate for each in settings.env.values())} - {None}

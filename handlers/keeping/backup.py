@@ -7,6 +7,7 @@ from pathlib import Path
 from ...domain.errors import BrokenLog, InvalidCommand, Refused
 from ...domain.events import Position
 from ...store.archive import archived_keyring, copy_commits, open_archive, write_archive
+from ...store.files import real_path
 from ...store.heads import RememberedHead
 from ...store.log import Log
 from ...store.verification import check_log
@@ -46,7 +47,7 @@ class Restored:
 
 def backup(session: Session, command: Backup) -> BackedUp:
     store, path = session.history(), command.file.absolute()
-    if path.exists() and (not command.force or str(path.resolve()) == store.log.backend.location):
+    if path.exists() and (not command.force or str(real_path(path)) == store.log.backend.location):
         raise Refused(f"{path} exists", hint="Name a new file, or pass --force to replace an older backup.")
     refuse_to_overwrite_another_kind(path, "a backup", b"SQLite format 3", b"stored_events")
     if path.is_dir() or not path.parent.is_dir():
@@ -59,7 +60,7 @@ def backup(session: Session, command: Backup) -> BackedUp:
 
 def restore(session: Session, command: Restore) -> Restored:
     """It only ever adds to a log, so nothing that the backup lacks can be lost."""
-    path = command.file.resolve()
+    path = real_path(command.file)
     with closing(open_archive(path)) as archive:
         head = check_log(archive, session.settings.trusted_signers).head
         if session.estate_id not in (None, head.estate):

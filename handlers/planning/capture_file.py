@@ -19,7 +19,7 @@ from ...domain.capture import Capture, Sighting
 from ...domain.errors import DeedError, NotFound
 from ...domain.limits import CAPTURE_FILE, CAPTURE_VALUES, DATA_DEPTH, NUMBER_DIGITS, TOO_DEEP
 from ...domain.model import Model
-from ...store.files import write_durably
+from ...store.files import real_path, write_durably
 from ..project.text_files import check_format, read_text
 
 FORMAT = 1
@@ -148,7 +148,7 @@ def write_capture(path: Path, sightings: Iterable[Sighting]) -> None:
     yaml.sort_base_mapping_type_on_output = False  # pyright: ignore[reportAttributeAccessIssue]
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.dump({"format": FORMAT, "resources": rows}, text)
-    write_durably(path.resolve(), text.getvalue().encode())
+    write_durably(real_path(path), text.getvalue().encode())
 
 
 def _sighting(written: object, place: str) -> Sighting:

@@ -17,7 +17,7 @@ from ...domain.model import Model
 from ...domain.nodes import Snapshot
 from ...domain.plans import PlanOptions
 from ...domain.saved_text import decoded
-from ...store.files import write_durably
+from ...store.files import real_path, write_durably
 from ...store.store import Store
 from ..project.text_files import check_format, read_bytes
 
@@ -88,7 +88,7 @@ def write_plan_file(path: Path, saved: SavedPlan, store: Store) -> None:
     content = json.dumps(document, indent=2).encode() + b"\n"
     if len(content) > PLAN_FILE.size:
         raise DeedError(PLAN_FILE.passed_by("this plan"), hint="Save it in parts, with --only.")
-    write_durably(path.resolve(), content)
+    write_durably(real_path(path), content)
 
 
 def read_plan_file(path: Path, store: Store) -> SavedPlan:

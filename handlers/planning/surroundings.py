@@ -8,6 +8,7 @@ from ...domain.address import Address
 from ...domain.errors import DeedError, NotFound
 from ...domain.values import UNKNOWN, Attributes, Value
 from ...providers.recorded import NoAnswer
+from ...store.files import real_path
 from ..project.session import Session
 from ..project.settings import read_settings
 from ..project.toolbox import Toolbox
@@ -44,7 +45,7 @@ class LiveSurroundings:
         path = state.get("path")
         if not isinstance(path, str):
             raise DeedError("#RemoteOutputs needs `state: path:`", hint="Name the other project's directory.")
-        root = (self._session.root / path).resolve()
+        root = real_path(self._session.root / path)
         if root.name in (".deed", "pravo.state"):
             root = root.parent
         with Session(root, env=self._session.env if read_settings(root).env else None, variables={}) as other:

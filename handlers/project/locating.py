@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...domain.errors import DeedError, StoreError, did_you_mean
 from ...store.backend import Backend
+from ...store.files import real_path
 from ...store.keyring import KeyFile, Keyring
 from ...store.sqlite import SQLiteBackend
 from .settings import FILE_NAME, EnvironmentSettings, Settings
@@ -43,7 +44,7 @@ class Location:
                 "the store is neither a postgresql:// address nor a file's path",
                 hint="Mend DEED_STORE or deed.toml.",
             )
-        return SQLiteBackend((self._root / os.path.expanduser(path)).resolve(), untouched=untouched)
+        return SQLiteBackend(real_path(self._root / os.path.expanduser(path)), untouched=untouched)
 
     def keyring(self, backend: Backend) -> Keyring:
         named = self._variables.get("DEED_KEY_FILE")
@@ -56,7 +57,7 @@ class Location:
 
     def _key_path(self, backend: Backend) -> Path:
         # An estate that was there before the environments keeps its log, and so its key, where they were.
-        is_the_first = backend.location == str((self._root / ".deed/log.db").resolve())
+        is_the_first = backend.location == str(real_path(self._root / ".deed/log.db"))
         return (self._root / ".deed" if is_the_first else self.private) / "key"
 
 

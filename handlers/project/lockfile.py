@@ -13,7 +13,7 @@ from ...domain.model import Model
 from ...domain.pins import Pin
 from ...domain.provider_sources import full_source, short_source
 from ...spec.cue import CueError, export_json
-from ...store.files import write_durably
+from ...store.files import real_path, write_durably
 from .text_files import check_format, read_text
 
 FILE_NAME = "deed.lock.cue"
@@ -72,4 +72,4 @@ def write_pins(root: Path, pins: Mapping[str, Pin]) -> None:
             lines.append(f"\tconstraints: {quote(pin.constraints)}")
         lines += [f"\thashes: {quote(name)}: {quote(digest)}" for name, digest in sorted(pin.hashes.items())]
         lines.append("}")
-    write_durably((root / FILE_NAME).resolve(), "\n".join([*lines, ""]).encode(), mode=0o644)
+    write_durably(real_path(root / FILE_NAME), "\n".join([*lines, ""]).encode(), mode=0o644)

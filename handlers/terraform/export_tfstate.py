@@ -15,7 +15,7 @@ from ...domain.terraform.state import State, StateInstance, StateObject, StateOu
 from ...domain.terraform.state_reader import read_state
 from ...domain.terraform.state_writer import state_document
 from ...domain.values import untyped
-from ...store.files import write_durably
+from ...store.files import real_path, write_durably
 from ...store.store import Store
 from ..command import Command
 from ..documents import to_json
@@ -46,7 +46,7 @@ class StateExport:
 
 def export_tfstate(session: Session, command: ExportState) -> StateExport:
     store, name = session.history(), str(command.file)
-    path = (session.root / os.path.expanduser(command.file)).resolve()  # a link stays one
+    path = real_path(Path(os.path.expanduser(command.file)))  # a link stays one
     if not path.parent.is_dir():
         raise Refused(f"{name}: its directory does not exist", hint="Make it first.")
     before = state_at(path, name)

@@ -54,7 +54,7 @@ class StateImport:
 
 
 def import_tfstate(session: Session, command: ImportState) -> StateImport:
-    state = read_state(_text_of(session, command.file), str(command.file))
+    state = read_state(_text_of(command.file), str(command.file))
     mapping = _map_of(session, command)
     store = session.reading(untouched=True) if command.dry_run else session.reading() and session.writing()
     current = current_side(store)
@@ -104,12 +104,12 @@ def import_tfstate(session: Session, command: ImportState) -> StateImport:
     )
 
 
-def _text_of(session: Session, file: Path) -> str:
-    return read_text(session.root / os.path.expanduser(file), str(file))
+def _text_of(file: Path) -> str:
+    return read_text(Path(os.path.expanduser(file)), str(file))
 
 
 def _map_of(session: Session, command: ImportState) -> AddressMap:
-    text = _text_of(session, command.map) if command.map else ""
+    text = _text_of(command.map) if command.map else ""
     if command.map and not text.strip():
         raise DeedError(f"{command.map} is empty", hint="Nothing was imported. Fill it in, or drop --map.")
     return AddressMap(text, str(command.map))

@@ -27,7 +27,7 @@ from ...engine.run import Run
 from ...engine.transients import give_unknown, settle_transient
 from ...spec.cue.packages import is_loaded
 from ...spec.provider_imports import package_name
-from ...store.files import write_durably
+from ...store.files import real_path, write_durably
 from ..command import PlanningCommand, SpecInputs
 from ..planning.surroundings import LiveSurroundings
 from ..planning.target import NOTHING_DECLARED
@@ -228,7 +228,7 @@ async def _settle(run: Run, address: Address, record: Record | None) -> None:
 
 def _file_to_generate(root: Path, named: Path) -> Path:
     path = root / named
-    if path.parent.resolve() != root.resolve() or not is_loaded(path.name) or path.name.endswith(".lock.cue"):
+    if real_path(path.parent) != root or not is_loaded(path.name) or path.name.endswith(".lock.cue"):
         raise Refused(
             f"--generate {named}: the spec would not include that file",
             hint="Name a .cue file in the project's own directory, such as imported.cue.",

@@ -21,7 +21,7 @@ Maker: TypeAlias = Callable[[Path], tuple[Path, Mapping[str, str]]]
 
 def default_cache() -> Path:
     if chosen := os.environ.get("DEED_CACHE"):
-        return Path(chosen).expanduser().absolute()
+        return Path(os.path.expanduser(chosen)).absolute()
     from platformdirs import user_cache_path
 
     return user_cache_path("deed")

@@ -1,5 +1,6 @@
 """Choosing the build of a provider that a spec and its lock file ask for."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -139,7 +140,7 @@ class Installer:
             return NetworkMirror(source, self._cache, self._progress)
         from .directory import MirrorDirectory
 
-        return MirrorDirectory(source, self._root / Path(source).expanduser(), self._cache)
+        return MirrorDirectory(source, self._root / os.path.expanduser(source), self._cache)
 
 
 def _wanted(requirement: Requirement, name: ProviderName, pin: Pin | None, upgrade: bool) -> Wanted:

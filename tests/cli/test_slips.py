@@ -214,3 +214,36 @@ def test_a_backup_with_no_room_does_not_blame_the_log(project):
             resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
 
     assert not backup.exists()
+
+
+@pytest.mark.parametrize(("path", "said"), [("a\\u0000b", "holds a NUL"), ("loop", "loop")])
+@pytest.mark.parametrize("place", ["store", "outputs"])
+def test_a_path_that_leads_nowhere_is_named(project, place, path, said):
+    (project.root / "loop").symlink_to("loop")
+    project.write(f'r: pravo.#RemoteOutputs & {{state: path: "{path}"}}' if place == "outputs" else "")
+    if place == "store":
+        (project.root / "deed.toml").write_text(f'store = "{path}"')
+
+    assert said in project.deed("plan", code=1).err
+
+
+def test_a_source_under_the_home_of_nobody_is_no_directory(project, monkeypatch):
+    monkeypatch.setenv("DEED_PROVIDER_SOURCES", "~nobody-at-all/x")
+
+    assert "is not a directory" in project.write(f"one: {pet()}").deed("plan", code=1).err
+
+
+def test_a_state_file_is_found_as_any_other_is_from_the_working_directory(project, tmp_path, monkeypatch):
+    project.apply(f"one: {pet()}")
+    monkeypatch.chdir(tmp_path)
+
+    project.deed("state", "export-tfstate", "out.tfstate", code=0)
+    project.deed("state", "import-tfstate", "out.tfstate", "--dry-run", "--force", code=0)
+
+    assert ((tmp_path / "out.tfstate").exists(), project.has("out.tfstate")) == (True, False)
+
+
+def test_a_type_without_its_family_and_an_empty_selection_get_a_hint(project):
+    assert "write #Resource.random_pet" in project.write("one: $random.random_pet").deed("plan", code=1).err
+    project.write(f"one: {pet()}")
+    assert "Hint: Name an address" in project.deed("plan", "--only", "", code=1).err

@@ -118,7 +118,7 @@ def take_in_and_hand_back(tofu, cloud, directory):
     assert "s3cret" not in spec and "aws_vpc.a.id" in spec and "(aws_s3_bucket.a.arn)/*" in spec
     assert [note.split()[0] for note in result.remaining] == ["aws_ssm_parameter.a.value"]
     assert taken.plan().exit_code == 0
-    taken.export_tfstate("back.tfstate")
+    taken.export_tfstate(directory / "back.tfstate")
     tofu.finds_no_change(f"-state={directory / 'back.tfstate'}")
 
 
@@ -132,7 +132,7 @@ def test_the_example_applies_and_its_twin_takes_it_over(clouds, tofu, tmp_path):
 
     assert example.apply().added == 10
     assert example.plan().exit_code == 0
-    example.export_tfstate("twin/terraform.tfstate")
+    example.export_tfstate(twin.directory / "terraform.tfstate")
     twin("init")
     twin.finds_no_change()
 

@@ -62,14 +62,14 @@ def test_the_state_that_goes_out_is_the_state_that_came_in(theirs, tmp_path):
     theirs.apply(HCL)
     estate = Estate(tmp_path)
 
-    remaining = estate.import_tfstate("terraform.tfstate", generate="main.cue").remaining
+    remaining = estate.import_tfstate(tmp_path / "terraform.tfstate", generate="main.cue").remaining
 
     # A state marks a whole set as sensitive if any attribute of its elements may be.
     hidden = [note.split()[0].removeprefix("scripted_thing.") for note in remaining]
     assert hidden == ["a.rule", "a.tags", "b.rule"]
     assert "hunter2" not in (tmp_path / "main.cue").read_text()
     assert estate.plan().exit_code == 0
-    estate.export_tfstate("back.tfstate")
+    estate.export_tfstate(tmp_path / "back.tfstate")
     for (before,), (after,) in zip(instances("terraform.tfstate"), instances("back.tfstate"), strict=True):
         for part in ("attributes", "private", "schema_version", "dependencies"):
             assert after.get(part) == before.get(part)

@@ -16,6 +16,13 @@ def applied(request, tofu, tmp_path_factory):
 
 
 @pytest.fixture
-def taken_over(applied, tmp_path):
-    """A project in a copy of that directory."""
-    return Project(shutil.copytree(applied.directory, tmp_path / "taken", symlinks=True))
+def taken_over(applied, tmp_path, monkeypatch):
+    """A project in a copy of that directory, which is the working directory."""
+    monkeypatch.chdir(root := shutil.copytree(applied.directory, tmp_path / "taken", symlinks=True))
+    return Project(root)
+
+
+@pytest.fixture
+def project(project, monkeypatch):
+    monkeypatch.chdir(project.root)
+    return project
