@@ -13,24 +13,26 @@ from sqlite_utils import Database
 from ..domain.errors import NotFound, StoreError
 from ..domain.events import Position
 from .backend import LogUnavailable
+from .files import sync_directory
 from .log import Log
 from .sqlite import SQLiteBackend, untouching_uri
 
 _ROWS_A_WRITE = 5000
 
 
-def write_archive(log: Log, path: Path, wrapped_keyring: bytes | None) -> Position:
+def write_archive(log: Log, path: Path, wrapped_keyring: bytes | None, *, up_to: int) -> Position:
     """It ends on a whole commit, so it is consistent whatever is being written meanwhile."""
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as directory:
         draft = Path(directory, "log.db")
         with _blaming_the_copy(draft, path):
             with closing(Log(SQLiteBackend(draft), create=True)) as copy:
-                head = copy_commits(log, copy, None, up_to=log.head().link)
+                head = copy_commits(log, copy, None, up_to=up_to)
             with closing(Database(draft, execute_plugins=False)) as database:
                 if wrapped_keyring is not None:
                     database.table("keyring").insert({"content": wrapped_keyring})
         draft.chmod(0o600)
         os.replace(draft, path)
+    sync_directory(path.parent)
     return head
 
 
@@ -51,24 +53,30 @@ def _blaming_the_copy(draft: Path, path: Path) -> Iterator[None]:
 def open_archive(path: Path) -> Log:
     if not path.is_file():
         raise NotFound(f"there is no file {path}", hint="Name a file that `deed backup` wrote.")
-    not_one = StoreError(
-        f"{path} is not a deed backup, or is damaged", hint="Name a file that `deed backup` wrote."
-    )
     try:
         log = Log(SQLiteBackend(path, untouched=True))
     except LogUnavailable:
-        raise not_one from None
+        raise _not_a_backup(path) from None
     if log.estate is None:
         log.close()
-        raise not_one
+        raise _not_a_backup(path)
     return log
 
 
 def archived_keyring(path: Path) -> bytes | None:
-    with closing(
-        Database(sqlite3.connect(untouching_uri(path), uri=True), execute_plugins=False)
-    ) as database:
-        return next((row["content"] for row in database.table("keyring").rows), None)
+    try:
+        with closing(
+            Database(sqlite3.connect(untouching_uri(path), uri=True), execute_plugins=False)
+        ) as database:
+            return next((row["content"] for row in database.table("keyring").rows), None)
+    except sqlite3.Error:
+        raise _not_a_backup(path) from None
+
+
+def _not_a_backup(path: Path) -> StoreError:
+    return StoreError(
+        f"{path} is not a deed backup, or is damaged", hint="Name a file that `deed backup` wrote."
+    )
 
 
 def copy_commits(source: Log, destination: Log, after: Position | None, *, up_to: int) -> Position:

@@ -49,8 +49,13 @@ class Blobs:
         return [
             BlobStored(digest=digest, payload=content)
             for digest, content in self._unsaved.items()
-            if (stored := self._newest(digest)) is None or key_id_of(stored.payload.token) != key
+            if self.key_of(digest) != key
         ]
+
+    def key_of(self, digest: str) -> str | None:
+        """The id of the key that last sealed it."""
+        stored = self._newest(digest)
+        return None if stored is None else key_id_of(stored.payload.token)
 
     def get(self, digest: str) -> bytes:
         stored = self._newest(digest)

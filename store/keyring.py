@@ -6,7 +6,8 @@ import hmac
 import json
 import os
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,7 @@ from ..domain.events import Sealed
 from ..domain.limits import KEY_FILE
 from ..domain.packing import pack, unpack
 from ..domain.saved_text import bytes_within
+from .file_locks import locked
 from .files import real_path, write_durably
 
 KEYRING_FORMAT = 1
@@ -71,6 +73,8 @@ class KeyFile:
     name: str  # for messages
     read: Callable[[], bytes | None]
     write: Callable[[bytes, bool], None]  # with whether the content is wrapped
+    # Several estates may share a file, and the log's turn keeps out only its own estate's writers.
+    lock: Callable[[], AbstractContextManager[None]] = nullcontext
 
     @classmethod
     def at(cls, path: Path) -> "KeyFile":
@@ -84,7 +88,11 @@ class KeyFile:
             with path.open("rb") as file:
                 return bytes_within(KEY_FILE, file, str(path), KeyUnavailable)
 
-        return cls(str(path), read, write)
+        def lock() -> AbstractContextManager[None]:
+            real = real_path(path)
+            return locked(real.parent / f".{real.name}.lock")
+
+        return cls(str(path), read, write, lock)
 
 
 class Keyring:
@@ -119,36 +127,43 @@ class Keyring:
             raise KeyUnavailable(f"key {key_id} is needed, and {error.what}", hint=error.hint) from None
 
     def add_new_key(self) -> Key:
-        vars(self).pop("_keys", None)  # so that a key which another process has added is not lost
-        wrap = self.is_wrapped or (not self._keys and self._passphrase is not None)
-        key = Key.generate()
-        self._save({**self._keys, key.id: key}, self._passphrase if wrap else None)
+        with self._editing():
+            wrap = self.is_wrapped or (not self._keys and self._passphrase is not None)
+            key = Key.generate()
+            self._save({**self._keys, key.id: key}, self._passphrase if wrap else None)
         return key
 
+    def require_writable(self) -> None:
+        with self.file.lock():
+            if (content := self.file.read()) is not None:
+                self.file.write(content, self.is_wrapped)
+
     def destroy(self, key_id: str) -> None:
-        vars(self).pop("_keys", None)
-        kept = {name: key for name, key in self._keys.items() if name != key_id}
-        self._save(kept, self._passphrase if self.is_wrapped else None)
+        with self._editing():
+            kept = {name: key for name, key in self._keys.items() if name != key_id}
+            self._save(kept, self._passphrase if self.is_wrapped else None)
 
     def wrap(self, passphrase: str) -> None:
-        self._save(self._keys, passphrase)
+        with self._editing():
+            self._save(self._keys, passphrase)
         self._passphrase = passphrase
 
     def wrapped_copy(self) -> bytes | None:
         """The keyring in a form that is fit for a backup, if there is a passphrase to wrap it with."""
         if self.is_wrapped:
             return self.file.read()
+        vars(self).pop("_keys", None)
         return _serialised(self._keys, self._passphrase) if self._passphrase and self._keys else None
 
     def take_from_backup(self, wrapped: bytes | None, wanted: Collection[str]) -> None:
         """Adds the wanted keys that are not here. Those that the log calls erased are not among them."""
         if wrapped is None:
             return
+        backup = Keyring(KeyFile(self.file.name, lambda: wrapped, self.file.write), self._passphrase)
         try:
-            theirs = Keyring(
-                KeyFile(self.file.name, lambda: wrapped, self.file.write), self._passphrase
-            )._keys
-            self._save({key: theirs[key] for key in wanted if key in theirs} | self._keys, self._passphrase)
+            theirs = {name: key for name, key in backup._keys.items() if name in wanted}
+            with self._editing():
+                self._save(theirs | self._keys, self._passphrase)
         except KeyUnavailable:
             if self.file.read() is None:  # it stays wrapped, for whoever has the passphrase
                 self.file.write(wrapped, True)
@@ -158,6 +173,12 @@ class Keyring:
             return bool(self.key(key_id))
         except KeyUnavailable:
             return False
+
+    @contextmanager
+    def _editing(self) -> Iterator[None]:
+        with self.file.lock():
+            vars(self).pop("_keys", None)  # so that a key which another process has added is not lost
+            yield
 
     def _save(self, keys: dict[str, Key], passphrase: str | None) -> None:
         self.file.write(_serialised(keys, passphrase), passphrase is not None)

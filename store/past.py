@@ -71,7 +71,8 @@ class Past:
 
     def revision_at_time(self, moment: datetime) -> int:
         """The newest that had closed by then, or 0."""
-        query = "SELECT revision FROM revisions WHERE at <= ? ORDER BY at DESC LIMIT 1"
+        # Not the one with the latest time: each is by its own writer's clock.
+        query = "SELECT max(revision) FROM revisions WHERE at <= ?"
         return self._scalar(query, timestamp(moment)) or 0
 
     def revision_at_link(self, link: int) -> int:
@@ -98,6 +99,10 @@ class Past:
     def last_revision_explained_by(self, snapshot: str, up_to: int) -> int:
         query = "SELECT max(revision) FROM revisions WHERE explained_by = ? AND revision <= ?"
         return self._scalar(query, snapshot, up_to) or 0
+
+    def whole_revisions(self) -> dict[int, str]:
+        """Each with the snapshot that explains it."""
+        return dict(self._execute("SELECT revision, explained_by FROM revisions WHERE explained_by NOT NULL"))
 
     def changed_something(self, txn: str) -> bool:
         return bool(

@@ -129,11 +129,13 @@ class PostgresBackend:
             return bytes(shared) if shared else local.read()
 
         def write(content: bytes, is_wrapped: bool) -> None:
-            if not is_wrapped or local.read() is not None:
-                local.write(content, is_wrapped)
+            # A local file that differs from the team's may hold keys that are nowhere else.
+            is_copied_here = (here := local.read()) is not None and here == read()
             if is_wrapped:
                 upsert = "INSERT INTO {} VALUES (true, %s) ON CONFLICT (one) DO UPDATE SET content = %s"
                 self._one(self._on_keyring(upsert), content, content)
+            if is_copied_here or not is_wrapped:
+                local.write(content, is_wrapped)
 
         return KeyFile(f"the keyring in {self.location} (or {local.name})", read, write)
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlite_utils import Database
 
 from ..domain.address import Address
+from ..domain.errors import BrokenLog
 from ..domain.events import ChangeStarted, DriftSeen
 from ..domain.history import LockRow, MarkRow, OutputRow, RecordRow, Step, TransactionRow
 from ..domain.records import Identity
@@ -41,7 +42,9 @@ class Present:
         return {address: Identity(resource, revision) for address, resource, revision in found}
 
     def identity(self, resource: str) -> Identity:
-        return Identity(resource, self._database.table("records").get(resource)["revision"])
+        """A restored log may end before the resource's first event."""
+        row = self._execute("SELECT revision FROM records WHERE resource = ?", (resource,)).fetchone()
+        return Identity(resource, row[0] if row else 0)
 
     def edges(self) -> list[tuple[Address, Address]]:
         """Each dependent, with one of its dependencies."""
@@ -88,9 +91,10 @@ class Present:
 
     def keys(self) -> dict[str, bool]:
         """Whether each key is erased, oldest first. The last one seals new events."""
-        return {
-            row["id"]: bool(row["erased"]) for row in self._database.table("keys").rows_where(order_by="link")
-        }
+        found = self._execute("SELECT id, erased FROM keys ORDER BY link").fetchall()
+        if not found:
+            raise BrokenLog("the projections have lost the estate's keys", hint="Run `deed rebuild`.")
+        return {key: bool(erased) for key, erased in found}
 
     def _records(self, condition: str, *parameters: str) -> list[RecordRow]:
         found = self._execute(f"{_SELECT_RECORDS} WHERE {condition}", parameters)

@@ -44,8 +44,7 @@ class Projections:
         except sqlite3.OperationalError:
             pass  # a full disk or a read-only file: nothing that starting afresh would mend
         except sqlite3.DatabaseError:
-            for suffix in ("", "-wal", "-shm"):
-                path.with_name(path.name + suffix).unlink(missing_ok=True)
+            _delete(path)
             with suppress(sqlite3.Error):
                 return cls._caught_up(log, path)
         projections = cls.in_memory()
@@ -53,13 +52,25 @@ class Projections:
         return projections
 
     @classmethod
-    def _caught_up(cls, log: Log, path: Path) -> "Projections":
+    def rebuild(cls, log: Log, path: Path) -> None:
+        """In place, since others may have the file open, unless it is too damaged for that."""
+        with _writing(path):
+            try:
+                cls._caught_up(log, path, afresh=True).close()
+            except sqlite3.OperationalError:
+                raise
+            except sqlite3.DatabaseError:
+                _delete(path)
+                cls._caught_up(log, path).close()
+
+    @classmethod
+    def _caught_up(cls, log: Log, path: Path, *, afresh: bool = False) -> "Projections":
         projections = cls(_connect(str(path)), path)
         try:
             # A power cut may cost this file its last rows, which the log gives back.
             projections.database.execute("PRAGMA journal_mode = WAL")
             projections.database.execute("PRAGMA synchronous = NORMAL")
-            projections._catch_up(log)
+            projections._catch_up(log, afresh=afresh)
         except BaseException:
             projections.close()
             raise
@@ -74,14 +85,9 @@ class Projections:
         row = self.database.execute("SELECT estate, link, hash FROM position").fetchone()
         return Position(estate=row[0], link=row[1], hash=row[2]) if row else None
 
-    def catch_up(self, log: Log, *, afresh: bool = False) -> None:
-        try:
-            self._catch_up(log, afresh=afresh)
-        except sqlite3.Error as error:
-            raise LogUnavailable(
-                f"the projections in {self._path or 'memory'} cannot be written: {error}",
-                hint="See to the disk. The file can be deleted: it holds nothing that the log does not.",
-            ) from error
+    def catch_up(self, log: Log) -> None:
+        with _writing(self._path):
+            self._catch_up(log)
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
@@ -108,6 +114,22 @@ class Projections:
         except BaseException:
             self.database.rollback()
             raise
+
+
+@contextmanager
+def _writing(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise LogUnavailable(
+            f"the projections in {path or 'memory'} cannot be written: {error}",
+            hint="See to the disk. The file can be deleted: it holds nothing that the log does not.",
+        ) from error
+
+
+def _delete(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
 
 
 def _connect(name: str) -> Database:

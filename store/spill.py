@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..domain.errors import BrokenLog, StoreError
+from ..domain.errors import BrokenLog, KeyUnavailable, StoreError
 from ..domain.events import Event, ResourceEvent, Sealed
 from ..domain.late import is_result
 from .files import write_durably
@@ -65,6 +65,11 @@ class Spills:
             raise StoreError(
                 f"{path} should hold results of txn {txn}, and is damaged",
                 hint="Move it away. What it held is then listed by `deed recover`.",
+            ) from None
+        except KeyUnavailable as error:
+            raise KeyUnavailable(
+                f"{path} holds results of txn {txn}: {error.what}",
+                hint=f"{error.hint} To go on without those results, move the file away.",
             ) from None
         try:
             events = [todays_event(*each) for each in stored]

@@ -46,7 +46,11 @@ class Store:
             self.projections = Projections.following(log, views)
         self.present = Present(self.projections.database)
         self.past = Past(self.projections.database)
-        self._erased_keys = {key for key, erased in self.present.keys().items() if erased}
+        try:
+            self._erased_keys = {key for key, erased in self.present.keys().items() if erased}
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
         self.projections.close()
@@ -61,6 +65,10 @@ class Store:
 
     def sealing_key(self) -> Key:
         return self.keyring.key(list(self.present.keys())[-1])
+
+    def has_lost_its_key(self) -> bool:
+        """A wrapped keyring is taken on trust, since telling would need its passphrase."""
+        return not self.keyring.is_wrapped and not self.keyring.opens(list(self.present.keys())[-1])
 
     @contextmanager
     def turn(self) -> Iterator[None]:

@@ -82,11 +82,10 @@ class Appender:
         else:
             addresses = ", ".join(each.address for each in results)
             hint = f"No disk took the results for {addresses}: see `deed recover`."
-        return (
-            type(cause)(cause.what, hint=hint)
-            if isinstance(cause, DeedError)
-            else StoreError(str(cause), hint=hint)
-        )
+        if isinstance(cause, OSError):
+            return StoreError(str(cause), hint=hint)
+        cause.hint = hint
+        return cause
 
     def _append(self, events: list[Event]) -> None:
         self.persistently(lambda: self._txn.append(events))

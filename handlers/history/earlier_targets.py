@@ -105,12 +105,13 @@ class EarlierTargets:
         target.options = _confined(options, touched, target.declaration, current)
         return target
 
-    def policies_in_force(self) -> tuple[Policy, ...]:
+    def policies_in_force(self, note: Callable[[str], None]) -> tuple[Policy, ...]:
         """Those of the last spec that was applied. An older spec's say nothing of what is allowed today."""
         snapshot = self._store.past.last_applied_snapshot()
         try:
             has_any = snapshot and any("#Policy" in text for text in self._snapshot(snapshot).files.values())
-        except KeyUnavailable:
+        except KeyUnavailable as error:
+            note(f"Warning: no policy is checked, as the last applied spec cannot be read: {error.what}.")
             return ()
         return self._loaded(snapshot).policies if snapshot and has_any else ()
 

@@ -92,7 +92,7 @@ def _comparison(
     toolbox.allow_recorded(current.records.values())
     targets = EarlierTargets(store, current, toolbox.providers.schema, toolbox.allow)
     target = target_of(targets)
-    target.declaration = replace(target.declaration, policies=targets.policies_in_force())
+    target.declaration = replace(target.declaration, policies=targets.policies_in_force(session.note))
     return Comparison(session, store, current, toolbox, target, command, keep_answers=True)
 
 

@@ -4,12 +4,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...domain.errors import BrokenLog, InvalidCommand, Refused
+from ...domain.errors import BrokenLog, InvalidCommand, Refused, StoreError
 from ...domain.events import Position
 from ...store.archive import archived_keyring, copy_commits, open_archive, write_archive
 from ...store.files import real_path
 from ...store.heads import RememberedHead
 from ...store.log import Log
+from ...store.store import Store
 from ...store.verification import check_log
 from ..command import Command
 from ..project.locating import config_directory
@@ -52,10 +53,38 @@ def backup(session: Session, command: Backup) -> BackedUp:
     refuse_to_overwrite_another_kind(path, "a backup", b"SQLite format 3", b"stored_events")
     if path.is_dir() or not path.parent.is_dir():
         raise InvalidCommand(f"{path} cannot be a file", hint="Name a file in a directory that exists.")
+    if path.exists():
+        _refuse_to_replace_a_better_one(session, store, path)
     session.warn_if_key_is_lost(store)
-    keys = store.keyring.wrapped_copy()
-    head = write_archive(store.log, path, keys)
+    link, keys = _end_and_its_keys(store)
+    head = write_archive(store.log, path, keys, up_to=link)
     return BackedUp(path, head.estate, head.link, head.hash, keys is not None, store.keyring.file.name)
+
+
+def _end_and_its_keys(store: Store) -> tuple[int, bytes | None]:
+    """A rotation or an erasure between reading the two would leave the backup without a key that it needs."""
+    while True:
+        before = store.keyring.file.read()
+        link, keys = store.log.head().link, store.keyring.wrapped_copy()
+        if store.keyring.file.read() == before:
+            return link, keys
+
+
+def _refuse_to_replace_a_better_one(session: Session, store: Store, path: Path) -> None:
+    """A backup that runs on a timer would otherwise destroy the good copy just when it is needed."""
+    try:
+        with closing(open_archive(path)) as older:
+            head, has_keys = older.head(), archived_keyring(path) is not None
+    except (StoreError, BrokenLog):
+        return  # empty or damaged, so `restore` would refuse it
+    hint = "Nothing was written. Name a new file, or `deed restore` that one."
+    if head.estate != store.log.estate:
+        raise Refused(f"{path} holds estate {head.estate}, not this one", hint="Name another file.")
+    if not store.log.holds(head):
+        raise Refused(f"{path} holds events that this log lacks", hint=hint)
+    if has_keys and store.has_lost_its_key():
+        raise Refused(f"{path} holds keys, and {store.keyring.file.name} lacks the current one", hint=hint)
+    check_log(store.log, session.settings.trusted_signers)
 
 
 def restore(session: Session, command: Restore) -> Restored:
@@ -73,8 +102,9 @@ def restore(session: Session, command: Restore) -> Restored:
         with closing(session.location.backend(head.estate)) as backend, backend.turn():
             log = Log(backend, create=True)
             had = _end_of(log, archive)
-            copy_commits(archive, log, had, up_to=head.link)
+            # First, so that a copy which stops halfway is seen to be cut off.
             RememberedHead(log, config_directory(), head.estate).set(head)
+            copy_commits(archive, log, had, up_to=head.link)
         session.adopt_estate(archive)
     store = session.history()
     keys = store.present.keys()

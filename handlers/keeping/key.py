@@ -1,15 +1,16 @@
 """`deed key show|wrap|rotate|erase`: the keys that seal the log's values."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ...domain.current import Current
 from ...domain.errors import DeedError, KeyUnavailable, NotFound, Refused
 from ...domain.events import Event, KeyErased, KeyRotated, OutputRecorded, Resealed
 from ...domain.locks import Claim
+from ...store.blobs import Blobs
 from ...store.keyring import key_id_of
 from ...store.store import Store
-from ...store.transaction import Transaction
 from ..applying.approval import Declined
 from ..command import WritingCommand
 from ..project.session import Session
@@ -81,12 +82,15 @@ def erase_keys(session: Session, command: EraseKeys, approve: Callable[[Erasure]
     doomed = _doomed(store, command.keys)
     current = store.current()
     refuse_if_in_doubt(store, current, {intent.address for intent in current.intents})
-    lost = sorted({revision for key in doomed for revision in store.past.revisions_sealed_by(key)})
-    erasure = Erasure(doomed, tuple(f"r{revision}" for revision in lost))
+    kept = _snapshots_to_keep(store, current)
+    erasure = Erasure(doomed, tuple(f"r{revision}" for revision in _revisions_lost(store, doomed, kept)))
     if approve is not None and not approve(erasure):
         raise Declined
+    store.keyring.require_writable()  # once the log calls a key erased, nobody's deed will use it
     with session.transaction("key", command, current.position) as txn:
-        _keep_snapshots(store, txn, current)
+        for snapshot in kept:
+            with suppress(KeyUnavailable):  # erased earlier; its records are explained by their values
+                txn.blobs.put_again(snapshot)
         txn.begin(Claim(frozenset({*current.records, *current.outputs})), current.records)
         erased = [KeyErased(txn=txn.id, key=key) for key in doomed]
         txn.close(
@@ -110,20 +114,23 @@ def _doomed(store: Store, named: tuple[str, ...]) -> tuple[str, ...]:
             raise NotFound(f"there is no key {key} to erase", hint="`deed key show` lists them.")
     if not erasable:
         raise Refused("there is no old key to erase", hint="Run `deed key rotate` first.")
-    return named or tuple(erasable)
+    return tuple(dict.fromkeys(named or erasable))
 
 
-def _keep_snapshots(store: Store, txn: Transaction, current: Current) -> None:
+def _snapshots_to_keep(store: Store, current: Current) -> set[str]:
     """Only what explains the estate today: an older snapshot may hold the very value that is to go."""
     newest = store.past.of_revision(store.present.last_revision())
     named = {record.facts.snapshot for record in current.records.values()}
     named |= {output.snapshot for output in current.outputs.values()}
-    for snapshot in [newest.explained_by] if newest and newest.explained_by else named:
-        try:
-            if snapshot:
-                txn.blobs.put_again(snapshot)
-        except KeyUnavailable:
-            continue  # erased earlier; its records are explained by their values
+    return {newest.explained_by} if newest and newest.explained_by else set(filter(None, named))
+
+
+def _revisions_lost(store: Store, doomed: tuple[str, ...], kept: set[str]) -> list[int]:
+    lost = {revision for key in doomed for revision in store.past.revisions_sealed_by(key)}
+    # A rollback under a new key still stands on the snapshot that it went back to.
+    whole, blobs = store.past.whole_revisions(), Blobs(store)
+    going = {snapshot for snapshot in set(whole.values()) - kept if blobs.key_of(snapshot) in doomed}
+    return sorted(lost | {revision for revision, snapshot in whole.items() if snapshot in going})
 
 
 def _resealed(store: Store, txn: str, current: Current, doomed: tuple[str, ...]) -> Iterator[Event]:

@@ -71,6 +71,6 @@ def verify(session: Session, command: Verify) -> Verified:
 
 
 def rebuild(session: Session) -> Rebuilt:
+    session.rebuild_projections()
     store = session.history()
-    store.projections.catch_up(store.log, afresh=True)
     return Rebuilt(store.position().link, len(store.present.addresses()), store.present.last_revision())

@@ -18,8 +18,14 @@ if TYPE_CHECKING:
 
 def take_in_spills(session: "Session", store: Store) -> None:
     for txn, path in list(session.spills.waiting()):
-        if not store.past.starting_with(txn, 1) or store.past.transaction(txn).outcome is None:
-            continue  # its holder is still trying, or it is of a later log than this restored one
+        known = [each for each in store.past.starting_with(txn, 1) if each.opened.txn == txn]
+        if not known:
+            session.note(
+                f"Warning: {path} holds results of txn {txn}, which this log lacks, so objects may exist"
+                " with no record. Restore a later backup, or import them and delete that file."
+            )
+        if not known or known[0].outcome is None:  # if it is open, its holder is still trying
+            continue
         try:
             hand_in(session, store, txn, session.spills.read(txn, path, store))
         except (Locked, StalePlan) as busy:

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
@@ -16,6 +17,7 @@ from ...store.file_locks import locked
 from ...store.files import make_private_directory
 from ...store.heads import RememberedHead
 from ...store.log import Log
+from ...store.projections import Projections
 from ...store.spill import Spills
 from ...store.store import Store, create_estate
 from ...store.transaction import Transaction, close_abandoned
@@ -25,6 +27,7 @@ from .locating import Location, config_directory
 from .settings import FILE_NAME, read_settings, write_estate_id
 
 _READ_ATTEMPTS = 5
+_VIEWS = "views.db"
 
 
 class Session:
@@ -54,8 +57,14 @@ class Session:
     def __enter__(self) -> "Session":
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._resources.close()
+        # The log words its own failures, so one that comes this far is from a query of the projections.
+        if isinstance(error, sqlite3.DatabaseError):
+            raise BrokenLog(
+                f"the projections in {self.location.private / _VIEWS} cannot be read: {error}",
+                hint="Run `deed rebuild`. They hold nothing that the log does not.",
+            ) from error
 
     def at_end(self, work: Callable[[], None]) -> None:
         self._resources.callback(work)
@@ -96,8 +105,8 @@ class Session:
 
     def warn_if_key_is_lost(self, store: Store) -> None:
         """For commands that work without the key, and would otherwise seem to vouch for it."""
-        key, keyring = list(store.present.keys())[-1], store.keyring
-        if not keyring.is_wrapped and not keyring.opens(key):
+        if store.has_lost_its_key():
+            key, keyring = list(store.present.keys())[-1], store.keyring
             self.note(f"Warning: key {key} is not in {keyring.file.name}. Put the estate's key file back.")
 
     def history(self, *, untouched: bool = False) -> Store:
@@ -106,6 +115,11 @@ class Session:
         if store is None:
             raise self._no_log()
         return store
+
+    def rebuild_projections(self) -> None:
+        """Without reading the old ones, which may be damaged."""
+        if log := self.existing_log():
+            Projections.rebuild(log, self.make_private_directory() / _VIEWS)
 
     def writing(self, *, create: bool = True) -> Store:
         """The store, up to date, with dead holders' transactions closed and waiting results taken in."""
@@ -204,7 +218,7 @@ class Session:
         self.location = Location(self.root, self.settings, self.env, self._variables)
 
     def _open(self, log: Log, *, untouched: bool = False) -> Store:
-        views = (self.location.private if untouched else self.make_private_directory()) / "views.db"
+        views = (self.location.private if untouched else self.make_private_directory()) / _VIEWS
         store = Store(log, self.location.keyring(log.backend), views, untouched=untouched)
         self._resources.callback(store.close)
         if not untouched:

@@ -11,6 +11,7 @@ from ...domain.errors import DeedError, did_you_mean
 from ...domain.limits import DATA_DEPTH, SETTINGS_FILE, TOO_DEEP, is_too_deep
 from ...domain.model import Model
 from ...domain.trust import TrustedSigner
+from ...store.file_locks import locked
 from ...store.files import real_path, write_durably
 from .text_files import read_text
 
@@ -77,11 +78,12 @@ def write_estate_id(root: Path, env: str | None, estate: str) -> None:
     import tomlkit
 
     path = root / FILE_NAME
-    text = read_text(path, SETTINGS_FILE)
-    document: Any = tomlkit.parse(text or "# Commit this file: it ties the project to its log.\n")
-    (document["env"][env] if env else document)["estate"] = estate
-    mode = 0o644 if text is None else path.stat().st_mode & 0o777
-    write_durably(real_path(path), tomlkit.dumps(document).encode(), mode=mode)
+    with locked(root / ".deed/settings.lock"):  # another environment may be writing its own
+        text = read_text(path, SETTINGS_FILE)
+        document: Any = tomlkit.parse(text or "# Commit this file: it ties the project to its log.\n")
+        (document["env"][env] if env else document)["estate"] = estate
+        mode = 0o644 if text is None else path.stat().st_mode & 0o777
+        write_durably(real_path(path), tomlkit.dumps(document).encode(), mode=mode)
 
 
 def _document(text: str) -> dict[str, Any]:

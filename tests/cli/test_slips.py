@@ -209,7 +209,7 @@ def test_a_backup_with_no_room_does_not_blame_the_log(project):
         resource.setrlimit(resource.RLIMIT_FSIZE, (1024, hard))
         try:
             with pytest.raises(StoreError, match=f"the backup {backup} cannot be written"):
-                write_archive(log, backup, None)
+                write_archive(log, backup, None, up_to=log.head().link)
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
 
