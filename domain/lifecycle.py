@@ -1,5 +1,6 @@
 """What `$lifecycle` and the records' own flags mean for a plan: its order, and what it may not do."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 
 from .address import Address, is_within, quote
@@ -72,7 +73,7 @@ def is_protected(node: Node | None, facts: Facts | None) -> bool:
 def _protection(plan: Plan, change: Change, node: Node | None, facts: Facts | None) -> Obstacle | None:
     if change.address in plan.options.allow_destroy:
         return None
-    allow = f"--allow-destroy {change.address}"
+    allow = f"--allow-destroy {shlex.quote(change.address)}"
     if is_protected(node, facts):
         return Obstacle(
             "prevent_destroy is set on it",
@@ -86,7 +87,7 @@ def _not_ours(plan: Plan, change: Change, *, adopted: bool) -> Obstacle | None:
         return None
     return Obstacle(
         "deed did not make it, and going back would destroy it",
-        f"Leave it out with --only, or pass --allow-destroy {change.address}.",
+        f"Leave it out with --only, or pass --allow-destroy {shlex.quote(change.address)}.",
     )
 
 
@@ -115,10 +116,17 @@ def _block_second_records(plan: Plan) -> None:
         for holder in (at for at, how in holders.of(found).items() if how == "same"):
             if change.action is Action.NOOP:  # only a row that writes can be blocked
                 change.action = Action.UNKNOWN
-            change.obstacle = change.obstacle or Obstacle(
-                f"the object that it imports is recorded already, as {holder}",
-                f"To rename that record, write `$from: {quote(holder)}` in place of `$import`.",
-            )
+            change.obstacle = change.obstacle or _held_already(plan, holder)
+        holders.add(change.address, found)
+
+
+def _held_already(plan: Plan, holder: Address) -> Obstacle:
+    if holder not in plan.records:
+        return Obstacle(f"{holder} imports the same object", "Keep `$import` on one of them.")
+    return Obstacle(
+        f"the object that it imports is recorded already, as {holder}",
+        f"To rename that record, write `$from: {quote(holder)}` in place of `$import`.",
+    )
 
 
 def _amendments(change: Change, node: Node, facts: Facts) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .address import Address, is_within
 from .errors import InvalidSpec
-from .nodes import Move, Node, NodeKind
+from .nodes import Declaration, Move, Node, NodeKind
 from .records import Held, Mode, Record
 
 MODES: dict[NodeKind, Mode] = {NodeKind.RESOURCE: "managed", NodeKind.DATA: "data"}
@@ -16,19 +16,24 @@ def moved_below(old: Address, new: Address, recorded: Iterable[Address]) -> dict
 
 
 def resolve_moves(
-    moves: Iterable[Move], nodes: Mapping[Address, Node], records: Mapping[Address, Record]
-) -> dict[Address, Address]:
-    """Each recorded address that `$from` moves, with where it goes."""
+    declaration: Declaration, records: Mapping[Address, Record]
+) -> tuple[dict[Address, Address], dict[Address, Address]]:
+    """Each recorded address that `$from` moves, with where it goes: now, and once that place is decided."""
+    nodes = declaration.nodes
     resolved: dict[Address, Address] = {}
+    later: dict[Address, Address] = {}
     # The most exact `$from` wins, so that a resource can be renamed along with its module.
-    for move in sorted(moves, key=lambda move: -len(move.old)):
-        left = (address for address in records if address not in resolved)
+    for move in sorted(declaration.moves, key=lambda move: -len(move.old)):
+        left = (address for address in records if address not in resolved and address not in later)
         for old, new in moved_below(move.old, move.new, left).items():
             if is_within(move.new, move.old) and is_within(old, move.new):
                 continue  # a move into its own old address, which has been made already
+            if new not in nodes and declaration.may_yet_declare(new):
+                later[old] = new
+                continue
             _check(move, old, new, nodes, records, taken=new in resolved.values())
             resolved[old] = new
-    return resolved
+    return resolved, later
 
 
 def relabelled(records: dict[Address, Record], sources: Mapping[str, str]) -> dict[Address, Record]:

@@ -1,5 +1,6 @@
 """What is left to do of a saved plan, once parts of it are done or only parts are wanted."""
 
+import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -77,7 +78,7 @@ def _wanted(plan: Plan, pending: list[Change], only: tuple[str, ...]) -> set[Add
             for dependency in going & set(record.facts.dependencies):
                 needs[dependency].add(change.address)
     closed = {at for at in reachable(chosen, needs.__getitem__) if at in doable}
-    flags = " ".join(f"--only {address}" for address in sorted(closed))
+    flags = " ".join(f"--only {shlex.quote(address)}" for address in sorted(closed))
     if closed != chosen:
         raise Refused(
             f"--only leaves out {', '.join(sorted(closed - chosen))}, which must come first",

@@ -89,6 +89,9 @@ class Undecided:
     dependencies: tuple[Address, ...]
     position: SourcePosition | None = None
 
+    def holds(self, address: Address) -> bool:
+        return not self.address or is_within(address, self.address)
+
 
 @dataclass(frozen=True, slots=True)
 class Violation:
@@ -122,7 +125,7 @@ class Declaration:
 
     def may_yet_declare(self, address: Address) -> bool:
         """Whether it lies in a struct whose members are known only once something is applied."""
-        return any(not each.address or is_within(address, each.address) for each in self.undecided)
+        return any(each.holds(address) for each in self.undecided)
 
 
 @dataclass(frozen=True, slots=True)

@@ -162,6 +162,8 @@ class Recording:
                 yield ledger.drop_object(Vanished, change.address, change.deposed)
             elif change.reading and change.reading.found and change.reading.drifted and not change.deposed:
                 found = change.reading.found
+                if change.action is not Action.NOOP:  # should the row not be done, no plan may skip it
+                    found = replace(found, config_fingerprint=b"")
                 record = replace(ledger.records[change.address], current=found).with_facts(
                     **_bound_facts(found)
                 )

@@ -61,8 +61,10 @@ class Holders:
         self._index = ObjectIndex[tuple[str, Held]]()
         for record in records:
             for held in record.objects if record.facts.mode == "managed" else ():
-                binding = held.binding
-                self._index.add(binding.instance.source, binding.type, held.object, (record.address, held))
+                self.add(record.address, held)
+
+    def add(self, address: str, held: Held) -> None:
+        self._index.add(held.binding.instance.source, held.binding.type, held.object, (address, held))
 
     def of(self, held: Held) -> dict[str, Likeness]:
         binding = held.binding

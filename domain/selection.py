@@ -36,3 +36,11 @@ def select(
             )
         chosen |= matched
     return chosen
+
+
+def may_select_within(pattern: str, container: Address, types: Iterable[str]) -> bool:
+    """Whether a type or a glob could name something in a struct whose members are not known yet."""
+    start, is_glob, _ = pattern.partition("*")
+    if is_glob and (start.startswith(container) or container.startswith(start)):
+        return True
+    return any(map(glob_of(pattern).fullmatch, types))

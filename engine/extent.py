@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..domain.address import Address
+from ..domain.address import Address, is_within
 from ..domain.current import Current, Intent
-from ..domain.errors import NotFound, did_you_mean
+from ..domain.errors import InvalidCommand, NotFound, did_you_mean
 from ..domain.graph import reachable, reversed_edges
 from ..domain.ledger import Ledger, Staging
 from ..domain.moves import MODES, relabelled, resolve_moves
-from ..domain.nodes import Declaration, NodeKind
+from ..domain.nodes import Declaration, NodeKind, Undecided
 from ..domain.plans import Change, PlanOptions
-from ..domain.records import Record
-from ..domain.selection import select
+from ..domain.records import Held, Record
+from ..domain.selection import may_select_within, select
 from ..domain.unmanaged import unmanaged_address, up_to_listing
 from .needs import with_needs
 from .run import Run
@@ -33,8 +33,10 @@ class Extent:
             declaration = replace(declaration, nodes=with_needs(declaration.nodes, self._run.context))
         self.declaration, self._run.nodes = declaration, declaration.nodes
         staging = self._given_staging
+        self.undecided = declaration.undecided if self._options.purpose == "converge" else ()
+        self._later_moves: dict[Address, Address] = {}  # into structs that are still undecided
         if declaration.moves and self._options.purpose == "converge":
-            moves = resolve_moves(declaration.moves, declaration.nodes, self._current.records)
+            moves, self._later_moves = resolve_moves(declaration, self._current.records)
             staging = replace(staging, moves=moves)
         self._stage(staging)
 
@@ -64,7 +66,8 @@ class Extent:
             types |= {each.address: each.type for each in self.strangers}
             recorded_types = {at: each.facts.type for at, each in (self._current.records | records).items()}
             patterns = map(up_to_listing, self._options.only) if self.to_list else self._options.only
-            chosen = select(patterns, recorded_types | types)
+            structs = dict.fromkeys((each.address for each in self.undecided if each.address), "")
+            chosen = select(patterns, structs | recorded_types | types)
             chosen |= {new for old, new in self.staging.moves.items() if old in chosen}
             dependents = reversed_edges(
                 {at: records[at].facts.dependencies for at in leaving & records.keys()}
@@ -73,13 +76,17 @@ class Extent:
                 name: at for name, at in self.to_list.items() if unmanaged_address(name) in chosen
             }
             self.strangers = [each for each in self.strangers if each.address in chosen]
-            nodes = self.with_inputs((chosen & nodes).union(*self.to_list.values()))
+            self.undecided = self._undecided_among(chosen, {*recorded_types.values(), *types.values()})
+            conditions = (each.dependencies for each in self.undecided)
+            nodes = self.with_inputs((chosen & nodes).union(*self.to_list.values(), *conditions))
             leaving = reachable((chosen | nodes) & leaving, lambda at: dependents.get(at, ()))
         sources = {
             held.binding.instance.source
             for address in (leaving | nodes) & records.keys()
             for held in records[address].objects
-            if address in leaving or held is not records[address].current
+            if address in leaving
+            or held is not records[address].current
+            or self._is_other_kind(address, held)
         }
         nodes |= self.with_inputs(
             at
@@ -88,7 +95,7 @@ class Extent:
         )
         if chosen is not None:
             self._stage(self.staging.limited_to(chosen | nodes | leaving))
-            chosen |= self._options.fresh
+            chosen |= self._options.fresh if self._options.purpose == "drift" else set()
         recorded = {at for at in nodes if declared[at].kind in MODES and self._options.purpose == "converge"}
         return nodes, leaving, () if chosen is None else tuple(sorted((recorded | leaving) - chosen))
 
@@ -117,19 +124,54 @@ class Extent:
     def with_inputs(self, addresses: Iterable[Address]) -> set[Address]:
         return reachable(addresses, lambda address: self.declaration.nodes[address].dependencies)
 
-    def check_replace_requests(self) -> None:
+    def check_replace_requests(self, chosen: set[Address]) -> None:
         resources = [at for at, node in self.declaration.nodes.items() if node.kind is NodeKind.RESOURCE]
         for address in sorted(self._options.replace.difference(resources)):
             raise NotFound(
                 f"--replace {address}: no managed resource is declared there",
                 hint=did_you_mean(address, resources) or "`deed state list` prints the addresses.",
             )
+        if self._options.purpose == "converge":
+            for address in sorted(self._options.replace - chosen):
+                raise InvalidCommand(
+                    f"--replace {address}: --only leaves it out", hint="Name it with --only too."
+                )
+
+    def is_moved(self, address: Address) -> bool:
+        """By this plan, or by one that moved its record and did not get as far as its new type."""
+        if address in self._moved:
+            return True
+        record = self.records.get(address)
+        return (
+            record is not None
+            and address in record.facts.renamed.values()
+            and address not in self._options.replace
+            and any(is_within(address, move.new) for move in self.declaration.moves)
+        )
+
+    def _undecided_among(self, chosen: set[Address], types: set[str]) -> tuple[Undecided, ...]:
+        """The structs that may yet declare something that `only` names."""
+        awaited = [
+            self._later_moves.get(at, at)
+            for at in chosen & self.records.keys() - self.declaration.nodes.keys()
+        ]
+        return tuple(
+            each
+            for each in self.undecided
+            if each.address in chosen
+            or any(map(each.holds, awaited))
+            or any(may_select_within(pattern, each.address, types) for pattern in self._options.only)
+        )
+
+    def _is_other_kind(self, address: Address, held: Held) -> bool:
+        node, was = self.declaration.nodes[address], held.binding
+        return (node.type, node.provider and node.provider.source) != (was.type, was.instance.source)
 
     def _stage(self, staging: Staging) -> None:
         self.staging, ledger = staging, Ledger("", self._current.records)
         ledger.stage(staging)
         self.records = relabelled(ledger.records, self.declaration.renamed_providers)
-        self.moved = set(staging.moves.values())
+        self._moved = set(staging.moves.values())
         self.intents: dict[Address, list[Intent]] = {}
         for intent in self._current.intents_after(staging.moves):
             self.intents.setdefault(intent.address, []).append(intent)
@@ -138,7 +180,7 @@ class Extent:
         if self._options.purpose != "converge":
             return False
         node = self.declaration.nodes.get(record.address)
-        if node is None and record.facts.unclaimed:
+        if node is None and (record.facts.unclaimed or record.address in self._later_moves):
             return True
         return (
             MODES.get(node.kind) == record.facts.mode

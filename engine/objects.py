@@ -12,7 +12,7 @@ from ..domain.plans import Action, Reading
 from ..domain.proposal import ignore_changes, propose, restore_ignored
 from ..domain.records import Binding, Held
 from ..domain.schema import Block, TypeSchema
-from ..domain.values import Attributes, Value, ValuePath, is_known
+from ..domain.values import NO_PATHS, Attributes, Paths, Value, ValuePath, is_known
 from ..providers.interface import Answer, ChangingDependency, Provider
 from .configuration import Configuration, at_node
 from .run import Run, broken_contract
@@ -82,7 +82,7 @@ class NewerRecord(ProviderError):
 
 
 async def import_object(
-    run: Run, provider: Provider, binding: Binding, block: Block, import_id: Value
+    run: Run, provider: Provider, binding: Binding, block: Block, import_id: Value, secret: Paths = NO_PATHS
 ) -> Held:
     assert isinstance(import_id, str | dict)
     stub = (await provider.import_object(binding.type, import_id)).object
@@ -92,7 +92,7 @@ async def import_object(
             f"the provider finds no {binding.type} with that id",
             hint="Check the id, and the account and region that the provider is configured for.",
         )
-    return run.hold(binding, block, found)
+    return run.hold(binding, block, found, configured_secret=secret)
 
 
 async def decide(

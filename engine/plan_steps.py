@@ -2,18 +2,19 @@
 
 import shlex
 from collections import ChainMap
+from contextlib import suppress
 from dataclasses import replace
 
 from ..domain.address import Address
 from ..domain.contract import changed_attributes
-from ..domain.errors import ProviderError
-from ..domain.flags import write_only_paths
+from ..domain.errors import DeedError, ProviderError
+from ..domain.flags import stable_paths, write_only_paths
 from ..domain.nodes import Node
 from ..domain.objects import RemoteObject
 from ..domain.plans import Action, Change, Obstacle, PlanOptions, Reading, Reason
-from ..domain.records import Binding, Record
+from ..domain.records import Binding, Held, Record
 from ..domain.schema import Family
-from ..domain.values import UNKNOWN, is_known, same, value_at
+from ..domain.values import NO_PATHS, UNKNOWN, is_known, same, value_at
 from ..providers.interface import CannotSay, ChangingDependency
 from .configuration import Configuration
 from .objects import decide, import_object, read_data, same_build
@@ -59,7 +60,9 @@ class PlanSteps:
             change.reading = Reading(change.prior, was_read=False)
             return self._decided(change, Action.NOOP, binding, config, recorded.object, fingerprint)
         if recorded:
-            await self._reads.read(change, recorded, None if other_kind else node)
+            await self._reads.read(
+                change, _marked_as_declared(recorded, config), None if other_kind else node
+            )
             if change.prior and not (change.prior_provider or other_kind or run.context.capture):
                 other_kind = True
                 if not (reason or self._options.going_back):
@@ -81,7 +84,9 @@ class PlanSteps:
                 await run.validate(provider, node, config)
             if record is None and node.import_id is not None:
                 if not run.context.capture:
-                    change.prior = await import_object(run, provider, binding, config.block, node.import_id)
+                    change.prior = await import_object(
+                        run, provider, binding, config.block, node.import_id, config.secret
+                    )
                 change.imported, change.prior_provider = change.prior is not None, node.provider.address
             starts_afresh = other_kind or reason == "failed"
             prior = change.prior.object if change.prior and not starts_afresh else None
@@ -143,9 +148,12 @@ class PlanSteps:
                 "Apply what it reads first, with --only.",
             )
             return change
+        secret = NO_PATHS
+        with suppress(DeedError):  # the declaration need not be finished yet
+            secret = stable_paths(run.block(node), node.configure(run.results).secret)
         with run.about(node.address):
             provider, binding = await run.provider(via, node.address), run.binding(via, node.type)
-            change.prior = await import_object(run, provider, binding, run.block(node), import_id)
+            change.prior = await import_object(run, provider, binding, run.block(node), import_id, secret)
         change.action, change.imported = Action.NOOP, True
         return change
 
@@ -242,6 +250,12 @@ class PlanSteps:
                 f"{node.address}.{name} is write-only, but a value written in the spec or a tag is kept,"
                 " sealed, in the log's snapshot. Read it from pravo.#SecretEnv or an ephemeral resource."
             )
+
+
+def _marked_as_declared(recorded: Held, config: Configuration) -> Held:
+    """What a read finds where the spec has a secret is one too, though the record does not say so yet."""
+    more = {path for path in config.secret - recorded.secret if value_at(config.storable, path) is not None}
+    return replace(recorded, secret=recorded.secret | more) if more else recorded
 
 
 def _has_drifted(change: Change) -> bool:

@@ -65,7 +65,7 @@ class _Planner:
         await self._decide_the_undecided()
         extent.look_beyond_the_records()
         nodes, leaving, drawn_in = extent.choose()
-        extent.check_replace_requests()
+        extent.check_replace_requests(nodes)
         objects = extent.undeclared_objects(nodes, leaving)
         self._total = self._done + len(nodes - self._inputs.keys()) + len(objects)
         await self._walk_nodes(nodes)
@@ -73,9 +73,8 @@ class _Planner:
         await self._walk(dict.fromkeys(objects, ()), self._plan_undeclared)
         unmanaged, listed = await self._find_unmanaged()
 
-        walked = {
-            address: node for address, node in extent.declaration.nodes.items() if address in self._inputs
-        }
+        # What was planned only to decide a condition is no part of a plan that `only` narrows.
+        walked = {address: node for address, node in extent.declaration.nodes.items() if address in nodes}
         settled = [node.kind for at, node in walked.items() if at not in self._run.waiting]
         plan = Plan(
             options=options,
@@ -84,11 +83,11 @@ class _Planner:
             staging=extent.staging,
             records=extent.records,
             results=self._run.results,
-            waiting=frozenset(self._run.waiting),
+            waiting=frozenset(self._run.waiting & nodes),
             changes=self._ordered_changes(walked) + unmanaged,
             listed=listed,
             outputs=self._output_changes(walked, leaving),
-            undecided=extent.declaration.undecided if options.purpose == "converge" else (),
+            undecided=extent.undecided,
             stale_data=tuple(at for at in sorted(leaving) if extent.is_data_record(at)),
             drawn_in=drawn_in,
             called=settled.count(NodeKind.CALL),
@@ -148,7 +147,7 @@ class _Planner:
             record = self._extent.records.get(address)
             if node.kind is NodeKind.RESOURCE:
                 managed = record if record and record.facts.mode == "managed" else None
-                change = await self._steps.resource(node, managed, moved=address in self._extent.moved)
+                change = await self._steps.resource(node, managed, moved=self._extent.is_moved(address))
             else:
                 takes_over = record is not None and record.facts.mode == "managed"
                 change = await self._steps.data(
