@@ -69,6 +69,11 @@ class Blobs:
         texts = {path: self.get(file).decode(errors="surrogatepass") for path, file in files.items()}
         return Snapshot(texts, index["tags"], index["env"], index["system"])
 
+    def mentions_policies(self, snapshot: str | None) -> bool:
+        """Much cheaper than loading its spec, and never false of one that has any."""
+        texts = self.snapshot(snapshot).files.values() if snapshot else ()
+        return any("#Policy" in text for text in texts)
+
     def _newest(self, digest: str) -> Event | None:
         entries = self._store.log.stream(blob_stream(digest), limit=1, newest_first=True)
         return entries[0].event if entries else None

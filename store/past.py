@@ -90,7 +90,7 @@ class Past:
         )
 
     def last_applied_snapshot(self) -> str | None:
-        """That of the newest apply which got as far as taking its locks."""
+        """That of the newest apply which kept one."""
         return self._scalar(
             "SELECT snapshot FROM transactions WHERE kind = 'apply' AND snapshot IS NOT NULL"
             " ORDER BY seq DESC LIMIT 1"

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from ...domain.address import Address
-from ...domain.errors import Locked, ProviderLost, Refused, StalePlan
+from ...domain.errors import KeyUnavailable, Locked, ProviderLost, Refused, StalePlan
 from ...domain.events import ChangesPlanned, Event, Outcome, Thawed
 from ...domain.history import revision_name
 from ...domain.locks import Claim
@@ -14,6 +14,7 @@ from ...domain.recording import Provenance, Recording
 from ...domain.secrets import masked
 from ...engine.applier import Applied, apply_plan
 from ...engine.loop import run_to_end
+from ...store.blobs import Blobs
 from ...store.transaction import Transaction
 from ..planning.comparison import Comparison
 from ..planning.plan_result import PlanNotKnown, PlanResult
@@ -42,7 +43,12 @@ def carry_out(
             recording = Recording(txn.id, plan, comparison.current, departed, provenance, held)
             order, claim = order_of(plan), recording.claim()
             if claim is None:
-                txn.record(observed, "succeeded")
+                if kind == "apply" and snapshot and _may_change_policies(comparison, snapshot):
+                    observed = [*observed, _planned(comparison, txn, snapshot, held)]
+                    with store.turn():
+                        txn.record_in_turn([*txn.blobs.events(), *observed], "succeeded")
+                else:
+                    txn.record(observed, "succeeded")
                 return _result(comparison, txn, result, "succeeded", Applied())
             opening = [
                 *observed,
@@ -76,6 +82,19 @@ def carry_out(
     if outcome != "succeeded":
         raise ApplyFailed(done)
     return done
+
+
+def _may_change_policies(comparison: Comparison, snapshot: str) -> bool:
+    """Rollbacks take theirs from the last snapshot, so then even an apply with nothing to do keeps one."""
+    store = comparison.store
+    assert store is not None
+    last = store.past.last_applied_snapshot()
+    if last == snapshot:
+        return False
+    try:
+        return bool(comparison.target.declaration.policies) or Blobs(store).mentions_policies(last)
+    except KeyUnavailable:
+        return True
 
 
 def _reservations_used(comparison: Comparison, txn: Transaction, claim: Claim) -> list[Event]:

@@ -109,7 +109,7 @@ class EarlierTargets:
         """Those of the last spec that was applied. An older spec's say nothing of what is allowed today."""
         snapshot = self._store.past.last_applied_snapshot()
         try:
-            has_any = snapshot and any("#Policy" in text for text in self._snapshot(snapshot).files.values())
+            has_any = Blobs(self._store).mentions_policies(snapshot)
         except KeyUnavailable as error:
             note(f"Warning: no policy is checked, as the last applied spec cannot be read: {error.what}.")
             return ()

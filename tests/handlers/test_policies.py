@@ -38,6 +38,20 @@ def test_todays_policies_judge_a_rollback_to_before_they_existed(project):
     assert "refuses b" in project.deed("rollback", "r1", "--auto-approve", code=5).err
 
 
+def test_an_apply_that_only_adds_or_drops_a_policy_sets_what_judges_a_rollback(project):
+    project.apply(f"a: {pet()}")
+    project.apply(f"a: {pet()}\nb: {pet()}")
+
+    for _ in range(2):
+        assert project.apply(f"{KEEP_PETS}\na: {pet()}\nb: {pet()}").revision is None
+    assert "refuses b" in project.deed("rollback", "r1", "--auto-approve", code=5).err
+    assert project.sql("SELECT count(*) FROM EVENTS WHERE topic = 'changes.planned'") == [(3,)]
+
+    project.apply(f"a: {pet()}\nb: {pet()}")
+    project.deed("rollback", "r1", "--auto-approve", code=0)
+    assert project.estate.replay().verdict == "same"
+
+
 def test_a_policy_file_judges_alone_and_sees_secrets_without_showing_them(project, tmp_path):
     (tmp_path / "small.cue").write_text("summary: add: <=1\n")
     (tmp_path / "plain.cue").write_text("changes: [...{after: sensitive_content: null}]\n")
