@@ -83,6 +83,7 @@ def diff(
     if old is None:
         result = call.estate.diff(destroy=destroy, **flags.planning(call))
         lines: Lines = [result.pieces()]
+        status = result.exit_code
     elif destroy or flags != PlanFlags():
         raise InvalidCommand(
             "two revisions are compared whole, as they were recorded",
@@ -90,12 +91,12 @@ def diff(
         )
     else:
         result = call.estate.diff_revisions(old, new, reveal_sensitive=call.reveal)
-        lines = revision_diff_lines(result)
+        lines, status = revision_diff_lines(result), 2 if result.changed() else 0
     if terminal.json:
         terminal.result(result, list)
     else:
         terminal.print(lines, Markdown if markdown else themed if terminal.colour else None)
-    return 2 if result.changed() else 0
+    return status
 
 
 @commands.add("apply", example='deed apply --reason "Raise the quota" --meta pr=412')

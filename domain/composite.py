@@ -23,7 +23,7 @@ def as_of_then(declaration: Declaration) -> Declaration:
     decide = declaration.decide
     return Declaration(
         {address: _as_of_then(node) for address, node in declaration.nodes.items()},
-        undecided=declaration.undecided,
+        undecided=tuple(replace(each, takes_from=()) for each in declaration.undecided),
         decide=decide and (lambda results: as_of_then(decide(results))),
     )
 

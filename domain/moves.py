@@ -29,10 +29,14 @@ def resolve_moves(
             if is_within(move.new, move.old) and is_within(old, move.new):
                 continue  # a move into its own old address, which has been made already
             if new not in nodes and declaration.may_yet_declare(new):
+                _check_that_it_can_wait(move, old, new, nodes)
                 later[old] = new
                 continue
             _check(move, old, new, nodes, records, taken=new in resolved.values())
             resolved[old] = new
+    for struct in (each for each in declaration.undecided if each.takes_from):
+        left = (address for address in records if address not in resolved and address not in nodes)
+        later = dict.fromkeys(filter(struct.may_take, left), struct.address) | later
     return resolved, later
 
 
@@ -61,6 +65,15 @@ def relabelled(records: dict[Address, Record], sources: Mapping[str, str]) -> di
             for address, record in records.items()
         }
     )
+
+
+def _check_that_it_can_wait(move: Move, old: Address, new: Address, nodes: Mapping[Address, Node]) -> None:
+    if old in nodes:
+        raise InvalidSpec(
+            f"{old} cannot move to {new} until that is decided, and something else is declared at {old}",
+            where=[move.position],
+            hint=f"Apply the move first, and declare the new {old} after it.",
+        )
 
 
 def _check(

@@ -88,6 +88,10 @@ class Undecided:
     address: Address  # "" for the root
     dependencies: tuple[Address, ...]
     position: SourcePosition | None = None
+    takes_from: tuple[Address, ...] = ()  # what a `$from` within it may name; "" may be any address
+
+    def may_take(self, address: Address) -> bool:
+        return any(not old or is_within(address, old) for old in self.takes_from)
 
     def holds(self, address: Address) -> bool:
         return not self.address or is_within(address, self.address)

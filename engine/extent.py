@@ -35,7 +35,8 @@ class Extent:
         staging = self._given_staging
         self.undecided = declaration.undecided if self._options.purpose == "converge" else ()
         self._later_moves: dict[Address, Address] = {}  # into structs that are still undecided
-        if declaration.moves and self._options.purpose == "converge":
+        has_moves = declaration.moves or any(each.takes_from for each in self.undecided)
+        if has_moves and self._options.purpose == "converge":
             moves, self._later_moves = resolve_moves(declaration, self._current.records)
             staging = replace(staging, moves=moves)
         self._stage(staging)

@@ -16,6 +16,7 @@ from .discovery import Discovery, Found, address_of, position_of
 from .instances import instances_of, native_of, provider_of, renamed_providers
 from .meta import Meta, invalid, refuse_remote_state, settings_of
 from .policies import declared_policy
+from .possibilities import old_addresses_within
 from .program import HEADING
 from .result_checks import check_result, constrained_results
 from .sites import Host, Read
@@ -34,7 +35,7 @@ class Declaring:
         self.instances = instances_of(self.discovery)
         self.settings, self.default_lifecycle, self.notes = settings_of(ev, host.root)
         self.gaps = dict.fromkeys(self.discovery.undecided)
-        self.addresses = {found.site.address for found in self.discovery.nodes}
+        self.structs = {found.site.address: found.struct for found in self.discovery.nodes}
         self.waits_for: dict[Awaited, list[Awaited]] = {}
         self.deferred: set[Awaited] = set(self.gaps)
         self.moves: list[Move] = []
@@ -46,7 +47,7 @@ class Declaring:
             if not isinstance(subject, Read):
                 found += [subject] if subject in self.gaps else []
             elif reader is None or subject.address != reader.site.address:
-                found += [subject.address] if subject.address in self.addresses else []
+                found += [subject.address] if subject.address in self.structs else []
             elif subject.attribute and reader.site.as_written(reader.struct, subject.attribute) is None:
                 raise InvalidSpec(
                     f"dependency cycle: {subject.address} -> {subject.address}",
@@ -76,13 +77,13 @@ class Declaring:
             meta = Meta(self.ev, struct)
             lifecycle, import_id = meta.lifecycle(site, lifecycle), meta.import_id()
             named = [*meta.references("$depends_on"), *lifecycle.replace_triggered_by]
-            awaited += [other for other, _ in named if other != address and other in self.addresses]
+            awaited += [other for other, _ in named if other != address and other in self.structs]
             if kind is not NodeKind.PROVIDER and (move := meta.move()) is not None:
                 self.moves.append(move)
             traces += meta.traces
             if meta.waits:
                 self.deferred.add(address)
-        if site.copied_from is not None and site.copied_from.address in self.addresses:
+        if site.copied_from is not None and site.copied_from.address in self.structs:
             awaited.append(site.copied_from.address)
         self.waits_for[address] = awaited = list(dict.fromkeys([*awaited, *self.awaited(traces, found)]))
         dependencies = tuple([each for each in awaited if isinstance(each, str)])
@@ -107,19 +108,14 @@ class Declaring:
         self.module_moves()
         self.defer_readers()
         nodes = {address: node for address, node in self.nodes.items() if address not in self.deferred}
-        undecided = [
-            Undecided(self.name(each), self.nearest_declared(each), self.position(each))
-            for each in self.waits_for
-            if each in self.deferred
-        ]
+        undecided = [self.undecided(each) for each in self.waits_for if each in self.deferred]
         if self.settings.waits:
             self.waits_for[self.host.root] = self.awaited(self.settings.traces)
             undecided.append(Undecided("", self.nearest_declared(self.host.root)))
         policies = tuple([declared_policy(self.host, struct) for struct in self.discovery.policies])
-        moves = [move for move in self.moves if move.new not in self.deferred]
         return Declaration(
             nodes,
-            tuple(moves),
+            tuple(self.moves),
             tuple(undecided),
             decide if undecided else None,
             tuple(self.notes),
@@ -189,6 +185,10 @@ class Declaring:
                     met.add(each)
                     pending.append(each)
         return tuple(found)
+
+    def undecided(self, each: Awaited) -> Undecided:
+        takes_from = old_addresses_within(self.ev, self.structs[each] if isinstance(each, str) else each)
+        return Undecided(self.name(each), self.nearest_declared(each), self.position(each), takes_from)
 
     def name(self, each: Awaited) -> Address:
         return each if isinstance(each, str) else address_of(each)

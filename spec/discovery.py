@@ -14,6 +14,7 @@ from .cue.source import user_positions
 from .cue.syntax import MAYBE, REGULAR, REQUIRED, Special
 from .cue.traces import Trace
 from .cue.vertex import FOREVER, Vertex
+from .possibilities import possible_within, possible_within_undecided
 from .program import HEADING
 from .recognition import has_kind, is_made_as_node, written_kind
 from .sites import Host, Site
@@ -102,6 +103,7 @@ class Discovery:
         """This declaration's nodes stay where they are, whatever results come later."""
         outer.stamp = struct.stamp = FOREVER
         if struct.undecided is not None or struct.failure is not None:
+            self.refuse_possible_policy(struct)
             self.undecided.append(struct)
 
     def unsettled(self, outer: Vertex, struct: Vertex) -> bool:
@@ -120,22 +122,16 @@ class Discovery:
         return False
 
     def may_hold_nodes(self, vertices: Iterable[Vertex]) -> bool:
-        queue, visited = list(vertices), set()
-        while queue:
-            vertex = self.ev.expanded(queue.pop())
-            if vertex in visited:
-                continue
-            visited.add(vertex)
-            if has_kind(vertex):
-                return True
-            queue += [*vertex.possible, *vertex.alternatives()]
-            if vertex.failure is None or not vertex.failure.is_fatal:
-                queue += [
-                    a
-                    for label, a in vertex.arcs.items()
-                    if type(label) is not Special and a.presence <= MAYBE
-                ]
-        return False
+        return any(map(has_kind, possible_within(self.ev, vertices)))
+
+    def refuse_possible_policy(self, struct: Vertex) -> None:
+        for each in possible_within_undecided(self.ev, struct):
+            if is_made_as_node(each) and written_kind(self.ev, each) == "policy":
+                raise InvalidSpec(
+                    f"whether {path_text(struct) or 'the spec'} has this policy hangs on a node's result",
+                    where=[position_of(each)],
+                    hint="A policy judges the plan that gives that result. Choose it by a tag instead.",
+                )
 
     def refuse_secret_key(self, arc: Vertex) -> None:
         if arc.has_marked_label():

@@ -69,6 +69,7 @@ class DiffSummary:
 class Diff:
     summary: DiffSummary
     resources: tuple[ResourceDiff, ...]  # sorted by address; the unchanged are only counted
+    changes_records: bool = False  # whether an apply would do nothing but move, import or record outputs
 
     @classmethod
     def of(cls, resources: Iterable[ResourceDiff], *, unchanged: int) -> "Diff":
@@ -79,6 +80,10 @@ class Diff:
     def changed(self) -> int:
         """How many resources an apply would create, update, replace or delete."""
         return self.summary.create + self.summary.update + self.summary.replace + self.summary.delete
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if self.changed() or self.changes_records else 0
 
     @property
     def raw(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """`deed diff`: a plan as the changes alone. It writes no byte to the project or the log."""
 
+from dataclasses import replace
 from typing import get_args
 
 from ...domain.diff import Dependency, Diff, DiffAction, ResourceDiff
@@ -26,7 +27,11 @@ def diff(session: Session, command: Converging) -> Diff:
         session.note(f"{waiting} can be compared only after these changes are applied.")
     rows = [row for row in result.rows if row.action in _ACTIONS]
     actions: dict[str, DiffAction] = {row.address: _ACTIONS[row.action] for row in rows if not row.deposed}
-    return Diff.of((_resource(row, actions) for row in rows), unchanged=result.stats.unchanged)
+    found = Diff.of((_resource(row, actions) for row in rows), unchanged=result.stats.unchanged)
+    if found.changed() or result.status == "clean":
+        return found
+    session.note("No resource would change, but an apply has something to record. `deed plan` shows it.")
+    return replace(found, changes_records=True)
 
 
 def _resource(row: PlanRow, actions: dict[str, DiffAction]) -> ResourceDiff:

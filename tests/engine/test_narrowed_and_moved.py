@@ -118,3 +118,66 @@ def test_the_way_past_prevent_destroy_can_be_pasted_into_a_shell(project, write)
     write("")
     (row,) = project.estate.plan().rows
     project.deed("plan", *shlex.split(row.hint.partition(",")[0])[1:], code=2)
+
+
+MOVED = thing("old", '$from: "old"')
+UNDECIDED = f"g: {{{once('c', 'y: ' + thing('y'))}}}"
+
+
+@pytest.mark.parametrize(
+    ("lines", "place", "deleted_at_once"),
+    [
+        ([UNDECIDED, "r: " + thing("old", '$from: "old", $depends_on: [g.y]')], "r", ["other"]),
+        ([f"g: {{{once('c', 'y: ' + MOVED)}}}"], "g.y", ["other"]),
+        ([f"g: {{for key in [c.name + c.id] {{if key != c.id {{m: y: {MOVED}}}}}}}"], "g.m.y", ["other"]),
+        ([f"g: [{once('c', MOVED)}]"], "g[0]", ["other"]),
+        (["r: " + thing("old", once("c", '$from: "old"'))], "r", ["other"]),
+        (
+            ["r: " + thing("old", 'if c.revision > 5 {$from: "x"}, ' + once("c", '$from: "old"'))],
+            "r",
+            ["other"],
+        ),
+        (["r: " + thing("old", '$from: ["", "old"][c.revision]')], "r", []),
+    ],
+)
+def test_a_record_waits_for_a_from_that_is_not_decided(project, cloud, write, lines, place, deleted_at_once):
+    write(f"old: {thing('old')}", f"other: {thing('other')}")
+    project.apply()
+    before = project.attributes("old")["id"]
+    write(f"c: {thing('c')}", *lines)
+
+    assert [at for at, action in project.actions().items() if action == "delete"] == deleted_at_once
+    project.apply()
+
+    assert project.attributes(place)["id"] == before
+    assert [call["name"] for call in cloud.calls("delete")] == ["other"]
+
+
+def test_a_record_goes_once_the_from_that_it_waited_for_is_not_there(project, write):
+    write(f"old: {thing('old')}")
+    project.apply()
+    write(f"c: {thing('c')}", f"g: {{if c.revision > 5 {{y: {MOVED}}}}}")
+    project.apply()
+    assert project.addresses() == ["c"]
+
+
+def test_a_record_that_waits_to_move_is_not_given_to_its_successor(project, write):
+    write(f"old: {thing('old')}")
+    project.apply()
+    waiting = thing("old", '$from: "old", $depends_on: [g.y]')
+    write(f"c: {thing('c')}", UNDECIDED, f"r: {waiting}", f"old: {thing('new')}")
+    assert "something else is declared at old" in project.deed("plan", code=1).err
+
+
+def test_a_policy_that_hangs_on_a_result_is_refused_before_any_change(project, cloud, write):
+    write(f"c: {thing('c')}", f"g: {{{once('c', 'p: pravo.#Policy & {rule: summary: add: 0}')}}}")
+    assert "has this policy hangs on" in project.deed(*APPLY, code=6).err
+    assert cloud.objects() == []
+
+
+def test_a_diff_exits_as_the_plan_does_when_only_the_records_would_change(project, write):
+    write(f"old: {thing('old')}")
+    project.apply()
+    project.deed("diff", code=0)
+    write(f"new: {MOVED}")
+    assert "something to record" in project.deed("diff", code=2).err
