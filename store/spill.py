@@ -22,7 +22,8 @@ class Spills:
     def __init__(self, estate: str, directories: Sequence[Path]) -> None:
         """The first directory that takes the file is used, since the log's own disk may be the full one."""
         self._estate = estate
-        self._directories = [*directories, Path(tempfile.gettempdir(), f"deed-{os.getuid()}")]
+        self._last_resort = Path(tempfile.gettempdir(), f"deed-{os.getuid()}")  # which anyone could have made
+        self._directories = [*directories, self._last_resort]
 
     def keep(self, txn: str, events: Sequence[Event], key: Key) -> Path | None:
         """Where the results among the events now are; None if there are none, or no disk took them."""
@@ -50,7 +51,7 @@ class Spills:
         """Each file, with its transaction."""
         for directory in self._directories:
             with suppress(OSError):
-                if directory.stat().st_uid == os.getuid():
+                if directory != self._last_resort or directory.stat().st_uid == os.getuid():
                     found = sorted(directory.glob(f"{self._estate}-*.spill"))
                     yield from ((path.stem.rpartition("-")[2], path) for path in found)
 

@@ -1,6 +1,7 @@
 """Taking in results that their own transaction could not write, as a transaction of their own."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ...domain.errors import Locked, StalePlan
@@ -33,7 +34,8 @@ def take_in_spills(session: "Session", store: Store) -> None:
         except FileNotFoundError:
             pass  # another process has just taken it in
         else:
-            path.unlink(missing_ok=True)
+            with suppress(OSError):  # one that stays is passed over the next time
+                path.unlink()
 
 
 def hand_in(session: "Session", store: Store, original: str, results: Sequence[ResourceEvent]) -> None:

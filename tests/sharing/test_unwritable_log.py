@@ -1,5 +1,7 @@
 """A log that fails in mid-apply: nothing new starts, and no result in hand is lost."""
 
+import os
+
 import pytest
 from deed import StoreError
 from deed.domain.events import Created
@@ -66,6 +68,16 @@ def test_after_a_long_one_the_next_command_takes_the_results_in_once(project, ou
     assert (created(project), spills(project), project.estate.in_doubt()) == (1, [], [])
     assert project.attributes("a")["id"] not in kept
     project.estate.verify()
+
+
+def test_a_spill_is_taken_in_though_it_was_unpacked_by_another_user(project, outage, monkeypatch):
+    monkeypatch.setenv("DEED_STORE_PATIENCE", "0s")
+    outage(99)
+    project.write(CHAIN).deed("apply", "--auto-approve", code=1)
+    outage.end()
+    monkeypatch.setattr(os, "getuid", lambda: (project.root / ".deed/spill").stat().st_uid + 1)
+
+    assert project.actions() == {"b": "create"}
 
 
 def test_a_damaged_spill_file_is_refused_and_not_dropped(project, outage, monkeypatch):
