@@ -103,6 +103,11 @@ class Program:
     def root(self) -> Vertex:
         return self.main.root
 
+    @property
+    def package_name(self) -> str | None:
+        """None where the root's files have no package clause."""
+        return next((file.package for file in self.main.files), None)
+
     def expression(self, text: str) -> Vertex:
         """An expression in the root package's scope. The standard library needs no import there."""
         expr = parse_expression(Source("expression", text, generated=True))
@@ -119,6 +124,12 @@ class Program:
 
     def _root_sources(self) -> list[Source]:
         headers = list(self._headers(""))
+        if not headers and (paths := self.directories.get("")):
+            raise CueError(
+                "every .cue file in the directory is left out by its @if or @ignore",
+                where=[Pos(Source(path, self.files[path]), 0).resolved() for path in paths],
+                hint="Set the tag that it asks for, as in -t prod.",
+            )
         named = {header.package: header for header in headers if header.package not in (None, "_")}
         if len(named) > 1:
             raise CueError(

@@ -164,6 +164,15 @@ def test_pravos_lock_file_is_read_where_ours_is_absent(project):
     assert "0.0.1" in project.write(f"pet: {pet()}").deed("plan", code=1).err
 
 
+@pytest.mark.parametrize("attribute", ["@if(prod)", "@ignore()"])
+def test_a_spec_that_is_all_left_out_is_not_taken_for_a_wish_to_destroy(project, attribute):
+    project.apply(f"pet: {pet()}")
+    (project.root / "main.cue").write_text(f"{attribute}\n{project.read('main.cue')}")
+
+    assert "left out by its @if or @ignore" in project.deed("apply", "--auto-approve", code=6).err
+    assert project.addresses() == ["pet"]
+
+
 def test_an_emptied_spec_is_not_taken_for_a_wish_to_destroy(project):
     project.apply(f"pet: {pet()}")
     (project.root / "main.cue").write_text("\n")
