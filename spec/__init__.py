@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .files import read_files
+    from .files import has_files, read_files
     from .generated import builtin_package, describe_type, generated_package
     from .loading import Spec, load
     from .policies import policy_from_file
@@ -18,6 +18,7 @@ __all__ = [
     "builtin_package",
     "describe_type",
     "generated_package",
+    "has_files",
     "load",
     "package_directory",
     "policy_from_file",
@@ -32,6 +33,7 @@ _MODULES = {
     "builtin_package": "generated",
     "describe_type": "generated",
     "generated_package": "generated",
+    "has_files": "files",
     "load": "loading",
     "package_directory": "provider_imports",
     "policy_from_file": "policies",

@@ -59,7 +59,7 @@ def cross_check(snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema], 
     for source in sources:
         generated = generated_package(schema_of(source))
         files |= {f"{package_directory(source)}/{name}": text for name, text in generated.items()}
-    name = program.main.files[0].package
+    name = program.package_name
     files["deed_cross_check.cue"] = f"package {name}\n" * bool(name) + _probes(leaves)
     with tempfile.TemporaryDirectory(prefix="deed-cross-check-") as directory:
         _write(Path(directory), files)

@@ -24,6 +24,11 @@ _LOCK_FILES = ("deed.lock.cue", "pravo.lock.cue")
 _NOT_PLAIN = {stat.S_IFIFO: "a pipe", stat.S_IFDIR: "a directory", stat.S_IFSOCK: "a socket"}
 
 
+def has_files(root: Path) -> bool:
+    """Whether there is a spec to read."""
+    return bool(_Disk(root).cue_files("", NOWHERE))
+
+
 def read_files(root: Path) -> dict[str, str]:
     """The root package, all that it imports and all that those embed, by path from the root."""
     disk = _Disk(root)

@@ -23,13 +23,18 @@ class Spec:
     def __init__(self, snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema]) -> None:
         self._snapshot = snapshot
         self._schema_of = cache(schema_of)
-        self.declaration = self._declare({})
+        program = self._program()
+        self.package_name = program.package_name
+        self.declaration = self._declared_by(program, {})
 
     def _program(self) -> Program:
         return program_of(self._snapshot, lambda source: ProviderPackage(NOWHERE, source, self._schema_of))
 
     def _declare(self, results: Results) -> Declaration:
-        host = Host(self._program(), results)
+        return self._declared_by(self._program(), results)
+
+    def _declared_by(self, program: Program, results: Results) -> Declaration:
+        host = Host(program, results)
         host.ev.tracing = True
         with host.ev.running():
             try:

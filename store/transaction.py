@@ -74,6 +74,11 @@ class Transaction:
             with suppress(OSError):
                 self._store.log.backend.forget_holder(self.id)
 
+    @property
+    def is_unconfirmed(self) -> bool:
+        """Whether its last commit failed in a way that does not tell if it landed."""
+        return self._unconfirmed is not None
+
     def record(self, events: Sequence[Event], outcome: Outcome, error: DeedError | None = None) -> None:
         """The whole of a transaction that changes nothing, in one commit and with no lock."""
         with self._store.turn():

@@ -55,7 +55,9 @@ class _Branch(dict[str | int, Any]):
     """The declarations below one place."""
 
 
-def cue_file(package: str, imports: Mapping[str, str], declarations: Mapping[Address, Declared]) -> str:
+def cue_file(
+    package: str | None, imports: Mapping[str, str], declarations: Mapping[Address, Declared]
+) -> str:
     """`imports` maps each name to its import line."""
     root = _Branch()
     for address, declared in declarations.items():
@@ -67,7 +69,7 @@ def cue_file(package: str, imports: Mapping[str, str], declarations: Mapping[Add
     read = {name for declared in declarations.values() for name in _names_read(declared)}
     writer = _Writer(read | imports.keys())
     lines = sorted(imports.values(), key=lambda line: line.partition('"')[2])
-    heading = [f"package {package}"]
+    heading = [f"package {package}"] if package else []
     if lines:
         block = "\n".join(["import (", *(f"\t{line}" for line in lines), ")"])
         heading.append(block if lines[1:] else f"import {lines[0]}")

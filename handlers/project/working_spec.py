@@ -17,10 +17,7 @@ from .toolbox import Toolbox
 
 
 def has_spec(session: Session) -> bool:
-    return any(
-        not path.name.startswith((".", "_")) and not path.name.endswith(".lock.cue")
-        for path in session.root.glob("*.cue")
-    )
+    return spec.has_files(session.root)
 
 
 def working_snapshot(session: Session, inputs: SpecInputs) -> Snapshot:

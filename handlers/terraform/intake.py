@@ -55,9 +55,10 @@ class Intake:
         self.file = command.generate and _file_to_generate(session.root, command.generate)
         self.text: str | None = None  # of that file
         self.snapshot, self.declaration = Snapshot({}, command.tags), NOTHING_DECLARED
+        self._package: str | None = "main"
         if has_spec(session):
             self.snapshot, loaded = load_working_spec(session, command, self.toolbox)
-            self.declaration = loaded.declaration
+            self.declaration, self._package = loaded.declaration, loaded.package_name
         self.written = self.declaration  # by the user
         self.new_providers: dict[Address, ProviderInstance] = {}
         self.context = Context(
@@ -134,7 +135,7 @@ class Intake:
             imports["pravo"] = '"pravo.dev/pravo"'
         if any(uses_json(each) for each in declarations.values()):
             imports["json"] = '"encoding/json"'
-        self.text = cue_file(self._package(), imports, {**providers, **declarations})
+        self.text = cue_file(self._package, imports, {**providers, **declarations})
         snapshot = replace(self.snapshot, files={**self.snapshot.files, self.file.name: self.text})
         self.declaration = spec.load(snapshot, self.toolbox.providers.schema).declaration
 
@@ -178,18 +179,17 @@ class Intake:
             write_durably(self.file, self.text.encode(), mode=0o644, replace=False)
         try:
             write_records(txn, current, events, {"imported": len(fitted.records)})
-        except DeedError:
-            if self.file and self.text:
+        except DeedError as error:
+            if self.file and self.text and txn.is_unconfirmed:
+                # Records without their declarations would be deleted by the next apply.
+                error.hint = (
+                    f"The import may have been recorded all the same, so {self.file.name} is kept."
+                    " If `deed state list` does not show it, delete that file and import again."
+                )
+            elif self.file and self.text:
                 self.file.unlink()
             raise
         return txn.id, revision_name(txn.revision)
-
-    def _package(self) -> str:
-        own = (
-            text for name, text in self.snapshot.files.items() if "/" not in name and name.endswith(".cue")
-        )
-        clauses = (re.search(r"^package\s+([\w$]+)", text, re.MULTILINE) for text in own)
-        return next((clause[1] for clause in clauses if clause), "main")
 
 
 async def for_each(

@@ -8,6 +8,8 @@ import pytest
 from deed import Estate
 from deed.cli.main import run
 from deed.domain.errors import DeedError
+from deed.store.backend import LogUnavailable
+from deed.store.log import Log
 from support.twins import Tofu
 
 SECRET = "correct-horse-battery"
@@ -272,6 +274,46 @@ def test_one_object_is_imported_and_declared(tmp_path, address, type):
     assert result.remaining == () and "max: 9000" in (tmp_path / "port.cue").read_text()
     assert estate.record(address).attributes["result"] == 8080
     assert estate.plan().exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.cue": "size: 1\n"},
+        {"main.cue": "// A comment.\n  package mine\nsize: 1\n"},
+        {"a.cue": "@ignore()\npackage old\n", "main.cue": "package mine\nsize: 1\n"},
+        {"main_test.cue": "package checks\n"},
+    ],
+    ids=["no package", "indented", "another left out", "no spec"],
+)
+def test_the_generated_file_joins_the_package_that_is_loaded(tmp_path, files):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    estate = Estate(tmp_path)
+
+    estate.import_object("port", "8080,1,9000", type="random_integer", generate="port.cue")
+
+    assert estate.plan().exit_code == 0
+
+
+@pytest.mark.parametrize("landing", [False, True])
+def test_the_generated_file_stays_while_its_records_may_exist(tmp_path, monkeypatch, landing):
+    insert = Log.insert
+
+    def losing_the_answer(log, rows):
+        is_import = any(row.topic == "resource.imported" for row in rows)
+        if landing or not is_import:
+            insert(log, rows)
+        if is_import:
+            raise LogUnavailable("the connection was lost")
+
+    monkeypatch.setattr(Log, "insert", losing_the_answer)
+    estate = Estate(tmp_path)
+
+    with pytest.raises(LogUnavailable, match=r"port\.cue is kept"):
+        estate.import_object("port", "8080,1,9000", type="random_integer", generate="port.cue")
+
+    assert [row.action for row in estate.plan().rows] == ([] if landing else ["create"])
 
 
 def test_an_object_that_cannot_be_imported_leaves_nothing(tmp_path):
