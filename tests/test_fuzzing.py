@@ -138,6 +138,11 @@ REFUSED = {
     "hashes": ("a: " + "#" * (LONG // 4), "expected ','"),
     "quotes in an attribute": ('a: 1 @a("' + '\\"' * LONG + "\n", "attribute not terminated"),
     "slashes in an excerpt": ('x "' + "/" * LONG + " secret", "string literal not terminated"),
+    "groups in a pattern": ('a: *("x" =~ "' + "(" * 20_000 + ")" * 20_000 + '") | 1', "250 groups"),
+    "groups in a pattern to replace": (
+        'import "regexp"\na: regexp.ReplaceAllLiteral("x' + "(" * 20_000 + ")" * 20_000 + '*", "x", "")',
+        "250 groups",
+    ),
     "a zero byte in an import": ('import "a.b/\\u0000"', "cannot find package"),
 }
 

@@ -70,6 +70,7 @@ IN_THE_CODE = {
     "Characters of a string": cue.TEXT_LENGTH,
     "Characters of all the strings that one evaluation makes or exports": cue.ALL_TEXT,
     "Nesting of a `text/template`": template_syntax.DEPTH,
+    "Capturing groups of a regular expression": cue.REGEXP_GROUPS,
     "The log's format": LOG_FORMAT,
     "A saved plan's format": plan_file.PLAN_FILE_FORMAT,
     "A capture's format": capture_file.FORMAT,

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any
 
-from .errors import Failure, Text, fatal, incomplete, unknown, worst
+from .errors import BeyondDeed, Failure, Text, error_at, fatal, incomplete, unknown, worst
 from .export import equal_data, to_data
 from .kinds import ANY, ATOM_KINDS, COMPOSITE, LIST, STRUCT, kind_name, kinds_of
 from .operators import check_length
@@ -238,6 +238,9 @@ def _apply(ev: "Evaluator", builtin: Builtin, arguments: list[Vertex], pos: Pos)
             return builtin.function(*values)
         except Failure as failure:
             found = failure
+        except BeyondDeed as error:
+            hint = "Write it another way, or work the value out outside the spec."
+            raise error_at(pos, f"error in call to {builtin.name}: {error}", hint) from None
         except (decimal.DecimalException, ArithmeticError):
             raise ValueError("the result is out of range") from None
     if found.is_fatal:

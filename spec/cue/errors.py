@@ -16,6 +16,13 @@ class CueError(InvalidSpec):
     """CUE text that cannot be read or evaluated."""
 
 
+class BeyondDeed(Exception):
+    """A builtin met a limit or a case that deed leaves out. It must not quote a value.
+
+    `cue` may have a result there, so this is no bottom that a default or `!= _|_` could pass over.
+    """
+
+
 def error_at(pos: Pos, what: str, hint: str | None = None) -> CueError:
     places = user_positions([pos])
     return CueError(

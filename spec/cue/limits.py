@@ -28,6 +28,7 @@ CLAIMED_STEPS = 10_000_000
 TEXT_LENGTH = 64 * 1024 * 1024
 ALL_TEXT = 1024 * 1024 * 1024  # characters made or written out in one evaluation
 DIGITS = NUMBER_DIGITS
+REGEXP_GROUPS = 250  # a match takes time and memory by the square of their number
 PATH_LENGTH = 4_096  # of an import or an embed: no system opens a longer one
 PYTHON_FRAMES = 200_000  # enough for the depths above; calls between Python functions use no C stack
 

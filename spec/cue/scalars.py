@@ -7,7 +7,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from .errors import Text, fatal
+from . import limits
+from .errors import BeyondDeed, Text, error_at, fatal
 from .kinds import ANY, ATOM_KINDS, INT, NULL, NUMBER, STRING, TEXT, kind_name
 from .source import NOWHERE, Pos
 from .syntax import Expr
@@ -73,10 +74,13 @@ def regular_expression(pattern: str | bytes) -> Any:
     options = re2.Options()
     options.log_errors = False
     try:
-        return re2.compile(pattern, options)
+        compiled = re2.compile(pattern, options)
     except re2.error as error:
         reason = error.args[0]
         raise ValueError(reason.decode(errors="replace") if isinstance(reason, bytes) else reason) from None
+    if compiled.groups > limits.REGEXP_GROUPS:
+        raise BeyondDeed(f"the regular expression passes the limit of {limits.REGEXP_GROUPS:,} groups")
+    return compiled
 
 
 def matches(pattern: str | bytes, text: str | bytes, pos: Pos) -> bool:
@@ -84,6 +88,8 @@ def matches(pattern: str | bytes, text: str | bytes, pos: Pos) -> bool:
         pattern, text = (part.encode() if isinstance(part, str) else part for part in (pattern, text))
     try:
         return regular_expression(pattern).search(text) is not None
+    except BeyondDeed as error:
+        raise error_at(pos, str(error), "Write a group that captures nothing as (?:…).") from None
     except ValueError as error:
         failure = fatal(pos, "invalid regular expression {}", pattern)
         failure.detail = str(error)

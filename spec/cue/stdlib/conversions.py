@@ -4,12 +4,13 @@ import math
 from decimal import Decimal
 
 from .. import limits
+from ..errors import BeyondDeed
 
 Number = int | Decimal
 
 
-def unsupported(what: str) -> ValueError:
-    return ValueError(f"deed does not support {what}, since its result could differ from cue's")
+def unsupported(what: str) -> BeyondDeed:
+    return BeyondDeed(f"deed does not support {what}, since its result could differ from cue's")
 
 
 def as_bytes(text: str | bytes) -> bytes:
@@ -25,12 +26,12 @@ def as_string(data: str | bytes) -> str:
 
 def check_length(length: int) -> None:
     if length > limits.TEXT_LENGTH:
-        raise ValueError(f"the string would pass the limit of {limits.TEXT_LENGTH:,} characters")
+        raise BeyondDeed(f"the string would pass the limit of {limits.TEXT_LENGTH:,} characters")
 
 
 def check_digits(digits: int) -> None:
     if digits > limits.DIGITS:
-        raise ValueError(f"the number would pass the limit of {limits.DIGITS:,} digits")
+        raise BeyondDeed(f"the number would pass the limit of {limits.DIGITS:,} digits")
 
 
 def int64(number: int) -> int:
@@ -44,7 +45,7 @@ def whole_if_exact(number: Number) -> Number:
     if isinstance(number, int):
         return number
     if not number.is_finite():
-        raise ValueError("the result is not a finite number")
+        raise unsupported("an infinite or NaN result")
     if number != number.to_integral_value():
         return number
     check_digits(number.adjusted())
@@ -60,5 +61,5 @@ def to_float(number: Number) -> float:
 
 def from_float(number: float) -> Decimal:
     if not math.isfinite(number):
-        raise ValueError("the result is not a finite number")
+        raise unsupported("an infinite or NaN result")
     return Decimal(repr(number)).normalize()

@@ -7,8 +7,9 @@ from typing import Any
 
 from .. import limits
 from ..calls import Concrete, Invalid, Lazy
+from ..errors import BeyondDeed
 from ..export import equal_data, json_text
-from .conversions import check_length
+from .conversions import check_length, unsupported
 
 __all__ = [
     "Compact", "HTMLEscape", "Indent", "Marshal", "MarshalStream", "Unmarshal", "UnmarshalStream", "Valid",
@@ -32,7 +33,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for key, value in pairs:
         if not equal_data(fields.setdefault(key, value), value):
-            raise ValueError("a key is repeated with another value")
+            raise unsupported("a key that is repeated with another value")
     return fields
 
 
@@ -56,7 +57,7 @@ def _text(data: str | bytes) -> str:
         for token in _TOKEN.findall(text):
             depth += (token in ("[", "{")) - (token in ("]", "}"))
             if depth > limits.SYNTAX_DEPTH:
-                raise ValueError(f"the JSON passes the limit of {limits.SYNTAX_DEPTH} nested brackets")
+                raise BeyondDeed(f"the JSON passes the limit of {limits.SYNTAX_DEPTH} nested brackets")
     return text
 
 

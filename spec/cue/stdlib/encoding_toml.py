@@ -10,7 +10,8 @@ from typing import Any
 
 from .. import limits
 from ..calls import Concrete
-from .conversions import as_string, int64, to_float, unsupported
+from ..errors import BeyondDeed
+from .conversions import as_string, to_float, unsupported
 from .strconv import float_text
 
 __all__ = ["Marshal", "Unmarshal"]
@@ -27,7 +28,7 @@ def Unmarshal(data: str | bytes) -> Concrete:
 def _checked(value: Any, written: Any, depth: int) -> Any:
     """`written` gives the same place in a parse that keeps the text, since a date stays as it was typed."""
     if depth > limits.SYNTAX_DEPTH:
-        raise ValueError(f"the TOML passes the limit of {limits.SYNTAX_DEPTH} levels")
+        raise BeyondDeed(f"the TOML passes the limit of {limits.SYNTAX_DEPTH} levels")
     if isinstance(value, dict | list):
         here = cache(written)
         keys = value if isinstance(value, dict) else range(len(value))
@@ -77,7 +78,9 @@ def _inline(value: Any) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int):
-        return str(int64(value))
+        if not -(2**63) <= value < 2**63:
+            raise unsupported("an integer of more than 64 bits in TOML")
+        return str(value)
     if isinstance(value, Decimal):
         number = to_float(value)
         return float_text(number, "f", 1 if number.is_integer() else -1)

@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import limits
 from ..calls import Concrete, Invalid, Lazy
+from ..errors import BeyondDeed
 from ..export import equal_data, json_text
 from .conversions import as_string, unsupported
 from .yaml_scalars import resolved
@@ -79,7 +80,7 @@ class _Reader:
 
     def value(self, event: Any, depth: int) -> Any:
         if depth > limits.SYNTAX_DEPTH or self.size > limits.ITERATIONS:
-            raise ValueError(
+            raise BeyondDeed(
                 f"the YAML passes the limit of {limits.SYNTAX_DEPTH} levels or {limits.ITERATIONS:,} values"
             )
         before, kind = self.size, _kind(event)
@@ -119,7 +120,7 @@ class _Reader:
                     raise unsupported("this kind of key in YAML (put it in quotes)")
                 key = event.value
             if key in fields and key not in merged and not equal_data(fields[key], item):
-                raise ValueError(f"the key on line {event.start_mark.line + 1} is repeated")
+                raise unsupported(f"the repeated key on line {event.start_mark.line + 1}")
             fields[key] = item
         return fields
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from .. import limits
 from ..calls import Concrete, Incomplete, Invalid, Lazy
+from ..errors import BeyondDeed
 from ..export import equal_data
 from ..kinds import LIST
 from ..operators import apply
@@ -38,7 +39,7 @@ def _some(numbers: list[Number]) -> list[Number]:
 
 def _check_size(size: Number) -> None:
     if size > limits.ITERATIONS:
-        raise ValueError(f"the list would pass the limit of {limits.ITERATIONS:,} elements")
+        raise BeyondDeed(f"the list would pass the limit of {limits.ITERATIONS:,} elements")
 
 
 def Concat(lists: list[list[Lazy]]) -> list[Lazy]:

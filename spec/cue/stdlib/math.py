@@ -2,6 +2,7 @@
 
 import decimal
 import math
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 
@@ -143,16 +144,24 @@ def Jacobi(top: int, bottom: int) -> int:
     return sign if bottom == 1 else 0
 
 
+def _in_floats(function: Callable[..., float], *arguments: float) -> Decimal:
+    """Where Python raises an error, Go has NaN or infinity."""
+    try:
+        return from_float(function(*arguments))
+    except (ValueError, OverflowError):
+        return from_float(math.nan)
+
+
 def Sqrt(number: Number) -> Decimal:
-    return from_float(math.sqrt(to_float(number)))
+    return _in_floats(math.sqrt, to_float(number))
 
 
 def Mod(number: Number, divisor: Number) -> Decimal:
-    return from_float(math.fmod(to_float(number), to_float(divisor)))
+    return _in_floats(math.fmod, to_float(number), to_float(divisor))
 
 
 def Remainder(number: Number, divisor: Number) -> Decimal:
-    return from_float(math.remainder(to_float(number), to_float(divisor)))
+    return _in_floats(math.remainder, to_float(number), to_float(divisor))
 
 
 def Hypot(left: Number, right: Number) -> Decimal:
@@ -161,7 +170,7 @@ def Hypot(left: Number, right: Number) -> Decimal:
 
 
 def Ldexp(fraction: Number, exponent: int) -> Decimal:
-    return from_float(math.ldexp(to_float(fraction), int64(exponent)))
+    return _in_floats(math.ldexp, to_float(fraction), int64(exponent))
 
 
 def Ilogb(number: Number) -> int:
@@ -185,11 +194,11 @@ def Tan(number: Number) -> Decimal:
 
 
 def Asin(number: Number) -> Decimal:
-    return from_float(trigonometry.asin(to_float(number)))
+    return _in_floats(trigonometry.asin, to_float(number))
 
 
 def Acos(number: Number) -> Decimal:
-    return from_float(trigonometry.acos(to_float(number)))
+    return _in_floats(trigonometry.acos, to_float(number))
 
 
 def Atan(number: Number) -> Decimal:

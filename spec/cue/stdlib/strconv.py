@@ -1,5 +1,6 @@
 """The package `strconv`."""
 
+import math
 import re
 import string
 import struct
@@ -22,6 +23,7 @@ _DIGITS = string.digits + string.ascii_letters
 MAX_BASE = len(_DIGITS)
 _ESCAPES = dict(zip("\a\b\f\n\r\t\v\\", "abfnrtv\\", strict=True))
 _FLOAT = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,6})?")
+_OTHER_GO_FLOAT = re.compile(r"[+-]?(inf(inity)?|nan|0x[0-9a-f_.]+p[0-9_+-]+)", re.IGNORECASE)
 _PREFIXED = re.compile(r"0[xX](_?[0-9a-fA-F])+|0[bB](_?[01])+|0[oO](_?[0-7])+|0(_?[0-7])*|[1-9](_?[0-9])*")
 
 
@@ -91,7 +93,11 @@ def _single(number: float) -> float:
 
 def ParseFloat(text: str, bits: int) -> Decimal:
     if not _FLOAT.fullmatch(text):
-        raise unsupported("a hexadecimal float") if "0x" in text.lower() else _syntax(text)
+        if _OTHER_GO_FLOAT.fullmatch(text) or _FLOAT.fullmatch(text.replace("_", "")):
+            raise unsupported("infinity, NaN, or a float in hexadecimal or with underscores")
+        raise _syntax(text)
+    if math.isinf(float(text)):
+        raise ValueError("the number does not fit in a 64-bit float")
     return from_float(_single(float(text)) if bits == 32 else float(text))
 
 

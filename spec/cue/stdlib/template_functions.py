@@ -76,7 +76,7 @@ def _printf(form: str, *values: Any) -> str:
                 text = Quote(value) if letter == "q" else value.encode().hex()
             if text is not None:
                 return text.ljust(size) if flags else text.rjust(size)
-        raise unsupported(f"printf's {found[0]} with this kind of value")
+        raise unsupported("this verb of printf with this kind of value")
 
     text = re.sub(r"%([-+0 ]*)([0-9]*)(?:\.([0-9]+))?(.|\Z)", verb, form, flags=re.S)
     if rest:

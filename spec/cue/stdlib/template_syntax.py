@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..errors import BeyondDeed
 from .conversions import int64, unsupported
 from .strconv import ParseInt
 from .template_functions import FUNCTIONS
@@ -67,7 +68,7 @@ class Parser:
     def block(self, depth: int) -> tuple[list[str | Action], list[str]]:
         """Up to an `end` or an `else`, whose words come back too."""
         if depth > DEPTH:
-            raise ValueError(f"the template passes the limit of {DEPTH} levels")
+            raise BeyondDeed(f"the template passes the limit of {DEPTH} levels")
         body: list[str | Action] = []
         for item in self.items:
             if isinstance(item, list) and (item == ["end"] or item[:1] == ["else"]):

@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import limits
 from ..calls import Concrete
+from ..errors import BeyondDeed
 from .conversions import check_length, int64, to_float
 from .template_functions import FUNCTIONS, html_escape, js_escape, shown
 from .template_syntax import DEPTH, Action, Parser, Pipeline, Term
@@ -54,7 +55,7 @@ class _Run:
         """Gives `break` or `continue` if it met one."""
         self.steps += 1
         if self.steps > limits.ITERATIONS or self.depth > DEPTH:
-            raise ValueError(
+            raise BeyondDeed(
                 f"the template passes the limit of {limits.ITERATIONS:,} steps or {DEPTH} levels"
             )
         for item in body:

@@ -221,6 +221,35 @@ def test_what_cannot_be_matched_or_would_run_away_is_refused(expression, words):
         export_json({"in.cue": source(f"x: {expression}")})
 
 
+@pytest.mark.parametrize("form", ["x: *({}) | 7", "x: [if ({}) == _|_ {{7}}]"])
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "math.Gamma(2.5)",
+        "math.Sqrt(-1)",
+        "math.Log(0)",
+        "math.Ldexp(1, 5000)",
+        "bits.Lsh(1, 20000)",
+        'strconv.ParseFloat("0x1p-2", 64)',
+        'strconv.ParseFloat("1_0", 64)',
+        'json.Valid("[" * 600 + "]" * 600)',
+        '("[" * 600 + "]" * 600) & json.Valid',
+        'json.Unmarshal(#"{"a": {"b": 1}, "a": {"c": 1}}"#)',
+        'yaml.Unmarshal("a: {b: 1}\\na: {c: 1}")',
+        "toml.Marshal({a: 1180591620717411303424})",
+        'regexp.Match("()" * 251, "")',
+    ],
+)
+def test_no_fallback_stands_in_for_a_result_that_only_deed_lacks(expression, form):
+    with pytest.raises(CueError, match=r"does not support|limit of"):
+        export_json({"in.cue": source(form.format(expression))})
+
+
+@pytest.mark.parametrize("text", ["1.2.3", "0xZ", "ten", "1e999"])
+def test_a_fallback_stands_in_for_what_cue_refuses_too(text):
+    assert export_json({"in.cue": source(f'x: *strconv.ParseFloat("{text}", 64) | 7')}) == '{"x":7}'
+
+
 @pytest.mark.parametrize(
     "expression", ["strconv.Atoi(s)", 'template.Execute("{{\\(s)}}", 1)', 'regexp.Find("(" + s, "")']
 )
