@@ -38,6 +38,7 @@ class Postgres:
             "--username=deed",
             "--pwfile=password",
             "--auth=scram-sha-256",
+            "--set=scram_iterations=1",  # every command logs in anew
             "--no-sync",
             "--no-locale",
             "--encoding=UTF8",

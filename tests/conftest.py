@@ -4,6 +4,7 @@ import compileall
 import gc
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
@@ -32,6 +33,8 @@ def pytest_configure(config):
         DEED_CONFIG_DIR=config_directory,
         CUE_REGISTRY="none",
     )
+    # A script that starts the tests in the background has them ignore Ctrl-C, which some send.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # A key file names its own cost, so this one is cheap to open. `deed` as a process still writes the real one.
     keyring._SCRYPT["n"] = 2**8
     compileall.compile_dir(REPOSITORY / "tests/support", quiet=1)  # the scripted provider starts very often
