@@ -55,7 +55,9 @@ def pytest_collection_modifyitems(config, items):
 def pytest_generate_tests(metafunc):
     on_both = metafunc.definition.path.parent.name in ("handlers", "sharing", "store")
     if on_both and not metafunc.definition.get_closest_marker("sqlite_only"):
-        metafunc.parametrize("store", ["sqlite", "postgres"], indirect=True, scope="module")
+        marks = [pytest.mark.slow] if metafunc.definition.get_closest_marker("slow_on_postgres") else []
+        stores = ["sqlite", pytest.param("postgres", marks=marks)]
+        metafunc.parametrize("store", stores, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="module", autouse=True)

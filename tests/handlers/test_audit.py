@@ -8,6 +8,8 @@ import pytest
 from deed import ApplyFailed, NotFound
 from support.project import Project, file, pet
 
+pytestmark = pytest.mark.slow_on_postgres
+
 
 def note(content, mode="0644", name="note"):
     return f"{name}: " + file("note.txt", content, f'file_permission: "{mode}"')

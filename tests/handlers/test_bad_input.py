@@ -5,6 +5,8 @@ import shutil
 import pytest
 from support.project import Project, file, pet
 
+pytestmark = pytest.mark.slow_on_postgres
+
 MISTAKES = {
     "syntax": ("pet: {length: 2", "main.cue:"),
     "conflict": (f"pet: {pet('length: 2')}\npet: length: 3", "conflicting values"),

@@ -4,6 +4,8 @@ import pytest
 from deed import ApplyFailed, PlanNotKnown, Refused
 from support.project import file, pet
 
+pytestmark = pytest.mark.slow_on_postgres
+
 CHANGES = ("create", "update", "delete")
 
 

@@ -64,6 +64,7 @@ def test_a_creation_in_doubt_is_never_repeated_blindly_and_can_be_adopted(projec
     assert project.estate.replay("r2").verdict == "same"
 
 
+@pytest.mark.slow_on_postgres
 def test_a_creation_in_doubt_stays_in_the_plan_until_it_is_declared_absent(project, cloud):
     cloud.write(things())
     killed_during(project, cloud, "create", "hang")
@@ -78,6 +79,7 @@ def test_a_creation_in_doubt_stays_in_the_plan_until_it_is_declared_absent(proje
 
 
 @pytest.mark.parametrize(("call", "command"), [("update", "apply"), ("delete", "destroy")])
+@pytest.mark.slow_on_postgres
 def test_an_update_or_delete_in_doubt_is_settled_by_a_read(project, cloud, call, command):
     cloud.write(things())
     project.apply()
@@ -96,6 +98,7 @@ def test_an_update_or_delete_in_doubt_is_settled_by_a_read(project, cloud, call,
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow_on_postgres
 def test_the_first_signal_starts_nothing_new_and_records_what_is_running(project, cloud, number):
     cloud.write(things())
     cloud.on("create", "web", "hang")
@@ -112,6 +115,7 @@ def test_the_first_signal_starts_nothing_new_and_records_what_is_running(project
 
 
 @pytest.mark.parametrize(("do", "signals", "in_doubt"), [("hang", 2, []), ("freeze", 3, ["web"])])
+@pytest.mark.slow_on_postgres
 def test_the_second_signal_stops_providers_and_the_third_leaves(project, cloud, do, signals, in_doubt):
     cloud.write(things())
     cloud.on("create", "web", do)
@@ -151,6 +155,7 @@ def test_a_result_that_is_being_written_at_the_third_signal_is_recorded_and_coun
     assert (project.addresses(), project.estate.in_doubt()) == (["net"], [])
 
 
+@pytest.mark.slow_on_postgres
 def test_the_third_signal_leaves_though_a_lease_cannot_be_closed(project, cloud):
     cloud.write("""
         lease: $s.#Ephemeral.scripted_lease & {name: "short-lived"}
@@ -173,6 +178,7 @@ def test_the_third_signal_leaves_though_a_lease_cannot_be_closed(project, cloud)
 
 
 @pytest.mark.parametrize(("do", "said"), [("crash_after", "panic"), ("freeze", "")])
+@pytest.mark.slow_on_postgres
 def test_a_provider_that_crashes_or_hangs_fails_only_its_own_steps(project, cloud, monkeypatch, do, said):
     spec = cloud.spec(things() + "pet: $random.#Resource.random_pet & {}\n$random: random.#Provider")
     (project.root / "main.cue").write_text(
@@ -201,6 +207,7 @@ def test_a_short_run_of_the_crash_script(store):
     assert done.stdout.startswith(f"{store}: 3 kills, ")
 
 
+@pytest.mark.slow_on_postgres
 def test_a_doubt_follows_its_record_to_a_new_address(project, cloud):
     cloud.write('web: $s.#Resource.scripted_thing & {name: "web", size: 1}')
     project.apply()

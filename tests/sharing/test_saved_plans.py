@@ -6,6 +6,8 @@ import shutil
 import pytest
 from support.project import Project, file, pet
 
+pytestmark = pytest.mark.slow_on_postgres
+
 SPEC = f"""
 word: *"one" | string @tag(word)
 pet: {pet("prefix: word")}
