@@ -32,6 +32,7 @@ def pytest_configure(config):
         DEED_CACHE=str(tools.PROVIDER_CACHE),
         DEED_CONFIG_DIR=config_directory,
         CUE_REGISTRY="none",
+        GOMAXPROCS="1",  # the workers fill the cores already, and idle Go threads spin
     )
     # A script that starts the tests in the background has them ignore Ctrl-C, which some send.
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support.tools import REPOSITORY
 
 
@@ -27,6 +28,7 @@ def test_cue_conformance(shared):
     assert said.endswith(" 0 crashes\n")
 
 
+@pytest.mark.slow
 def test_the_demo_ends_where_it_began():
     said = run(REPOSITORY / "scripts/demo").splitlines()
 

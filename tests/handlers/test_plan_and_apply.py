@@ -6,6 +6,8 @@ import pytest
 from deed import ApplyFailed, Declined, Estate, PlanNotKnown
 from support.project import file, pet
 
+pytestmark = pytest.mark.slow_on_postgres
+
 HELLO = f"""
 hello: {file("hello.txt", "Hello, <pet.id>!")}
 pet: {pet("length: 2")}

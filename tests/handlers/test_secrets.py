@@ -7,6 +7,8 @@ import pytest
 from deed import ApplyFailed
 from support.project import file
 
+pytestmark = pytest.mark.slow_on_postgres
+
 SPEC = f"""
 password: $random.#Resource.random_password & {{length: 24, special: false}}
 login: {file("login.env", "PASSWORD=<password.result>")}

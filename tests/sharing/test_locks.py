@@ -50,6 +50,7 @@ def test_a_disjoint_apply_runs_meanwhile_and_an_overlap_is_told_who_holds_what(p
     assert [project.estate.show(revision).whole for revision in ("r2", "r3")] == [False, False]
 
 
+@pytest.mark.slow_on_postgres
 def test_lock_timeout_waits_and_then_plans_again(project, cloud, busy):
     def release_once_waiting(progress):
         if progress.text.startswith("Waiting"):

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 from support.project import pet
 from support.viewer import Served, Visit, visiting
@@ -79,6 +80,7 @@ def test_a_long_cluster_shows_200_members_and_then_the_rest(browser, project):
         expect(visit.page.locator("#canvas .node")).to_have_count(210)
 
 
+@pytest.mark.slow
 def test_hidden_tabs_leave_the_browser_a_connection_and_catch_up_when_shown(browser, project):
     def show(page, is_shown):
         page.evaluate(

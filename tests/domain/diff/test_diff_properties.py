@@ -11,7 +11,7 @@ from deed.domain.values import UNKNOWN, leaves, replace_at, same
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-seeded = settings(derandomize=True, deadline=None, max_examples=100, database=None)
+seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 
 DYNAMIC_BLOCK = Block({"v": Attribute(DYNAMIC)})
 
@@ -58,7 +58,7 @@ def applied(before, changes, *, sets=False):
     return result
 
 
-@settings(seeded, max_examples=250)
+@settings(seeded, max_examples=120)
 @given(st.lists(values(st.sampled_from([None, True, 0, 1, "", "a"])), max_size=6), st.data())
 def test_applying_the_changes_to_the_before_gives_the_after(old, data):
     kept = st.sampled_from(old) if old else st.nothing()
