@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 from ... import spec
@@ -150,8 +149,7 @@ class _SavedComparison(Comparison):
             for held in filter(None, (change.prior, change.planned)):
                 self.context.secrets.learn(held.object.attributes, held.secret)
 
-    @cached_property
-    def plan(self) -> Plan:
+    def _make_plan(self) -> Plan:
         assert self.store is not None
         plan = narrowed(self._whole, self._then, self.current, self._done, self._only)
         for error in _changed_records(self.store, self._saved, plan, self._done):

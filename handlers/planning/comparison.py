@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from functools import cached_property
 
 from ...domain.address import Address
 from ...domain.current import Current
@@ -51,6 +50,7 @@ class Comparison:
         self.toolbox, self.target, self.command = toolbox, target, command
         self.surroundings = LiveSurroundings(session, toolbox, target.variables)
         self.recorder = Recorder()
+        self._plan: Plan | None = None
         self.planned_at: PlannedAt | None = None  # where that is earlier than `current`
         self.policy_texts = read_policy_files(command.policies)
         toolbox.allow_recorded([*current.records.values(), *target.staging.reinstate])
@@ -68,8 +68,13 @@ class Comparison:
 
             self.context.providers = OfflineProviders(toolbox.providers)
 
-    @cached_property
+    @property
     def plan(self) -> Plan:
+        # Not `cached_property`, whose one lock would have every thread's estate plan in turn.
+        self._plan = self._plan or self._make_plan()
+        return self._plan
+
+    def _make_plan(self) -> Plan:
         target, context = self.target, self.context
         if target.outputs is not None:
             return plan_of_records_alone(target, self.current)

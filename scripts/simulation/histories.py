@@ -1,0 +1,62 @@
+"""Running a history, and finding the shortest one that fails in the same way."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from random import Random
+
+from .hints import converge
+from .invariants import Violation
+from .steps import Step, draw_history, take
+from .world import World
+
+
+@dataclass(frozen=True)
+class Outcome:
+    violation: Violation | None
+    transcript: list[str]
+    faults: Counter[str]  # those that struck
+    commands: int
+
+
+def history_of(seed: int, length: int) -> list[Step]:
+    return draw_history(Random(seed), length)
+
+
+def run_history(seed: int, history: list[Step], *, verbose: bool = False) -> Outcome:
+    with World.made(seed) as world:
+        violation = None
+        try:
+            for step in history:
+                take(world, step)
+            converge(world)
+        except Violation as found:
+            violation = found
+        ours = [each for each in world.processes if each.actor is not world.auditor]
+        faults = Counter(fault.kind for each in ours for fault in each.struck if fault.kind != "pause")
+        printed = [f"\n$ deed {' '.join(each.arguments)}\n{each.text}" for each in ours if verbose]
+        transcript = [line.replace(str(world.root), "") for line in world.transcript + printed]
+        return Outcome(violation, transcript, faults, len(ours))
+
+
+def shortest(seed: int, history: list[Step], rule: str) -> list[Step]:
+    """No step or fault can be dropped from it."""
+
+    def still_fails(candidate: list[Step]) -> bool:
+        violation = run_history(seed, candidate).violation
+        return violation is not None and violation.rule == rule
+
+    while history and still_fails(history[: len(history) // 2]):
+        history = history[: len(history) // 2]
+    while (shorter := next(filter(still_fails, _simpler(history)), None)) is not None:
+        history = shorter
+    return history
+
+
+def _simpler(history: list[Step]) -> Iterator[list[Step]]:
+    for number in reversed(range(len(history))):
+        yield history[:number] + history[number + 1 :]
+    for number, step in enumerate(history):
+        for fault in step.faults:
+            fewer = replace(step, faults=tuple(each for each in step.faults if each is not fault))
+            yield [*history[:number], fewer, *history[number + 1 :]]
