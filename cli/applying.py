@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..domain.errors import some_of
+from ..domain.errors import DeedError, some_of
 from ..handlers.applying.apply_result import ApplyFailed, ApplyResult
 from ..handlers.planning.plan_result import PlanResult
 from .plan_text import output_line, plan_lines
@@ -10,6 +10,12 @@ from .terminal import Lines, Terminal
 from .value_text import shown_value
 
 _MOST_NAMED = 12
+_ENDINGS = {
+    "succeeded": "complete!",
+    "interrupted": "interrupted.",
+    "declined": "stopped.",
+    "refused": "stopped.",
+}
 
 
 def run_approved(
@@ -29,14 +35,18 @@ def run_approved(
 
     try:
         result = act(review=review, approve=None if auto_approve else approve)
-    except ApplyFailed as failed:
-        if terminal.json:
+    except DeedError as error:
+        if terminal.json or error.applied is None:
             raise
-        terminal.warn(failed.result.warnings)
-        for failure in failed.result.failures:
+        terminal.warn(error.applied.warnings)
+        for failure in error.applied.failures:
             terminal.error(failure.error)
-        terminal.print([*_applied_lines(failed.result, name), failed.hint or ""])
-        return failed.exit_code
+        if isinstance(error, ApplyFailed):
+            terminal.print([*_applied_lines(error.applied, name), error.hint or ""])
+        else:
+            terminal.error(error)
+            terminal.print(_applied_lines(error.applied, name))
+        return error.exit_code
     terminal.warn(result.warnings)
     terminal.result(result, lambda: _applied_lines(result, name))
     return 2 if result.deferred else 0
@@ -53,6 +63,6 @@ def _applied_lines(result: ApplyResult, name: str) -> Lines:
         yield from ("", f"Deferred, and left for the next plan: {', '.join(result.deferred)}")
     if result.skipped:
         yield from ("", f"Skipped: {some_of(result.skipped, _MOST_NAMED)}")
-    ending = {"succeeded": "complete!", "interrupted": "interrupted."}.get(result.outcome, "failed.")
+    ending = _ENDINGS.get(result.outcome, "failed.")
     counts = f"{result.added} added, {result.changed} changed, {result.destroyed} destroyed"
     yield from ("", f"{name} {ending} Resources: {counts}. [txn {result.txn}]")

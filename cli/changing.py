@@ -145,6 +145,7 @@ def apply(
             review=review,
             supersede=listed(supersede),
             delete_unmanaged=delete_unmanaged,
+            accept_state_path=flags.accept_state_path,
             **flags.guarded(call),
         )
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from ..domain.errors import Interrupted
+from ..domain.errors import BrokenLog, DeedError, Interrupted
 from ..handlers.estate import Estate
 from .arguments import command_first, has_one_dash, with_two_dashes
 from .parser import CommandParser, ProgramParser
@@ -141,6 +141,15 @@ def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     return found
 
 
+def _blame_damage(estate: Estate) -> None:
+    try:
+        estate.verify()
+    except BrokenLog:
+        raise
+    except DeedError:
+        pass
+
+
 def _for_typer(function: Callable[..., int | None], terminal: Terminal) -> Callable[..., int | None]:
     @wraps(function)
     def invoke(**given: Any) -> int | None:
@@ -158,6 +167,9 @@ def _for_typer(function: Callable[..., int | None], terminal: Terminal) -> Calla
             return function(Call(estate, terminal, common.reason, common.reveal_sensitive), **arguments)
         except KeyboardInterrupt:
             raise Interrupted("interrupted") from None
+        except (TypeError, ValueError, AttributeError, LookupError):
+            _blame_damage(estate)  # a damaged projection's nonsense may fail only as it is printed
+            raise
 
     parameters = _parameters(function)
     vars(invoke)["__signature__"] = inspect.Signature(list(parameters.values()))

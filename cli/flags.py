@@ -124,6 +124,10 @@ class PlanFlags(SelectFlags, TagFlags):
         str | None, typer.Option(metavar="false", help="--refresh=false is --against state.")
     ] = None
 
+    accept_state_path: Annotated[
+        bool, typer.Option("--accept-state-path", help="Go on though $settings.state.path has changed.")
+    ] = False
+
     def planning(self, call: Call) -> dict[str, Any]:
         if self.refresh not in (None, "true", "false"):
             raise InvalidCommand(
@@ -137,6 +141,7 @@ class PlanFlags(SelectFlags, TagFlags):
             self.selecting(call)
             | self.inputs(call)
             | {"replace": listed(self.replace), "against": against, "recorded": self.recorded}
+            | {"accept_state_path": self.accept_state_path}
         )
 
 
@@ -145,7 +150,7 @@ def listed(values: list[str] | None) -> list[str]:
     found: list[str] = []
     for value in values or ():
         try:
-            is_one = '""' not in value and bool(address_steps(value))
+            is_one = bool(address_steps(value)) and value != '""'
         except DeedError:
             is_one = False
         try:

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from ..domain.errors import InvalidCommand
+from ..domain.printing import command_line
+from ..domain.secrets import HIDDEN
 from .commands import Call, Commands
 from .flags import AddressArgument, AutoApprove, SelectFlags, complete_address, listed
 from .terminal import Lines, counted, table
@@ -90,8 +92,8 @@ def checkout(
 
     def lines() -> Lines:
         yield f"Wrote {counted(len(result.files), 'file')} of {result.revision} to {result.directory}."
-        yield from (f"  -t {name}={value}" for name, value in result.tags.items())
-        yield from (f"  environment {name}={value}" for name, value in result.env.items())
+        yield from (f"  -t {_assignment(name, value)}" for name, value in result.tags.items())
+        yield from (f"  environment {_assignment(name, value)}" for name, value in result.env.items())
         if result.inputs_file:
             yield f"It was applied with those inputs. Their values are in {result.inputs_file}."
         if result.left_over:
@@ -168,3 +170,7 @@ def revert(
     return run_approved(
         call.terminal, "Revert", partial(call.estate.revert, moment, **options), auto_approve=auto_approve
     )
+
+
+def _assignment(name: str, value: str) -> str:
+    return f"{command_line(name)}={value if value == HIDDEN else command_line(value)}"

@@ -1,12 +1,13 @@
 """A plan or a drift read, as people read it."""
 
-import shlex
 from datetime import UTC, datetime
+from pathlib import Path
 
 from ..domain.diff import (
     Piece,
 )
 from ..domain.errors import Refused
+from ..domain.printing import command_line
 from ..domain.times import age
 from ..handlers.planning.plan_result import OutputRow, PlanResult, PlanRow
 from .row_text import comment_line, drifted_row_lines, row_lines
@@ -50,9 +51,13 @@ def plan_lines(plan: PlanResult) -> Lines:
     for redo in plan.redoes:
         yield from ("", f"Note: {redo}.", f"An unattended apply of it needs --supersede {redo.revision}.")
     if plan.saved_to:
-        yield from ("", f"Saved. Carry it out with: deed apply {shlex.quote(str(plan.saved_to))}")
+        yield from ("", f"Saved. Carry it out with: deed apply {command_line(_not_a_flag(plan.saved_to))}")
     for cause in plan.stale:
         yield from ("", f"This plan is stale: {cause}.")
+
+
+def _not_a_flag(path: Path) -> str:
+    return f"./{path}" if str(path).startswith("-") else str(path)
 
 
 def drift_lines(plan: PlanResult) -> Lines:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..domain.errors import InvalidCommand
+from ..domain.printing import command_line
 from ..domain.times import age, format_time
 from .commands import Call, Commands
 from .flags import AddressArguments, NoteFlags, RunFlags, TagFlags
@@ -95,8 +96,6 @@ def _lock_lines(held: "Iterable[Lock]") -> list[str]:
 
 
 def _doubt_lines(doubts: "list[InDoubt]") -> Lines:
-    import shlex
-
     from .value_text import cue_text
 
     for each in doubts:
@@ -107,7 +106,7 @@ def _doubt_lines(doubts: "list[InDoubt]") -> Lines:
             yield from (f"    {line}" for line in cue_text(sent).expandtabs(4).splitlines())
         if each.holder == "out of touch":
             yield "  That command is out of touch, not proved dead. It may yet hand in its result."
-        name = shlex.quote(each.address)
+        name = command_line(each.address)
         if each.operation == "create":
             yield f"  If it exists:  deed recover {name} --adopt ID"
             yield f"  If it doesn't: deed recover {name} --absent"

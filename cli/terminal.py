@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
-from ..domain.errors import DeedError, InvalidCommand, Refused
+from ..domain.errors import NOTHING_CHANGED, DeedError, InvalidCommand, Refused
 from .progress import ProgressDisplay
 
 if TYPE_CHECKING:
@@ -92,7 +92,8 @@ class Terminal:
                 "this needs approval, and there is no terminal to ask on"
                 if not self.json
                 else "--json never asks for approval",
-                hint="Nothing was changed. Pass --auto-approve.",
+                effect=NOTHING_CHANGED,
+                hint="Pass --auto-approve.",
             )
         self.progress.close()
         _write(sys.stderr, f'\n{question} Only "yes" goes ahead: ')

@@ -53,10 +53,14 @@ def address_steps(text: str) -> tuple[str | int, ...]:
     return tuple(steps)
 
 
-def parse_address(text: str) -> Address:
+def refuse_long_address(text: str, hint: str = "Shorten its keys: no command could name it.") -> None:
     if len(text) > ADDRESS_LENGTH:
         what = f"the address {quote(text[:40])}… is longer than the limit of {ADDRESS_LENGTH:,} characters"
-        raise DeedError(what, hint=_HINT)
+        raise DeedError(what, hint=hint)
+
+
+def parse_address(text: str) -> Address:
+    refuse_long_address(text, _HINT)
     steps = address_steps(text.strip())
     if any(HALF_CHARACTER.search(step) for step in steps if isinstance(step, str)):
         raise DeedError(f"{quote(text)} is not an address: it is not UTF-8 text", hint=_HINT)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from .address import Address
-from .errors import Refused
+from .errors import NOTHING_CHANGED, Refused
 from .flags import without
 from .graph import find_cycle, reachable
 from .moves import MODES
@@ -164,7 +164,8 @@ class Composite:
                     return place
             raise Refused(
                 f"provider {instance.address} had an ephemeral setting, and no snapshot declares it",
-                hint="Nothing was changed. Go back to a revision that `deed show` calls whole.",
+                effect=NOTHING_CHANGED,
+                hint="Go back to a revision that `deed show` calls whole.",
             )
         key = instance, repr(binding.config)
         if key not in self._keys:

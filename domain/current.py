@@ -1,9 +1,9 @@
 """The recorded side of a plan: what the log says at one position."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from .address import Address
 from .events import Operation, Position
@@ -35,6 +35,13 @@ class Intent:
     at: datetime
     holder: Literal["running", "gone", "out of touch"]
 
+    def to_data(self) -> dict[str, Any]:
+        return asdict(self) | {"at": self.at.isoformat()}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "Intent":
+        return replace(cls(**data), at=datetime.fromisoformat(data["at"]))
+
     @property
     def a_read_settles_it(self) -> bool:
         # A creation left no id to read, and a holder that may be alive may still be changing the object.
@@ -50,6 +57,12 @@ class Current:
     intents: tuple[Intent, ...] = ()
     locks: tuple[Lock, ...] = ()
     read_at: dict[Address, datetime] = field(default_factory=dict)
+
+    def is_moot(self, intent: Intent) -> bool:
+        """Whether it was to change an object that no record holds any more, so none is left to read."""
+        record = self.records.get(intent.address)
+        held = record and (record.deposed.get(intent.deposed) if intent.deposed else record.current)
+        return intent.a_read_settles_it and held is None
 
     def intents_after(self, moves: Mapping[Address, Address]) -> list[Intent]:
         """An intent follows its record."""

@@ -3,7 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    from ..handlers.applying.apply_result import ApplyResult
+
+NOTHING_APPLIED = "Nothing was applied."
+NOTHING_CHANGED = "Nothing was changed."
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +29,7 @@ class DeedError(Exception):
 
     kind: ClassVar[str] = "error"
     exit_code: int = 1
+    applied: "ApplyResult | None" = None  # what the command had carried out by then, if anything
 
     def __init__(
         self,
@@ -31,12 +38,27 @@ class DeedError(Exception):
         where: Iterable[SourcePosition | None] = (),
         excerpt: str | None = None,
         hint: str | None = None,
+        effect: str | None = None,
     ) -> None:
         super().__init__(what)
         self.what = what
         self.where = tuple(position for position in where if position is not None)
         self.excerpt = excerpt  # source lines, or the tail of a program's output
-        self.hint = hint
+        # What became of the estate. Whoever knows more, such as the loop over rounds, says it instead.
+        self.effect = effect
+        self._advice = hint
+
+    @property
+    def result(self) -> Any:
+        return self.applied
+
+    @property
+    def hint(self) -> str | None:
+        return " ".join(filter(None, (self.effect, self._advice))) or None
+
+    @hint.setter
+    def hint(self, hint: str | None) -> None:
+        self.effect, self._advice = None, hint
 
     def __str__(self) -> str:
         lines = [self.what, *(f"    {position}" for position in self.where)]

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 from pydantic import Field
 
 from .address import Address
+from .errors import StoreError
 from .model import Model
 from .records import Facts
 
@@ -66,6 +67,11 @@ class Event(Model):
         raise ValueError(f"{cls.TOPIC} never had a version {version}")
 
     @property
+    def stored_version(self) -> int:
+        """The oldest that can say this event, so that older releases which share the log read it."""
+        return self.VERSION
+
+    @property
     def stream(self) -> str:
         return ESTATE_STREAM
 
@@ -90,6 +96,16 @@ class KeyErased(Event):
     TOPIC = "key.erased"
     txn: str
     key: str
+
+
+class HeadLost(Event):
+    """The log fell back to an older copy under a running command, whose last commit had been `head`."""
+
+    TOPIC = "head.lost"
+    txn: str
+    head: Position
+    # The short hashes of that command's commits, if no one else's change was lost with them.
+    made_good: tuple[str, ...] = ()
 
 
 class Linked(Event):
@@ -218,6 +234,12 @@ class AnswersKept(TransactionEvent):
     TOPIC = "answers.kept"
 
 
+class LateResultsKept(TransactionEvent):
+    """The payload holds another transaction's late events as they came, before they were fitted."""
+
+    TOPIC = "late_results.kept"
+
+
 class OutputRecorded(TransactionEvent):
     TOPIC = "output.recorded"
     name: Address
@@ -273,8 +295,17 @@ class ChangeFailed(ResourceEvent):
 
 class DoubtSettled(ResourceEvent):
     TOPIC = "doubt.settled"
+    VERSION = 2
     deposed: str | None = None
-    by: Literal["read", "adopted", "absent"]
+    by: Literal["read", "adopted", "absent", "result"]  # a late result that changed no record
+
+    @classmethod
+    def upcast(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        return fields
+
+    @property
+    def stored_version(self) -> int:
+        return 2 if self.by == "result" else 1
 
 
 class RecordChanged(ResourceEvent):
@@ -354,6 +385,32 @@ class Resealed(RecordChanged):
     """The same record, under a new key."""
 
     TOPIC = "resource.resealed"
+
+
+class NewerEvent(StoreError):
+    def __init__(self, topic: str, version: int) -> None:
+        super().__init__(
+            f"the log holds an event that a newer deed wrote ({topic}, version {version})",
+            hint="Upgrade deed.",
+        )
+
+
+def event_to_data(event: Event) -> list[Any]:
+    return [event.TOPIC, event.stored_version, event.model_dump(mode="json"), event.payload]
+
+
+def event_from_data(topic: str, version: int, fields: dict[str, Any], payload: Any) -> Event:
+    """From fields that were stored at any version up to today's."""
+    kind = EVENT_TYPES.get(topic)
+    if kind is None or version > kind.VERSION:
+        raise NewerEvent(topic, version)
+    for older in range(version, kind.VERSION):
+        fields = kind.upcast(fields, older)
+    return kind.model_validate(fields if payload is None else {**fields, "payload": payload})
+
+
+def short_hash(position: Position) -> str:
+    return position.hash[:16]
 
 
 def transaction_stream(txn: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from .address import Address, address_steps, format_address
-from .errors import Refused
+from .errors import NOTHING_CHANGED, Refused
 from .events import Forgotten, RecordChanged
 from .ledger import Staging
 from .records import Held, Identity, Record
@@ -111,7 +111,8 @@ def _refuse_a_twin(returning: Record, staying: Iterable[Record]) -> None:
         if is_alike and object_id is not None and (other.attributes or {}).get("id") == object_id:
             raise Refused(
                 f"{returning.address} cannot be taken back: its object has been imported as {other.address}",
-                hint=f"Nothing was changed. `deed state mv` gives {other.address} its old address.",
+                effect=NOTHING_CHANGED,
+                hint=f"`deed state mv` gives {other.address} its old address.",
             )
 
 

@@ -70,6 +70,7 @@ class Ledger:
         facts: Facts | None,
         current: Held | None,
         deposed: dict[str, Held],
+        /,
         **fields: Any,
     ) -> RecordChanged:
         """Sets the record, or drops it if it would hold no object."""
@@ -104,8 +105,7 @@ class Ledger:
         record = self.records[address]
         left = {key: held for key, held in record.deposed.items() if key != deposed}
         current = record.current if deposed else None
-        event = self.write(kind, address, record.facts, current, left, **fields)
-        return event.model_copy(update={"deposed": deposed}) if deposed else event
+        return self.write(kind, address, record.facts, current, left, deposed=deposed, **fields)
 
     def forget(self, address: Address) -> RecordChanged:
         return self.write(Forgotten, address, None, None, {})
@@ -141,6 +141,11 @@ class Ledger:
             in_doubt=in_doubt,
             payload={"error": error},
         )
+
+    def withdraw(self, intent: ChangeStarted) -> ChangeFailed:
+        """For a change whose provider was never asked, though its intent may be in the log."""
+        failed = self.fail(intent.address, intent.operation, "", intent.deposed, in_doubt=False)
+        return failed.model_copy(update={"payload": {"error": "it was never sent", "unsent": True}})
 
     def stage(self, staging: Staging) -> list[Event]:
         events: list[Event] = [self.forget(address) for address in staging.forget]

@@ -1,6 +1,5 @@
 """What `$lifecycle` and the records' own flags mean for a plan: its order, and what it may not do."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 
 from .address import Address, is_within, quote
@@ -8,6 +7,7 @@ from .graph import reachable
 from .locks import Claim, Lock, conflicts
 from .nodes import Node
 from .plans import WRITING, Action, Change, Obstacle, Plan
+from .printing import command_line
 from .records import Facts
 from .sameness import Holders
 from .values import value_at
@@ -73,7 +73,7 @@ def is_protected(node: Node | None, facts: Facts | None) -> bool:
 def _protection(plan: Plan, change: Change, node: Node | None, facts: Facts | None) -> Obstacle | None:
     if change.address in plan.options.allow_destroy:
         return None
-    allow = f"--allow-destroy {shlex.quote(change.address)}"
+    allow = f"--allow-destroy {command_line(change.address)}"
     if is_protected(node, facts):
         return Obstacle(
             "prevent_destroy is set on it",
@@ -87,7 +87,7 @@ def _not_ours(plan: Plan, change: Change, *, adopted: bool) -> Obstacle | None:
         return None
     return Obstacle(
         "deed did not make it, and going back would destroy it",
-        f"Leave it out with --only, or pass --allow-destroy {shlex.quote(change.address)}.",
+        f"Leave it out with --only, or pass --allow-destroy {command_line(change.address)}.",
     )
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal, TypeAlias
 
 from .address import Address, is_within
-from .errors import Locked
+from .errors import NOTHING_CHANGED, Locked
 from .events import (
     Amended,
     ChangeStarted,
@@ -17,6 +17,7 @@ from .events import (
     RecordChanged,
     Resealed,
 )
+from .printing import command_line
 from .times import age, format_time
 
 LockKind: TypeAlias = Literal["write", "note", "read", "freeze", "reservation"]
@@ -61,10 +62,12 @@ class Lock:
     def way_out(self) -> str:
         if self.kind in OF_RUNNING:
             return "Try again when that ends, or wait for it with --lock-timeout."
-        return f"Its owner frees it with `deed unlock {self.address}`; anyone else adds --force."
+        return (
+            f"Its owner frees it with `deed unlock {command_line(self.address)}`; anyone else adds --force."
+        )
 
     def error(self, address: Address, now: datetime) -> Locked:
-        error = Locked(f"{address} is {self.describe(now)}", hint=f"Nothing was changed. {self.way_out}")
+        error = Locked(f"{address} is {self.describe(now)}", effect=NOTHING_CHANGED, hint=self.way_out)
         error.holder = self.txn
         return error
 

@@ -1,15 +1,15 @@
 """What is left to do of a saved plan, once parts of it are done or only parts are wanted."""
 
-import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from .address import Address
 from .current import Current
-from .errors import Refused
+from .errors import NOTHING_APPLIED, Refused
 from .graph import reachable
 from .ledger import Ledger, Staging
 from .plans import UNPLANNED, Action, Change, Plan
+from .printing import command_line
 from .records import Record
 from .selection import select
 
@@ -78,11 +78,12 @@ def _wanted(plan: Plan, pending: list[Change], only: tuple[str, ...]) -> set[Add
             for dependency in going & set(record.facts.dependencies):
                 needs[dependency].add(change.address)
     closed = {at for at in reachable(chosen, needs.__getitem__) if at in doable}
-    flags = " ".join(f"--only {shlex.quote(address)}" for address in sorted(closed))
+    flags = " ".join(f"--only {command_line(address)}" for address in sorted(closed))
     if closed != chosen:
         raise Refused(
             f"--only leaves out {', '.join(sorted(closed - chosen))}, which must come first",
-            hint=f"Nothing was applied. The smallest set that works is: {flags}",
+            effect=NOTHING_APPLIED,
+            hint=f"The smallest set that works is: {flags}",
         )
     return chosen
 

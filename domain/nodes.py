@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import TypeAlias
 
 from .address import Address, is_within
-from .errors import SourcePosition
+from .errors import DeedError, SourcePosition
 from .values import Marked, Value, ValuePath
 
 
@@ -105,12 +105,27 @@ class Violation:
 
 
 @dataclass(frozen=True, slots=True)
+class StrayField:
+    """A field of a rule that no plan has."""
+
+    error: DeedError
+    is_mistake: bool  # or else it may be a helper
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    violations: tuple[Violation, ...]
+    stray_fields: tuple[StrayField, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Policy:
     """A rule that a plan's document must satisfy."""
 
     name: str  # its address, or its file
-    judge: Callable[[Marked], tuple[Violation, ...]]
+    judge: Callable[[Marked], Judgement]
     description: str = ""
+    is_stored: bool = False  # it comes from the log, where nobody can mend it
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +141,7 @@ class Declaration:
     policies: tuple[Policy, ...] = ()
     # A provider's `$from`: old source to new.
     renamed_providers: Mapping[str, str] = field(default_factory=dict)
+    state_path: str | None = None  # `$settings.state.path`
 
     def may_yet_declare(self, address: Address) -> bool:
         """Whether it lies in a struct whose members are known only once something is applied."""

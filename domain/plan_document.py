@@ -10,6 +10,28 @@ from .values import UNKNOWN, Marked, ValuePath, map_leaves, untyped
 
 PLAN_FORMAT = 1
 
+# Every field that the document can have. Keys within those that have no entry of their own are free.
+_FIELDS = {
+    (): "format created now actor reason git_revision environment stats providers destroy summary changes"
+    " outputs",
+    ("summary",): "add change destroy read",
+    ("stats",): "total planned declared recorded refreshed not_read drifted unchanged opened called listed",
+    ("changes",): "",
+    (
+        "changes",
+        0,
+    ): "addr mode type name action provider reasons requires_replace before after refreshed drifted"
+    " dependencies",
+}
+# What a rule is tried on before there is a plan, only to see which fields it has.
+BLANK_DOCUMENT = Marked({"changes": [{}]})
+
+
+def fields_at(path: ValuePath) -> tuple[str, ...] | None:
+    """None where any key may be."""
+    names = _FIELDS.get(tuple(0 if isinstance(step, int) else step for step in path))
+    return None if names is None else tuple(names.split())
+
 
 def plan_document(plan: Plan, about: Mapping[str, Any]) -> tuple[Marked, list[Change]]:
     """The document, and the change behind each of its `changes`. `about` gives its other top-level keys."""

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f"  # controls, with which every escape sequence starts
@@ -19,3 +20,8 @@ def printable(text: str) -> str:
 def printable_message(text: str) -> str:
     """For another program's words, in which a Windows line end is only a line end."""
     return printable(text.replace("\r\n", "\n"))
+
+
+def command_line(*words: object) -> str:
+    """A command, or a part of one, that a shell reads back as exactly these words."""
+    return shlex.join(map(str, words))

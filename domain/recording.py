@@ -143,8 +143,12 @@ class Recording:
             (each.address, each.deposed) for each in plan.changes if each.reading and each.reading.was_read
         }
         imported = {(each.address, None) for each in plan.changes if each.imported}
+        moot = {
+            (each.resource, each.deposed) for each in self._current.intents if self._current.is_moot(each)
+        }
         for intent in self._current.intents_after(plan.staging.moves):
-            if (place := (intent.address, intent.deposed)) in was_read or place in imported:
+            place = intent.address, intent.deposed
+            if place in was_read or place in imported or (intent.resource, intent.deposed) in moot:
                 yield DoubtSettled(
                     txn=self._txn,
                     resource=intent.resource,

@@ -157,6 +157,15 @@ class Record:
         deposed = {key: Held.from_data(held) for key, held in sealed["deposed"].items()}
         return cls(address, identity, facts, current, deposed)
 
+    def to_data(self) -> list[Any]:
+        identity, facts = self.identity, self.facts.model_dump(mode="json", exclude_defaults=True)
+        return [self.address, identity.id, identity.revision, facts, self.sealed_part()]
+
+    @classmethod
+    def from_data(cls, data: list[Any]) -> "Record":
+        address, resource, revision, facts, sealed = data
+        return cls.from_parts(address, Identity(resource, revision), Facts.model_validate(facts), sealed)
+
 
 @dataclass(frozen=True, slots=True)
 class Output:

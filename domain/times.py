@@ -39,6 +39,11 @@ def parse_duration(text: str) -> timedelta:
     return duration
 
 
+def parse_timeout(text: str) -> float:
+    """In seconds, which a bare number is."""
+    return parse_duration(f"{text}s" if text.strip().isdecimal() else text).total_seconds()
+
+
 def parse_time(text: str, now: datetime, *, end_of_day: bool = False) -> datetime:
     """A day, a time of day or both; `now`; or `2h ago`. Without a zone it is local, as `now` is.
 

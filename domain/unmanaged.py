@@ -1,9 +1,9 @@
 """Objects that a provider lists, and that nothing declares or records."""
 
 import re
-import shlex
 
 from .address import Address, address_steps, format_address
+from .printing import command_line
 
 MODULE = "$unmanaged"
 
@@ -34,4 +34,4 @@ def import_command(
     flags += ["--provider", provider] if provider else []
     arguments = [declared_at or name, object_id]
     words = [*flags, "--", *arguments] if object_id.startswith("-") else [*arguments, *flags]
-    return shlex.join(["deed", "import", *words])
+    return command_line("deed", "import", *words)

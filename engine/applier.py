@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..domain.address import Address
@@ -39,13 +40,14 @@ async def apply_plan(
         stopped=lambda: context.interruption.count > 0 or journal.failure is not None,
     )
     applier = _Applier(run, walk, plan, order, recording, journal)
-    async with run:
-        try:
-            await walk.run(applier.take)
-        except asyncio.CancelledError:
-            pass  # the third interrupt: the intents that are open say what is in doubt
-        finally:
-            await journal.drained()
+    with suppress(
+        asyncio.CancelledError
+    ):  # the third interrupt: the intents that are open say what is in doubt
+        async with run:
+            try:
+                await walk.run(applier.take)
+            finally:
+                await journal.drained()
     return applier.outcome()
 
 
@@ -74,8 +76,6 @@ class _Applier:
         except NotStarted:
             return
         except DeedError as error:
-            if error is self._journal.failure:
-                return
             self._applied.failures[step] = error
             self._run.tell(Progress("finished", "Failed", step.name))
         else:

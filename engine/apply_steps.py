@@ -169,9 +169,13 @@ class ApplySteps:
             raise NotStarted
         doing, done, counted = _WORDS[operation]
         label = f"{address} (deposed)" if intent.deposed else address
-        began = time.monotonic()
+        began, is_durable = time.monotonic(), False
+        with suppress(asyncio.CancelledError):
+            is_durable = await self._journal.commit([intent])
+        if not is_durable or run.context.interruption.has_stopped_providers:
+            self._journal.add([self._recording.ledger.withdraw(intent)])
+            raise NotStarted
         try:
-            await self._journal.commit([intent])
             run.tell(Progress("started", doing, label))
             answer = await provider.apply(intent.type, prior, planned, config)
         except asyncio.CancelledError:
@@ -183,6 +187,14 @@ class ApplySteps:
         else:
             events, error = record(answer)
             run.heard(address, answer)
+            if (
+                error
+                and answer.object is None
+                and answer.was_sent
+                and run.context.interruption.has_stopped_providers
+            ):
+                # The provider gave up waiting, and the request that it had made may still go through.
+                error = ProviderLost(f"its {operation} was cancelled: {error.what}", hint=_IN_DOUBT)
         if error:
             message, in_doubt = run.scrubbed(error).what, isinstance(error, ProviderLost)
             events.append(
@@ -201,7 +213,7 @@ class ApplySteps:
 
 
 class NotStarted(Exception):
-    """An interrupt came while the step was still only being planned."""
+    """An interrupt came, or the log failed, before the provider was asked."""
 
 
 def _error_in(answer: Answer) -> ProviderError | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from ..domain.events import Event
 
@@ -10,6 +11,7 @@ class Journal:
     def __init__(
         self,
         write: Callable[[list[Event]], None],
+        unwritten: list[Event] | None = None,
         *,
         keep: Callable[[], None] = lambda: None,
         also: Callable[[], list[Event]] = list,
@@ -19,41 +21,42 @@ class Journal:
         `also` gives events that are to go with the next commit.
         """
         self.failure: Exception | None = None
-        self.unwritten: list[Event] = []
+        self.unwritten = [] if unwritten is None else unwritten
         self._write, self._keep, self._also = write, keep, also
         self._batch: asyncio.Task[None] | None = None  # the commit that new events will join
+        self._last_batch: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
 
     def add(self, events: Iterable[Event]) -> None:
         """For events that nothing real waits on: they go with the next commit."""
         self.unwritten += events
 
-    async def commit(self, events: Iterable[Event]) -> None:
+    async def commit(self, events: Iterable[Event]) -> bool:
+        """Whether they are durable. If not, `failure` says why, and nothing more will be."""
         self.add(events)
         if self._batch is None:
-            self._batch = asyncio.create_task(self._write_batch())
+            self._batch = self._last_batch = asyncio.create_task(self._write_batch())
         await asyncio.shield(self._batch)
-        if self.failure:
-            raise self.failure
+        return self.failure is None
 
     async def drained(self) -> None:
-        if self._batch:
-            await self._batch
-        async with self._turn:
-            pass
+        """Not even the last interrupt ends this: a commit left halfway would be written twice."""
+        while self._last_batch and not self._last_batch.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.shield(self._last_batch)
 
     async def _write_batch(self) -> None:
         async with self._turn:
             self._batch = None
-            if self.failure:
-                await asyncio.to_thread(self._keep)
-                return
             self.add(self._also())
             batch = self.unwritten[:]
-            try:
-                # On a thread, so that provider calls go on while the disk syncs.
-                await asyncio.to_thread(self._write, batch)
-            except Exception as error:
-                self.failure = error
-            else:
-                del self.unwritten[: len(batch)]
+            if self.failure is None:
+                try:
+                    # On a thread, so that provider calls go on while the disk syncs.
+                    await asyncio.to_thread(self._write, batch)
+                except Exception as error:
+                    self.failure = error
+                else:
+                    del self.unwritten[: len(batch)]
+            if self.failure:
+                await asyncio.to_thread(self._keep)

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ..domain.errors import Interrupted
+from ..domain.errors import NOTHING_CHANGED, Interrupted
 from ..domain.progress import Progress, ProgressCallback
 
 Result = TypeVar("Result")
@@ -31,12 +31,16 @@ class Interruption:
         self.stop_providers: Callable[[], None] | None = None
 
     @property
+    def has_stopped_providers(self) -> bool:
+        return self.count >= 2
+
+    @property
     def is_leaving(self) -> bool:
         return self.count >= len(_WHAT_HAPPENS)
 
     def raise_if_asked(self) -> None:
         if self.count:
-            raise Interrupted("interrupted", hint="Nothing was changed.")
+            raise Interrupted("interrupted", effect=NOTHING_CHANGED)
 
 
 def run_to_end(
@@ -52,7 +56,7 @@ def run_to_end(
         try:
             outcome.set_result(loop.run_until_complete(task))
         except asyncio.CancelledError:
-            outcome.set_exception(Interrupted("interrupted", hint="Nothing was changed."))
+            outcome.set_exception(Interrupted("interrupted", effect=NOTHING_CHANGED))
         except BaseException as error:
             outcome.set_exception(error)
         finally:

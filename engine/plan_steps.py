@@ -1,6 +1,5 @@
 """Planning one resource, one data source, or one recorded object that nothing declares."""
 
-import shlex
 from collections import ChainMap
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +11,7 @@ from ..domain.flags import stable_paths, write_only_paths
 from ..domain.nodes import Node
 from ..domain.objects import RemoteObject
 from ..domain.plans import Action, Change, Obstacle, PlanOptions, Reading, Reason
+from ..domain.printing import command_line
 from ..domain.records import Binding, Held, Record
 from ..domain.schema import Family
 from ..domain.values import NO_PATHS, UNKNOWN, is_known, same, value_at
@@ -104,7 +104,7 @@ class PlanSteps:
         if action is Action.REPLACE:
             change.reason = reason or self._who_forces(node, change)
         if schema.adopt_only and action in (Action.CREATE, Action.REPLACE):
-            route = f"Then adopt it with `deed import {shlex.quote(address)} ID`."
+            route = f"Then adopt it with `deed import {command_line(address)} ID`."
             change.obstacle = Obstacle(f"{node.type} is only ever adopted: {schema.adopt_only}", route)
         return self._decided(change, action, binding, config, decision.planned, fingerprint)
 
@@ -172,7 +172,7 @@ class PlanSteps:
             if is_to_go and self._run.schema(was.instance.source, Family.RESOURCE, was.type).adopt_only:
                 change.obstacle = Obstacle(
                     f"{was.type} is only ever adopted, so deed never deletes one",
-                    f"Forget it with `deed state rm {shlex.quote(record.address)}`.",
+                    f"Forget it with `deed state rm {command_line(record.address)}`.",
                 )
         return change
 
@@ -265,7 +265,7 @@ def _has_drifted(change: Change) -> bool:
 def _elsewhere(address: Address, provider: Address) -> Obstacle:
     return Obstacle(
         f"{provider} does not find it with today's settings, and it still exists where it was made",
-        f"Check those settings. To make it again in the new place, pass --replace {shlex.quote(address)}.",
+        f"Check those settings. To make it again in the new place, pass --replace {command_line(address)}.",
     )
 
 

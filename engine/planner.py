@@ -21,9 +21,6 @@ from .transients import SecretUnset, give_unknown, output_of, settle_transient
 from .walk import Key
 
 _COUNTED = (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.EPHEMERAL, NodeKind.CALL)
-_UNREAD = Obstacle(
-    "a change to it is in doubt, and this plan would not read it", "Settle it: `deed recover`."
-)
 
 
 async def make_plan(
@@ -266,13 +263,14 @@ class _Planner:
                 "managed",
                 intent.type,
                 Action.UNKNOWN,
-                obstacle=self._reads.doubt(intent.address) or _UNREAD,
+                obstacle=self._reads.doubt(intent.address),
             )
             for intent in self._current.intents_after(self._extent.staging.moves)
             if intent.address not in self._extent.records
             and self._options.purpose != "import"
             and intent.address not in self._steps.changes
             and intent.holder != "running"
+            and not intent.a_read_settles_it
             and not self._options.only
         ]
 

@@ -1,12 +1,12 @@
 """Whether a row's object may and must be read, through which provider, and what that finds."""
 
-import shlex
 from dataclasses import replace
 
 from ..domain.address import Address
 from ..domain.errors import ProviderError
 from ..domain.nodes import Node
 from ..domain.plans import Action, Change, Obstacle, PlanOptions
+from ..domain.printing import command_line
 from ..domain.records import Binding, Held
 from ..domain.schema import Block, Family
 from ..domain.values import same
@@ -132,5 +132,5 @@ def _maybe_elsewhere(address: Address, provider: Address) -> Obstacle:
     return Obstacle(
         f"{provider} does not find it with today's settings, and those that it was made with cannot be tried:"
         " they held an ephemeral value",
-        f"Check those settings. If it is gone, say so with `deed state rm {shlex.quote(address)}`.",
+        f"Check those settings. If it is gone, say so with `deed state rm {command_line(address)}`.",
     )

@@ -11,6 +11,7 @@ from ..domain.address import parse_address
 from ..domain.errors import DeedError, InvalidCommand
 from ..domain.model import Model
 from ..domain.plans import PlanOptions
+from ..domain.times import parse_timeout
 
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
 
@@ -24,6 +25,14 @@ def require_text(name: str, value: object) -> None:
             require_text(name, part)
     elif isinstance(value, str | Path) and _SURROGATE.search(str(value)):
         raise InvalidCommand(f"{name} is not UTF-8 text", hint="Check the encoding of the shell or script.")
+
+
+def _checked_timeout(text: str | None) -> str | None:
+    try:
+        parse_timeout(text or "0")
+    except DeedError as error:
+        raise InvalidCommand(f"--lock-timeout: {error.what}", hint=error.hint) from None
+    return text
 
 
 class Command(Model):
@@ -56,9 +65,10 @@ class SpecInputs(Model):
 class PlanningCommand(WritingCommand):
     parallelism: int = Field(default=10, ge=1, le=1000)
     policies: tuple[Path, ...] = ()
-    lock_timeout: str | None = None
+    lock_timeout: Annotated[str | None, AfterValidator(_checked_timeout)] = None
     delete_unmanaged: bool = False
     accept_vanished: bool = False
+    accept_state_path: bool = False
 
 
 class Selection(Model):

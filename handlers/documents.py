@@ -48,7 +48,8 @@ def _error_document(error: DeedError) -> dict[str, Any]:
         "where": [own_fields(position) for position in error.where],
         "excerpt": error.excerpt,
         "hint": error.hint,
-        "result": to_document(getattr(error, "result", None)),
+        "result": to_document(error.result),
+        "applied": error.applied is not error.result and to_document(error.applied),
     }
     return document | {name: part for name, part in optional.items() if part}
 

@@ -28,6 +28,7 @@ class Answer:
     renew_at: datetime | None = None
     warnings: tuple[str, ...] = ()
     errors: tuple[str, ...] = ()
+    was_sent: bool = True  # False: the errors are deed's own, and the provider never had the request
 
 
 class CannotSay(ProviderError):

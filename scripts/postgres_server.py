@@ -63,9 +63,21 @@ class Postgres:
         """As a crash would: no client is told, and nothing is checkpointed."""
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
-    def _run(self, program: str, *arguments: str) -> None:
+    def take_copy(self) -> None:
+        """As a replica has it, that hears nothing more from now on."""
+        shutil.rmtree(self._home / "copy", ignore_errors=True)
+        self._run("pg_basebackup", f"--dbname={self.url}", "--checkpoint=fast", "--no-sync", data="copy")
+
+    def fail_over(self) -> None:
+        """The server dies, and the copy takes its address."""
+        self.stop()
+        shutil.rmtree(self._home / "data")
+        (self._home / "copy").rename(self._home / "data")
+        self.start()
+
+    def _run(self, program: str, *arguments: str, data: str = "data") -> None:
         done = subprocess.run(
-            [self._prefix / "bin" / program, "--pgdata=data", *arguments],
+            [self._prefix / "bin" / program, f"--pgdata={data}", *arguments],
             cwd=self._home,
             env={"PATH": os.defpath, "LC_ALL": "C"},
             capture_output=True,

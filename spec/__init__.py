@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .files import has_files, read_files
     from .generated import builtin_package, describe_type, generated_package
-    from .loading import Spec, load
+    from .loading import Spec, load, state_path
     from .policies import policy_from_file
     from .provider_imports import package_directory
     from .required import requirements
@@ -25,6 +25,7 @@ __all__ = [
     "query",
     "read_files",
     "requirements",
+    "state_path",
 ]
 
 _MODULES = {
@@ -40,6 +41,7 @@ _MODULES = {
     "query": "showing",
     "read_files": "files",
     "requirements": "required",
+    "state_path": "loading",
 }
 
 

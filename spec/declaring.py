@@ -23,6 +23,7 @@ from .sites import Host, Read
 
 # A node waits for other nodes, by address, and for undecided containers, by vertex.
 Awaited = Address | Vertex
+_STATE_PATH_NOTE = "$settings.state.path is ignored as a place: the log is where `store` in deed.toml says."
 
 
 class Declaring:
@@ -33,7 +34,7 @@ class Declaring:
             raise as_error(failure, heading=HEADING)
         self.discovery = Discovery(host)
         self.instances = instances_of(self.discovery)
-        self.settings, self.default_lifecycle, self.notes = settings_of(ev, host.root)
+        self.settings, self.default_lifecycle, self.state_path = settings_of(ev, host.root)
         self.gaps = dict.fromkeys(self.discovery.undecided)
         self.structs = {found.site.address: found.struct for found in self.discovery.nodes}
         self.waits_for: dict[Awaited, list[Awaited]] = {}
@@ -118,9 +119,10 @@ class Declaring:
             tuple(self.moves),
             tuple(undecided),
             decide if undecided else None,
-            tuple(self.notes),
+            (_STATE_PATH_NOTE,) if self.state_path else (),
             policies,
             renamed_providers(self.discovery, self.instances),
+            self.state_path,
         )
 
     def module_moves(self) -> None:

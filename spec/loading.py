@@ -11,6 +11,7 @@ from .cue.packages import Program
 from .cue.report import as_error
 from .cue.source import NOWHERE
 from .declaring import Declaring
+from .meta import settings_of
 from .natives import ProviderPackage
 from .program import HEADING, program_of
 from .sites import Host
@@ -64,3 +65,17 @@ class Spec:
 def load(snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema]) -> Spec:
     """Reads nothing but its arguments, so an old snapshot means what it meant."""
     return Spec(snapshot, schema_of)
+
+
+def state_path(snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema]) -> str | None:
+    """`$settings.state.path`, with nothing else evaluated."""
+    if not all(
+        any(word in text for text in snapshot.files.values()) for word in ("$settings", "state", "path")
+    ):
+        return None
+    host = Host(program_of(snapshot, lambda source: ProviderPackage(NOWHERE, source, schema_of)), {})
+    with host.ev.running():
+        try:
+            return settings_of(host.ev, host.root)[2]
+        except Failure as failure:
+            raise as_error(failure, heading=HEADING) from None

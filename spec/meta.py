@@ -179,16 +179,15 @@ def refuse_remote_state(ev: Evaluator, vertex: Vertex) -> None:
             raise invalid(arc, "pravo's s3 and http state back ends are not supported", _SHARED_LOG)
 
 
-def settings_of(ev: Evaluator, root: Vertex) -> tuple[Meta, Lifecycle, list[str]]:
-    """The top-level `$settings`: the lifecycle that they make the default, and notes for the user."""
+def settings_of(ev: Evaluator, root: Vertex) -> tuple[Meta, Lifecycle, str | None]:
+    """The top-level `$settings`: the lifecycle that they make the default, and the state's path."""
     root = ev.default(root)
     arc = root.arcs.get("$settings")
     if arc is None or arc.presence != REGULAR:
-        return Meta(ev, root), Lifecycle(), []
+        return Meta(ev, root), Lifecycle(), None
     meta = Meta(ev, ev.default(_held_to(ev, arc, "#Settings")))
-    notes = []
+    path = None
     if (state := meta.field("state")) is not None:
         refuse_remote_state(ev, state)
-        if meta.value("state", "path") is not None:
-            notes.append("$settings.state.path is ignored: the log is where `store` in deed.toml says.")
-    return meta, Lifecycle(refresh_seconds=seconds_of(meta.value("refresh") or "always")), notes
+        path = meta.value("state", "path")
+    return meta, Lifecycle(refresh_seconds=seconds_of(meta.value("refresh") or "always")), path

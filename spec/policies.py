@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ..domain.nodes import Policy, Violation
+from ..domain.nodes import Judgement, Policy, Violation
 from ..domain.values import UNKNOWN, Marked, ValuePath
 from .cue.errors import Failure, incomplete, required_but_absent
 from .cue.evaluator import Evaluator
@@ -14,6 +14,7 @@ from .cue.traces import subjects
 from .cue.vertex import DIRECT, NO_ATOM, NO_ENV, Data, Vertex
 from .discovery import address_of
 from .meta import Meta, invalid
+from .policy_fields import stray_fields
 from .sites import Host, Read
 from .views import view
 
@@ -37,21 +38,23 @@ def declared_policy(host: Host, struct: Vertex) -> Policy:
         hint = "A rule sees the plan alone. It may read tags and plain fields."
         raise invalid(rule, f"a policy cannot read the result of {nodes[0].address}", hint)
 
-    def judge(document: Marked) -> tuple[Violation, ...]:
+    def judge(document: Marked) -> Judgement:
         host.show({}, list(host.served), None)
         return _judge(ev, rule, document)
 
     return Policy(address_of(struct), judge, Meta(ev, struct).value("description") or "")
 
 
-def _judge(ev: Evaluator, rule: Vertex, document: Marked) -> tuple[Violation, ...]:
+def _judge(ev: Evaluator, rule: Vertex, document: Marked) -> Judgement:
     data = Data(NOWHERE, view(UNKNOWN, document.value, None, document.secret, ()))
     # The rule's own scopes would close it to the rest of the document.
     conjuncts = [(expr, env, DIRECT) for expr, env, _ in rule.conjuncts]
     found: list[Violation] = []
     with ev.running():
-        _check(ev, Vertex(None, None, [(data, NO_ENV, DIRECT), *conjuncts]), (), found)
-    return tuple(dict.fromkeys(found))
+        unified = Vertex(None, None, [(data, NO_ENV, DIRECT), *conjuncts])
+        _check(ev, unified, (), found)
+        strays = {each.error.what: each for each in stray_fields(ev, unified)}
+    return Judgement(tuple(dict.fromkeys(found)), tuple(strays.values()))
 
 
 def _check(ev: Evaluator, arc: Vertex, path: ValuePath, found: list[Violation], hidden: bool = False) -> None:

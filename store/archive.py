@@ -12,7 +12,7 @@ from sqlite_utils import Database
 
 from ..domain.errors import NotFound, StoreError
 from ..domain.events import Position
-from .backend import LogUnavailable
+from .errors import LogUnavailable
 from .files import sync_directory
 from .log import Log
 from .sqlite import SQLiteBackend, untouching_uri

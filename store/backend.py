@@ -5,17 +5,15 @@ from typing import Literal, Protocol, TypeAlias
 
 from eventsourcing.persistence import ApplicationRecorder
 
-from ..domain.errors import StoreError
 from .keyring import KeyFile
+from .patience import Patience
 
 HolderState: TypeAlias = Literal["running", "gone", "out of touch"]
 
 
-class LogUnavailable(StoreError):
-    """The database failed a read or a write. It may work if tried again."""
-
-
 class Backend(Protocol):
+    patience: Patience
+
     @property
     def location(self) -> str:
         """Where the log is, fit to print and to remember: it holds no password."""
@@ -30,7 +28,19 @@ class Backend(Protocol):
     def notification_id(self, stream: str, version: int) -> int | None: ...
 
     def turn(self) -> AbstractContextManager[None]:
-        """Keeps every other writer out."""
+        """Keeps every other writer out. Raises `StoreBusy` if another keeps this one out for too long."""
+        ...
+
+    def blocker(self, error: Exception) -> str | None:
+        """Whom a failed statement was waiting for, if that is why it failed."""
+        ...
+
+    def require_same_database(self) -> None:
+        """Raises `LogFellBack` if what is open is no longer what others would open."""
+        ...
+
+    def damage(self) -> str | None:
+        """What is wrong with the database's own structure, such as an index that hides a row."""
         ...
 
     def hold(self, txn: str) -> AbstractContextManager[None]:

@@ -15,17 +15,17 @@ class Blobs:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._unsaved: dict[str, bytes] = {}
+        self.contents: dict[str, bytes] = {}  # all that has been put, by digest
 
     def put(self, content: bytes) -> str:
         digest = self._store.sealing_key().digest(content)
-        self._unsaved[digest] = content
+        self.contents[digest] = content
         return digest
 
     def put_all(self, contents: Mapping[str, bytes]) -> dict[str, str]:
         key = self._store.sealing_key()
         digests = {name: key.digest(content) for name, content in sorted(contents.items())}
-        self._unsaved.update((digest, contents[name]) for name, digest in digests.items())
+        self.contents.update((digest, contents[name]) for name, digest in digests.items())
         return digests
 
     def put_snapshot(self, snapshot: Snapshot) -> str:
@@ -39,16 +39,16 @@ class Blobs:
 
     def put_again(self, snapshot: str) -> None:
         """Seals a snapshot under today's key, by the name that records already know it by."""
-        self._unsaved[snapshot] = self.get(snapshot)
-        for digest in unpack(self._unsaved[snapshot])["files"].values():
-            self._unsaved[digest] = self.get(digest)
+        self.contents[snapshot] = self.get(snapshot)
+        for digest in unpack(self.contents[snapshot])["files"].values():
+            self.contents[digest] = self.get(digest)
 
     def events(self) -> list[Event]:
         """Ask while holding the turn, so that two transactions never store the same piece."""
         key = self._store.sealing_key().id
         return [
             BlobStored(digest=digest, payload=content)
-            for digest, content in self._unsaved.items()
+            for digest, content in self.contents.items()
             if self.key_of(digest) != key
         ]
 

@@ -1,6 +1,7 @@
 """Small files that must be whole or absent, even after a power cut, and where they really are."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -35,6 +36,14 @@ def _write_beside_and_rename(path: Path, content: bytes, mode: int, replace: boo
     finally:
         Path(temporary).unlink(missing_ok=True)
     sync_directory(path.parent)
+
+
+def remove_unfinished_writes(path: Path) -> None:
+    """The temporary files that a kill left beside it. The caller keeps other writers of it out."""
+    temporary = re.compile(rf"\.{re.escape(path.name)}\.[a-z0-9_]{{8}}")
+    for each in path.parent.iterdir() if path.parent.is_dir() else ():
+        if temporary.fullmatch(each.name):
+            each.unlink(missing_ok=True)
 
 
 def sync_directory(path: Path) -> None:

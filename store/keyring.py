@@ -23,7 +23,8 @@ from ..domain.limits import KEY_FILE
 from ..domain.packing import pack, unpack
 from ..domain.saved_text import bytes_within
 from .file_locks import locked
-from .files import real_path, write_durably
+from .files import real_path, remove_unfinished_writes, write_durably
+from .patience import Patience
 
 KEYRING_FORMAT = 1
 _NONCE_BYTES = 12
@@ -73,11 +74,12 @@ class KeyFile:
     name: str  # for messages
     read: Callable[[], bytes | None]
     write: Callable[[bytes, bool], None]  # with whether the content is wrapped
+    sweep: Callable[[], None] = lambda: None  # removes the copies that a killed write left behind
     # Several estates may share a file, and the log's turn keeps out only its own estate's writers.
     lock: Callable[[], AbstractContextManager[None]] = nullcontext
 
     @classmethod
-    def at(cls, path: Path) -> "KeyFile":
+    def at(cls, path: Path, patience: Patience | None = None) -> "KeyFile":
         def write(content: bytes, is_wrapped: bool) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_durably(real_path(path), content)
@@ -90,9 +92,9 @@ class KeyFile:
 
         def lock() -> AbstractContextManager[None]:
             real = real_path(path)
-            return locked(real.parent / f".{real.name}.lock")
+            return locked(real.parent / f".{real.name}.lock", patience)
 
-        return cls(str(path), read, write, lock)
+        return cls(str(path), read, write, lambda: remove_unfinished_writes(real_path(path)), lock)
 
 
 class Keyring:
@@ -100,7 +102,7 @@ class Keyring:
 
     def __init__(self, file: KeyFile, passphrase: str | None) -> None:
         self.file = file
-        self._passphrase = passphrase
+        self.passphrase = passphrase
 
     @property
     def is_wrapped(self) -> bool:
@@ -128,9 +130,9 @@ class Keyring:
 
     def add_new_key(self) -> Key:
         with self._editing():
-            wrap = self.is_wrapped or (not self._keys and self._passphrase is not None)
+            wrap = self.is_wrapped or (not self._keys and self.passphrase is not None)
             key = Key.generate()
-            self._save({**self._keys, key.id: key}, self._passphrase if wrap else None)
+            self._save({**self._keys, key.id: key}, self.passphrase if wrap else None)
         return key
 
     def require_writable(self) -> None:
@@ -141,29 +143,29 @@ class Keyring:
     def destroy(self, key_id: str) -> None:
         with self._editing():
             kept = {name: key for name, key in self._keys.items() if name != key_id}
-            self._save(kept, self._passphrase if self.is_wrapped else None)
+            self._save(kept, self.passphrase if self.is_wrapped else None)
 
     def wrap(self, passphrase: str) -> None:
         with self._editing():
             self._save(self._keys, passphrase)
-        self._passphrase = passphrase
+        self.passphrase = passphrase
 
     def wrapped_copy(self) -> bytes | None:
         """The keyring in a form that is fit for a backup, if there is a passphrase to wrap it with."""
         if self.is_wrapped:
             return self.file.read()
         vars(self).pop("_keys", None)
-        return _serialised(self._keys, self._passphrase) if self._passphrase and self._keys else None
+        return _serialised(self._keys, self.passphrase) if self.passphrase and self._keys else None
 
     def take_from_backup(self, wrapped: bytes | None, wanted: Collection[str]) -> None:
         """Adds the wanted keys that are not here. Those that the log calls erased are not among them."""
         if wrapped is None:
             return
-        backup = Keyring(KeyFile(self.file.name, lambda: wrapped, self.file.write), self._passphrase)
+        backup = Keyring(KeyFile(self.file.name, lambda: wrapped, self.file.write), self.passphrase)
         try:
             theirs = {name: key for name, key in backup._keys.items() if name in wanted}
             with self._editing():
-                self._save(theirs | self._keys, self._passphrase)
+                self._save(theirs | self._keys, self.passphrase)
         except KeyUnavailable:
             if self.file.read() is None:  # it stays wrapped, for whoever has the passphrase
                 self.file.write(wrapped, True)
@@ -177,6 +179,7 @@ class Keyring:
     @contextmanager
     def _editing(self) -> Iterator[None]:
         with self.file.lock():
+            self.file.sweep()
             vars(self).pop("_keys", None)  # so that a key which another process has added is not lost
             yield
 
@@ -211,10 +214,10 @@ class Keyring:
 
     def _unwrap(self, document: dict[str, Any]) -> list[str]:
         hint = "Set DEED_PASSPHRASE to the passphrase that wraps it."
-        if self._passphrase is None:
+        if self.passphrase is None:
             raise KeyUnavailable(f"{self.file.name} is wrapped with a passphrase", hint=hint)
         try:
-            cipher = _wrapping_cipher(self._passphrase, document["scrypt"])
+            cipher = _wrapping_cipher(self.passphrase, document["scrypt"])
             return json.loads(_decrypt(cipher, document["wrapped"], b"deed keyring"))
         except InvalidTag:
             raise KeyUnavailable(f"the passphrase does not open {self.file.name}", hint=hint) from None

@@ -1,24 +1,38 @@
 """The log: one eventsourcing application per estate, read and written a signed commit at a time."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+from typing import TypeVar
 
 from eventsourcing.application import Application
 from eventsourcing.persistence import ApplicationRecorder, Mapper, PersistenceError, StoredEvent
 from eventsourcing.utils import Environment, EnvType
 
 from ..domain.errors import StoreError
-from ..domain.events import CHAIN_STREAM, ESTATE_STREAM, LOG_FORMAT, EstateCreated, Event, Linked, Position
+from ..domain.events import (
+    CHAIN_STREAM,
+    ESTATE_STREAM,
+    LOG_FORMAT,
+    EstateCreated,
+    Event,
+    HeadLost,
+    Linked,
+    NewerEvent,
+    Position,
+)
 from . import chain
-from .backend import Backend, LogUnavailable
+from .backend import Backend
+from .errors import LogUnavailable
 from .keyring import Key
-from .mapper import Entry, EventMapper, NewerEvent, UnreadableEvent
+from .mapper import Entry, EventMapper, UnreadableEvent
 from .signing import Signer
 
 _PAGE = 2000
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +65,7 @@ class _EstateApplication(Application[str]):
 class Log:
     def __init__(self, backend: Backend, *, create: bool = False) -> None:
         self.backend = backend
-        with self._failing_as("opened"):
-            self._application = _EstateApplication(backend.recorder(create=create))
+        self._application = _EstateApplication(self._ask("opened", lambda: backend.recorder(create=create)))
         assert isinstance(self._application.mapper, EventMapper)
         self._mapper = self._application.mapper
         # Each stream's last version, which holds for as long as the head is the one that we wrote.
@@ -78,16 +91,24 @@ class Log:
     def holds(self, position: Position) -> bool:
         if position.estate != self.estate:
             return False
-        if position.link == 0:
-            return position == chain.origin(position.estate)
-        found = self.stream(CHAIN_STREAM, after=position.link - 1, limit=1)
-        return any(isinstance(entry.event, Linked) and entry.event.hash == position.hash for entry in found)
+        return position == self.position_at(position.link)
+
+    def lost_heads(self) -> list[HeadLost]:
+        return [entry.event for entry in self.stream(ESTATE_STREAM) if isinstance(entry.event, HeadLost)]
+
+    def position_at(self, link: int) -> Position | None:
+        assert self.estate is not None
+        if link == 0:
+            return chain.origin(self.estate)
+        for entry in self.stream(CHAIN_STREAM, after=link - 1, limit=1):
+            if isinstance(entry.event, Linked):
+                return Position(estate=self.estate, link=entry.event.number, hash=entry.event.hash)
+        return None
 
     def stream(
         self, name: str, *, after: int | None = None, limit: int | None = None, newest_first: bool = False
     ) -> list[Entry]:
-        with self._failing_as("read"):
-            rows = self._application.recorder.select_events(name, gt=after, limit=limit, desc=newest_first)
+        rows = self._select(name, after, limit, newest_first)
         try:
             return [self._mapper.to_domain_event(row) for row in rows]
         except (UnreadableEvent, NewerEvent):
@@ -140,14 +161,12 @@ class Log:
 
     def insert(self, rows: Sequence[StoredEvent]) -> None:
         """Rows that are already sealed and linked, as from a backup."""
-        with self._failing_as("written"):
-            self._application.recorder.insert_events(rows)
+        self._ask("written", lambda: self._application.recorder.insert_events(rows))
 
     def _next_entry(self, event: Event) -> Entry:
         stream = event.stream
         if stream not in self._versions:
-            with self._failing_as("read"):
-                last = self._application.recorder.select_events(stream, desc=True, limit=1)
+            last = self._select(stream, None, 1, newest_first=True)
             self._versions[stream] = last[0].originator_version if last else 0
         self._versions[stream] += 1
         return Entry(stream, self._versions[stream], event)
@@ -155,14 +174,19 @@ class Log:
     def _last(self, stream: str) -> Entry | None:
         return next(iter(self.stream(stream, limit=1, newest_first=True)), None)
 
+    def _select(
+        self, stream: str, after: int | None, limit: int | None, newest_first: bool
+    ) -> Sequence[StoredEvent]:
+        select = self._application.recorder.select_events
+        return self._ask("read", lambda: select(stream, gt=after, limit=limit, desc=newest_first))
+
     def _rows_after(self, position: Position, size: int) -> Iterator[StoredEvent]:
-        with self._failing_as("read"):
-            last = None
-            if position.link:
-                last = self.backend.notification_id(CHAIN_STREAM, position.link)
-            while page := self._application.notification_log.select(last, size, inclusive_of_start=False):
-                yield from page
-                last = page[-1].id
+        last, notifications = None, self._application.notification_log
+        if position.link:
+            last = self._ask("read", lambda: self.backend.notification_id(CHAIN_STREAM, position.link))
+        while page := self._ask("read", partial(notifications.select, last, size, inclusive_of_start=False)):
+            yield from page
+            last = page[-1].id
 
     def _parsed(self, row: StoredEvent, link: int) -> Entry:
         try:
@@ -183,9 +207,8 @@ class Log:
         """None for a log that holds nothing at all."""
         first = self.stream(ESTATE_STREAM, limit=1)
         if not first or not isinstance(created := first[0].event, EstateCreated):
-            with self._failing_as("read"):
-                if self._application.recorder.max_notification_id():
-                    raise chain.broken(1, "the event that created the estate is missing")
+            if self._ask("read", self._application.recorder.max_notification_id):
+                raise chain.broken(1, "the event that created the estate is missing")
             return None
         self.estate = self._mapper.estate = created.estate
         # The id and the format are believed only once the first link has vouched for them.
@@ -197,14 +220,23 @@ class Log:
             )
         return created.estate
 
-    @contextmanager
-    def _failing_as(self, verb: str) -> Iterator[None]:
-        try:
-            yield
-        except (PersistenceError, sqlite3.Error, OSError) as error:
-            hint = "See to the disk or the database. If the log is damaged, `deed restore` a backup."
-            if isinstance(error, PermissionError) or "readonly database" in str(error):
-                hint = "Make it and its directory writable. `deed diff` and `plan --no-record` only read."
-            raise LogUnavailable(
-                f"the log at {self.backend.location} cannot be {verb}: {error}", hint=hint
-            ) from error
+    def _ask(self, verb: str, statement: Callable[[], Result]) -> Result:
+        """Waits while someone else has the database locked, and words any other failure."""
+        blocker: str | None = None
+        attempts = self.backend.patience.attempts(lambda: blocker or "")
+        while True:
+            next(attempts)
+            try:
+                return statement()
+            except (PersistenceError, sqlite3.Error, OSError, LogUnavailable) as error:
+                if blocker := self.backend.blocker(error):
+                    continue
+                if isinstance(error, LogUnavailable):
+                    raise
+                self.backend.require_same_database()
+                hint = "See to the disk or the database. If the log is damaged, `deed restore` a backup."
+                if isinstance(error, PermissionError) or "readonly database" in str(error):
+                    hint = "Make it and its directory writable. `deed diff` and `plan --no-record` only read."
+                raise LogUnavailable(
+                    f"the log at {self.backend.location} cannot be {verb}: {error}", hint=hint
+                ) from error

@@ -3,13 +3,11 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from eventsourcing.domain import DomainEventProtocol
 from eventsourcing.persistence import JSONTranscoder, Mapper, StoredEvent
 
-from ..domain.errors import StoreError
-from ..domain.events import EVENT_TYPES, Event, Sealed
+from ..domain.events import Event, Sealed, event_from_data
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +37,7 @@ class EventMapper(Mapper[str]):
             domain_event.originator_version,
         )
         fields = event.model_dump(mode="json", exclude_defaults=True)
-        fields["v"] = event.VERSION
+        fields["v"] = event.stored_version
         if event.payload is not None:
             assert self.seal is not None and not isinstance(event.payload, Sealed)
             fields["sealed"] = self.seal(event.payload, self._place(stream, version, event.TOPIC))
@@ -57,27 +55,9 @@ class EventMapper(Mapper[str]):
             fields = json.loads(stored_event.state)
             token = fields.pop("sealed", None)
             payload = None if token is None else Sealed(token, self._place(stream, version, topic))
-            return Entry(stream, version, todays_event(topic, fields.pop("v"), fields, payload))
+            return Entry(stream, version, event_from_data(topic, fields.pop("v"), fields, payload))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UnreadableEvent from error
 
     def _place(self, stream: str, version: int, topic: str) -> str:
         return f"{self.estate}/{stream}/{version}/{topic}"
-
-
-def todays_event(topic: str, version: int, fields: dict[str, Any], payload: Any) -> Event:
-    """From fields that were stored at any version up to today's."""
-    kind = EVENT_TYPES.get(topic)
-    if kind is None or version > kind.VERSION:
-        raise NewerEvent(topic, version)
-    for older in range(version, kind.VERSION):
-        fields = kind.upcast(fields, older)
-    return kind.model_validate(fields if payload is None else {**fields, "payload": payload})
-
-
-class NewerEvent(StoreError):
-    def __init__(self, topic: str, version: int) -> None:
-        super().__init__(
-            f"the log holds an event that a newer deed wrote ({topic}, version {version})",
-            hint="Upgrade deed.",
-        )

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlite_utils import Database
-
 from ..domain.address import Address
-from ..domain.events import Amended, Moved, RecordChanged, Refreshed, ResourceEvent, Vanished
+from ..domain.events import Amended, Imported, Moved, RecordChanged, Refreshed, ResourceEvent, Vanished
 from ..domain.history import OutputRow, Step, TransactionRow
 from . import rows
+from .projections import Projections
 from .projector import timestamp
 
 
@@ -27,8 +26,8 @@ class Filter:
 
 
 class Past:
-    def __init__(self, database: Database) -> None:
-        self._execute = database.execute
+    def __init__(self, projections: Projections) -> None:
+        self._execute = projections.execute
 
     def transactions(self, wanted: Filter) -> list[TransactionRow]:
         """Newest first."""
@@ -59,6 +58,21 @@ class Past:
 
     def transaction(self, txn: str) -> TransactionRow:
         return self._transactions("t.txn = ?", txn)[0]
+
+    def find_transaction(self, txn: str) -> TransactionRow | None:
+        return next(iter(self._transactions("t.txn = ?", txn)), None)
+
+    def recoveries_of(self, txn: str) -> list[str]:
+        """The transactions that took in its late results, oldest first."""
+        found = self._execute(
+            "SELECT txn FROM transactions WHERE kind = 'recover' AND outcome = 'succeeded'"
+            " AND json_extract(opened, '$.results_of') = ? ORDER BY seq",
+            (txn,),
+        )
+        return [each for (each,) in found]
+
+    def last_link_with_a_step(self) -> int:
+        return self._scalar("SELECT link FROM steps ORDER BY seq DESC LIMIT 1") or 0
 
     def starting_with(self, prefix: str, limit: int) -> list[TransactionRow]:
         return self._transactions(
@@ -152,6 +166,18 @@ class Past:
     def version_before(self, step: Step[Any]) -> Step[RecordChanged] | None:
         condition = "s.resource = ? AND s.is_version = 1 AND s.seq < ? ORDER BY s.seq DESC LIMIT 1"
         return next(iter(self._steps(condition, step.event.resource, step.seq)), None)
+
+    def version_numbered(self, resource: str, number: int) -> Step[RecordChanged] | None:
+        """By the record's own counter."""
+        condition = "s.resource = ? AND s.is_version = 1 AND json_extract(s.fields, '$.revision') = ?"
+        return next(iter(self._steps(condition, resource, number)), None)
+
+    def adoptions_after(self, resource: str, txn: str) -> list[Step[RecordChanged]]:
+        """The objects that were imported as the resource, after the transaction had begun to change it."""
+        began = "SELECT min(seq) FROM steps WHERE resource = s.resource AND +txn = ?"
+        return self._steps(
+            f"s.resource = ? AND s.topic = ? AND s.seq > ({began})", resource, Imported.TOPIC, txn
+        )
 
     def last_version(self, resource: str) -> Step[RecordChanged] | None:
         condition = "s.resource = ? AND s.is_version = 1 ORDER BY s.seq DESC LIMIT 1"

@@ -10,14 +10,17 @@ import psycopg
 from eventsourcing.persistence import ApplicationRecorder
 from eventsourcing.postgres import PostgresApplicationRecorder, PostgresDatastore
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.rows import DictRow, dict_row
+from psycopg.rows import DictRow
 from psycopg.sql import SQL, Composed, Identifier
 from psycopg.types.composite import register_composite
 
 from ..domain.errors import StoreError
-from .backend import HolderState, LogUnavailable
-from .file_locks import lock_state, locked
+from .backend import HolderState
+from .errors import LogUnavailable
+from .file_locks import lock_state, locked, process_name
 from .keyring import KeyFile
+from .patience import Patience
+from .postgres_connection import WatchedConnection, stall_seconds
 
 # A peer that has vanished is noticed within about half a minute, at either end.
 _CLIENT_DEFAULTS = {
@@ -28,22 +31,41 @@ _CLIENT_DEFAULTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 30_000,
 }
-_SESSION_SETTINGS = (
-    "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;"
-    " SELECT set_config('synchronous_commit', 'on', false)"
-    " WHERE current_setting('synchronous_commit') = 'off'"
-)
-_IS_HELD = (
-    "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1"
+_GRANTED = (
+    "locktype = 'advisory' AND granted AND objsubid = 1 AND (classid::bigint << 32) | objid::bigint = %s"
     " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
-    " AND (classid::bigint << 32) | objid::bigint = %s"
 )
+_IS_HELD = f"SELECT 1 FROM pg_locks WHERE {_GRANTED}"
+_HOLDERS = f"FROM pg_stat_activity WHERE pid IN (SELECT pid FROM pg_locks WHERE {_GRANTED})"
+_NAME_HOLDER = f"SELECT format('%%s (user %%s, backend %%s)', application_name, usename, pid) {_HOLDERS}"
+# For a holder that set no deadline on itself, as release 1.0 does not. Only its own role may end it.
+_END_STALLED_HOLDER = (
+    f"SELECT pg_terminate_backend(pid) {_HOLDERS} AND usename = current_user"
+    " AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => %s)"
+)
+# While it holds the lock, a session has a name that says whose it is, and the server ends it if it stalls.
+_AS_HOLDER = (
+    "set_config('application_name', %s, false), CASE WHEN current_setting('idle_session_timeout', true)"
+    " IS NOT NULL THEN set_config('idle_session_timeout', %s, false) END"
+)
+# OFFSET keeps the lookup from becoming a join, so that it goes through the index, as other commands do.
+_HIDDEN_ROW = (
+    "SELECT min(a.originator_id || ' version ' || a.originator_version) FILTER (WHERE NOT EXISTS"
+    " (SELECT FROM {0} b"
+    " WHERE (b.originator_id, b.originator_version) = (a.originator_id, a.originator_version)"
+    " OFFSET 0)) AS hidden, max(a.notification_id) AS last"
+    " FROM (SELECT * FROM {0} WHERE notification_id > %s ORDER BY notification_id LIMIT 20000) a"
+)
+
+
+class _LockNotAvailable(LogUnavailable):
+    """The server has waited its second for a lock."""
 
 
 class PostgresBackend:
     """Everything goes over one connection, so a write can never outlive the turn that allowed it."""
 
-    def __init__(self, connection_string: str, estate: str, holders: Path) -> None:
+    def __init__(self, connection_string: str, estate: str, holders: Path, patience: Patience) -> None:
         """`holders` is a directory of this host's, where a file lock can prove that a holder is dead."""
         try:
             self._parameters: dict[str, Any] = _CLIENT_DEFAULTS | conninfo_to_dict(connection_string)
@@ -53,6 +75,7 @@ class PostgresBackend:
         if "@" in host + port + database or (not port.replace(",", "").isdigit() and port):
             raise _malformed()  # an unescaped password has spilt into parts that messages repeat
         self.location = f"postgresql://{host}{f':{port}' if port else ''}/{database}"
+        self.patience = patience
         self._estate, self._holders = estate, holders
         self._events, self._keyring = f"deed_{estate}_events", f"deed_{estate}_keyring"
         self._connection: psycopg.Connection[DictRow] | None = None
@@ -96,14 +119,14 @@ class PostgresBackend:
 
     @contextmanager
     def hold(self, txn: str) -> Iterator[None]:
-        with locked(self._holders / txn):
+        with locked(self._holders / txn, self.patience):
             self._one("SELECT pg_advisory_lock_shared(%s)", _lock_key(txn))
             self._holding.add(txn)
             try:
                 yield
             finally:
                 self._holding.discard(txn)
-                self._release("SELECT pg_advisory_unlock_shared(%s)", txn)
+                self._release("SELECT pg_advisory_unlock_shared(%s)", _lock_key(txn))
 
     def holder(self, txn: str) -> HolderState:
         if lock_state(self._holders / txn) == "free":
@@ -112,6 +135,22 @@ class PostgresBackend:
 
     def forget_holder(self, txn: str) -> None:
         (self._holders / txn).unlink(missing_ok=True)
+
+    def blocker(self, error: Exception) -> str | None:
+        is_blocked = isinstance(error, _LockNotAvailable)
+        return f"another session, which has locked a table of {self.location}" if is_blocked else None
+
+    def require_same_database(self) -> None:
+        """Another server can be reached only by a new connection, on which the chain shows what it lacks."""
+
+    def damage(self) -> str | None:
+        query, last = SQL(_HIDDEN_ROW).format(Identifier(self._events)), 0
+        with self.connection() as connection:
+            connection.execute("SET enable_seqscan = off")
+            while (page := connection.execute(query, [last]).fetchone()) and (last := page["last"]):
+                if page["hidden"]:
+                    return f"its index hides the event at {page['hidden']}"
+        return None
 
     def reads_still_hold(self) -> bool:
         return True
@@ -137,7 +176,7 @@ class PostgresBackend:
             if is_copied_here or not is_wrapped:
                 local.write(content, is_wrapped)
 
-        return KeyFile(f"the keyring in {self.location} (or {local.name})", read, write)
+        return KeyFile(f"the keyring in {self.location} (or {local.name})", read, write, local.sweep)
 
     @contextmanager
     def connection(self) -> Iterator[psycopg.Connection[DictRow]]:
@@ -153,10 +192,7 @@ class PostgresBackend:
             raise self._unavailable(error) from None
 
     def _connect(self) -> psycopg.Connection[DictRow]:
-        connection = psycopg.Connection[DictRow].connect(
-            autocommit=True, row_factory=dict_row, **self._parameters
-        )
-        connection.execute(_SESSION_SETTINGS)
+        connection = WatchedConnection.opened(self._parameters, self.location, self.patience)
         for txn in self._holding:
             connection.execute("SELECT pg_advisory_lock_shared(%s)", [_lock_key(txn)])
         return connection
@@ -177,16 +213,30 @@ class PostgresBackend:
 
     @contextmanager
     def _advisory_lock(self, name: str) -> Iterator[None]:
-        self._one("SELECT pg_advisory_lock(%s)", _lock_key(name))
+        key, stall = _lock_key(name), stall_seconds(self.patience)
+
+        def holder() -> str:
+            return f"{self._one(_NAME_HOLDER, key) or 'another session'}, which is writing to {self.location}"
+
+        for _ in self.patience.attempts(holder):
+            try:
+                self._one(f"SELECT pg_advisory_lock(%s), {_AS_HOLDER}", key, process_name(), f"{stall:.0f}s")
+                break
+            except _LockNotAvailable:
+                # The lock may have come just as the wait ran out, and this session would then hold it twice.
+                self._release("SELECT pg_advisory_unlock(%s)", key)
+                with suppress(StoreError):
+                    self._one(_END_STALLED_HOLDER, key, 2 * stall)
         try:
             yield
         finally:
-            self._release("SELECT pg_advisory_unlock(%s)", name)
+            usual_name = self._parameters["application_name"]
+            self._release(f"SELECT pg_advisory_unlock(%s), {_AS_HOLDER}", key, usual_name, "0")
 
-    def _release(self, query: Any, name: str) -> None:
+    def _release(self, query: Any, *parameters: Any) -> None:
         with suppress(psycopg.Error):  # a lost connection has released it already
             if self._connection is not None:
-                self._connection.execute(query, [_lock_key(name)])
+                self._connection.execute(query, parameters)
 
     def _has_table(self, name: str) -> bool:
         return self._one("SELECT to_regclass(%s)", name) is not None
@@ -202,7 +252,8 @@ class PostgresBackend:
             return StoreError(
                 f"{self.location} refuses this user: {cause}", hint="docs/sharing.md lists the grants."
             )
-        return LogUnavailable(
+        kind = _LockNotAvailable if isinstance(error, psycopg.errors.LockNotAvailable) else LogUnavailable
+        return kind(
             f"the log at {self.location} cannot be reached: {cause}",
             hint="Check the server, and the address, user and password in DEED_STORE or deed.toml.",
         )

@@ -2,9 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from datetime import datetime
-
-from sqlite_utils import Database
+from datetime import UTC, datetime
 
 from ..domain.address import Address
 from ..domain.errors import BrokenLog
@@ -12,6 +10,7 @@ from ..domain.events import ChangeStarted, DriftSeen
 from ..domain.history import LockRow, MarkRow, OutputRow, RecordRow, Step, TransactionRow
 from ..domain.records import Identity
 from . import rows
+from .projections import Projections
 
 _SELECT_RECORDS = (
     f"SELECT {rows.STEP_COLUMNS}, r.read_at, r.applied_at FROM records r JOIN steps s ON s.seq = r.step"
@@ -19,9 +18,9 @@ _SELECT_RECORDS = (
 
 
 class Present:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._execute = database.execute
+    def __init__(self, projections: Projections) -> None:
+        self._projections = projections
+        self._execute = projections.execute
 
     def addresses(self) -> list[Address]:
         return sorted(address for (address,) in self._execute("SELECT address FROM records WHERE live = 1"))
@@ -46,6 +45,10 @@ class Present:
         row = self._execute("SELECT revision FROM records WHERE resource = ?", (resource,)).fetchone()
         return Identity(resource, row[0] if row else 0)
 
+    def address_of(self, resource: str) -> Address | None:
+        row = self._execute("SELECT address FROM records WHERE resource = ? AND live", (resource,)).fetchone()
+        return row[0] if row else None
+
     def edges(self) -> list[tuple[Address, Address]]:
         """Each dependent, with one of its dependencies."""
         return sorted(
@@ -61,7 +64,7 @@ class Present:
 
     def marks(self) -> dict[Address, MarkRow]:
         """Those that count: a change under way may be what the read saw."""
-        found = self._database.query(
+        found = self._projections.database.query(
             "SELECT m.*, r.address, r.revision FROM marks m JOIN records r USING (resource)"
             " WHERE resource NOT IN (SELECT resource FROM intents)"
         )
@@ -79,7 +82,7 @@ class Present:
         return [rows.step(row) for row in self._execute(query)]
 
     def locks(self) -> list[LockRow]:
-        held = self._database.table("locks").rows_where(order_by="address")
+        held = self._projections.database.table("locks").rows_where(order_by="address")
         return [LockRow(row["txn"], row["address"], row["kind"], rows.moment(row["until"])) for row in held]
 
     def open_transactions(self) -> list[TransactionRow]:
@@ -98,4 +101,11 @@ class Present:
 
     def _records(self, condition: str, *parameters: str) -> list[RecordRow]:
         found = self._execute(f"{_SELECT_RECORDS} WHERE {condition}", parameters)
-        return [RecordRow(rows.step(row), rows.moment(row[7]), rows.moment(row[8])) for row in found]
+        now = datetime.now(UTC)
+        return [RecordRow(rows.step(row), _if_past(row[7], now), rows.moment(row[8])) for row in found]
+
+
+def _if_past(text: str | None, now: datetime) -> datetime | None:
+    """A time in the future came from a wrong clock, and says nothing."""
+    moment = rows.moment(text)
+    return moment if moment and moment <= now else None

@@ -1,18 +1,27 @@
 """`views.db`: opening it, and keeping it in step with the log."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from sqlite_utils import Database
 
 from ..domain.events import Position
 from . import tables
-from .backend import LogUnavailable
+from .errors import LogUnavailable
 from .log import Log
 from .projector import Projector
 from .sqlite import BUSY_SECONDS, file_state, untouched_reads_hold, untouching_uri
+
+_DAMAGE = (
+    sqlite3.Error,
+    ValueError,
+    TypeError,
+    LookupError,
+)  # the last three are from rows that make no sense
+_NOT_DAMAGE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
 
 class Projections:
@@ -42,26 +51,30 @@ class Projections:
         try:
             return cls._caught_up(log, path)
         except sqlite3.OperationalError:
-            pass  # a full disk or a read-only file: nothing that starting afresh would mend
-        except sqlite3.DatabaseError:
-            _delete(path)
-            with suppress(sqlite3.Error):
+            pass  # full, read-only or locked: nothing that starting afresh would mend
+        except _DAMAGE:
+            with suppress(sqlite3.Error, OSError):
+                _delete(path)
                 return cls._caught_up(log, path)
-        projections = cls.in_memory()
+        projections = cls.in_memory(copy_of=path)
         projections.catch_up(log)
         return projections
 
     @classmethod
     def rebuild(cls, log: Log, path: Path) -> None:
         """In place, since others may have the file open, unless it is too damaged for that."""
-        with _writing(path):
+        for _ in log.backend.patience.attempts(lambda: f"another process, which has {path} locked"):
             try:
-                cls._caught_up(log, path, afresh=True).close()
-            except sqlite3.OperationalError:
-                raise
-            except sqlite3.DatabaseError:
-                _delete(path)
-                cls._caught_up(log, path).close()
+                return cls._caught_up(log, path, afresh=True).close()
+            except _DAMAGE as error:
+                if _code_of(error) in _NOT_DAMAGE:
+                    raise LogUnavailable(
+                        f"the projections in {path} cannot be written: {error}",
+                        hint="See to the disk. The file can be deleted: the log has all that it holds.",
+                    ) from error
+                if _code_of(error) != sqlite3.SQLITE_BUSY:
+                    _delete(path)
+        return None
 
     @classmethod
     def _caught_up(cls, log: Log, path: Path, *, afresh: bool = False) -> "Projections":
@@ -70,7 +83,7 @@ class Projections:
             # A power cut may cost this file its last rows, which the log gives back.
             projections.database.execute("PRAGMA journal_mode = WAL")
             projections.database.execute("PRAGMA synchronous = NORMAL")
-            projections._catch_up(log, afresh=afresh)
+            projections._catch_up(log, log.head(), afresh=afresh)
         except BaseException:
             projections.close()
             raise
@@ -85,9 +98,22 @@ class Projections:
         row = self.database.execute("SELECT estate, link, hash FROM position").fetchone()
         return Position(estate=row[0], link=row[1], hash=row[2]) if row else None
 
-    def catch_up(self, log: Log) -> None:
-        with _writing(self._path):
-            self._catch_up(log)
+    def execute(self, query: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
+        return self.database.conn.execute(query, parameters)
+
+    def catch_up(self, log: Log, head: Position | None = None) -> None:
+        """Whatever is wrong with the file, the command goes on in memory: from a copy, or else afresh."""
+        head = head or log.head()
+        if self._path is not None:
+            with suppress(*_DAMAGE):
+                return self._catch_up(log, head)
+            file, self.database, self._path = self.database, _connect(":memory:"), None
+            with suppress(sqlite3.Error), closing(file):
+                file.conn.backup(self.database.conn)
+        with suppress(*_DAMAGE):
+            return self._catch_up(log, head)
+        self.database = _connect(":memory:")
+        return self._catch_up(log, head)
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
@@ -95,8 +121,8 @@ class Projections:
         with self.database.atomic():
             yield
 
-    def _catch_up(self, log: Log, *, afresh: bool = False) -> None:
-        if not afresh and self.position() == log.head():
+    def _catch_up(self, log: Log, head: Position, *, afresh: bool = False) -> None:
+        if not afresh and self.position() == head:
             return
         self.database.execute("BEGIN IMMEDIATE")
         try:
@@ -116,15 +142,8 @@ class Projections:
             raise
 
 
-@contextmanager
-def _writing(path: Path | None) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.Error as error:
-        raise LogUnavailable(
-            f"the projections in {path or 'memory'} cannot be written: {error}",
-            hint="See to the disk. The file can be deleted: it holds nothing that the log does not.",
-        ) from error
+def _code_of(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _delete(path: Path) -> None:

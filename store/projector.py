@@ -27,6 +27,7 @@ class Projector:
         self._execute_many = database.conn.executemany
         self._link = 0
         self._at = ""
+        self._originals: dict[str, str] = {}
 
     def fold(self, commit: Commit) -> None:
         self._link, self._at = commit.link.number, timestamp(commit.link.at)
@@ -89,10 +90,8 @@ class Projector:
             " WHERE txn = ?",
             (self._at, self._link, event.outcome, json.dumps(event.counts), event.revision, event.txn),
         )
-        self._execute(
-            "DELETE FROM locks WHERE (txn = ? AND kind IN ('write', 'note', 'read')) OR until < ?",
-            (event.txn, self._at),
-        )
+        # Freezes that have run out stay, since this writer's clock may be the one that is wrong.
+        self._execute("DELETE FROM locks WHERE txn = ? AND kind IN ('write', 'note', 'read')", (event.txn,))
         if event.revision is not None:
             numbered = (event.revision, event.txn)
             self._execute(
@@ -105,9 +104,9 @@ class Projector:
     @_fold_event.register
     def _(self, event: ev.ReadsMade) -> None:
         # The reads were made at some time after the start, so the start never overstates their freshness.
+        # The last in the log wins, not the latest: a clock that ran ahead would win for ever.
         self._execute(
-            "UPDATE records SET read_at = max(coalesce(read_at, ''),"
-            " (SELECT started_at FROM transactions WHERE txn = ?))"
+            "UPDATE records SET read_at = (SELECT started_at FROM transactions WHERE txn = ?)"
             " WHERE live = 1 AND (address IN (SELECT value FROM json_each(?))) != ?"
             " AND address NOT IN (SELECT value FROM json_each(?))",
             (event.txn, json.dumps(event.addresses), event.all_but, json.dumps(event.failed)),
@@ -148,7 +147,7 @@ class Projector:
     @_fold_event.register
     def _(self, event: ev.ChangeStarted) -> None:
         step = self._add_step(event)
-        self._execute("REPLACE INTO intents VALUES (?, ?, ?)", (event.resource, event.deposed or "", step))
+        self._execute("REPLACE INTO intents VALUES (?, ?, ?, ?)", (*self._intent_key(event), step))
         # A creation that never succeeds still takes its id, so that its failures stay in its history.
         self._execute(
             "INSERT OR IGNORE INTO records (resource, address, live, step, revision) VALUES (?, ?, 0, ?, 0)",
@@ -158,8 +157,12 @@ class Projector:
     @_fold_event.register
     def _(self, event: ev.ChangeFailed | ev.DoubtSettled) -> None:
         self._add_step(event)
-        if not (isinstance(event, ev.ChangeFailed) and event.in_doubt):
-            self._close_intent(event.resource, event.deposed)
+        if isinstance(event, ev.DoubtSettled) and event.by != "result":
+            self._execute(
+                "DELETE FROM intents WHERE resource = ? AND deposed = ?", self._intent_key(event)[:2]
+            )
+        elif not (isinstance(event, ev.ChangeFailed) and event.in_doubt):
+            self._close_intent(event)
 
     @_fold_event.register
     def _(self, event: ev.Resealed) -> None:
@@ -194,7 +197,7 @@ class Projector:
         changed = ((resource, name, step) for name in event.attributes)
         self._execute_many("REPLACE INTO attributes VALUES (?, ?, ?)", changed)
         if isinstance(event, ev.Created | ev.Updated | ev.Deleted):
-            self._close_intent(resource, event.deposed if isinstance(event, ev.Deleted) else None)
+            self._close_intent(event)
 
     def _add_step(self, event: ev.ResourceEvent) -> int | None:
         return self._execute(
@@ -206,8 +209,19 @@ class Projector:
             ),
         ).lastrowid
 
-    def _close_intent(self, resource: str, deposed: str | None) -> None:
-        self._execute("DELETE FROM intents WHERE resource = ? AND deposed = ?", (resource, deposed or ""))
+    def _close_intent(self, event: ev.ResourceEvent) -> None:
+        self._execute(
+            "DELETE FROM intents WHERE resource = ? AND deposed = ? AND txn = ?", self._intent_key(event)
+        )
+
+    def _intent_key(self, event: ev.ResourceEvent) -> tuple[str, str, str]:
+        """Late events belong with the intents of the transaction that they came from."""
+        if event.txn not in self._originals:
+            query = "SELECT json_extract(opened, '$.results_of') FROM transactions WHERE txn = ?"
+            self._originals[event.txn] = (self._execute(query, (event.txn,)).fetchone() or [None])[
+                0
+            ] or event.txn
+        return event.resource, getattr(event, "deposed", None) or "", self._originals[event.txn]
 
 
 def _fields(event: Event) -> str:

@@ -1,31 +1,43 @@
 """The log in a file, with file locks for taking turns and for showing life."""
 
-from contextlib import AbstractContextManager
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from eventsourcing.persistence import ApplicationRecorder
+from eventsourcing.persistence import ApplicationRecorder, IntegrityError, PersistenceError, StoredEvent
 from eventsourcing.sqlite import (
     SQLiteApplicationRecorder,
     SQLiteConnection,
     SQLiteConnectionPool,
+    SQLiteCursor,
     SQLiteDatastore,
 )
 
+from ..domain.events import CHAIN_STREAM
 from .backend import HolderState
+from .errors import LogFellBack
 from .file_locks import lock_state, locked
 from .keyring import KeyFile
+from .patience import Patience
 
-BUSY_SECONDS = 60
+BUSY_SECONDS = 1  # after which the caller says that it waits, and tries again
+_INDEX_BYTES = 32768  # the least that a write-ahead log's index takes
 
 
 class SQLiteBackend:
-    def __init__(self, path: Path, *, untouched: bool = False) -> None:
+    def __init__(self, path: Path, patience: Patience | None = None, *, untouched: bool = False) -> None:
         """An `untouched` backend only reads, and leaves every file's bytes as they are."""
+        self.patience = patience or Patience()
         self._path = path
         self._untouched = untouched
         self._holders = path.with_name(f"{path.name}.holders")
         self._state_when_opened = file_state(path)
         self._datastore: SQLiteDatastore | None = None
+        self._inode: tuple[int, int] | None = None  # of the file that is open
+        self._after_last_turn: tuple[tuple[int, int], int] | None = None  # the file's state, and its last row
 
     @property
     def location(self) -> str:
@@ -46,26 +58,44 @@ class SQLiteBackend:
             originator_id_type="text",
         )
         self._datastore.pool = _DurablePool(db_name=self._datastore.pool.db_name, lock_timeout=BUSY_SECONDS)
-        recorder = SQLiteApplicationRecorder(self._datastore)
+        recorder = _ChainRecorder(self._datastore)
         if create:
             recorder.create_table()
+        self._inode = None if self._untouched else _inode(self._path)
         return recorder
 
     def notification_id(self, stream: str, version: int) -> int | None:
-        assert self._datastore is not None
-        with self._datastore.transaction(commit=False) as cursor:
-            cursor.execute(
-                "SELECT rowid FROM stored_events WHERE originator_id = ? AND originator_version = ?",
-                (stream, version),
-            )
-            row = cursor.fetchone()
-        return row[0] if row else None
+        query = "SELECT rowid FROM stored_events WHERE originator_id = ? AND originator_version = ?"
+        return self._scalar(query, stream, version)
 
-    def turn(self) -> AbstractContextManager[None]:
-        return locked(self._path.with_name(f"{self._path.name}.turn"))
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        self.require_same_database()  # taking the lock would make its directory again
+        with locked(self._path.with_name(f"{self._path.name}.turn"), self.patience):
+            self.require_same_database()
+            self._require_not_overwritten()
+            yield
+            if self._inode:
+                self._after_last_turn = file_state(self._path)[1:], self._last_row()
+
+    def blocker(self, error: Exception) -> str | None:
+        return f"another program, which has {self._path} locked" if "is locked" in str(error) else None
+
+    def require_same_database(self) -> None:
+        if self._inode and self._inode != (now := _inode(self._path)):
+            raise LogFellBack(
+                f"the log at {self._path} was {'replaced' if now else 'removed'} under this command"
+            )
+
+    def damage(self) -> str | None:
+        try:
+            verdict = self._scalar("PRAGMA integrity_check(1)")
+        except (PersistenceError, sqlite3.Error) as error:
+            return str(error)
+        return None if verdict == "ok" else " ".join(verdict.split())
 
     def hold(self, txn: str) -> AbstractContextManager[None]:
-        return locked(self._holders / txn)
+        return locked(self._holders / txn, self.patience)
 
     def holder(self, txn: str) -> HolderState:
         # Whoever can write this file's log can lock the file beside it, so no lock proves death.
@@ -81,9 +111,56 @@ class SQLiteBackend:
         return local
 
     def close(self) -> None:
-        if self._datastore is not None:
-            self._datastore.close()
-            self._datastore = None
+        if self._datastore is None:
+            return
+        if self._inode and self._inode != _inode(self._path):
+            # SQLite would leave this file's write-ahead log, and apply it to the one that took its place.
+            with (
+                suppress(PersistenceError, sqlite3.Error),
+                self._datastore.get_connection(commit=True) as own,
+            ):
+                own.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._datastore.close()
+        self._datastore = self._inode = self._after_last_turn = None
+
+    def _require_not_overwritten(self) -> None:
+        """Copying a file over the log keeps its inode, and mixes its pages with the write-ahead log's."""
+        if self._after_last_turn is None or self._after_last_turn[0] == file_state(self._path)[1:]:
+            return
+        if self._after_last_turn[1] != self._last_row():
+            return  # it was another writer's checkpoint
+        self._scalar("PRAGMA shrink_memory")
+        if damage := self.damage():
+            raise LogFellBack(f"the log at {self._path} was overwritten under this command: {damage}")
+
+    def _last_row(self) -> int:
+        with suppress(PersistenceError, sqlite3.Error):
+            return self._scalar("SELECT max(rowid) FROM stored_events")
+        return self._after_last_turn[1] if self._after_last_turn else 0
+
+    def _scalar(self, query: str, *parameters: object) -> Any:
+        assert self._datastore is not None
+        with self._datastore.transaction(commit=False) as cursor:
+            cursor.execute(query, parameters)
+            rows = cursor.fetchall()
+        return rows[0][0] if rows else None
+
+
+class _ChainRecorder(SQLiteApplicationRecorder):
+    """The commit lock keeps out only deed. Another program may restore an older copy at any moment."""
+
+    def _insert_events(self, c: SQLiteCursor, stored_events: Sequence[StoredEvent], **options: Any) -> Any:
+        inserted = super()._insert_events(c, stored_events, **options)
+        link = next((row for row in stored_events if row.originator_id == CHAIN_STREAM), None)
+        if link and link.originator_version > 1:
+            c.execute(
+                "SELECT 1 FROM stored_events"
+                " WHERE originator_id = ? AND originator_version = ? AND instr(state, ?)",
+                (CHAIN_STREAM, link.originator_version - 1, json.loads(link.state)["previous"].encode()),
+            )
+            if not c.fetchall():
+                raise IntegrityError("it changed in the middle of a commit")
+        return inserted
 
 
 class _DurablePool(SQLiteConnectionPool):
@@ -119,10 +196,18 @@ def untouched_reads_hold(path: Path, state_when_opened: tuple[bool, int, int]) -
     return had_wal or file_state(path) == state_when_opened
 
 
-def _has_live_wal(path: Path) -> bool:
-    """An empty one with no index is what a reader leaves if the last writer closes just as it opens."""
+def _inode(path: Path) -> tuple[int, int] | None:
     try:
-        return _beside(path, "wal").stat().st_size > 0 or _beside(path, "shm").exists()
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _has_live_wal(path: Path) -> bool:
+    """An empty one with no index is what a reader leaves on a full disk, or as the last writer closes."""
+    try:
+        return _beside(path, "wal").stat().st_size > 0 or _beside(path, "shm").stat().st_size >= _INDEX_BYTES
     except OSError:
         return False
 

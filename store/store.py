@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+
+from eventsourcing.persistence import StoredEvent
 
 from ..domain.address import Address
 from ..domain.current import Current, Intent, Mark
@@ -14,16 +17,21 @@ from ..domain.events import (
     ChangeStarted,
     EstateCreated,
     Event,
+    LateResultsKept,
     Position,
     RecordChanged,
     Sealed,
+    short_hash,
     transaction_stream,
 )
 from ..domain.history import OutputRow, Step
+from ..domain.late import HandIn
 from ..domain.locks import OF_RUNNING, Lock
 from ..domain.records import Identity, Output, Record
 from . import chain
 from .backend import Backend, HolderState
+from .errors import LogFellBack
+from .heads import RememberedHead
 from .keyring import Key, Keyring, key_id_of
 from .log import Log
 from .past import Past
@@ -32,22 +40,42 @@ from .projections import Projections
 from .signing import Signer
 
 
+@dataclass
+class OwnCommits:
+    """What one command has written, by which it knows when the log has fallen back."""
+
+    head: Position | None = None  # the last that was confirmed
+    links: list[str] = field(default_factory=list)  # the short hash of each, confirmed or not
+    floor: Position | None = None  # the last commit before them in which anyone else changed a resource
+
+
 class Store:
     """Values are opened only by the methods that say so: the rest needs no key."""
 
-    def __init__(self, log: Log, keyring: Keyring, views: Path | None, *, untouched: bool = False) -> None:
+    def __init__(
+        self,
+        log: Log,
+        keyring: Keyring,
+        views: Path | None,
+        *,
+        head: RememberedHead | None = None,
+        untouched: bool = False,
+    ) -> None:
         """With no `views` file, or `untouched`, the projections catch up in memory."""
-        self.log = log
-        self.keyring = keyring
+        self.log, self.keyring, self.head = log, keyring, head
+        self.own_commits = OwnCommits()
+        self._may_remember = True
         if views is None or untouched:
             self.projections = Projections.in_memory(copy_of=views)
             self.projections.catch_up(log)
         else:
             self.projections = Projections.following(log, views)
-        self.present = Present(self.projections.database)
-        self.past = Past(self.projections.database)
+        self.present = Present(self.projections)
+        self.past = Past(self.projections)
         try:
             self._erased_keys = {key for key, erased in self.present.keys().items() if erased}
+            if head:
+                head.advance(self.position())
         except BaseException:
             self.close()
             raise
@@ -56,7 +84,15 @@ class Store:
         self.projections.close()
 
     def catch_up(self) -> None:
-        self.projections.catch_up(self.log)
+        """Raises `LogFellBack` if the log has lost a commit of this command's."""
+        self.log.backend.require_same_database()
+        head, ours = self.log.head(), self.own_commits.head
+        if ours is not None and head != ours and not self.log.holds(ours):
+            raise LogFellBack(
+                f"the log at {self.log.backend.location} fell back to an older copy:"
+                f" link {ours.link} ({short_hash(ours)}), which this command wrote, is gone"
+            )
+        self.projections.catch_up(self.log, head)
 
     def position(self) -> Position:
         position = self.projections.position()
@@ -80,8 +116,32 @@ class Store:
     def commit(self, events: Sequence[Event], signer: Signer) -> Position:
         """The caller holds the turn."""
         rows, position = self.log.prepare(events, signer, self.sealing_key(), self.position())
-        self.log.append(rows, position)
+        self.append(rows, position)
         return position
+
+    def append(self, rows: Sequence[StoredEvent], ending_at: Position) -> None:
+        """The caller holds the turn. Unless the rows follow our own, the projections are up to date."""
+        own = self.own_commits
+        last = own.head.link if own.head else 0
+        if ending_at.link != last + 1:
+            if (others := self.past.last_link_with_a_step()) > last:
+                own.floor = self.log.position_at(others)
+            self._may_remember = self.head is not None and self.head.gone() is None
+        own.links.append(short_hash(ending_at))
+        self.log.append(rows, ending_at)
+        self.confirm(ending_at)
+        self.log.backend.require_same_database()
+
+    def confirm(self, position: Position) -> None:
+        """Notes that a commit of this command's has landed."""
+        self.own_commits.head = position
+        if self.head and self._may_remember:
+            self.head.set(position)
+
+    def late_results_in(self, txn: str) -> HandIn | None:
+        """What a `recover` transaction was handed. Release 1.0 did not keep it."""
+        kept = next((each for each in self.events_of(txn) if isinstance(each, LateResultsKept)), None)
+        return kept and HandIn.from_data(self.open(kept.payload))
 
     def events_of(self, txn: str) -> list[Event]:
         """Those of its own stream. `past.steps_of` has what it wrote to resources' streams."""
@@ -147,7 +207,7 @@ class Store:
             holder = "out of touch"  # it has no locks now, and may still be in its provider's call
         return Intent(
             started.resource,
-            started.address,
+            self.present.address_of(started.resource) or started.address,  # a late move takes it along
             started.type,
             started.operation,
             started.deposed,

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
-SHAPE = 2
+SHAPE = 3
 
 
 class Table(NamedTuple):
@@ -77,7 +77,10 @@ TABLES = {
     "marks": Table(
         {"resource": str, "status": str, "attributes": str, "txn": str, "since": str, **_SEALED}, "resource"
     ),
-    "intents": Table({"resource": str, "deposed": str, "step": int}, ("resource", "deposed")),
+    # After a fallback, two transactions can each have one for the same object.
+    "intents": Table(
+        {"resource": str, "deposed": str, "txn": str, "step": int}, ("resource", "deposed", "txn")
+    ),
     "locks": Table({"txn": str, "address": str, "kind": str, "until": str}, ("txn", "address")),
     "output_versions": Table(
         {"seq": int, "name": str, "txn": str, "link": int, "revision": int, "snapshot": str, **_SEALED},

@@ -7,8 +7,11 @@ from datetime import UTC, datetime
 from types import TracebackType
 
 from ..domain.address import Address
-from ..domain.errors import BrokenLog, DeedError, Locked, Refused, StalePlan
+from ..domain.errors import NOTHING_APPLIED, BrokenLog, DeedError, Locked, Refused, StalePlan
 from ..domain.events import (
+    ChangesPlanned,
+    Created,
+    Deleted,
     DoubtSettled,
     Event,
     LocksTaken,
@@ -18,10 +21,12 @@ from ..domain.events import (
     ResourceEvent,
     TransactionClosed,
     TransactionOpened,
+    Updated,
     makes_revision,
     resource_stream,
 )
 from ..domain.history import TransactionRow, revision_name
+from ..domain.late import event_key, intent_key
 from ..domain.ledger import new_resource_id
 from ..domain.locks import Claim, Staleness, conflicts, first_staleness
 from ..domain.records import Record
@@ -30,7 +35,7 @@ from .keyring import Key
 from .signing import Signer
 from .store import Store
 
-_PLAN_AGAIN = "Nothing was applied. Run `deed plan` again."
+_PLAN_AGAIN = "Run `deed plan` again."
 
 
 class TransactionLost(Locked):
@@ -58,12 +63,18 @@ class Transaction:
         self.revision: int | None = None
         self._store = store
         self._signer = signer
-        self._opened = opened
+        self.opened = opened
         self._life = ExitStack()
         self._is_open = False
         self._streams_begun: set[str] = set()
         self._last: Position | None = None  # our last commit
-        self._unconfirmed: Position | None = None  # a commit that failed, and may have landed all the same
+        # A commit that failed, and may have landed all the same.
+        self._unconfirmed: tuple[Position, Sequence[Event]] | None = None
+        # What it takes to hand all its work in again.
+        self.relied_on: Mapping[Address, Record] = {}
+        self.planned: ChangesPlanned | None = None
+        self.unwritten: list[Event] = []  # its caller's, who takes them out as they land
+        self._written: dict[object, ResourceEvent] = {}
 
     def __enter__(self) -> "Transaction":
         return self
@@ -79,6 +90,11 @@ class Transaction:
         """Whether its last commit failed in a way that does not tell if it landed."""
         return self._unconfirmed is not None
 
+    @property
+    def written(self) -> list[ResourceEvent]:
+        """Its events about resources, without the intents of the changes that succeeded."""
+        return list(self._written.values())
+
     def record(self, events: Sequence[Event], outcome: Outcome, error: DeedError | None = None) -> None:
         """The whole of a transaction that changes nothing, in one commit and with no lock."""
         with self._store.turn():
@@ -92,7 +108,7 @@ class Transaction:
         error: DeedError | None = None,
     ) -> None:
         """For a caller that holds the turn, because the events rest on what it has just seen."""
-        self._commit([self._opened, *events, self._closed(outcome, counts, error, None)])
+        self._commit([self.opened, *events, self._closed(outcome, counts, error, None)])
 
     def begin(
         self,
@@ -107,9 +123,9 @@ class Transaction:
         with store.turn():
             close_abandoned(store, self._signer)
             now = datetime.now(UTC)
-            for address, lock in conflicts(claim, store.locks(now), self._opened.actor):
+            for address, lock in conflicts(claim, store.locks(now), self.opened.actor):
                 raise lock.error(address, now)
-            self._refuse_if_stale(claim, planned_at or PlannedAt(self._opened.started_from))
+            self._refuse_if_stale(claim, planned_at or PlannedAt(self.opened.started_from))
             self._refuse_if_misprojected(claim, relied_on)
             self._refuse_if_in_doubt(claim, events)
             locks = LocksTaken(
@@ -118,8 +134,9 @@ class Transaction:
                 reads=tuple(sorted(claim.reads)),
                 notes=tuple(sorted(claim.notes)),
             )
-            self._is_open = True
-            self._commit([self._opened, locks, *self.blobs.events(), *events])
+            self._is_open, self.relied_on = True, relied_on
+            self.planned = next((each for each in events if isinstance(each, ChangesPlanned)), None)
+            self._commit([self.opened, locks, *self.blobs.events(), *events])
 
     def append(self, events: Sequence[Event]) -> None:
         log = self._store.log
@@ -150,7 +167,7 @@ class Transaction:
                 is_revision = any(map(makes_revision, events)) or store.past.changed_something(self.id)
                 self.revision = store.present.last_revision() + 1 if is_revision else None
                 # What others changed meanwhile is in this revision too, and our snapshot does not explain it.
-                is_alone = not store.past.others_changed_since(self._opened.started_from.link, self.id)
+                is_alone = not store.past.others_changed_since(self.opened.started_from.link, self.id)
                 closed = self._closed(
                     outcome, counts, None, explained_by if is_revision and is_alone else None
                 )
@@ -164,9 +181,21 @@ class Transaction:
 
     def _write(self, events: Sequence[Event], head: Position) -> None:
         log = self._store.log
-        rows, self._unconfirmed = log.prepare(events, self._signer, self.key, head, self._new_streams(events))
-        log.append(rows, self._unconfirmed)
-        self._last, self._unconfirmed = self._unconfirmed, None
+        rows, position = log.prepare(events, self._signer, self.key, head, self._new_streams(events))
+        self._unconfirmed = position, events
+        try:
+            self._store.append(rows, position)
+        finally:
+            if self._store.own_commits.head == position:
+                self._note_landed(position, events)
+
+    def _note_landed(self, position: Position, events: Sequence[Event]) -> None:
+        self._last, self._unconfirmed = position, None
+        for event in events:
+            if isinstance(event, ResourceEvent):
+                self._written[event_key(event)] = event
+            if isinstance(event, Created | Updated | Deleted):
+                self._written.pop(intent_key(event), None)
 
     def _new_streams(self, events: Sequence[Event]) -> set[str]:
         """Those of resources whose ids come from this transaction's own, until it first writes to them."""
@@ -179,9 +208,12 @@ class Transaction:
         }
 
     def _has_landed(self) -> bool:
-        has_landed = self._unconfirmed is not None and self._store.log.holds(self._unconfirmed)
-        self._unconfirmed = None
-        return has_landed
+        unconfirmed = self._unconfirmed
+        if unconfirmed is None or not self._store.log.holds(unconfirmed[0]):
+            return False
+        self._store.confirm(unconfirmed[0])
+        self._note_landed(*unconfirmed)
+        return True
 
     def _closed(
         self,
@@ -201,12 +233,17 @@ class Transaction:
 
     def _refuse_if_closed(self) -> None:
         if self._store.past.transaction(self.id).outcome:
-            raise TransactionLost(f"txn {self.id} was closed by another command, and lost its locks")
+            raise TransactionLost(
+                f"txn {self.id} was closed by another command, and lost its locks",
+                hint="Run the command again to carry on.",
+            )
 
     def _refuse_if_stale(self, claim: Claim, planned_at: PlannedAt) -> None:
         log = self._store.log
         if not log.holds(planned_at.position):
-            raise StalePlan("the log was replaced after this plan was made", hint=_PLAN_AGAIN)
+            raise StalePlan(
+                "the log was replaced after this plan was made", effect=NOTHING_APPLIED, hint=_PLAN_AGAIN
+            )
         since = (entry.event for commit in log.commits(planned_at.position) for entry in commit.entries)
         if stale := first_staleness(claim, since, planned_at.own):
             raise stale_error(self._store, stale)
@@ -216,11 +253,13 @@ class Transaction:
         settled = {(each.resource, each.deposed) for each in events if isinstance(each, DoubtSettled)}
         for step in self._store.present.intents():
             started = step.event
-            is_changed = started.address in claim.writes and started.address not in claim.notes
+            address = self._store.present.address_of(started.resource) or started.address
+            is_changed = address in claim.writes and address not in claim.notes
             if is_changed and (started.resource, started.deposed) not in settled:
                 raise Refused(
-                    f"{started.address} is in doubt: txn {started.txn} began to {started.operation} it",
-                    hint="Nothing was applied. See `deed recover`, then plan again.",
+                    f"{address} is in doubt: txn {started.txn} began to {started.operation} it",
+                    effect=NOTHING_APPLIED,
+                    hint="See `deed recover`, then plan again.",
                 )
 
     def _refuse_if_misprojected(self, claim: Claim, relied_on: Mapping[Address, Record]) -> None:
@@ -230,7 +269,8 @@ class Transaction:
             if self._reloaded(record.identity.id) != record:
                 raise BrokenLog(
                     f"the projections and the log disagree about {address}",
-                    hint="Nothing was applied. Run `deed verify`, then `deed rebuild`.",
+                    effect=NOTHING_APPLIED,
+                    hint="Run `deed verify`, then `deed rebuild`.",
                 )
 
     def _reloaded(self, resource: str) -> Record | None:
@@ -245,7 +285,7 @@ def stale_error(store: Store, stale: Staleness) -> StalePlan:
     other = store.past.transaction(stale.txn)
     name = revision_name(other.revision) or f"txn {stale.txn}"
     what = f"{stale.address} {stale.cause} by {other.opened.actor} in {name}, after this plan was made"
-    return StalePlan(what, hint=_PLAN_AGAIN)
+    return StalePlan(what, effect=NOTHING_APPLIED, hint=_PLAN_AGAIN)
 
 
 def close_abandoned(store: Store, signer: Signer) -> list[TransactionRow]:

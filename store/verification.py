@@ -1,11 +1,13 @@
 """Proving a log sound. None of it needs a secret."""
 
+import sqlite3
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from ..domain.errors import BrokenLog
+from ..domain.errors import BrokenLog, DeedError
 from ..domain.events import Position, TransactionOpened
 from ..domain.trust import TrustedSigner, distrust
 from . import chain
@@ -32,10 +34,41 @@ def check_log(
     noted: str | None = None,
 ) -> Checked:
     """Raises `BrokenLog` at the first bad place. `noted` is a link's hash, or the start of one."""
+    require_sound_database(log)
     if projections is None:
         return _check(log, trusted, None, noted)
     with projections.frozen():
         return _check(log, trusted, projections, noted)
+
+
+def require_sound_database(log: Log) -> None:
+    if damage := log.backend.damage():
+        raise BrokenLog(
+            f"the database at {log.backend.location} is damaged: {damage}",
+            hint="Keep a copy. `deed backup FILE` writes the events afresh if their chain is whole:"
+            " then move the log aside, and `deed restore` that file or an earlier backup.",
+        )
+
+
+def blame_damaged_projections(log: Log, projections: Projections, error: Exception) -> None:
+    """For an error that nothing expected: raises `BrokenLog` if the projections differ from the events."""
+    with closing(Projections.in_memory()) as rebuilt:
+        try:
+            projections.catch_up(log)
+            rebuilt.catch_up(log)
+            is_comparable = projections.position() == rebuilt.position()
+            disagreement = is_comparable and _disagreement(projections, rebuilt)
+        except DeedError:
+            return
+    if disagreement:
+        raise _misprojected(disagreement) from error
+
+
+def _misprojected(disagreement: str) -> BrokenLog:
+    return BrokenLog(
+        f"the projections disagree with the events: {disagreement}",
+        hint="The log itself is sound. `deed rebuild` makes the projections again.",
+    )
 
 
 def _check(
@@ -78,10 +111,7 @@ def _check(
     finally:
         rebuilt.close()
     if disagreement:
-        raise BrokenLog(
-            f"the projections disagree with the events: {disagreement}",
-            hint="The log itself is sound. `deed rebuild` makes the projections again.",
-        )
+        raise _misprojected(disagreement)
     return Checked(head, versions.total(), dict(signers), noted_link)
 
 
@@ -89,7 +119,14 @@ def _disagreement(found: Projections, rebuilt: Projections) -> str | None:
     for name, table in TABLES.items():
         key = (table.key,) if isinstance(table.key, str) else table.key
         both = (each.database.table(name).rows_where(order_by=", ".join(key)) for each in (found, rebuilt))
-        for ours, true in zip_longest(*both):
-            if ours != true:
-                return f"table {name}, at {', '.join(f'{column} {(true or ours)[column]}' for column in key)}"
+        try:
+            for ours, true in zip_longest(*both):
+                if ours != true:
+                    row = true or ours
+                    return f"table {name}, at {', '.join(f'{column} {row.get(column)}' for column in key)}"
+            verdict = found.execute(f"PRAGMA integrity_check({name})").fetchone()[0]
+        except (sqlite3.Error, ValueError) as error:
+            verdict = str(error)
+        if verdict != "ok":
+            return f"table {name}: {' '.join(verdict.split())}"
     return None

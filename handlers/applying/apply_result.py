@@ -54,8 +54,16 @@ class ApplyFailed(DeedError):
         what = f"{failed} failed, {skipped} skipped"
         super().__init__(
             f"interrupted: {what}" if result.outcome == "interrupted" else f"the apply is incomplete: {what}",
-            hint="What succeeded is recorded. Run the command again to carry on.",
+            effect="What succeeded is recorded.",
+            hint="See `deed recover` for what is in doubt, then run the command again."
+            if any(each.in_doubt for each in result.failures)
+            else "Run the command again to carry on.",
         )
-        self.result = result
+        self.applied = result
         if failed and all(isinstance(failure.error, StalePlan) for failure in result.failures):
             self.exit_code = StalePlan.exit_code
+
+    @property
+    def result(self) -> ApplyResult:
+        assert self.applied is not None
+        return self.applied

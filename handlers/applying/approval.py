@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ...domain.errors import DeedError, Refused, StalePlan, some_of
+from ...domain.errors import NOTHING_APPLIED, NOTHING_CHANGED, DeedError, Refused, StalePlan, some_of
 from ..planning.comparison import Comparison
 from ..planning.plan_result import PlanNotKnown, PlanResult
 from ..planning.policies import refuse_violations
@@ -23,7 +23,7 @@ class Declined(DeedError):
     kind = "declined"
 
     def __init__(self) -> None:
-        super().__init__("cancelled", hint="Nothing was changed.")
+        super().__init__("cancelled", effect=NOTHING_CHANGED)
 
 
 def get_approval(
@@ -44,12 +44,14 @@ def get_approval(
     if unmanaged and not comparison.command.delete_unmanaged:
         raise Refused(
             f"this would delete what deed never managed: {some_of(unmanaged, 1)}",
-            hint="Nothing was applied. Adopt each with its import command, or pass --delete-unmanaged.",
+            effect=NOTHING_APPLIED,
+            hint="Adopt each with its import command, or pass --delete-unmanaged.",
         )
     if approval.approve is None and result.vanishings and not comparison.command.accept_vanished:
         raise Refused(
             str(result.vanishings[0]),
-            hint="Nothing was applied. Check them. If the objects are truly gone, approve the plan at a"
+            effect=NOTHING_APPLIED,
+            hint="Check them. If the objects are truly gone, approve the plan at a"
             " terminal, or pass --accept-vanished.",
         )
     if approval.approve is None:
@@ -69,7 +71,7 @@ def _refuse_if_no_longer_unmanaged(comparison: Comparison) -> None:
     """No lock covers an object that has no record, so the records are looked at again at the last moment."""
     assert comparison.store is not None
     comparison.store.catch_up()
-    now, hint = comparison.store.current(), "Nothing was applied. Plan again."
+    now, hint = comparison.store.current(), "Plan again."
     recorded = {
         (held.binding.type, str(held.object.attributes.get("id") or held.object.identity)): address
         for address, record in now.records.items()
@@ -80,6 +82,14 @@ def _refuse_if_no_longer_unmanaged(comparison: Comparison) -> None:
         if not (change.unmanaged and (found := change.prior and change.prior.object)):
             continue
         if address := recorded.get((change.type, str(found.attributes.get("id") or found.identity))):
-            raise StalePlan(f"{change.address} has been recorded as {address} since this plan", hint=hint)
+            raise StalePlan(
+                f"{change.address} has been recorded as {address} since this plan",
+                effect=NOTHING_APPLIED,
+                hint=hint,
+            )
         if address := being_made.get(change.type):
-            raise StalePlan(f"{change.address} may be {address}, whose creation has no result yet", hint=hint)
+            raise StalePlan(
+                f"{change.address} may be {address}, whose creation has no result yet",
+                effect=NOTHING_APPLIED,
+                hint=hint,
+            )

@@ -1,10 +1,11 @@
 """From a plan to a closed transaction: approval, locks, the walk, and what is kept for replay."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from ...domain.address import Address
-from ...domain.errors import KeyUnavailable, Locked, ProviderLost, Refused, StalePlan
+from ...domain.errors import DeedError, Interrupted, KeyUnavailable, Locked, ProviderLost, Refused, StalePlan
 from ...domain.events import ChangesPlanned, Event, Outcome, Thawed
 from ...domain.history import revision_name
 from ...domain.locks import Claim
@@ -15,6 +16,7 @@ from ...domain.secrets import masked
 from ...engine.applier import Applied, apply_plan
 from ...engine.loop import run_to_end
 from ...store.blobs import Blobs
+from ...store.errors import LogUnavailable, StoreBusy
 from ...store.transaction import Transaction
 from ..planning.comparison import Comparison
 from ..planning.plan_result import PlanNotKnown, PlanResult
@@ -32,7 +34,7 @@ def carry_out(
     result = comparison.result()
     with comparison.transaction(kind, undoes=comparison.target.undoes, supersedes=superseded) as txn:
         observed = comparison.observations(txn)
-        appender = Appender(comparison.session, txn, comparison.recorder, context.interruption)
+        appender = Appender(comparison.session, store, txn, comparison.recorder, context.interruption)
         try:
             get_approval(comparison, result, approval, superseded)
             comparison.toolbox.pin()
@@ -43,13 +45,13 @@ def carry_out(
             recording = Recording(txn.id, plan, comparison.current, departed, provenance, held)
             order, claim = order_of(plan), recording.claim()
             if claim is None:
-                if kind == "apply" and snapshot and _may_change_policies(comparison, snapshot):
+                if kind == "apply" and snapshot and _may_change_rules(comparison, snapshot):
                     observed = [*observed, _planned(comparison, txn, snapshot, held)]
                     with store.turn():
                         txn.record_in_turn([*txn.blobs.events(), *observed], "succeeded")
                 else:
                     txn.record(observed, "succeeded")
-                return _result(comparison, txn, result, "succeeded", Applied())
+                return _with_outputs(comparison, _result(txn, result, "succeeded", Applied()))
             opening = [
                 *observed,
                 *_reservations_used(comparison, txn, claim),
@@ -58,39 +60,51 @@ def carry_out(
                 *recording.opening,
             ]
             txn.begin(claim, comparison.current.records, opening, comparison.planned_at)
+        except StoreBusy:
+            raise
         except (Declined, Refused, PlanNotKnown, Locked, StalePlan) as error:
             outcome = "declined" if isinstance(error, Declined) else "refused"
             txn.record([*observed, *violation_events(txn.id, result)], outcome, error=error)
             raise
 
         journal = appender.journal
+        applying = apply_plan(plan, order, recording, journal, context)
+        applied = run_to_end(applying, context.interruption, context.progress)
+        stopped: Outcome = "interrupted" if context.interruption.count else "failed"
+        outcome = "succeeded" if applied.complete else stopped
         try:
-            applying = apply_plan(plan, order, recording, journal, context)
-            applied = run_to_end(applying, context.interruption, context.progress)
+            journal.add(appender.answers())
             if journal.failure:
                 raise journal.failure
-            outcome = (
-                "succeeded" if applied.complete else "interrupted" if context.interruption.count else "failed"
-            )
             is_whole = applied.complete and comparison.covers_everything
             explained_by = (comparison.target.explained_by or snapshot) if is_whole else None
-            last, counts = [*appender.answers(), *journal.unwritten], _counts(plan, applied)
+            last, counts = journal.unwritten, _counts(plan, applied)
             appender.persistently(lambda: txn.close(outcome, counts, events=last, explained_by=explained_by))
-        except Exception as error:
-            raise appender.give_up(error) from error
-    done = _result(comparison, txn, result, outcome, applied)
+            last.clear()
+            comparison.session.outbox.discard_own_spills()
+            done = _with_outputs(comparison, _result(txn, result, outcome, applied))
+        except (DeedError, OSError, KeyboardInterrupt) as cause:
+            error = _as_deed_error(cause)
+            error.applied = _result(txn, result, stopped, applied)
+            raise error from error.__cause__
     if outcome != "succeeded":
         raise ApplyFailed(done)
     return done
 
 
-def _may_change_policies(comparison: Comparison, snapshot: str) -> bool:
-    """Rollbacks take theirs from the last snapshot, so then even an apply with nothing to do keeps one."""
+def _as_deed_error(cause: BaseException) -> DeedError:
+    if isinstance(cause, DeedError):
+        return cause
+    return LogUnavailable(str(cause)) if isinstance(cause, OSError) else Interrupted("interrupted")
+
+
+def _may_change_rules(comparison: Comparison, snapshot: str) -> bool:
+    """The policies and the state path in force are the last snapshot's, so an idle apply may keep one."""
     store = comparison.store
     assert store is not None
     last = store.past.last_applied_snapshot()
-    if last == snapshot:
-        return False
+    if last == snapshot or comparison.changes_state_path:
+        return last != snapshot
     try:
         return bool(comparison.target.declaration.policies) or Blobs(store).mentions_policies(last)
     except KeyUnavailable:
@@ -113,6 +127,7 @@ def _planned(comparison: Comparison, txn: Transaction, snapshot: str | None, hel
     payload: dict[str, Any] = {
         "options": comparison.planned_options,
         "left_alone": sorted(held),
+        "intents": [each.to_data() for each in comparison.current.intents],
         "recipe": comparison.target.recipe,
         "schemas": {source: txn.blobs.put_all(parts) for source, parts in schemas.items()},
         "program_paths": dict(comparison.context.program_paths),
@@ -138,22 +153,25 @@ def _counts(plan: Plan, applied: Applied) -> Counter[str]:
     )
 
 
-def _result(
-    comparison: Comparison, txn: Transaction, plan: PlanResult, outcome: Outcome, applied: Applied
-) -> ApplyResult:
+def _with_outputs(comparison: Comparison, result: ApplyResult) -> ApplyResult:
     store, reveal = comparison.store, comparison.command.reveal_sensitive
     assert store is not None
     store.catch_up()
     outputs = store.outputs(store.present.outputs())
+    shown = {name: masked(output.value, output.secret, reveal=reveal) for name, output in outputs.items()}
+    return replace(result, outputs=shown)
+
+
+def _result(txn: Transaction, plan: PlanResult, outcome: Outcome, applied: Applied) -> ApplyResult:
     return ApplyResult(
         txn.id,
         outcome,
-        revision_name(txn.revision),
+        revision_name(None if txn.is_unconfirmed else txn.revision),
         applied.counts["added"],
         applied.counts["changed"],
         applied.counts["destroyed"],
         plan,
-        {name: masked(output.value, output.secret, reveal=reveal) for name, output in outputs.items()},
+        {},
         tuple(
             Failure(step.name, error, isinstance(error, ProviderLost))
             for step, error in applied.failures.items()

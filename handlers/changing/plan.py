@@ -6,6 +6,7 @@ from pathlib import Path
 from ...domain.errors import InvalidCommand
 from ...domain.plans import WRITING
 from ...store.files import real_path
+from ..applying.waiting import unblocked
 from ..command import Converging
 from ..planning.comparison import Comparison, current_side
 from ..planning.plan_result import PlanResult
@@ -45,10 +46,15 @@ def plan(session: Session, command: MakePlan) -> PlanResult:
     toolbox = Toolbox(session)
     target = working_target(session, command, toolbox)
     target.reads_all |= command.capture is not None
-    store = session.writing() if command.record else session.reading(untouched=True)
-    comparison = Comparison(
-        session, store, current_side(store), toolbox, target, command, keep_answers=bool(command.out)
-    )
+    session.limit_waits(command.lock_timeout)
+
+    def compare() -> Comparison:
+        store = session.writing() if command.record else session.reading(untouched=True)
+        return Comparison(
+            session, store, current_side(store), toolbox, target, command, keep_answers=bool(command.out)
+        )
+
+    comparison = unblocked(session, command.lock_timeout, compare, is_recorded=command.record)
     result = (
         recorded_plan(comparison, "plan", reserve=command.reserve) if command.record else comparison.result()
     )

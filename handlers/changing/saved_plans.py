@@ -10,7 +10,7 @@ from ... import spec
 from ...domain import events as ev
 from ...domain.address import Address
 from ...domain.current import Current
-from ...domain.errors import DeedError, StalePlan
+from ...domain.errors import NOTHING_APPLIED, DeedError, StalePlan
 from ...domain.lifecycle import block_what_is_locked
 from ...domain.locks import first_staleness
 from ...domain.narrowing import narrowed
@@ -41,7 +41,7 @@ from ..project.session import Session
 from ..project.toolbox import Toolbox
 from ..project.working_spec import has_spec
 
-_PLAN_AGAIN = "Nothing was applied. Run `deed plan --out` again."
+_PLAN_AGAIN = "Run `deed plan --out` again."
 # The events that show a row of each action to be done.
 _RESULTS: dict[str, list[type[ev.RecordChanged] | None]] = {
     "create": [ev.Created],
@@ -101,6 +101,7 @@ def show_saved(session: Session, path: Path, *, reveal: bool, store: Store | Non
 
 def apply_saved(session: Session, command: ApplySaved, approval: Approval) -> ApplyResult:
     """It does only the plan's own rows: what the plan deferred is left, and listed."""
+    session.limit_waits(command.lock_timeout)
     store = session.writing(create=False)
     saved = read_plan_file(command.file, store)
     superseded = tuple(revision_of(store, each) for each in command.supersede)
@@ -126,7 +127,7 @@ class _SavedComparison(Comparison):
                 what = (
                     f"provider {source} is v{toolbox[source].version}, and this plan was made with v{version}"
                 )
-                raise StalePlan(what, hint=_PLAN_AGAIN)
+                raise StalePlan(what, effect=NOTHING_APPLIED, hint=_PLAN_AGAIN)
         self._saved, self._only = saved, command.only
         self._whole, self._then, target = _made_again(session, store, saved)
         # One that began after `current` was read is a rival, not an earlier part.
@@ -151,12 +152,15 @@ class _SavedComparison(Comparison):
 
     def _make_plan(self) -> Plan:
         assert self.store is not None
+        self.check_state_path()
         plan = narrowed(self._whole, self._then, self.current, self._done, self._only)
         for error in _changed_records(self.store, self._saved, plan, self._done):
             raise error
         if self._done and not plan.has_work:
             raise StalePlan(
-                f"this plan was carried out already, by txn {', '.join(sorted(self._own))}", hint=_PLAN_AGAIN
+                f"this plan was carried out already, by txn {', '.join(sorted(self._own))}",
+                effect=NOTHING_APPLIED,
+                hint=_PLAN_AGAIN,
             )
         block_what_is_locked(plan, self.current.locks, self.session.actor)
         return plan
@@ -181,7 +185,11 @@ class _SavedComparison(Comparison):
 def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan, Current, Target]:
     header = saved.header
     if not store.log.holds(header.position):
-        raise StalePlan("the log no longer holds the point at which this plan was made", hint=_PLAN_AGAIN)
+        raise StalePlan(
+            "the log no longer holds the point at which this plan was made",
+            effect=NOTHING_APPLIED,
+            hint=_PLAN_AGAIN,
+        )
     schemas = {
         source: KeptSchema(source, {name: name for name in parts}, parts.__getitem__)
         for source, parts in saved.schemas.items()
@@ -196,7 +204,9 @@ def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan,
     surroundings = RecordedSurroundings(lambda node: snapshot.env if snapshot else {}, saved.remote_outputs)
     context = Context(player, surroundings, program_paths=saved.program_paths, tape=player)
     differently = StalePlan(
-        "this release of deed does not arrive at the plan that was saved", hint=_PLAN_AGAIN
+        "this release of deed does not arrive at the plan that was saved",
+        effect=NOTHING_APPLIED,
+        hint=_PLAN_AGAIN,
     )
     try:
         plan = run_to_end(
@@ -226,13 +236,19 @@ def _changed_spec(session: Session, snapshot: Snapshot | None) -> Iterator[Stale
     try:
         now = spec.read_files(session.root) if has_spec(session) else {}
     except DeedError as error:
-        yield StalePlan(f"the spec has changed since this plan was made: {error.what}", hint=_PLAN_AGAIN)
+        yield StalePlan(
+            f"the spec has changed since this plan was made: {error.what}",
+            effect=NOTHING_APPLIED,
+            hint=_PLAN_AGAIN,
+        )
         return
     # `init` may write the module's file after the plan, and it means the same as none.
     names = {*now, *snapshot.files} - ({"cue.mod/module.cue"} - snapshot.files.keys())
     if changed := sorted(name for name in names if now.get(name) != snapshot.files.get(name)):
         yield StalePlan(
-            f"the spec has changed since this plan was made: {', '.join(changed)}", hint=_PLAN_AGAIN
+            f"the spec has changed since this plan was made: {', '.join(changed)}",
+            effect=NOTHING_APPLIED,
+            hint=_PLAN_AGAIN,
         )
 
 

@@ -35,6 +35,7 @@ class Running(Noted, total=False):
     lock_timeout: str | None
     delete_unmanaged: bool
     accept_vanished: bool
+    accept_state_path: bool
 
 
 class RunningWithInputs(Running, Inputs, total=False):

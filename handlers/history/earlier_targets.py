@@ -9,7 +9,7 @@ from ...domain import events as ev
 from ...domain.address import Address
 from ...domain.composite import Composite, as_of_then
 from ...domain.current import Current
-from ...domain.errors import InvalidSpec, KeyUnavailable, Refused
+from ...domain.errors import NOTHING_CHANGED, InvalidSpec, KeyUnavailable, Refused
 from ...domain.going_back import Earlier, last_before_release, stage_records_only, stage_return
 from ...domain.graph import reachable, reversed_edges
 from ...domain.history import Step, is_version, revision_name
@@ -113,7 +113,8 @@ class EarlierTargets:
         except KeyUnavailable as error:
             note(f"Warning: no policy is checked, as the last applied spec cannot be read: {error.what}.")
             return ()
-        return self._loaded(snapshot).policies if snapshot and has_any else ()
+        policies = self._loaded(snapshot).policies if snapshot and has_any else ()
+        return tuple(replace(each, is_stored=True) for each in policies)
 
     def _records_only(
         self, earlier: Earlier, outputs: Mapping[Address, Output], options: PlanOptions
@@ -181,7 +182,8 @@ class EarlierTargets:
             raise Refused(
                 f"the spec of that time does not load with today's providers: {error.what}",
                 excerpt=error.excerpt,
-                hint="Nothing was changed. `deed checkout` writes it out, to be mended and applied.",
+                effect=NOTHING_CHANGED,
+                hint="`deed checkout` writes it out, to be mended and applied.",
             ) from None
 
     def _earlier(self, records: Mapping[Address, Record], versions: Versions) -> Earlier:
@@ -248,7 +250,8 @@ class EarlierTargets:
             raise Refused(
                 f"txn {txn} cannot be reverted without undoing later work",
                 excerpt="\n".join(conflicts),
-                hint="Nothing was changed. Revert the later ones first, or `deed rollback` past them all.",
+                effect=NOTHING_CHANGED,
+                hint="Revert the later ones first, or `deed rollback` past them all.",
             )
 
 

@@ -1,20 +1,19 @@
 """`deed replay`: make a transaction's decisions again from what it stored, starting no provider."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from ... import spec
 from ...domain import events as ev
 from ...domain.address import Address
-from ...domain.current import Current
+from ...domain.current import Current, Intent
 from ...domain.errors import BrokenLog, DeedError, Interrupted, KeyUnavailable, NotFound, StoreError
 from ...domain.history import TransactionRow, revision_name
+from ...domain.late import take_in
 from ...domain.ledger import Ledger
 from ...domain.narrowing import narrowed
 from ...domain.order import order_of
-from ...domain.packing import fingerprint
 from ...domain.plans import Plan, PlanOptions
 from ...domain.recording import Provenance, Recording
 from ...engine.applier import Applied, apply_plan
@@ -37,19 +36,11 @@ from ..project.session import Session
 from ..records.edit_state import ForgetRecords, MoveRecords
 from ..terraform.kept_imports import import_events
 from .earlier_targets import EarlierTargets
-
-Verdict = Literal["same", "different", "not replayable"]
+from .replay_verdicts import ReplayedStep, Verdict, decisions_in, verdicts, worst
 
 
 class Replay(Command):
     moment: str | None = None  # None: every transaction that changed something
-
-
-@dataclass(frozen=True, slots=True)
-class ReplayedStep:
-    address: Address
-    verdict: Verdict
-    detail: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +61,11 @@ class ReplayResult:
 def replay(session: Session, command: Replay) -> ReplayResult:
     store = session.history()
     if command.moment is None:
-        rows = store.past.transactions(Filter(with_revision=True))[::-1]
+        changing = store.past.transactions(Filter(with_revision=True))[::-1]
+        originals = (store.past.find_transaction(each.opened.results_of or "") for each in changing)
+        # One whose every result came late has no revision of its own.
+        late = {each.opened.txn: each for each in originals if each and each.revision is None}
+        rows = [*changing, *(each for txn, each in late.items() if store.past.steps_of(txn))]
     else:
         rows = [transaction_of(store, command.moment)]
         if rows[0].revision is None and not store.past.steps_of(rows[0].opened.txn):
@@ -88,11 +83,11 @@ def replay(session: Session, command: Replay) -> ReplayResult:
             raise
         except DeedError as error:
             steps = (ReplayedStep("", "different", f"it now fails: {error.what}"),)
-        verdict = _worst(step.verdict for step in steps)
+        verdict = worst(step.verdict for step in steps)
         replayed.append(
             ReplayedTransaction(row.opened.txn, row.opened.kind, revision_name(row.revision), verdict, steps)
         )
-    return ReplayResult(_worst(each.verdict for each in replayed), tuple(replayed))
+    return ReplayResult(worst(each.verdict for each in replayed), tuple(replayed))
 
 
 class _Replayer:
@@ -104,17 +99,26 @@ class _Replayer:
         self._logged += [
             event for event in self._own if isinstance(event, ev.OutputRecorded | ev.OutputRemoved)
         ]
+        self._answers = [event for event in self._own if isinstance(event, ev.AnswersKept)]
+        self._late: list[ev.Event] = []
+        for recovery in store.past.recoveries_of(self._txn):
+            self._answers += [each for each in store.events_of(recovery) if isinstance(each, ev.AnswersKept)]
+            self._late += (
+                [each.event for each in kept.events] if (kept := store.late_results_in(recovery)) else []
+            )
         self._current = self._as_it_was_at(row.opened.started_from)
 
     def steps(self) -> Iterator[ReplayedStep]:
         planned = next((event for event in self._own if isinstance(event, ev.ChangesPlanned)), None)
+        if self._row.opened.results_of:
+            return self._fit_late_results()
         if planned is None:
             return self._compare(self._edit_records(), Applied(), {})
         kept, blobs = self._store.open(planned.payload), Blobs(self._store)
+        if "intents" in kept:
+            self._current = replace(self._current, intents=tuple(map(Intent.from_data, kept["intents"])))
         schemas = {source: KeptSchema(source, parts, blobs.get) for source, parts in kept["schemas"].items()}
-        answers = (
-            self._store.open(event.payload) for event in self._own if isinstance(event, ev.AnswersKept)
-        )
+        answers = (self._store.open(event.payload) for event in self._answers)
         player = Player((answer for batch in answers for answer in batch), schemas)
         target = self._target(planned, kept, player)
         variables = target.snapshot.env if target.snapshot else {}
@@ -174,6 +178,21 @@ class _Replayer:
             narrowed(plan, then, self._current, recipe["done"], tuple(recipe["only"])) if is_saved else plan
         )
 
+    def _fit_late_results(self) -> Iterator[ReplayedStep]:
+        if hand_in := self._store.late_results_in(self._txn):
+            return self._compare(take_in(Ledger(self._txn, self._current.records), hand_in), Applied(), {})
+        # Release 1.0 kept nothing but the results, so each is held to the request that it answers.
+        original = self._store.past.steps_of(self._row.opened.results_of or "")
+        asked = [step.event for step in original if isinstance(step.event, ev.ChangeStarted)]
+        known = {name for each in asked for name in (each.resource, each.address)}
+        return (
+            ReplayedStep(each.address, "same", "taken in late")
+            if {each.resource, each.address} & known
+            else ReplayedStep(each.address, "different", "it answers no request")
+            for each in self._logged
+            if isinstance(each, ev.ResourceEvent)
+        )
+
     def _edit_records(self) -> Sequence[ev.Event]:
         """These decide from their input and the records alone."""
         if self._row.opened.kind == "import":
@@ -189,60 +208,9 @@ class _Replayer:
     def _compare(
         self, replayed: Sequence[ev.Event], applied: Applied, replanned: dict[Address, str]
     ) -> Iterator[ReplayedStep]:
-        then = _by_address(self._logged, self._store.open)
-        now = _by_address(replayed, lambda payload: payload)
-        errors = {step.name: error for step, error in applied.failures.items()}
-        # One that stopped early never reached some steps, so what the replay does beyond them says nothing.
-        finished = self._row.outcome == "succeeded"
-        for address in dict.fromkeys([*replanned, *then, *(now if finished else ())]):
-            logged, again, error = then.get(address, []), now.get(address, []), errors.get(address)
-            story = ", ".join(
-                topic.partition(".")[2] for topic, _ in logged if topic != ev.ChangeStarted.TOPIC
-            )
-            if address in replanned:
-                yield ReplayedStep(address, "different", replanned[address])
-            elif logged[-1:] and logged[-1][0] == ev.ChangeStarted.TOPIC:
-                yield ReplayedStep(address, "not replayable", "its provider's answer was never stored")
-            elif logged == (again if finished else again[: len(logged)]):
-                yield ReplayedStep(address, "same", story)
-            elif isinstance(error, NoAnswer):
-                yield ReplayedStep(address, "not replayable", error.what)
-            elif error is None and logged[: len(again)] == again and address in applied.skipped:
-                yield ReplayedStep(
-                    address, "not replayable", "a step that it waits for could not be replayed"
-                )
-            else:
-                yield ReplayedStep(
-                    address, "different", error.what if error else f"the log has: {story or 'nothing'}"
-                )
-
-
-def _by_address(events: Iterable[ev.Event], opened: Any) -> dict[Address, list[tuple[str, bytes]]]:
-    """Each event's topic, and a digest of what it decided."""
-    found: dict[Address, list[tuple[str, bytes]]] = defaultdict(list)
-    for event in events:
-        if isinstance(event, ev.DoubtSettled):
-            continue
-        payload = opened(event.payload) if event.payload and not isinstance(event, ev.ChangeFailed) else {}
-        if isinstance(event, ev.OutputRecorded | ev.OutputRemoved):
-            found[event.name].append((event.TOPIC, fingerprint(payload.get("value"))))
-        elif isinstance(event, ev.RecordChanged):
-            objects = [
-                held["object"]
-                for held in (payload.get("current"), *payload.get("deposed", {}).values())
-                if held
-            ]
-            facts = event.facts and event.facts.model_dump(exclude={"snapshot", "renamed"})
-            found[event.address].append((event.TOPIC, fingerprint([objects, facts, event.attributes])))
-        elif isinstance(event, ev.ChangeStarted | ev.ChangeFailed):
-            found[event.address].append((event.TOPIC, fingerprint([event.operation, payload.get("config")])))
-    return found
+        sides = decisions_in(self._logged, self._store.open), decisions_in(self._late), decisions_in(replayed)
+        return verdicts(*sides, applied, replanned, has_finished=self._row.outcome == "succeeded")
 
 
 def _actions(planned: set[tuple[Address, str]], address: Address) -> str:
     return " and ".join(sorted(action for at, action in planned if at == address)) or "no change"
-
-
-def _worst(verdicts: Iterable[Verdict]) -> Verdict:
-    found = set(verdicts)
-    return "different" if "different" in found else "not replayable" if "not replayable" in found else "same"

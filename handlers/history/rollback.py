@@ -12,7 +12,8 @@ from ...store.store import Store
 from ..applying.apply_result import ApplyResult
 from ..applying.approval import Approval
 from ..applying.carrying_out import carry_out
-from ..applying.waiting import waiting_for_locks
+from ..applying.rounds import run_rounds
+from ..applying.waiting import unblocked, waiting_for_locks
 from ..changing.plan import recorded_plan
 from ..command import PlanningCommand, Selection, SpecInputs
 from ..moments import revision_of, transaction_of
@@ -41,26 +42,41 @@ class Revert(GoBack):
 
 
 def plan_going_back(session: Session, command: Rollback | Revert) -> PlanResult:
-    return recorded_plan(_comparison(session, command, _target_of(session, command)), "plan")
+    session.limit_waits(command.lock_timeout)
+    target_of = _target_of(session, command)
+    comparison = unblocked(session, command.lock_timeout, lambda: _comparison(session, command, target_of))
+    return recorded_plan(comparison, "plan")
 
 
 def go_back(session: Session, command: Rollback | Revert, approval: Approval) -> ApplyResult:
+    session.limit_waits(command.lock_timeout)
     kind, target_of = "rollback" if isinstance(command, Rollback) else "revert", _target_of(session, command)
+    last: Comparison
+    waiting_before: tuple[str, ...] | None = None
 
-    def attempt() -> tuple[Comparison, ApplyResult]:
-        comparison = _comparison(session, command, target_of)
-        return comparison, carry_out(comparison, kind, approval)
+    def attempt() -> ApplyResult:
+        nonlocal last
+        last = _comparison(session, command, target_of)
+        result = carry_out(last, kind, approval)
+        return replace(result, deferred=result.plan.deferred if last.plan.has_deferred else ())
 
-    comparison, result = waiting_for_locks(session, command.lock_timeout, attempt)
-    while comparison.plan.has_deferred and comparison.plan.has_work and isinstance(command, Rollback):
+    def one_round() -> ApplyResult:
+        return waiting_for_locks(session, command.lock_timeout, attempt)
+
+    def after(so_far: ApplyResult) -> ApplyResult | None:
+        nonlocal waiting_before
+        is_stuck = so_far.deferred == waiting_before  # what it waits for changes in every round
+        if is_stuck or not (so_far.deferred and last.plan.has_work and isinstance(command, Rollback)):
+            return None
         session.note("Planning what had to wait for those changes.")
-        waiting_before = result.plan.deferred
-        comparison, further = waiting_for_locks(session, command.lock_timeout, attempt)
-        result = result.followed_by(further)
-        if result.plan.deferred == waiting_before:  # what it waits for changes in every round
-            break
-    deferred = result.plan.deferred if comparison.plan.has_deferred else ()
-    return replace(result, notes=_notes(session, comparison, result), deferred=deferred)
+        waiting_before = so_far.deferred
+        return one_round()
+
+    def notes(result: ApplyResult) -> tuple[str, ...]:
+        return _notes(session, last, result)
+
+    result = run_rounds(one_round, after)
+    return replace(result, notes=notes(result))
 
 
 def _target_of(session: Session, command: Rollback | Revert) -> Callable[[EarlierTargets], Target]:
@@ -97,7 +113,8 @@ def _comparison(
 
 
 def _notes(session: Session, comparison: Comparison, result: ApplyResult) -> tuple[str, ...]:
-    store, whole = session.writing(), comparison.target.explained_by
+    store, whole = comparison.store, comparison.target.explained_by
+    assert store is not None
     if comparison.plan.has_deferred:
         return ("Some of it could not be planned yet. Run `deed rollback` to that revision to finish.",)
     if result.revision is None or (whole and _working_tree_matches(session, store, whole)):

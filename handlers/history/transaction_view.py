@@ -137,6 +137,11 @@ def with_changes(store: Store, view: TransactionView, *, reveal: bool) -> Transa
             entries.append(ChangeEntry(event.address, "", "break" if event.forced else "unlock"))
         elif isinstance(event, ev.TransactionClosed):
             error = _error_in(store, event)
+    if view.kind == "recover":
+        for lost in (each.head for each in store.log.lost_heads() if each.txn == view.txn):
+            error = (
+                f"the log had fallen back to an older copy, and lost link {lost.link} ({ev.short_hash(lost)})"
+            )
     entries += [_output_entry(store, row, reveal) for row in store.past.outputs_of(view.txn)]
     return replace(view, changes=tuple(entries), error=error)
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from ...domain.address import quote
 from ...domain.errors import BrokenLog, DeedError
-from ...store.heads import RememberedHead
+from ...store.errors import LogUnavailable
 from ...store.verification import check_log
 from ..command import Command
-from ..project.locating import config_directory
 from ..project.session import Session
+
+_DAMAGED = re.compile("malformed|not a database")  # SQLite's words
 
 
 class Verify(Command):
@@ -49,9 +50,16 @@ def verify(session: Session, command: Verify) -> Verified:
             f"--head {quote(noted)} is not a link's hash",
             hint="Give the head that `deed verify` printed, or at least its first 16 digits.",
         )
-    store, trusted = session.history(), session.settings.trusted_signers
-    checked = check_log(store.log, trusted, projections=store.projections, noted=noted)
-    RememberedHead(store.log, config_directory()).check()
+    try:
+        store, trusted = session.history(), session.settings.trusted_signers
+        checked = check_log(store.log, trusted, projections=store.projections, noted=noted)
+    except LogUnavailable as error:
+        if _DAMAGED.search(error.what):
+            raise BrokenLog(
+                error.what, hint="Keep a copy, move it aside, and `deed restore` a backup."
+            ) from None
+        raise
+    session.check_remembered_head(store)
     if noted and checked.noted_link is None:
         raise BrokenLog(
             f"the log does not hold the head {noted}: it was cut off or rewritten, or is another estate's",

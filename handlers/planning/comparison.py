@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from ...domain.address import Address
+from ...domain.address import Address, refuse_long_address
 from ...domain.current import Current
 from ...domain.drift import observations
 from ...domain.errors import DeedError, Interrupted, KeyUnavailable, Refused, StalePlan
@@ -24,7 +24,8 @@ from ..project.session import Session
 from ..project.toolbox import Toolbox
 from .describing import describe_plan
 from .plan_result import PlanResult
-from .policies import judge, policies_in, read_policy_files
+from .policies import judged, policies_in, read_policy_files
+from .state_path import state_path_change
 from .superseding import redone_rollbacks
 from .surroundings import LiveSurroundings
 from .target import Target
@@ -51,6 +52,7 @@ class Comparison:
         self.surroundings = LiveSurroundings(session, toolbox, target.variables)
         self.recorder = Recorder()
         self._plan: Plan | None = None
+        self.changes_state_path = False
         self.planned_at: PlannedAt | None = None  # where that is earlier than `current`
         self.policy_texts = read_policy_files(command.policies)
         toolbox.allow_recorded([*current.records.values(), *target.staging.reinstate])
@@ -76,6 +78,7 @@ class Comparison:
 
     def _make_plan(self) -> Plan:
         target, context = self.target, self.context
+        self.check_state_path()
         if target.outputs is not None:
             return plan_of_records_alone(target, self.current)
         fresh = frozenset() if target.reads_all else target.options.fresh | self._fresh_records()
@@ -85,7 +88,17 @@ class Comparison:
         plan.warnings += [*target.declaration.notes, *self._changed_inputs(), *_unclaimed(plan)]
         plan.warnings += _unread_drift(plan, self.current)
         block_what_is_locked(plan, self.current.locks, self.session.actor)
+        for address in {*plan.nodes, *plan.staging.moves.values()} - self.current.records.keys():
+            refuse_long_address(address)
         return plan
+
+    def check_state_path(self) -> None:
+        if self.store is None or self.target.snapshot is None or self.target.options.purpose == "drift":
+            return
+        refusal = state_path_change(self.store, self.target.declaration, self.toolbox.providers.schema)
+        self.changes_state_path = refusal is not None
+        if refusal and not self.command.accept_state_path:
+            raise refusal
 
     def plan_or_record_failure(self, kind: str) -> Plan:
         try:
@@ -141,11 +154,7 @@ class Comparison:
         if self.target.capture:
             result = replace(result, against="recorded")
         policies = [*self.target.declaration.policies, *policies_in(self.policy_texts)]
-        return (
-            replace(result, violations=judge(policies, self.plan, result, self.session.caller.git.commit))
-            if policies
-            else result
-        )
+        return judged(policies, self.plan, result, self.session.caller.git.commit) if policies else result
 
     def _fresh_records(self) -> frozenset[Address]:
         current, now = self.current, self.session.started_at

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from ...domain.address import Address, address_steps
 from ...domain.diff import AttributeChange
-from ...domain.errors import DeedError, SourcePosition, some_of
+from ...domain.errors import NOTHING_APPLIED, DeedError, SourcePosition, some_of
 from ...domain.plan_document import PLAN_FORMAT
 from ...domain.plans import Reason
 from ...domain.values import Value
@@ -186,6 +186,11 @@ class PlanNotKnown(DeedError):
         state = "is blocked" if first.blocked else "is not known"
         super().__init__(
             f"{first.address} {state}: {first.why}{more}",
-            hint=f"Nothing was applied. {first.hint or ''}".strip(),
+            effect=NOTHING_APPLIED,
+            hint=first.hint,
         )
-        self.result = result
+        self._plan = result
+
+    @property
+    def result(self) -> PlanResult:
+        return self._plan

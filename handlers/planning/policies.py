@@ -1,15 +1,15 @@
 """Judging a plan by `--policy` files and `#Policy` nodes."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ...domain.address import Address
-from ...domain.errors import DeedError, NotFound, Refused
+from ...domain.errors import NOTHING_APPLIED, DeedError, InvalidSpec, NotFound, Refused
 from ...domain.events import Event, PolicyViolated
 from ...domain.limits import POLICY_FILE
-from ...domain.nodes import Policy
-from ...domain.plan_document import plan_document
+from ...domain.nodes import Judgement, Policy
+from ...domain.plan_document import BLANK_DOCUMENT, plan_document
 from ...domain.plans import WRITING, Plan
 from ..documents import to_document
 from ..project.text_files import read_text
@@ -33,12 +33,16 @@ def policies_in(texts: Mapping[str, str]) -> list[Policy]:
     return [spec.policy_from_file(name, text) for name, text in texts.items()]
 
 
-def judge(
-    policies: Sequence[Policy], plan: Plan, result: PlanResult, git_commit: str | None
-) -> tuple[PolicyViolation, ...]:
+def check_fields(policies: Iterable[Policy]) -> list[str]:
+    """Raises for a field that must be a mistake, and gives a warning for each other that no plan has."""
+    return [warning for policy in policies for warning in _warnings(policy, policy.judge(BLANK_DOCUMENT))]
+
+
+def judged(policies: Sequence[Policy], plan: Plan, result: PlanResult, git_commit: str | None) -> PlanResult:
     """Each policy judges alone. A plan that changes no resource is not judged."""
+    warnings = check_fields(policies)
     if not policies or not any(change.action in WRITING or change.imported for change in plan.changes):
-        return ()
+        return replace(result, warnings=(*result.warnings, *warnings))
     created = to_document(result.created)
     about = {
         "created": created,
@@ -58,11 +62,27 @@ def judge(
                 return changes[number].address
         return None
 
-    return tuple(
-        PolicyViolation(policy.name, policy.description, address_of(each.path), each.message, each.position)
-        for policy in policies
-        for each in policy.judge(document)
+    violations = []
+    for policy in policies:
+        judgement = policy.judge(document)
+        warnings += _warnings(policy, judgement)  # a field under a condition shows only now
+        violations += [
+            PolicyViolation(
+                policy.name, policy.description, address_of(each.path), each.message, each.position
+            )
+            for each in judgement.violations
+        ]
+    return replace(
+        result, violations=tuple(violations), warnings=(*result.warnings, *dict.fromkeys(warnings))
     )
+
+
+def _warnings(policy: Policy, judgement: Judgement) -> Iterator[str]:
+    for stray in judgement.stray_fields:
+        what = f"policy {policy.name}: {stray.error.what}"
+        if stray.is_mistake and not policy.is_stored:
+            raise InvalidSpec(what, where=stray.error.where, hint=stray.error.hint)
+        yield f"{what}. {stray.error.hint}"
 
 
 def refuse_violations(violations: Sequence[PolicyViolation]) -> None:
@@ -70,7 +90,8 @@ def refuse_violations(violations: Sequence[PolicyViolation]) -> None:
         raise Refused(
             "\n".join(map(str, violations)),
             where=dict.fromkeys(each.position for each in violations),
-            hint="Nothing was applied. Change the spec, or the rule.",
+            effect=NOTHING_APPLIED,
+            hint="Change the spec, or the rule.",
         )
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ...domain.address import Address
-from ...domain.errors import KeyUnavailable, Refused
+from ...domain.errors import NOTHING_APPLIED, KeyUnavailable, Refused
 from ...domain.events import RecordChanged
 from ...domain.history import Step, TransactionRow
 from ...domain.plans import WRITING, Plan
@@ -51,7 +51,8 @@ def refuse_unless_superseded(redone: Iterable[Redo], superseded: Iterable[int]) 
         if named.isdisjoint((redo.revision, *redo.undid)):
             raise Refused(
                 str(redo),
-                hint="Nothing was applied. Bring the spec in line (`deed checkout` writes it out),"
+                effect=NOTHING_APPLIED,
+                hint="Bring the spec in line (`deed checkout` writes it out),"
                 f" or if this is meant, pass --supersede {redo.revision}.",
             )
 

@@ -1,65 +1,189 @@
-"""Taking in results that their own transaction could not write, as a transaction of their own."""
+"""Taking in what a transaction could not write, or the log has lost, as a transaction of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import Protocol
 
-from ...domain.errors import Locked, StalePlan
-from ...domain.events import ResourceEvent
-from ...domain.late import result_key, take_in
+from ...domain.current import Current
+from ...domain.errors import KeyUnavailable, Locked, StalePlan
+from ...domain.events import (
+    AnswersKept,
+    BlobStored,
+    ChangeFailed,
+    ChangeStarted,
+    Created,
+    Event,
+    HeadLost,
+    LateResultsKept,
+    Moved,
+    Position,
+    RecordChanged,
+    TransactionClosed,
+    TransactionOpened,
+)
+from ...domain.late import HandIn, LateEvent, apart_from, event_key, slot_of, take_in
 from ...domain.ledger import Ledger
 from ...domain.locks import Claim
-from ...store.past import Filter
+from ...domain.sameness import Holders
+from ...store.blobs import Blobs
+from ...store.errors import StoreBusy
+from ...store.signing import Signer
+from ...store.spill import Spill
 from ...store.store import Store
-from ..command import WritingCommand
+from ...store.transaction import Transaction
 
-if TYPE_CHECKING:
-    from .session import Session
+_TRIES = 5  # others may commit between a look at the records and the locks
 
 
-def take_in_spills(session: "Session", store: Store) -> None:
-    for txn, path in list(session.spills.waiting()):
-        known = [each for each in store.past.starting_with(txn, 1) if each.opened.txn == txn]
-        if not known:
-            session.note(
-                f"Warning: {path} holds results of txn {txn}, which this log lacks, so objects may exist"
-                " with no record. Restore a later backup, or import them and delete that file."
-            )
-        if not known or known[0].outcome is None:  # if it is open, its holder is still trying
-            continue
+class OpenRecovery(Protocol):
+    def __call__(self, original: str, started_from: Position) -> Transaction: ...
+
+
+def hand_in(store: Store, signer: Signer, spill: Spill, recovery: OpenRecovery) -> tuple[str | None, int]:
+    """The transaction that took something in, and how many events must wait for others to finish.
+
+    Safe to repeat: what the log holds already is passed over.
+    """
+    _close_original(store, signer, spill)
+    for _ in range(_TRIES):
+        store.catch_up()
+        current = store.current()
+        own = {spill.txn, *store.past.recoveries_of(spill.txn)}
+        pending = _pending(store, spill, own, current)
+        busy = {lock.address for lock in current.locks if lock.kind in ("write", "note")}
+        ready = apart_from(pending, busy, current.records)
+        if not ready and not _has_untold_loss(store, spill):
+            return None, len(pending)
         try:
-            hand_in(session, store, txn, session.spills.read(txn, path, store))
-        except (Locked, StalePlan) as busy:
-            session.note(f"Results of txn {txn} are still waiting in {path}: {busy.what}")
-        except FileNotFoundError:
-            pass  # another process has just taken it in
-        else:
-            with suppress(OSError):  # one that stays is passed over the next time
-                path.unlink()
+            with recovery(spill.txn, current.position) as txn:
+                _write(store, txn, spill, _inputs(store, spill, ready, own, current), current)
+            return txn.id, len(pending) - len(ready)
+        except StoreBusy:
+            raise
+        except (Locked, StalePlan):
+            continue
+    return None, len(spill.events)
 
 
-def hand_in(session: "Session", store: Store, original: str, results: Sequence[ResourceEvent]) -> None:
-    """Safe to repeat: a result that the log holds already is passed over."""
-    current = store.current()
-    late = [
-        each.opened.txn
-        for each in store.past.transactions(Filter(kinds=["recover"]))
-        if each.opened.results_of == original
+def _close_original(store: Store, signer: Signer, spill: Spill) -> None:
+    """One that the log has lost is made again first, so that the audit has who ran it and why."""
+    with store.turn():
+        known = store.past.find_transaction(spill.txn)
+        events: list[Event] = []
+        if known is None:
+            assert spill.opened is not None
+            events += filter(None, [_signable_by(signer, spill.opened), spill.planned])
+        if known is None or known.outcome is None:
+            revision = store.present.last_revision() + 1 if store.past.changed_something(spill.txn) else None
+            error = {"error": "the log could not take its results, or lost them"}
+            events.append(
+                TransactionClosed(txn=spill.txn, outcome="failed", revision=revision, payload=error)
+            )
+        blobs = Blobs(store)
+        lost = [
+            BlobStored(digest=name, payload=each)
+            for name, each in spill.blobs.items()
+            if not blobs.key_of(name)
+        ]
+        if events or lost:
+            store.commit([*lost, *events], signer)
+
+
+def _signable_by(signer: Signer, opened: TransactionOpened) -> TransactionOpened:
+    """Nobody can sign for another actor."""
+    if opened.actor == signer.actor:
+        return opened
+    return opened.model_copy(update={"actor": signer.actor, "meta": opened.meta | {"run_by": opened.actor}})
+
+
+def _pending(store: Store, spill: Spill, own: set[str], current: Current) -> list[LateEvent]:
+    held = {event_key(step.event) for step in store.past.steps_of(spill.txn)}
+    for txn in own - {spill.txn}:
+        kept = store.late_results_in(txn)
+        events = (each.event for each in kept.events) if kept else (s.event for s in store.past.steps_of(txn))
+        held.update(map(event_key, events))
+    # A change that was never sent, and whose intent never landed, did not happen at all.
+    unsent = {
+        (*slot_of(event), event.operation)
+        for each in spill.events
+        if isinstance(event := each.event, ChangeFailed) and event.payload.get("unsent")
+    } - {(each.resource, each.deposed, each.operation) for each in current.intents if each.txn in own}
+    return [
+        each
+        for each in spill.events
+        if event_key(event := each.event) not in held
+        and not (
+            isinstance(event, ChangeStarted | ChangeFailed) and (*slot_of(event), event.operation) in unsent
+        )
     ]
-    held = {result_key(step.event) for txn in (original, *late) for step in store.past.steps_of(txn)}
-    results = [each for each in results if result_key(each) not in held]
-    resources = {each.resource for each in results}
-    for intent in current.intents:
-        if intent.resource in resources and intent.txn != original:
-            raise Locked(f"{intent.address} has a later change under way or in doubt, in txn {intent.txn}")
-    if not results:
-        return
-    command = WritingCommand(reason=f"late results of txn {original}")
-    with session.transaction("recover", command, current.position, results_of=original) as txn:
-        identities = {resource: store.present.identity(resource) for resource in resources}
-        events = list(take_in(Ledger(txn.id, current.records), results, identities))
-        writes = frozenset(event.address for event in events if isinstance(event, ResourceEvent))
-        txn.begin(Claim(writes, notes=writes), current.records)
-        txn.close("succeeded", {"taken in": len(events)}, events=events)
-    store.catch_up()
-    session.note(f"Took in the late results of txn {original}, as txn {txn.id}.")
+
+
+def _inputs(store: Store, spill: Spill, late: list[LateEvent], own: set[str], current: Current) -> HandIn:
+    resources = {each.event.resource for each in late}
+    superseded = set[str]()
+    if spill.opened and not store.log.holds(spill.opened.started_from):
+        addresses = {each.event.address for each in late}
+        met = (
+            each for at, each in current.records.items() if at in addresses or each.identity.id in resources
+        )
+        origins = filter(None, map(store.past.find_transaction, {each.facts.origin for each in met}))
+        superseded = {each.opened.txn for each in origins if each.opened.started_at < spill.opened.started_at}
+    return HandIn(
+        spill.txn,
+        list(_without_lost_snapshots(store, late)),
+        {resource: store.present.identity(resource).revision for resource in sorted(resources)},
+        [(each.resource, each.deposed) for each in current.intents if each.txn in own],
+        superseded,
+        {each.event.resource for each in late if _was_adopted(store, spill.txn, each)},
+    )
+
+
+def _was_adopted(store: Store, original: str, late: LateEvent) -> bool:
+    if not isinstance(late.event, Created) or not (made := late.after):
+        return False
+    for step in store.past.adoptions_after(late.event.resource, original):
+        with suppress(KeyUnavailable):
+            if (found := store.record(step.event).current) and Holders([replace(made, deposed={})]).of(found):
+                return True
+    return False
+
+
+def _without_lost_snapshots(store: Store, late: list[LateEvent]) -> Iterator[LateEvent]:
+    """A record may name the spec of an earlier transaction that the log has lost too."""
+    is_stored: dict[str, bool] = {}
+    for each in late:
+        event = each.event
+        if isinstance(event, RecordChanged) and event.facts and (snapshot := event.facts.snapshot):
+            if snapshot not in is_stored:
+                is_stored[snapshot] = Blobs(store).key_of(snapshot) is not None
+            if not is_stored[snapshot]:
+                facts = event.facts.model_copy(update={"snapshot": None})
+                each = replace(each, event=event.model_copy(update={"facts": facts}))
+        yield each
+
+
+def _has_untold_loss(store: Store, spill: Spill) -> bool:
+    if spill.head is None or store.log.holds(spill.head):
+        return False
+    return all(each.head != spill.head for each in store.log.lost_heads())
+
+
+def is_all_that_was_lost(store: Store, spill: Spill) -> bool:
+    """Whether the log still holds every change that others had made before the spill's command ended."""
+    return spill.floor is None or store.log.holds(spill.floor)
+
+
+def _write(store: Store, txn: Transaction, spill: Spill, inputs: HandIn, current: Current) -> None:
+    events = take_in(Ledger(txn.id, current.records), inputs)
+    kept: list[Event] = [LateResultsKept(txn=txn.id, payload=inputs.to_data())]
+    kept += [AnswersKept(txn=txn.id, payload=list(spill.answers))] if spill.answers else []
+    if spill.head and _has_untold_loss(store, spill):
+        made_good = tuple(spill.links) if is_all_that_was_lost(store, spill) else ()
+        kept.append(HeadLost(txn=txn.id, head=spill.head, made_good=made_good))
+    writes = frozenset(each.address for each in events) | {
+        each.previous for each in events if isinstance(each, Moved)
+    }
+    txn.begin(Claim(writes, notes=writes), current.records)
+    taken = sum(isinstance(each, RecordChanged | ChangeFailed) for each in events)
+    txn.close("succeeded", {"taken in": taken}, events=[*kept, *events])

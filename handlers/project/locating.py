@@ -9,6 +9,7 @@ from ...domain.errors import DeedError, StoreError, did_you_mean
 from ...store.backend import Backend
 from ...store.files import real_path
 from ...store.keyring import KeyFile, Keyring
+from ...store.patience import Patience
 from ...store.sqlite import SQLiteBackend
 from .settings import FILE_NAME, EnvironmentSettings, Settings
 
@@ -16,7 +17,15 @@ _POSTGRES = re.compile(r"postgres(ql)?://|(.*\s)?(host|hostaddr|dbname|user|pass
 
 
 class Location:
-    def __init__(self, root: Path, settings: Settings, env: str | None, variables: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        settings: Settings,
+        env: str | None,
+        variables: Mapping[str, str],
+        patience: Patience,
+    ) -> None:
+        self._patience = patience
         self.env = env
         self.settings = _own_settings(settings, env)
         self.private = root / ".deed" / "env" / env if env else root / ".deed"
@@ -27,7 +36,7 @@ class Location:
         """A database holds each estate in a table of its own, so there the id is part of the address."""
         named = self._variables.get("DEED_STORE") or self.settings.store
         if named is None:
-            return SQLiteBackend(self.private / "log.db", untouched=untouched)
+            return SQLiteBackend(self.private / "log.db", self._patience, untouched=untouched)
         if _POSTGRES.match(named.strip()):
             try:
                 from ...store.postgres import PostgresBackend
@@ -36,7 +45,9 @@ class Location:
                     "a PostgreSQL store needs deed's postgres extra",
                     hint="In deed's checkout, run: pip install '.[postgres]'",
                 ) from None
-            return PostgresBackend(named.strip(), estate or "none", config_directory() / "holders")
+            return PostgresBackend(
+                named.strip(), estate or "none", config_directory() / "holders", self._patience
+            )
         path = named.removeprefix("sqlite://")
         if "://" in path or re.search(r":.*@", path):
             # It is not repeated, since it may hold a password.
@@ -44,14 +55,16 @@ class Location:
                 "the store is neither a postgresql:// address nor a file's path",
                 hint="Mend DEED_STORE or deed.toml.",
             )
-        return SQLiteBackend(real_path(self._root / os.path.expanduser(path)), untouched=untouched)
+        return SQLiteBackend(
+            real_path(self._root / os.path.expanduser(path)), self._patience, untouched=untouched
+        )
 
     def keyring(self, backend: Backend) -> Keyring:
         named = self._variables.get("DEED_KEY_FILE")
         file = (
-            KeyFile.at(Path(os.path.expanduser(named)).absolute())
+            KeyFile.at(Path(os.path.expanduser(named)).absolute(), self._patience)
             if named
-            else backend.key_file(KeyFile.at(self._key_path(backend)))
+            else backend.key_file(KeyFile.at(self._key_path(backend), self._patience))
         )
         return Keyring(file, os.environ.get("DEED_PASSPHRASE") or None)
 

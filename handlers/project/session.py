@@ -9,21 +9,29 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from eventsourcing.persistence import PersistenceError
+
 from ...domain.errors import BrokenLog, DeedError, NotFound, Refused, StoreError
 from ...domain.events import Position
+from ...domain.locks import Lock
 from ...domain.progress import Progress, ProgressCallback
+from ...domain.times import parse_timeout
 from ...domain.trust import distrust
+from ...store.errors import LogFellBack, LogUnavailable
 from ...store.file_locks import locked
 from ...store.files import make_private_directory
 from ...store.heads import RememberedHead
 from ...store.log import Log
+from ...store.patience import DEFAULT_SECONDS, Patience
 from ...store.projections import Projections
 from ...store.spill import Spills
 from ...store.store import Store, create_estate
-from ...store.transaction import Transaction, close_abandoned
+from ...store.transaction import Transaction, TransactionLost, close_abandoned
+from ...store.verification import blame_damaged_projections
 from ..command import WritingCommand
 from .caller import Caller
 from .locating import Location, config_directory
+from .outbox import Outbox
 from .settings import FILE_NAME, read_settings, write_estate_id
 
 _READ_ATTEMPTS = 5
@@ -50,21 +58,28 @@ class Session:
         self.started_at = datetime.now(UTC)
         self.env = env or variables.get("DEED_ENV") or None
         self._variables = variables
+        self.patience = Patience(_patience_in_seconds(), self.note)
         self._read_settings()
         self._resources = ExitStack()
+        self._opened: list[Store] = []
         self._writable: Store | None = None
+        self._outbox: Outbox | None = None
 
     def __enter__(self) -> "Session":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._resources.close()
-        # The log words its own failures, so one that comes this far is from a query of the projections.
-        if isinstance(error, sqlite3.DatabaseError):
-            raise BrokenLog(
-                f"the projections in {self.location.private / _VIEWS} cannot be read: {error}",
-                hint="Run `deed rebuild`. They hold nothing that the log does not.",
-            ) from error
+        with self._resources:
+            if self._writable and self._outbox:
+                self._see_to_results(self._writable, self._outbox, error)
+            if isinstance(error, Exception) and not isinstance(error, DeedError | OSError):
+                for store in self._opened[-1:]:
+                    blame_damaged_projections(store.log, store.projections, error)
+
+    def limit_waits(self, timeout: str | None) -> None:
+        """`--lock-timeout` also bounds each wait on the store, until there are results to write."""
+        if timeout:
+            self.patience.limit = parse_timeout(timeout)
 
     def at_end(self, work: Callable[[], None]) -> None:
         self._resources.callback(work)
@@ -81,6 +96,18 @@ class Session:
         assert self.estate_id is not None
         return Spills(self.estate_id, [self.location.private / "spill", config_directory() / "spill"])
 
+    @property
+    def outbox(self) -> Outbox:
+        self._outbox = self._outbox or Outbox(self.spills, self.caller.signer, self._recovery, self.note)
+        return self._outbox
+
+    def locks(self) -> list[Lock]:
+        """As they are at this moment. Only a command that writes closes dead holders' transactions."""
+        if self._writable:
+            return self.writing().locks(datetime.now(UTC))
+        with Session(self.root, env=self.env, actor=self.actor, variables=self._variables) as look:
+            return look.history(untouched=True).locks(datetime.now(UTC))
+
     def require_project(self) -> None:
         """For commands that would otherwise answer "nothing", or make a log, in the wrong directory."""
         is_marked = (self.root / FILE_NAME).exists() or any(self.root.glob("*.cue"))
@@ -95,10 +122,18 @@ class Session:
         private = self.location.private
         untouched = untouched or not os.access(private if private.exists() else self.root, os.W_OK)
         for _ in range(_READ_ATTEMPTS):
-            log = self.existing_log(untouched=untouched)
-            if log is None:
-                return None
-            store = self._open(log, untouched=untouched)
+            try:
+                log = self.existing_log(untouched=untouched)
+                if log is None:
+                    return None
+                store = self._open(log, untouched=untouched)
+            except (LogUnavailable, OSError) as error:
+                if untouched or not isinstance(
+                    error.__cause__ or error, OSError | PersistenceError | sqlite3.Error
+                ):
+                    raise
+                untouched = True  # on a full disk, SQLite cannot make the files that it keeps beside the log
+                continue
             if log.backend.reads_still_hold():
                 return store
         raise StoreError("the log changed each time it was read", hint="Try again.")
@@ -123,26 +158,29 @@ class Session:
 
     def writing(self, *, create: bool = True) -> Store:
         """The store, up to date, with dead holders' transactions closed and waiting results taken in."""
-        from .late_results import take_in_spills
-
         if self._writable is None:
             log = self.existing_log()
             if log is None and not create:
                 raise self._no_log()
             log = log or self.create_log()
-            RememberedHead(log, config_directory()).check()
             self._refuse_if_untrusted(log.head().link + 1)
-            self._writable = self._open(log)
+            opened = self._open(log)
             if self.estate_id is None:
                 self.adopt_estate(log)
+            self.check_remembered_head(opened)
+            self._writable = opened
         store = self._writable
         store.catch_up()
         if store.present.open_transactions():
             with store.turn():
                 for dead in close_abandoned(store, self.caller.signer):
                     self.note(f"Closed txn {dead.opened.txn} of {dead.opened.actor}, which shows no life.")
-        take_in_spills(self, store)
+        self.outbox.take_in_spills(store)
         return store
+
+    def check_remembered_head(self, store: Store) -> None:
+        head = RememberedHead(store.log, config_directory())
+        head.check(lambda gone: self.estate_id is not None and self.outbox.explains(store, gone))
 
     def existing_log(self, *, untouched: bool = False) -> Log | None:
         expected = self.estate_id
@@ -178,7 +216,7 @@ class Session:
     def create_log(self, *, replacing: str | None = None) -> Log:
         """`replacing` is the id of an estate whose log is given up for lost."""
         self._refuse_if_untrusted(1)
-        with locked(self.make_private_directory() / "creating.lock"):
+        with locked(self.make_private_directory() / "creating.lock", self.patience):
             self._read_settings()
             if self.estate_id != replacing and (made_meanwhile := self.existing_log()):
                 return made_meanwhile
@@ -198,7 +236,7 @@ class Session:
         assert log.estate is not None
         self.refuse_another_environments(log.estate)
         if log.estate != self.estate_id:
-            write_estate_id(self.root, self.env, log.estate)
+            write_estate_id(self.root, self.env, log.estate, self.patience)
             self._read_settings()
 
     def transaction(
@@ -211,18 +249,48 @@ class Session:
     ) -> Transaction:
         """Nothing is written until it is begun or recorded."""
         opened = self.caller.opening(kind, command, self.started_at, started_from, providers or {}, **fields)
-        return Transaction(self._writable or self.writing(), self.caller.signer, opened)
+        txn = Transaction(self._writable or self.writing(), self.caller.signer, opened)
+        if opened.results_of is None:  # that one's spill stays until the command ends
+            self.outbox.track(txn)
+        return txn
+
+    def _recovery(self, original: str, started_from: Position) -> Transaction:
+        command = WritingCommand(reason=f"late results of txn {original}")
+        return self.transaction("recover", command, started_from, results_of=original)
+
+    def _see_to_results(self, store: Store, outbox: Outbox, error: BaseException | None) -> None:
+        """However the command ends, all that it did is in the log or in a spill."""
+        if isinstance(error, LogUnavailable | LogFellBack) or outbox.has_unwritten_results:
+            # A log that is out of reach has had its time already.
+            may_answer = isinstance(error, LogFellBack | TransactionLost)
+            effect = outbox.rescue(store, self._reopened if may_answer else None)
+            if effect and isinstance(error, DeedError):
+                error.effect = effect
+        if self._writable and not isinstance(error, LogUnavailable):
+            with suppress(DeedError, KeyboardInterrupt):
+                outbox.discard_what_is_taken_in(self._writable)
+
+    def _reopened(self) -> Store:
+        """Whatever log is there now. None is ever made: whoever took it away may put it back."""
+        assert self._writable is not None
+        self._writable.log.close()
+        self._writable = None
+        log = self.existing_log()
+        if log is None:
+            raise self._no_log()
+        self._writable = self._open(log)
+        return self._writable
 
     def _read_settings(self) -> None:
         self.settings = read_settings(self.root)
-        self.location = Location(self.root, self.settings, self.env, self._variables)
+        self.location = Location(self.root, self.settings, self.env, self._variables, self.patience)
 
     def _open(self, log: Log, *, untouched: bool = False) -> Store:
         views = (self.location.private if untouched else self.make_private_directory()) / _VIEWS
-        store = Store(log, self.location.keyring(log.backend), views, untouched=untouched)
+        head = None if untouched else RememberedHead(log, config_directory())
+        store = Store(log, self.location.keyring(log.backend), views, head=head, untouched=untouched)
         self._resources.callback(store.close)
-        if not untouched:
-            self._resources.callback(_remember_head, log)
+        self._opened.append(store)
         return store
 
     def _no_log(self) -> StoreError:
@@ -252,6 +320,8 @@ class Session:
             )
 
 
-def _remember_head(log: Log) -> None:
-    with suppress(DeedError):  # whatever is wrong with the log, the command has already said so
-        RememberedHead(log, config_directory()).advance()
+def _patience_in_seconds() -> float:
+    try:
+        return parse_timeout(os.environ.get("DEED_STORE_PATIENCE", "").strip() or str(DEFAULT_SECONDS))
+    except DeedError as error:
+        raise DeedError(f"DEED_STORE_PATIENCE: {error.what}", hint=error.hint) from None

@@ -13,6 +13,7 @@ from ...domain.model import Model
 from ...domain.trust import TrustedSigner
 from ...store.file_locks import locked
 from ...store.files import real_path, write_durably
+from ...store.patience import Patience
 from .text_files import read_text
 
 FILE_NAME = "deed.toml"
@@ -73,12 +74,12 @@ def read_settings(root: Path) -> Settings:
     return settings
 
 
-def write_estate_id(root: Path, env: str | None, estate: str) -> None:
+def write_estate_id(root: Path, env: str | None, estate: str, patience: Patience | None = None) -> None:
     """Leaves the rest of the file, comments included, as it is."""
     import tomlkit
 
     path = root / FILE_NAME
-    with locked(root / ".deed/settings.lock"):  # another environment may be writing its own
+    with locked(root / ".deed/settings.lock", patience):  # another environment may be writing its own
         text = read_text(path, SETTINGS_FILE)
         document: Any = tomlkit.parse(text or "# Commit this file: it ties the project to its log.\n")
         (document["env"][env] if env else document)["estate"] = estate

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from pydantic import Field
 
-from ...domain.address import Address, is_within
+from ...domain.address import Address, is_within, refuse_long_address
 from ...domain.current import Current
 from ...domain.errors import Refused
 from ...domain.events import Event, Moved, ResourceEvent
@@ -72,6 +72,8 @@ def write_records(
     """A whole transaction of events that need no provider."""
     writes = {event.address for event in events if isinstance(event, ResourceEvent)}
     left = {event.previous for event in events if isinstance(event, Moved)}
+    for address in writes - current.records.keys():
+        refuse_long_address(address)
     with txn:
         txn.begin(Claim(frozenset(writes | left), removes=frozenset(left)), current.records)
         txn.close("succeeded", counts, events=events)

@@ -1,6 +1,5 @@
 """`deed import`: record an object that exists already, and declare it if asked. Nothing real changes."""
 
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from ...domain.current import Current
 from ...domain.errors import InvalidCommand, NotFound, Refused, did_you_mean
 from ...domain.nodes import Declaration, ProviderInstance
 from ...domain.plans import PlanOptions
+from ...domain.printing import command_line
 from ...domain.records import Held
 from ...domain.sameness import Holders
 from ...domain.schema import Family
@@ -87,7 +87,8 @@ def _refuse_unless_importable(declaration: Declaration, current: Current, addres
 def _refuse_if_recorded(current: Current, address: Address) -> None:
     if address in current.records:
         raise Refused(
-            f"{address} has a record already", hint=f"To import over it, `deed state rm {address}` first."
+            f"{address} has a record already",
+            hint=f"To import over it, `deed state rm {command_line(address)}` first.",
         )
 
 
@@ -96,7 +97,7 @@ def _refuse_if_held(command: Import, current: Current, found: Held | None) -> No
     if found is None or command.force:
         return
     for holder in Holders(current.records.values()).of(found):
-        move = shlex.join(["deed", "state", "mv", holder, command.address])
+        move = command_line("deed", "state", "mv", holder, command.address)
         raise Refused(
             f"{command.address}: that object is recorded already, as {holder}",
             hint=f"Nothing was imported. Rename it with `{move}`. If it only looks the same, pass --force.",
@@ -146,7 +147,7 @@ def _provider(intake: Intake, command: Import, source: str) -> ProviderInstance:
     if declared[1:] and not command.provider and intake.has_settings(source):
         raise Refused(
             f"{command.address} may belong to {' or '.join(declared)}",
-            hint=f"Nothing was imported. Say which, as in --provider {shlex.quote(declared[0])}.",
+            hint=f"Nothing was imported. Say which, as in --provider {command_line(declared[0])}.",
         )
     fresh = intake.free_address(TerraformProvider(source).labels[0])
     return intake.provider_at(command.provider or next(iter(declared), fresh), source)

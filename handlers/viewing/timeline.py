@@ -1,11 +1,11 @@
 """Who changed what, when and why: for the estate, and for one resource."""
 
-import shlex
 from itertools import groupby
 from typing import Any
 
 from ...domain.events import Deleted, Forgotten, RecordChanged, Refreshed, Resealed, Vanished
 from ...domain.history import Step, TransactionRow
+from ...domain.printing import command_line
 from ...domain.values import NO_PATHS, same
 from ...store.past import Filter
 from .picture import Picture
@@ -27,7 +27,7 @@ def timeline(picture: Picture) -> dict[str, Any]:
                 "whole": row.explained_by is not None,
                 "undoes": row.opened.undoes,
                 "git_commit": row.opened.git_commit,
-                "rollback": shlex.join(["deed", "rollback", f"r{row.revision}", *environment]),
+                "rollback": command_line("deed", "rollback", f"r{row.revision}", *environment),
             }
             for row in sorted(rows, key=lambda row: row.revision or 0)
         ]

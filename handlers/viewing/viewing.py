@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from ...domain.address import parse_address
 from ...domain.errors import BrokenLog, DeedError, StoreError
-from ...store.backend import LogUnavailable
+from ...store.errors import LogUnavailable
 from ..command import SpecInputs
 from ..project.session import Session
 from .graph import graph

@@ -10,6 +10,7 @@ from ...engine import validator
 from ...engine.context import Context
 from ...engine.loop import run_to_end
 from ..command import Command, SpecInputs
+from ..planning.policies import check_fields
 from ..planning.surroundings import LiveSurroundings
 from ..project.session import Session
 from ..project.toolbox import Toolbox
@@ -39,7 +40,13 @@ def validate(session: Session, command: Validate) -> Validation:
     kinds = [node.kind for node in declaration.nodes.values()]
     counts = [kinds.count(kind) for kind in (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.OUTPUT)]
     agreed = _cross_check(snapshot, toolbox) if command.cross_check else None
-    return Validation(counts[0], counts[1], counts[2], (*declaration.notes, *warnings), agreed)
+    return Validation(
+        counts[0],
+        counts[1],
+        counts[2],
+        (*declaration.notes, *warnings, *check_fields(declaration.policies)),
+        agreed,
+    )
 
 
 def _cross_check(snapshot: Snapshot, toolbox: Toolbox) -> int:

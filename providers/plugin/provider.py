@@ -155,7 +155,7 @@ class PluginProvider:
         except ProviderLost:
             raise
         except ProviderError as error:
-            return Answer(prior, errors=(error.what,))  # it never began, so nothing is in doubt
+            return Answer(prior, errors=(error.what,), was_sent=False)
         errors, warnings = errors_and_warnings(reply)
         result, faults = codec.applied(reply, prior.identity if prior else None)
         return Answer(result, legacy=reply.legacy, warnings=warnings, errors=(*errors, *faults))

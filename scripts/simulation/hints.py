@@ -72,6 +72,7 @@ def settle_doubts(world: World, actor: Actor) -> None:
             continue
         address, model = shlex.split(absent[1])[1], world.model
         made = [serial for serial in sorted(model.unrecorded()) if model.made[serial][1] == address]
+        made = [serial for serial in made if f"(sim_{world.cloud.objects[serial].api}" in doubt]
         if adopt and made:
             settled = world.run(actor, *shlex.split(adopt[1])[:-1], world.cloud.objects[made[-1]].id)
             model.may_have_rivals.update(made)

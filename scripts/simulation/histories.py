@@ -1,5 +1,6 @@
 """Running a history, and finding the shortest one that fails in the same way."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,6 +10,9 @@ from .hints import converge
 from .invariants import Violation
 from .steps import Step, draw_history, take
 from .world import World
+
+# Digests of what stays random, such as nonces: a link's, and that of the log's place.
+_UNSEEDED = re.compile(r"(?<=\d) \([0-9a-f]{16}\)|-[0-9a-f]{16}(?=\.json)")
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,9 @@ def run_history(seed: int, history: list[Step], *, verbose: bool = False) -> Out
         ours = [each for each in world.processes if each.actor is not world.auditor]
         faults = Counter(fault.kind for each in ours for fault in each.struck if fault.kind != "pause")
         printed = [f"\n$ deed {' '.join(each.arguments)}\n{each.text}" for each in ours if verbose]
-        transcript = [line.replace(str(world.root), "") for line in world.transcript + printed]
+        transcript = [
+            _UNSEEDED.sub("", line.replace(str(world.root), "")) for line in world.transcript + printed
+        ]
         return Outcome(violation, transcript, faults, len(ours))
 
 

@@ -2,6 +2,8 @@
 
 import faulthandler
 import io
+import json
+import re
 import signal
 import threading
 from collections import Counter
@@ -71,6 +73,14 @@ class Process:
     @property
     def text(self) -> str:
         return self.stdout.getvalue() + self.stderr.getvalue()
+
+    @property
+    def prose(self) -> str:
+        """Its text, with the strings of a JSON document as a person would be shown them."""
+        if "--json" not in self.arguments:
+            return self.text
+        strings = re.findall(r'"(?:[^"\\]|\\.)*"', self.stdout.getvalue())
+        return "\n".join([*map(json.loads, strings), self.stderr.getvalue()])
 
     @property
     def is_alive(self) -> bool:

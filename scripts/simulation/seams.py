@@ -18,7 +18,7 @@ from deed.engine import loop
 from deed.handlers.project import caller
 from deed.providers.install import Installed, Installer
 from deed.providers.pool import ProviderPool
-from deed.store import keyring
+from deed.store import file_locks, keyring
 from deed.store.sqlite import SQLiteBackend
 from eventsourcing.persistence import OperationalError, StoredEvent
 from eventsourcing.sqlite import SQLiteApplicationRecorder
@@ -120,6 +120,7 @@ def simulated_machine(world: "World") -> Iterator[None]:
         (keyring, "_SCRYPT", {"n": 2, "r": 1, "p": 1}),
         (asyncio, "to_thread", to_thread),
         (loop, "_instead_of_keyboard_interrupt", taking_signals),
+        (file_locks, "process_name", lambda: f"the process of {world.running.actor.name}"),
         (caller, "new_transaction_id", new_transaction_id),
         (ProgressDisplay, "_tick", lambda display, stop: None),
         (Installer, "ensure", lambda *arguments, **options: installed),

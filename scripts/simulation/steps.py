@@ -31,7 +31,7 @@ class _Turn:
         world.model.check_estate()
         if process.state == "ended" and process.exit_code and self.random.random() < 0.6:
             world.put_log_back()
-            follow(world, self.actor, process.text)
+            follow(world, self.actor, process.prose)
 
     def changing(self, *arguments: str) -> None:
         """With the flags that every command which carries out a plan takes."""
@@ -141,9 +141,10 @@ def _skew_clock(turn: _Turn) -> None:
     turn.world.transcript.append(f"{turn.actor.name}'s clock is {turn.actor.clock_days_ahead} days ahead")
 
 
-_CHANGING: tuple[Site, ...] = ("commit",) * 4 + ("change",) * 6 + ("read", "prompt")
-_READING: tuple[Site, ...] = ("commit", "read")
 _WRITING: tuple[Site, ...] = ("commit",)
+_CALLING: tuple[Site, ...] = ("change",)
+_CHANGING: tuple[Site, ...] = (*_WRITING * 4, *_CALLING * 6, "read", "prompt", "prompt")
+_READING: tuple[Site, ...] = ("commit", "read")
 
 # Each kind of step: what it does, how often, and where a fault can strike it.
 STEPS: dict[str, tuple[Callable[[_Turn], object], float, tuple[Site, ...]]] = {

@@ -34,7 +34,7 @@ class StoredLog:
     links: list[str] = field(default_factory=list)  # their hashes
     links_with_changes: set[str] = field(default_factory=set)
     records: dict[str, StoredRecord] = field(default_factory=dict)  # by resource id
-    intents: dict[tuple[str, str | None], Attributes] = field(default_factory=dict)
+    intents: dict[tuple[str, str | None, str], Attributes] = field(default_factory=dict)
     opened: dict[str, Attributes] = field(default_factory=dict)  # by transaction, as are the next two
     closed: dict[str, Attributes] = field(default_factory=dict)
     topics: dict[str, list[str]] = field(default_factory=dict)  # of its resource events
@@ -94,10 +94,13 @@ class Reader:
         return set(_serials_within(self._open(token, f"spill/{spill.stem.rpartition('-')[2]}")))
 
     def _fold(self, log: StoredLog, topic: str, event: Attributes, place: str) -> None:
-        resource, slot = event["resource"], (event["resource"], event.get("deposed"))
+        resource, txn = event["resource"], log.opened[event["txn"]].get("results_of", event["txn"])
+        slot = resource, event.get("deposed"), txn
         log.topics.setdefault(event["txn"], []).append(topic)
         if topic == "change.started":
             log.intents[slot] = event
+        elif topic == "doubt.settled" and event["by"] != "result":
+            log.intents = {key: each for key, each in log.intents.items() if key[:2] != slot[:2]}
         elif topic in ("resource.created", "resource.updated", "resource.deleted", "doubt.settled") or (
             topic == "change.failed" and not event.get("in_doubt")
         ):

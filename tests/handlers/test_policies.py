@@ -66,3 +66,58 @@ def test_a_policy_file_judges_alone_and_sees_secrets_without_showing_them(projec
     assert "hunter2" not in ran.text
     project.deed("apply", "--auto-approve", "--only", "b", *flags, code=0)
     assert "no policy file" in project.deed("plan", "--policy", tmp_path / "none.cue", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("rule", "named", "advice"),
+    [
+        ("summary: destory: 0", "summary.destory", "Did you mean destroy?"),
+        ("summary: destory?: <=0", "summary.destory", "Did you mean destroy?"),
+        ("Summary: destroy: 0", "Summary", "Did you mean summary?"),
+        ('changes: [...{acton: "create"}]', "changes[…].acton", "Did you mean action?"),
+        ('changes: [...{type: string, if type != "" {aftr: length: 1}}]', "changes[…].aftr", "after?"),
+        ("approvals: min: 2", "approvals", "does not enforce"),
+        ('promote: from: "staging"', "promote", "does not enforce"),
+    ],
+)
+def test_a_rule_that_can_never_fail_is_an_error(project, tmp_path, rule, named, advice):
+    (tmp_path / "rule.cue").write_text(rule)
+    in_a_file = project.write(f"a: {pet()}").deed(
+        "apply", "--auto-approve", "--policy", tmp_path / "rule.cue", code=6
+    )
+    project.write(f"a: {pet()}\np: pravo.#Policy & {{rule: {{{rule}}}}}")
+
+    for refused in (in_a_file, project.deed("apply", "--auto-approve", code=6)):
+        assert f"no plan has the field {named}," in refused.err and advice in refused.err
+        assert ".cue:" in refused.err
+    assert project.addresses() == []
+
+
+def test_a_helper_field_only_warns_and_keys_within_values_are_free(project):
+    free = (
+        'outputs: any?: 1, providers: aws?: "6.0.0", changes: [...{after: {colour?: "red"}, before?: x?: 1}]'
+    )
+    project.write(
+        f"a: {pet()}\np: pravo.#Policy & {{rule: {{maxDestroy: 3, _hidden: 1, summary: destroy: <=maxDestroy, {free}}}}}"
+    )
+
+    (warning,) = project.apply().plan.warnings
+
+    assert "no plan has the field maxDestroy" in warning
+    assert project.estate.validate().warnings == (warning,)
+
+
+def test_every_field_of_a_real_document_is_known(project, monkeypatch):
+    project.apply(f"a: {pet()}\nb: {pet('prefix: a.id')}")
+    project.write(f"a: {pet('length: 3')}\nb: {pet('prefix: a.id')}\np: pravo.#Policy & {{rule: {{}}}}")
+
+    assert project.estate.plan(reason="why").warnings == project.estate.plan(destroy=True).warnings == ()
+
+
+def test_a_mistake_in_a_stored_spec_blocks_no_rollback(project, monkeypatch):
+    project.apply(f"a: {pet()}")
+    with monkeypatch.context() as release_one:
+        release_one.setattr("deed.spec.policies.stray_fields", lambda ev, unified: ())
+        project.apply(f"a: {pet('length: 3')}\np: pravo.#Policy & {{rule: summary: destory: 0}}")
+
+    assert "summary.destory" in project.deed("rollback", "r1", "--auto-approve", code=0).err

@@ -92,7 +92,7 @@ def test_an_erased_key_is_not_replayable_and_never_the_same(project):
     assert "0 same, 0 different, 1 not replayable" in shown
 
 
-def test_a_step_whose_answer_never_came_is_not_replayable(project, cloud):
+def test_a_step_whose_answer_never_came_is_judged_by_its_request(project, cloud):
     cloud.write("""
         first: $s.#Resource.scripted_thing & {name: "first"}
         second: $s.#Resource.scripted_thing & {name: "second", zone: first.id}
@@ -102,7 +102,8 @@ def test_a_step_whose_answer_never_came_is_not_replayable(project, cloud):
         cloud.wait_for("create", "second")
         applying.kill()
 
-    assert verdicts(project, project.estate.log()[0].txn) == {"first": "same", "second": "not replayable"}
+    assert verdicts(project, project.estate.log()[0].txn) == {"first": "same", "second": "same"}
+    assert project.deed("replay", "--all").code == 0
 
 
 def test_a_plan_kept_nothing_to_replay(project):

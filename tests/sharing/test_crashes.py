@@ -114,7 +114,7 @@ def test_the_first_signal_starts_nothing_new_and_records_what_is_running(project
     assert cloud.calls("stop") == []
 
 
-@pytest.mark.parametrize(("do", "signals", "in_doubt"), [("hang", 2, []), ("freeze", 3, ["web"])])
+@pytest.mark.parametrize(("do", "signals", "in_doubt"), [("hang", 2, ["web"]), ("freeze", 3, ["web"])])
 @pytest.mark.slow_on_postgres
 def test_the_second_signal_stops_providers_and_the_third_leaves(project, cloud, do, signals, in_doubt):
     cloud.write(things())

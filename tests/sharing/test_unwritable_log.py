@@ -1,12 +1,14 @@
 """A log that fails in mid-apply: nothing new starts, and no result in hand is lost."""
 
+import json
 import os
 
 import pytest
 from deed import StoreError
-from deed.domain.events import Created
-from deed.store.backend import LogUnavailable
+from deed.domain.events import Created, event_to_data
+from deed.store.errors import LogUnavailable
 from deed.store.log import Log
+from deed.store.spill import Spills
 from support.project import pet
 
 CHAIN = f"a: {pet()}\nb: {pet('prefix: a.id')}"
@@ -103,3 +105,24 @@ def test_results_that_a_newer_deed_spilt_are_refused_and_not_dropped(project, ou
 
     assert "holds results from a newer deed" in project.deed("plan", code=1).err
     assert len(spills(project)) == 1
+
+
+def test_a_spill_in_release_ones_format_is_taken_in(project, outage, monkeypatch):
+    project.apply(f"a: {pet()}")
+    monkeypatch.setenv("DEED_STORE_PATIENCE", "0")
+
+    def keep_as_release_one(spills, spill, key, spare):
+        results = [event_to_data(each.event) for each in spill.events if isinstance(each.event, Created)]
+        path = project.root / f".deed/spill/{spills._estate}-{spill.txn}.spill"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps({"format": 1, "sealed": key.seal(results, spills._place(spill.txn))}))
+        return path
+
+    monkeypatch.setattr(Spills, "keep", keep_as_release_one)
+    outage(1000)
+    with pytest.raises(StoreError):
+        project.apply(f"a: {pet('length: 3, $lifecycle: create_before_destroy: true')}")
+    outage.end()
+
+    assert [row.action for row in project.estate.plan().rows] == ["delete"]
+    assert (project.attributes("a")["length"], spills(project)) == (3, [])

@@ -16,24 +16,28 @@ def document(*afters, secret=()):
     return Marked({"format": 1, "summary": {"add": len(changes)}, "changes": changes}, frozenset(secret))
 
 
+def violations(policy, judged):
+    return policy.judge(judged).violations
+
+
 def test_every_failing_place_is_a_violation():
     policy = policy_from_file("rules/small.cue", "summary: add: <=2\nchanges: [...{after: size: <10}]")
 
-    found = policy.judge(document({"size": 1}, {"size": 11}, {"size": 12}))
+    found = violations(policy, document({"size": 1}, {"size": 11}, {"size": 12}))
 
     assert [(each.path, each.message, str(each.position)) for each in found] == [
         (("summary", "add"), "invalid value 3 (out of bound <=2)", "./rules/small.cue:1:15"),
         (("changes", 1, "after", "size"), "invalid value 11 (out of bound <10)", "./rules/small.cue:2:28"),
         (("changes", 2, "after", "size"), "invalid value 12 (out of bound <10)", "./rules/small.cue:2:28"),
     ]
-    assert policy.judge(document({"size": 1})) == ()
+    assert violations(policy, document({"size": 1})) == ()
 
 
 @pytest.mark.parametrize("after", [{}, {"size": None}, {"size": UNKNOWN}])
 def test_absent_null_and_unknown_all_fail_a_constraint(after):
     policy = policy_from_file("p.cue", "changes: [...{after: size: <10}]")
 
-    assert [each.path for each in policy.judge(document(after))] == [("changes", 0, "after", "size")]
+    assert [each.path for each in violations(policy, document(after))] == [("changes", 0, "after", "size")]
 
 
 def test_a_declared_policy_loads_incomplete_and_gives_its_own_words(declare):
@@ -47,8 +51,8 @@ def test_a_declared_policy_loads_incomplete_and_gives_its_own_words(declare):
     """).policies
 
     assert (policy.name, policy.description) == ("guard.keys", "Keys stay")
-    assert policy.judge(document({})) == ()
-    assert [(each.path, each.message) for each in policy.judge(document({}, {}))] == [
+    assert violations(policy, document({})) == ()
+    assert [(each.path, each.message) for each in violations(policy, document({}, {}))] == [
         (("summary", "add"), "invalid value 2 (out of bound <=1)"),
         (("changes", 1), "no r1"),
     ]
@@ -60,7 +64,7 @@ def test_a_declared_policy_loads_incomplete_and_gives_its_own_words(declare):
 def test_a_violation_shows_no_secret(rule):
     policy = policy_from_file("p.cue", f"changes: [...{{{rule}}}]")
 
-    (found,) = policy.judge(document({"pw": "hunter2"}, secret=[("changes", 0, "after", "pw")]))
+    (found,) = violations(policy, document({"pw": "hunter2"}, secret=[("changes", 0, "after", "pw")]))
 
     assert "hunter2" not in found.message
 
@@ -68,7 +72,7 @@ def test_a_violation_shows_no_secret(rule):
 def test_a_hidden_field_may_assert_something_of_the_whole_plan():
     policy = policy_from_file("p.cue", "changes: [...]\n_count: len(changes) & <2")
 
-    assert [len(policy.judge(document(*[{}] * count))) for count in (1, 2)] == [0, 1]
+    assert [len(violations(policy, document(*[{}] * count))) for count in (1, 2)] == [0, 1]
 
 
 @pytest.mark.parametrize("text", ["summary: {", 'import "pravo.dev/pravo"\nx: pravo.#Plan', "a: 1 & 2"])

@@ -9,12 +9,12 @@ from datetime import datetime, timedelta
 import psycopg
 import pytest
 from deed import StoreError
+from deed.domain.events import NewerEvent
 from deed.handlers.project import settings
 from deed.store import archive
-from deed.store.backend import LogUnavailable
+from deed.store.errors import LogUnavailable
 from deed.store.keyring import KeyFile, Keyring
 from deed.store.log import Log
-from deed.store.mapper import NewerEvent
 from support.project import file, pet
 
 sqlite_only = pytest.mark.sqlite_only
@@ -247,20 +247,18 @@ def test_a_result_is_taken_into_a_restored_log_that_lacks_its_start(project, mon
 
 
 @sqlite_only
-def test_results_that_a_restored_log_cannot_take_are_not_passed_over_in_silence(
-    project, monkeypatch, tmp_path
-):
+def test_a_log_restored_from_before_a_transaction_takes_in_its_spill(project, monkeypatch, tmp_path):
     project.write(f"a: {pet()}").estate.plan()
     project.estate.backup(tmp_path / "backup")
     path = spill(project, monkeypatch, LogUnavailable("disk I/O error"))
     project.lose_log()
     project.estate.restore(tmp_path / "backup")
 
-    assert str(path) in project.deed("plan", code=2).err
+    assert (project.actions(), project.addresses(), path.exists()) == ({}, ["a"], False)
 
 
 @sqlite_only
-def test_a_spill_under_an_erased_key_is_named(project, monkeypatch, tmp_path):
+def test_a_spill_under_an_erased_key_opens_only_for_its_writer(project, monkeypatch, tmp_path):
     path = spill(project, monkeypatch, LogUnavailable("disk I/O error"))
     path.rename(tmp_path / "on another machine")
     project.deed("recover", "--absent", code=0)
@@ -268,7 +266,10 @@ def test_a_spill_under_an_erased_key_is_named(project, monkeypatch, tmp_path):
     project.estate.erase_keys()
     (tmp_path / "on another machine").rename(path)
 
-    assert str(path) in project.deed("plan", code=1).err
+    with monkeypatch.context() as another:
+        another.setenv("DEED_CONFIG_DIR", str(tmp_path / "another"))
+        assert str(path) in project.deed("plan", code=1).err
+    assert (project.actions(), project.addresses()) == ({}, ["a"])
 
 
 @sqlite_only

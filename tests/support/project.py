@@ -99,6 +99,12 @@ class Project:
             **(defaults | options),
         )
 
+    @staticmethod
+    def shell(command, **options):
+        """As if it were pasted."""
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        subprocess.run(command, shell=True, check=True, env=os.environ | {"PATH": path}, **options)
+
     def sql(self, statement):
         """Runs a statement on the log, on whichever store it is. `EVENTS` and `ROW` name its table and order."""
         url = os.environ.get("DEED_STORE")

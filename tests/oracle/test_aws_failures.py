@@ -1,0 +1,68 @@
+"""Late results and a log that falls back, with the real AWS provider against moto."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+from deed import Estate, Locked, StoreError
+from support.aws import Moto
+from support.tools import tools
+
+pytestmark = pytest.mark.slow
+
+NETWORK = """
+vpc: $aws.#Resource.aws_vpc & {cidr_block: "10.1.0.0/16"}
+subnet: $aws.#Resource.aws_subnet & {vpc_id: vpc.id, cidr_block: "10.1.1.0/24"}
+group: $aws.#Resource.aws_security_group & {vpc_id: vpc.id, name: "web", $depends_on: [subnet]}
+rule: $aws.#Resource.aws_vpc_security_group_ingress_rule & {
+    security_group_id: group.id, cidr_ipv4: "10.0.0.0/8", ip_protocol: "tcp", from_port: 443, to_port: 443
+}
+"""
+
+
+@pytest.fixture
+def moto(monkeypatch):
+    tools.mirror(["aws"])
+    with closing(Moto()) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        server.wait()
+        yield server
+
+
+def during(root, address, happening):
+    """The estate, with something happening just as the change to the address begins."""
+    return Estate(
+        root, progress=lambda step: step.kind == "started" and step.address == address and happening()
+    )
+
+
+def test_nothing_is_lost_or_made_twice(moto, tmp_path):
+    provider = (
+        f'import "pravo.dev/providers/hashicorp/aws"\n$aws: aws.#Provider & {json.dumps(moto.settings)}'
+    )
+    (tmp_path / "main.cue").write_text(f"package p\n{provider}\n{NETWORK}")
+    estate, ec2 = Estate(tmp_path), moto.client("ec2")
+    estate.plan()
+    estate.backup(tmp_path / "older")
+
+    def ours():
+        return [each["VpcId"] for each in ec2.describe_vpcs()["Vpcs"] if not each["IsDefault"]]
+
+    def fall_back():
+        with (
+            closing(sqlite3.connect(tmp_path / "older")) as older,
+            closing(sqlite3.connect(tmp_path / ".deed/log.db")) as log,
+        ):
+            older.backup(log)
+
+    with pytest.raises(StoreError, match="fell back") as stopped:
+        during(tmp_path, "group", fall_back).apply()
+    assert (stopped.value.applied.added, estate.apply().added) == (3, 1)
+    assert ours() == [estate.record("vpc").attributes["id"]]
+
+    with pytest.raises(Locked) as stopped:
+        during(tmp_path, "subnet", lambda: estate.unlock("subnet", force=True)).destroy()
+    assert (stopped.value.applied.destroyed, estate.destroy().destroyed) == (3, 1)
+    assert (ours(), estate.in_doubt(), estate.replay().verdict) == ([], [], "same")

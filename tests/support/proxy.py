@@ -1,0 +1,55 @@
+"""A TCP proxy on loopback that can stop forwarding one connection, and keep both its ends open."""
+
+import contextlib
+import select
+import socket
+import threading
+
+
+class StallingProxy:
+    def __init__(self, port):
+        self.has_stalled = threading.Event()
+        self._target, self._listener = port, socket.create_server(("127.0.0.1", 0))
+        self.port = self._listener.getsockname()[1]
+        self._sockets, self._trigger, self._delivered = [self._listener], None, 0.0
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        for each in self._sockets:
+            with contextlib.suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
+            each.close()
+
+    def stall_at(self, *requests, delivered):
+        """Once a client has sent these bytes, in order. So much of the last request still reaches the server."""
+        self._trigger, self._delivered = list(requests), delivered
+
+    def _accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                server = socket.create_connection(("127.0.0.1", self._target))
+                self._sockets += [client, server]
+                for each in (client, server):
+                    each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                threading.Thread(target=self._forward, args=(client, server), daemon=True).start()
+
+    def _forward(self, client, server):
+        with contextlib.suppress(OSError, ValueError):
+            while True:
+                source = select.select([client, server], [], [])[0][0]
+                data = source.recv(1 << 20)
+                if not data:
+                    break
+                if source is client and self._trigger and self._trigger[0] in data:
+                    self._trigger.pop(0)
+                    if not self._trigger:
+                        server.sendall(data[: int(len(data) * self._delivered)])
+                        self.has_stalled.set()
+                        return
+                (server if source is client else client).sendall(data)
+        client.close()
+        server.close()
