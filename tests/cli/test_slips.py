@@ -15,7 +15,7 @@ from deed.cli.main import run
 from deed.domain.errors import KeyUnavailable, StoreError
 from deed.handlers.project.session import Session
 from deed.store.archive import write_archive
-from deed.store.backend import LogUnavailable
+from deed.store.errors import LogUnavailable
 from deed.store.keyring import KeyFile, Keyring
 from deed.store.log import Log
 from deed.store.sqlite import SQLiteBackend

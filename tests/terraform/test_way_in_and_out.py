@@ -8,7 +8,7 @@ import pytest
 from deed import Estate
 from deed.cli.main import run
 from deed.domain.errors import DeedError
-from deed.store.backend import LogUnavailable
+from deed.store.errors import LogUnavailable
 from deed.store.log import Log
 from support.twins import Tofu
 
