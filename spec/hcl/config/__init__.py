@@ -1,0 +1,1 @@
+"""What a module's files say, before anything is evaluated for an instance of it."""

@@ -1,0 +1,1 @@
+"""OpenTofu 1.11's functions. `try` and `can` evaluate their own arguments, so the evaluator has them."""

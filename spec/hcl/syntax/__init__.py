@@ -1,0 +1,1 @@
+"""HCL's native and JSON syntax, read into one tree."""
