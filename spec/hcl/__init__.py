@@ -1,1 +1,55 @@
-"""HCL."""
+"""Terraform's language to declared nodes. Names are imported on first use, so a CUE project pays nothing.
+
+files = ProjectFiles.on_disk(root)
+configuration = read(files, Inputs(...))     # then install requirements(configuration)
+declaration = load(configuration, schema_of).declaration(recorded)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .config.tree import Configuration, ModuleLocation, ModuleRequest, ModuleResolver
+    from .config.variables import Inputs, Var, VarFile
+    from .errors import Unsupported
+    from .files import FileRecord, ProjectFiles
+    from .loading import Spec, load, read, requirements
+
+__all__ = [
+    "Configuration",
+    "FileRecord",
+    "Inputs",
+    "ModuleLocation",
+    "ModuleRequest",
+    "ModuleResolver",
+    "ProjectFiles",
+    "Spec",
+    "Unsupported",
+    "Var",
+    "VarFile",
+    "is_module_file",
+    "load",
+    "read",
+    "requirements",
+]
+
+ENDINGS = ".tf", ".tofu", ".tf.json", ".tofu.json"
+
+_MODULES = {
+    **dict.fromkeys(("Configuration", "ModuleLocation", "ModuleRequest", "ModuleResolver"), "config.tree"),
+    **dict.fromkeys(("Inputs", "Var", "VarFile"), "config.variables"),
+    **dict.fromkeys(("FileRecord", "ProjectFiles"), "files"),
+    **dict.fromkeys(("Spec", "load", "read", "requirements"), "loading"),
+    "Unsupported": "errors",
+}
+
+
+def is_module_file(name: str) -> bool:
+    """By its name alone, so that a project's language can be told with nothing imported."""
+    return name.endswith(ENDINGS) and not name.startswith(".")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)

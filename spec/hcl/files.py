@@ -37,6 +37,7 @@ class ProjectFiles:
         self.record = record
         self._root = root
         self._size = 0
+        self._outside: set[str] = set()
         self._by_directory: dict[str, list[str]] | None = None
 
     @classmethod
@@ -50,6 +51,16 @@ class ProjectFiles:
     def seal(self) -> None:
         """From here on only the record answers. Call it between the plan and the apply."""
         self._root = None
+
+    def admit(self, directory: str) -> None:
+        """A module's directory counts as the project's, even where it lies beside the root or above it."""
+        if _climbs(directory):
+            self._outside.add(directory)
+
+    def holds(self, path: str) -> bool:
+        return not path.startswith(("/", "~")) and (
+            not _climbs(path) or any(is_below(path, directory) for directory in self._outside)
+        )
 
     def kind(self, path: str) -> FileKind:
         if path in self.record.contents:
@@ -114,6 +125,17 @@ class ProjectFiles:
             hint = "Name the file with a path that is known when planning."
             raise Refusal(f"the path {quote(path)}, which the snapshot does not hold", hint)
         return self._root / path
+
+
+def _climbs(path: str) -> int:
+    return path.split("/").count("..")
+
+
+def is_below(path: str, directory: str) -> bool:
+    """Or the directory itself. Both are normal paths from the root."""
+    if posixpath.basename(directory) in (".", ".."):
+        return _climbs(path) <= _climbs(directory)
+    return f"{path}/".startswith(f"{directory}/")
 
 
 def _kind_at(place: Path, path: str) -> FileKind:

@@ -1,5 +1,6 @@
 """The limits that turn a configuration that would never finish into an error."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,15 +33,16 @@ class LimitExceeded(Exception):
 
 @contextmanager
 def deep_calls() -> Iterator[None]:
-    frames = sys.getrecursionlimit()
-    if frames >= PYTHON_FRAMES:
-        yield
-        return
-    sys.setrecursionlimit(PYTHON_FRAMES)
+    """Lets Python recurse as far as these limits need, and spares it collecting over a growing tree."""
+    frames, is_collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(frames, PYTHON_FRAMES))
+    gc.disable()
     try:
         yield
     finally:
         sys.setrecursionlimit(frames)
+        if is_collecting:
+            gc.enable()
 
 
 def check_length(length: int) -> None:

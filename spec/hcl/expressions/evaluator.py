@@ -1,6 +1,7 @@
 """An expression's value. Wherever OpenTofu keeps a mark or drops one, so does this: marks show in plans."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from ....domain.address import quote
@@ -54,6 +55,16 @@ def exceeded(pos: Pos, error: Exception) -> InvalidSpec:
     if isinstance(error, RecursionError):
         error = limits.LimitExceeded(limits.PYTHON_FRAMES, "nested calls")
     return error_at(pos, str(error), "Look for loops or values that multiply one another.", kind=Exhausted)
+
+
+@contextmanager
+def within_limits(pos: Pos) -> Iterator[None]:
+    """Wraps each use from outside."""
+    with limits.deep_calls():
+        try:
+            yield
+        except (limits.LimitExceeded, RecursionError) as error:
+            raise exceeded(pos, error) from None
 
 
 def evaluate(expression: Expression, scope: Scope) -> Value:
@@ -413,7 +424,7 @@ def _spread(last: Expression, scope: Scope) -> list[Expression] | None:
         scope.fail(last.pos, "only a list, set or tuple that is not null can be expanded with ...")
     if not value.known or len(scope.problems) > before:
         return None
-    return [tree.Literal(last.pos, each.marked(value.marks)) for each in value.data]
+    return [tree.Literal(last.pos, each.marked(value.marks)) for each in value.elements()]
 
 
 def _try(written: tree.Call, attempts: list[Expression], scope: Scope) -> Value:

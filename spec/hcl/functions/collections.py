@@ -108,7 +108,7 @@ def _lookup_type(map: Value, key: Value, *default: Value) -> Type:
         return DYNAMIC
     if key.data not in map.type.attributes and not default:
         raise Misfit("the object has no such attribute, and there is no default")
-    return map.type.attributes.get(key.data) or default[0].type
+    return map.type.attributes.get(key.data) or next(iter(default)).type
 
 
 @function(

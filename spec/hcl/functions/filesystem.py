@@ -26,6 +26,7 @@ from .signature import MARKED, Parameter, Site, function
 
 _PATH = Parameter(STRING, marked=True)
 _MOST_ALTERNATIVES = 1024
+_DEEP = "/root" * 100  # stands for the root, so that a path may climb from it
 
 
 def _cleaned(path: str) -> str:
@@ -66,7 +67,7 @@ def _in_project(site: Site, path: Value) -> str:
     text, root = _cleaned(path.data), site.scope.host.system.get("cwd")
     if text.startswith("/") and root:
         text = posixpath.relpath(text, root)
-    if text.startswith(("/", "~")) or text.partition("/")[0] == "..":
+    if not site.scope.host.files.holds(text):
         hint = "Move the file into the project, or pass its content in a variable."
         raise Refusal("a file outside the project", hint)
     return text
@@ -118,7 +119,9 @@ def fileset(site: Site, path: Value, pattern: Value) -> Value:
     for alternative in _alternatives(pattern.data):
         joined = _in_project(site, string(f"{start}/{alternative}").marked(pattern.marks))
         found += _matching(site, ".", joined.split("/"))
-    return set_of([string(posixpath.relpath(f"/{each}", f"/{start}")) for each in found], STRING)
+    return set_of(
+        [string(posixpath.relpath(f"{_DEEP}/{each}", f"{_DEEP}/{start}")) for each in found], STRING
+    )
 
 
 def _alternatives(pattern: str) -> list[str]:

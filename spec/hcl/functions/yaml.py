@@ -10,7 +10,7 @@ from ..values.conversion import convert
 from ..values.numbers import BigFloat, Int64, number_text, parse_number
 from ..values.types import DYNAMIC, KEYED, SEQUENCES, STRING
 from ..values.value import FALSE, NULL, TRUE, Misfit, Value, number, object_of, string, tuple_of, unknown
-from .encodings import from_base64
+from .encodings import from_base64, json_text
 from .signature import Parameter, function
 
 _TAG = "tag:yaml.org,2002:"
@@ -56,10 +56,7 @@ def _events(value: Value) -> Iterator[Any]:
     import yaml
 
     if value.data is None or value.kind in ("number", "bool"):
-        is_number = value.kind == "number" and value.data is not None
-        text = (
-            number_text(value.data) if is_number else {None: "null", True: "true", False: "false"}[value.data]
-        )
+        text = json_text(value) if value.kind != "number" or value.data is None else number_text(value.data)
         yield yaml.ScalarEvent(None, None, (True, True), text)
     elif value.kind in KEYED:
         yield yaml.MappingStartEvent(None, None, True, flow_style=False)

@@ -1,1 +1,1 @@
-"""Instances."""
+"""From a configuration and its providers' schemas to the instances that it declares."""

@@ -67,7 +67,11 @@ def number_range(value: Value) -> tuple[Exact, Exact]:
 def length_range(value: Value) -> tuple[int, int]:
     if not value.known:
         return max(value.data.low, 0), min(value.data.high, LONGEST)
-    return (len(value.data),) * 2 if value.data is not None and has_known_length(value) else (0, LONGEST)
+    return (
+        (len(value.data), len(value.data))
+        if value.data is not None and has_known_length(value)
+        else (0, LONGEST)
+    )
 
 
 def has_known_length(value: Value) -> bool:
