@@ -7,7 +7,6 @@ from .config.settings import BUILT_IN
 from .errors import position_of, unsupported
 from .graph.nodes import Graph, GraphNode
 from .graph.refactoring import Refactoring
-from .graph.scopes import APPLY_TIME
 
 
 def declaration_of(
@@ -45,9 +44,8 @@ def _refuse_what_has_no_place(graph: Graph, refactoring: Refactoring) -> None:
             raise unsupported(
                 check.pos, "a check that reads resources or data sources yet", "Use a postcondition."
             )
-    if any(APPLY_TIME in each.dependencies for each in (*graph.nodes.values(), *graph.undecided)):
-        for construct, pos in graph.apply_time_uses.items():
-            raise unsupported(pos, f"{construct} yet", "Use a time_static or a random_uuid resource.")
+    for construct, pos in graph.apply_time_uses.items():
+        raise unsupported(pos, f"{construct} yet", "Use a time_static or a random_uuid resource.")
     for node in graph.nodes.values():
         if node.check is not None:
             raise unsupported(node.pos, "a data source in a check yet", "Use a postcondition.")

@@ -154,9 +154,14 @@ def rows_of(plan, tofu_plan):
         change, address = row["change"], deed_address(row["address"])
         after = _with_unknowns(change["after"], change.get("after_unknown"))
         if row["mode"] != "ephemeral":
+            former = deed_address(row["previous_address"]) if "previous_address" in row else None
+            # deed deletes a record where it is, and tofu moves it first.
+            address, former = (
+                (former, None) if former and change["actions"] == ["delete"] else (address, former)
+            )
             theirs[address] = (
                 "replace" if len(change["actions"]) == 2 else change["actions"][0],
-                deed_address(row["previous_address"]) if "previous_address" in row else None,
+                former,
                 "importing" in change,
                 _comparable(blocks[address], after) if blocks.get(address) else after,
             )

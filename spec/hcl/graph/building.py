@@ -22,7 +22,7 @@ from .instances import Expansion, ModuleInstance, ResourceInstance, Round
 from .lazy import Dependencies, Evaluation, Lazy, cycle
 from .nodes import CheckBlock, Graph, GraphNode, ReplaceTrigger, UndecidedPart
 from .plain_values import MarkedPaths
-from .scopes import InstanceScope
+from .scopes import APPLY_TIME, ApplyTimeUse, InstanceScope
 
 _Result = TypeVar("_Result")
 
@@ -43,6 +43,7 @@ class Builder:
         self._checks: list[CheckBlock] = []
         self._conditions: list[Lazy] = []  # those that read results
         self._behind: dict[Address, Dependencies] = {}  # a reader also waits for all that lies behind these
+        self._apply_time_uses: dict[str, Pos] = {}
         self._edges = 0
 
     def graph(self) -> Graph:
@@ -64,7 +65,7 @@ class Builder:
         for value in self._conditions:
             self._enforce_when_ready(value)
         undecided = self._undecided(edges)
-        return Graph(self._nodes, undecided, tuple(self._checks), self._round.apply_time_uses)
+        return Graph(self._nodes, undecided, tuple(self._checks), self._apply_time_uses)
 
     def _pos(self, address: Address) -> Pos:
         return self._gaps[address][0] if address in self._gaps else self._nodes[address].pos
@@ -73,6 +74,11 @@ class Builder:
         self._edges += len(dependencies)
         if self._edges > limits.DEPENDENCIES:
             raise exceeded(pos, limits.LimitExceeded(limits.DEPENDENCIES, "dependencies"))
+        if APPLY_TIME in dependencies:
+            use = next(each for each in dependencies if each == APPLY_TIME)
+            if isinstance(use, ApplyTimeUse):
+                self._apply_time_uses.setdefault(use.construct, use.pos)
+            return (APPLY_TIME, *sorted(dependencies - {APPLY_TIME}))
         return tuple(sorted(dependencies))
 
     def _add_provider(self, configuration: ProviderConfiguration) -> None:

@@ -12,7 +12,7 @@ from ..config.blocks import Key, ModuleCall, Output, Resource, Variable
 from ..config.targets import target_of
 from ..config.tree import Configuration, ModuleTree
 from ..config.variables import Assignment, final_value
-from ..errors import Pos, error_at
+from ..errors import error_at
 from ..expressions.evaluator import exceeded, value_of
 from ..syntax.tree import Call, Expression, Reference
 from ..values.types import DYNAMIC, KEYED, Type
@@ -33,7 +33,7 @@ from .dependencies import all_of, awaited, decided_by, reads_of
 from .lazy import Dependencies, Evaluation, Lazy, Trail
 from .plain_values import typed_value
 from .repetition import keys_of
-from .scopes import APPLY_TIME, InstanceScope
+from .scopes import InstanceScope
 
 
 @dataclass(slots=True)
@@ -46,11 +46,6 @@ class Round:
     blind: Evaluation  # with no results, so that an instance has the same dependencies in every round
     trail: Trail = field(default_factory=Trail)
     instances: int = 0
-    apply_time_uses: dict[str, Pos] = field(default_factory=dict)  # where each is first met
-
-    def at_apply(self, construct: str, pos: Pos) -> Dependencies:
-        self.apply_time_uses.setdefault(construct, pos)
-        return frozenset((APPLY_TIME,))
 
     def evaluation(self, results: Results) -> Evaluation:
         return Evaluation(self.configuration.host(), results)

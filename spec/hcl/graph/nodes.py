@@ -59,4 +59,4 @@ class Graph:
     nodes: Mapping[Address, GraphNode]
     undecided: tuple[UndecidedPart, ...]
     checks: tuple[CheckBlock, ...]
-    apply_time_uses: Mapping[str, Pos]  # "timestamp()", "uuid()" and "terraform.applying", where first met
+    apply_time_uses: Mapping[str, Pos]  # such as "timestamp()": what makes anything need `APPLY_TIME`

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ....domain.address import Address, address_steps, format_address
 from ....domain.values import ValuePath
 from ..config.addresses import is_module, steps_of
-from ..config.blocks import Endpoint, Module, ModuleCall, Moved, Resource
+from ..config.blocks import Endpoint, Key, Module, ModuleCall, Moved, Resource
 from ..config.tree import ModuleTree
 from ..errors import Pos, error_at, position_of
 from .instances import ModuleInstance
@@ -146,16 +146,30 @@ class _Mover:
     def __init__(self, root: ModuleTree, places: list[Endpoint]) -> None:
         self._root = root
         self._by_old: dict[tuple[str, ...], list[_Statement]] = {}
-        self._mentioned: set[tuple[str, ...]] = set()
+        # What statements name, by its names: for each mention, the keys that it has, by level.
+        self._mentioned: dict[tuple[str, ...], list[dict[int, Key]]] = {}
         for tree in root.walk():
             module = tuple(f"module.{name}" for name in tree.path)
             for each in tree.module.moved:
                 statement = _Statement(module, each.old, each.new, _takes_all(each), each.pos)
                 self._by_old.setdefault(module + _names(each.old), []).append(statement)
-                self._mentioned |= {module + _names(each.old), module + _names(each.new)}
+                for endpoint in (each.old, each.new):
+                    self._mention(statement, endpoint)
         self._instances = {place[:length] for place in places for length in range(1, len(place) + 1)}
         self._resources = {(*place[:-1], place[-1][0]) for place in places}
         self._claimed: set[Endpoint] = set()
+
+    def _mention(self, statement: _Statement, endpoint: Endpoint) -> None:
+        """To name a resource is to name its module too."""
+        names = statement.module + _names(endpoint)
+        keyed = endpoint if is_module(endpoint) and not statement.takes_all else endpoint[:-1]
+        keys = {at: key for at, (_, key) in enumerate(keyed, len(statement.module))}
+        for each in (names,) if is_module(endpoint) else (names, names[:-1]):
+            self._mentioned.setdefault(each, []).append(keys)
+
+    def _is_mentioned(self, place: Endpoint) -> bool:
+        written = self._mentioned.get(_names(place), ())
+        return any(all(place[at][1] == key for at, key in keys.items()) for keys in written)
 
     def destination(self, start: Endpoint, notes: list[str]) -> tuple[Endpoint, Pos | None]:
         place, pos = start, None
@@ -201,6 +215,6 @@ class _Mover:
                 kind != "for_each"
                 and key in (None, 0)
                 and key != wanted
-                and _names(place)[: at + 1] not in self._mentioned
+                and not self._is_mentioned(place[: at + 1])
             ):
                 yield _Statement((), place[: at + 1], (*place[:at], (name, wanted)), False, block.pos)

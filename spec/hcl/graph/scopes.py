@@ -7,6 +7,7 @@ from ....domain.values import UNKNOWN, value_at
 from ..config.addresses import key_of
 from ..config.blocks import Key
 from ..config.targets import path_value, target_of
+from ..errors import Pos
 from ..expressions.evaluator import evaluate
 from ..expressions.scope import Scope
 from ..expressions.selection import index
@@ -22,6 +23,19 @@ if TYPE_CHECKING:
 
 # A node that the engine is to give: {"timestamp", "seed", "applying"}, the first two unknown in a plan.
 APPLY_TIME: Final = "$deed.apply"
+
+
+class ApplyTimeUse(str):
+    """`APPLY_TIME` among dependencies, which remembers one construct that put it there."""
+
+    construct: str
+    pos: Pos
+
+    @classmethod
+    def of(cls, construct: str, pos: Pos) -> frozenset[str]:
+        use = cls(APPLY_TIME)
+        use.construct, use.pos = construct, pos
+        return frozenset((use,))
 
 
 class InstanceScope(Scope):
