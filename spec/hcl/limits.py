@@ -17,7 +17,7 @@ PATTERN_GROUPS = 250  # a match takes time and memory by the square of their num
 TEMPLATE_DEPTH = 100  # templates that render one another
 MODULE_DEPTH = 50
 MODULE_CALLS = 10_000  # in the tree, before `count` and `for_each`
-INSTANCES = 200_000  # of resources and modules together
+INSTANCES = 500_000  # of resources and modules, and one for each block in each instance of a module
 DEPENDENCIES = 20_000_000  # of all nodes together
 # Of one evaluation. A turn of a loop costs the length of its text, and a call the size of its values.
 WORK = 200_000_000

@@ -1,7 +1,6 @@
 """Loading a root module."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
 
 from ...domain.address import Address
 from ...domain.nodes import Declaration, Requirement, Results
@@ -45,7 +44,7 @@ class Spec:
 
     def __init__(self, configuration: Configuration, schema_of: Callable[[str], ProviderSchema]) -> None:
         self.configuration = configuration
-        self._schemas = Schemas(cache(schema_of))
+        self._schemas = Schemas(schema_of)
         with within_limits(_START):
             self._providers = providers.Providers(configuration.root)
             self._checked = check_modules(configuration, self._schemas)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ....domain.values import ValuePath
 from ..errors import StringSource, error_at, unsupported
 from ..syntax.parser import parse_expression
-from ..syntax.tree import Attribute, Expression, Literal, Reference, Step, TupleConstructor
+from ..syntax.tree import Attribute, Expression, Literal, Reference, Step, Traversal, TupleConstructor
 from ..values.numbers import whole
 from ..values.value import Value
 from .blocks import Endpoint, Key, ProviderName
@@ -17,6 +17,9 @@ def as_reference(written: Expression) -> Reference:
     """Before Terraform 0.12 such names were quoted, and OpenTofu still takes that."""
     if isinstance(written, Literal) and written.value.kind == "string":
         written = parse_expression(StringSource(written.value.data, written.pos))
+    start = written.source if isinstance(written, Traversal) else written
+    if isinstance(start, Literal) and start.value.is_null:  # the name of a provider too
+        return Reference(written.pos, "null", written.steps if isinstance(written, Traversal) else [])
     if not isinstance(written, Reference):
         raise error_at(written.pos, "a name is required here, and not an expression")
     return written
@@ -72,10 +75,8 @@ def endpoint(written: Expression, key_at: Callable[[Expression], Key] = literal_
     steps, parts = [written.name, *written.steps], []
     while steps:
         match steps:
-            case ["data" | "ephemeral" as mode, *_]:
-                raise error_at(
-                    written.pos, f"only a managed resource or a module can be named here, and not {mode}"
-                )
+            case ["data" | "ephemeral" as mode, str(type), *rest]:
+                steps = [f"{mode}.{type}", *rest]
             case ["resource", str(), str(), *_]:
                 steps = steps[1:]
             case [str(type), str(name), *rest] if not parts or parts[-1][0].startswith("module."):
@@ -95,6 +96,11 @@ def endpoint(written: Expression, key_at: Callable[[Expression], Key] = literal_
 
 def is_module(endpoint: Endpoint) -> bool:
     return endpoint[-1][0].startswith("module.")
+
+
+def is_managed(endpoint: Endpoint) -> bool:
+    """A resource that is, or a module."""
+    return not endpoint[-1][0].startswith(("data.", "ephemeral."))
 
 
 def steps_of(endpoint: Endpoint) -> ValuePath:

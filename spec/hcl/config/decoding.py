@@ -5,7 +5,7 @@ from ..syntax.scanner import is_name
 from ..syntax.tree import Attribute, Block, Body, Literal, ObjectConstructor, Reference
 from ..values.types import PRIMITIVES
 from ..values.value import Misfit
-from .addresses import as_reference, endpoint, is_module, listed, path_of, provider_name
+from .addresses import as_reference, endpoint, is_managed, is_module, listed, path_of, provider_name
 from .blocks import (
     Condition,
     Import,
@@ -254,8 +254,8 @@ def provider_block(block: Block) -> ProviderBlock:
 def moved(block: Block) -> Moved:
     body = only(block, ("from", "to"))
     old, new = (endpoint(required(body, name, block).syntax()) for name in ("from", "to"))
-    if is_module(old) != is_module(new):
-        raise error_at(block.pos, "from and to must both be resources, or both be modules")
+    if (is_module(old), is_managed(old)) != (is_module(new), is_managed(new)):
+        raise error_at(block.pos, "from and to must both be resources, data sources or modules")
     if old == new:
         raise error_at(block.pos, "from and to are the same", "Remove the block.")
     return Moved(old, new, block.pos)
@@ -268,6 +268,8 @@ def removed(block: Block) -> Removed:
             raise _provisioner(each)
     written = required(body, "from", block)
     old, lifecycle = endpoint(written.syntax()), at_most_one(body.blocks, "lifecycle")
+    if not is_managed(old):
+        raise error_at(written.pos, "removed takes only a managed resource or a module", "Remove the block.")
     if any(key is not None for _, key in old):
         raise error_at(
             written.pos, "removed takes a whole resource or module, and not one instance", "Drop the key."

@@ -141,6 +141,7 @@ class Builder:
             if all(each in results for each in dependencies):
                 evaluate(results)
 
+        check(self._round.deciding.results)  # they may all have been planned before this round
         for address in dependencies & self._nodes.keys():
             self._nodes[address].result_checks.append(check)
 

@@ -88,7 +88,8 @@ def known_key(expansion: "Expansion", step: Step, bound: frozenset[str], owner: 
         return None
     if isinstance(step, Literal):
         return instance_key(expansion, step.value)
-    scope = InstanceScope(expansion.module.round.blind, expansion.module, expansion.address, owner)
+    module = expansion.module
+    scope = InstanceScope(module.round.blind, module, expansion.address, owner, variables="given")
     scope.names = dict.fromkeys(bound, DYNAMIC_UNKNOWN)
     value = evaluate(step, scope)
     return None if scope.problems or value.marks else instance_key(expansion, value)

@@ -1,7 +1,7 @@
 """`import` blocks."""
 
 from ....domain.address import Address
-from ..config.addresses import endpoint, is_module, key_of
+from ..config.addresses import endpoint, is_managed, is_module, key_of
 from ..config.blocks import Import, Key
 from ..config.providers import Providers
 from ..errors import error_at, near, unsupported
@@ -74,8 +74,8 @@ def _target(block: Import, root: ModuleInstance, scope: InstanceScope) -> Resour
         return None if value.marks else key_of(value)
 
     parts = endpoint(block.to, key_at)
-    if is_module(parts):
-        raise error_at(block.to.pos, "only a resource can be imported")
+    if is_module(parts) or not is_managed(parts):
+        raise error_at(block.to.pos, "only a managed resource can be imported")
     found: ModuleInstance | ResourceInstance = root
     for name, key in parts:
         assert isinstance(found, ModuleInstance)

@@ -12,7 +12,7 @@ from ..config.blocks import Key, ModuleCall, Output, Resource, Variable
 from ..config.targets import target_of
 from ..config.tree import Configuration, ModuleTree
 from ..config.variables import Assignment, final_value
-from ..errors import error_at
+from ..errors import Pos, error_at
 from ..expressions.evaluator import exceeded, value_of
 from ..syntax.tree import Call, Expression, Reference
 from ..values.types import DYNAMIC, KEYED, Type
@@ -46,6 +46,11 @@ class Round:
     blind: Evaluation  # with no results, so that an instance has the same dependencies in every round
     trail: Trail = field(default_factory=Trail)
     instances: int = 0
+
+    def count(self, instances: int, pos: Pos) -> None:
+        self.instances += instances
+        if self.instances > limits.INSTANCES:
+            raise exceeded(pos, limits.LimitExceeded(limits.INSTANCES, "instances"))
 
     def evaluation(self, results: Results) -> Evaluation:
         return Evaluation(self.configuration.host(), results)
@@ -96,9 +101,7 @@ class Expansion(Generic[_Block, _Instance]):
                 if written and self.repetition
                 else [None]
             )
-            round.instances += len(keys or ())
-            if round.instances > limits.INSTANCES:
-                raise exceeded(self.block.pos, limits.LimitExceeded(limits.INSTANCES, "instances"))
+            round.count(len(keys or ()), self.block.pos)
             self._instances = None if keys is None else {key: self._make(self, key) for key in keys}
             self._is_expanded = True
         return self._instances
@@ -228,8 +231,9 @@ class ModuleInstance:
         self._values: dict[tuple[str, str], Lazy] = {}
 
     def _child(self, expansion: "Expansion[ModuleCall, ModuleInstance]", key: Key) -> "ModuleInstance":
-        self.round.instances += len(self.tree.children[expansion.block.name].module.resources) // 10
-        return ModuleInstance(self.round, self.tree.children[expansion.block.name], expansion, key)
+        tree = self.tree.children[expansion.block.name]
+        self.round.count(len(tree.module.resources) + len(tree.children), expansion.block.pos)
+        return ModuleInstance(self.round, tree, expansion, key)
 
     def walk(self) -> "Iterator[ModuleInstance]":
         yield self

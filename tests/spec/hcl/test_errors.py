@@ -235,7 +235,7 @@ def chain(first, step, length):
             "100 templates within one another",
         ),
         ('module "m" { source = "./" }', "50 levels"),
-        (pet("count = 1e18"), "200,000 instances"),
+        (pet("count = 1e18"), "500,000 instances"),
     ],
     ids=lambda each: each if isinstance(each, str) and each[0].isdigit() else "",
 )

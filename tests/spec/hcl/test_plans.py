@@ -289,8 +289,14 @@ def test_providers_are_inherited_passed_and_named_as_in_a_state(twins):
     """
     root = """
         provider "random" { alias = "west" }
+        provider "null" { alias = "east" }
+        resource "null_resource" "east" { provider = null.east }
         resource "random_pet" "west" { provider = random.west }
         module "plain" { source = "./leaf" }
+        module "keyword" {
+          source    = "./leaf"
+          providers = { null = null.east }
+        }
         module "passed" {
           source    = "./leaf"
           providers = { random = random.west }
@@ -388,6 +394,7 @@ def test_moves_chained_nested_and_implied(twins):
 def test_a_move_waits_for_a_count_that_reads_data(twins):
     twins.apply({"main.tf": file("a"), "one.txt": "1"})
     data = 'data "local_file" "n" { filename = "one.txt" }\n'
+    data += "moved {\n from = data.local_file.old\n to = data.local_file.n\n}\n"
 
     assert twins.plan(data + file("a", "count = data.local_file.n.content")) == {}
     assert twins.last[0].staging.moves == {"local_file.a": "local_file.a[0]"}
@@ -547,7 +554,15 @@ CHILD = 'variable "v" {\n' + condition("validation", 'var.v != "x"') + "}\n"
             file("a", "lifecycle {\n" + condition("postcondition", 'self.content != "x"') + "}"),
             "local_file.a: postcondition",
         ),
-        # Nothing reads these two, and they still stop the plan.
+        # Nothing reads these, and they still stop the plan.
+        (
+            {
+                "m/main.tf": CHILD,
+                "main.tf": file("a")
+                + 'module "m" {\n source = "./m"\n count = length(local_file.a.content)\n v = local_file.a.content\n}',
+            },
+            "module.m[0].var.v: validation",
+        ),
         (
             {
                 "m/main.tf": CHILD,
