@@ -13,12 +13,13 @@ from ..values.text import SPACES
 Token: TypeAlias = tuple[str, str, int]
 
 _NAME = r"[^\W\d](?:[\w-]|[^\x00-\x7f])*+"
-_COMMENT = r"(?:\#|//)[^\n]*+|/\*(?s:.*?)\*/"
+# A lone carriage return ends a comment, so that a file with such line ends does not read as empty.
+_COMMENT = r"(?:\#|//)[^\r\n]*+|/\*(?s:.*?)\*/"
 _TOKEN = re.compile(
     rf"""[ \t]*+(?:
         ([A-Za-z_][A-Za-z0-9_-]*+)(?![^\x00-\x7f])
       | "([^"\\$%\r\n]*+)"
-      | ((?:(?:\#|//)[^\n]*+)?\r?\n(?:[ \t]*+\r?\n)*+)
+      | ((?:(?:\#|//)[^\r\n]*+)?\r?\n(?:[ \t]*+\r?\n)*+)
       | ({_COMMENT})
       | <<(-?{_NAME})\r?\n
       | (==|!=|<=|>=|&&|\|\||=>|::|\.\.\.|~\}}|/(?!\*)|[][(){{}}.,*%+\-=<>!?:"])

@@ -120,6 +120,11 @@ def test_a_syntax_error_says_what_was_expected(text, what):
     assert "^" in raised.value.excerpt
 
 
+def test_a_file_with_old_mac_line_ends_is_not_taken_for_one_comment():
+    with pytest.raises(InvalidSpec, match="Unix or Windows line endings"):
+        parse_file(Source("main.tf", '# Pets\rresource "random_pet" "p" {}\r'))
+
+
 def test_tofu_refuses_each_of_those_too(tofu, tmp_path):
     files = {f"f{at}.tf": text + "\n" for at, text in enumerate(REFUSED)}
     write_files(tmp_path, files)
