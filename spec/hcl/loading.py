@@ -14,7 +14,8 @@ from .expressions.evaluator import value_of, within_limits
 from .files import ProjectFiles
 from .graph.building import Builder
 from .graph.checking import check_expression, check_modules
-from .graph.instances import ModuleInstance, Round
+from .graph.expansions import Round
+from .graph.instances import ModuleInstance
 from .graph.lazy import Evaluation
 from .graph.nodes import Graph
 from .graph.refactoring import Refactoring, check_refactoring, refactoring_of

@@ -17,8 +17,9 @@ from ..values.types import DYNAMIC
 from ..values.value import Misfit
 from .conditions import enforce, failures
 from .dependencies import awaited, decided_by, known_key, of_block, reads, reads_of
+from .expansions import Expansion, Round
 from .imports import import_ids
-from .instances import Expansion, ModuleInstance, ResourceInstance, Round
+from .instances import ModuleInstance, ResourceInstance
 from .lazy import Dependencies, Evaluation, Lazy, cycle
 from .nodes import CheckBlock, Graph, GraphNode, ReplaceTrigger, UndecidedPart
 from .plain_values import MarkedPaths

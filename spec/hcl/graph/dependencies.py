@@ -14,7 +14,8 @@ from .lazy import Dependencies
 from .scopes import ApplyTimeUse, InstanceScope, instance_key, output_named
 
 if TYPE_CHECKING:
-    from .instances import Expansion, ModuleInstance, ResourceInstance
+    from .expansions import Expansion
+    from .instances import ModuleInstance, ResourceInstance
 
 Owner: TypeAlias = "ResourceInstance | ModuleInstance | None"
 _AT_APPLY = frozenset({"timestamp", "uuid", "core::timestamp", "core::uuid"})

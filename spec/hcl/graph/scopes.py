@@ -19,7 +19,8 @@ from ..values.value import Misfit, Value, boolean, count, string, unknown
 from .lazy import Evaluation, Lazy
 
 if TYPE_CHECKING:
-    from .instances import Expansion, ModuleInstance, ResourceInstance
+    from .expansions import Expansion
+    from .instances import ModuleInstance, ResourceInstance
 
 # A node that the engine is to give: {"timestamp", "seed", "applying"}, the first two unknown in a plan.
 APPLY_TIME: Final = "$deed.apply"

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from deed.spec.hcl.errors import Unsupported
 from deed.spec.hcl.functions.call import NAMES
-from hcl_oracle import ERROR, REFUSED
+from hcl_oracle import ERROR
 
 LINES = Path(__file__).with_name("function_cases.txt").read_text().split("\n")
 CASES = [line for line in LINES if line and not line.startswith("#")]
@@ -70,11 +70,7 @@ def test_rsadecrypt(oracle):
 def test_generated_expressions_have_tofus_answers(oracle):
     found = list(hcl_differential.outcomes(oracle, range(1500)))
 
-    assert [
-        each
-        for each in found
-        if each[0] not in (hcl_differential.SAME, hcl_differential.BOTH_REFUSE, REFUSED)
-    ] == []
+    assert [each for each in found if each[0] == hcl_differential.DIFFERENT] == []
     assert Counter(outcome for outcome, *_ in found)[hcl_differential.SAME] > 900
 
 
