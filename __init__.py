@@ -20,12 +20,12 @@ if TYPE_CHECKING:
         StoreError,
     )
     from .domain.progress import Progress
-    from .domain.values import UNKNOWN
-    from .handlers.applying.apply_result import ApplyFailed, ApplyResult
-    from .handlers.applying.approval import Declined
+    from .domain.values.value import UNKNOWN
     from .handlers.documents import to_document
     from .handlers.estate import Estate
-    from .handlers.planning.plan_result import PlanNotKnown, PlanResult, PlanRow
+    from .handlers.operations.apply_result import ApplyFailed, ApplyResult
+    from .handlers.operations.approve import Declined
+    from .handlers.operations.plan_result import PlanNotKnown, PlanResult, PlanRow
 
 __all__ = [
     "UNKNOWN",
@@ -59,13 +59,13 @@ __all__ = [
 _HOMES = (
     "domain.errors",
     "domain.progress",
-    "domain.values",
+    "domain.values.value",
     "handlers.estate",
     "handlers.documents",
     "domain.diff",
-    "handlers.planning.plan_result",
-    "handlers.applying.apply_result",
-    "handlers.applying.approval",
+    "handlers.operations.plan_result",
+    "handlers.operations.apply_result",
+    "handlers.operations.approve",
 )
 
 

@@ -11,7 +11,7 @@ import typer
 from ..domain.address import address_steps
 from ..domain.errors import DeedError, InvalidCommand
 from ..handlers.estate import Estate
-from .commands import Call
+from .registry import Call
 
 
 def complete_address(context: typer.Context, incomplete: str) -> list[str]:

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 
 from ..domain.diff import SCOPE_CHANGED, SCOPE_DELETED, SCOPE_INSERTED, Piece, attribute_lines, printable
 from ..domain.times import format_time
-from ..handlers.history.blame import BlameLine
-from ..handlers.history.compare_revisions import RevisionDiff
-from ..handlers.history.transaction_view import ChangeEntry, TransactionView
+from ..handlers.commands.blame import BlameLine
+from ..handlers.commands.diff_revisions import RevisionDiff
+from ..handlers.queries.transaction_view import ChangeEntry, TransactionView
 from .terminal import Lines, one_line, table
 from .value_text import shown_value
 

@@ -9,9 +9,9 @@ import typer
 from ..domain.errors import DeedError, Interrupted, InvalidCommand
 from ..domain.release import VERSION
 from ..handlers.estate.base import file_failure
-from . import changing, history, keeping, records, serving, sharing, terraform, writing
 from .arguments import INSTEAD_OF_TERRAFORMS
-from .commands import Commands
+from .commands import changes, history, locks, maintenance, records, serve, spec, terraform
+from .registry import Commands
 from .terminal import OutputLost, Terminal
 
 # These say whether there is something to do, so every failure of theirs is "not known".
@@ -57,14 +57,14 @@ def run(arguments: Sequence[str]) -> int:
 
 def all_commands() -> Commands:
     return Commands.joined(
-        writing.commands,
-        changing.commands,
+        spec.commands,
+        changes.commands,
         records.commands,
         terraform.commands,
         history.commands,
-        keeping.commands,
-        sharing.commands,
-        serving.commands,
+        maintenance.commands,
+        locks.commands,
+        serve.commands,
     )
 
 

@@ -7,9 +7,9 @@ from ..domain.diff import (
     Piece,
 )
 from ..domain.errors import Refused
-from ..domain.printing import command_line
+from ..domain.text_output import command_line
 from ..domain.times import age
-from ..handlers.planning.plan_result import OutputRow, PlanResult, PlanRow
+from ..handlers.operations.plan_result import OutputRow, PlanResult, PlanRow
 from .row_text import comment_line, drifted_row_lines, row_lines
 from .terminal import Lines, Terminal, counted
 from .value_text import shown_value

@@ -11,7 +11,7 @@ from ..domain.diff import (
     attribute_lines,
 )
 from ..domain.times import format_time
-from ..handlers.planning.plan_result import PlanRow
+from ..handlers.operations.plan_result import PlanRow
 from .terminal import Lines
 
 _HEADINGS = {

@@ -2,8 +2,8 @@
 
 from ..domain.address import format_label, quote
 from ..domain.diff import Piece, value_pieces
-from ..domain.secrets import HIDDEN
-from ..domain.values import Value, leaves
+from ..domain.secrets.redaction import HIDDEN
+from ..domain.values.value import Value, leaves
 
 
 def shown_value(value: Value) -> list[Piece]:

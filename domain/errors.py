@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
-    from ..handlers.applying.apply_result import ApplyResult
+    from ..handlers.operations.apply_result import ApplyResult
 
 NOTHING_APPLIED = "Nothing was applied."
 NOTHING_CHANGED = "Nothing was changed."

@@ -6,17 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..domain.address import Address
+from ..domain.config.nodes import NodeKind
 from ..domain.errors import DeedError
-from ..domain.nodes import NodeKind
-from ..domain.order import Order, Step
-from ..domain.plans import WRITING, Action, Plan
+from ..domain.plans.apply_events import Recording
+from ..domain.plans.order import Order, Step
+from ..domain.plans.plan import WRITING, Action, Plan
 from ..domain.progress import Progress
-from ..domain.recording import Recording
 from .apply_steps import ApplySteps, NotStarted, still_unknown
 from .context import Context
+from .ephemeral_nodes import output_of, settle_transient
 from .journal import Journal
 from .run import Run
-from .transients import output_of, settle_transient
 from .walk import Walk
 
 

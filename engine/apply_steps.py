@@ -9,20 +9,20 @@ from dataclasses import replace
 from datetime import timedelta
 
 from ..domain.address import Address
-from ..domain.contract import incompatibilities
+from ..domain.config.nodes import Node
 from ..domain.errors import DeedError, ProviderError, ProviderLost, SourcePosition, StalePlan
 from ..domain.events import ChangeStarted, Event, Operation
-from ..domain.flags import without_write_only, write_only_paths
-from ..domain.nodes import Node
-from ..domain.objects import RemoteObject
-from ..domain.order import Step
-from ..domain.plans import Action, Change
+from ..domain.plans.apply_events import Recording
+from ..domain.plans.order import Step
+from ..domain.plans.plan import Action, Change
 from ..domain.progress import Progress
-from ..domain.recording import Recording
-from ..domain.records import Binding, Held
-from ..domain.schema import Family
+from ..domain.providers.contract import incompatibilities
+from ..domain.providers.remote_object import RemoteObject
+from ..domain.records.record import Binding, Held
 from ..domain.times import age
-from ..domain.values import NO_PATHS, Attributes, is_known, without_unknowns
+from ..domain.values.schema import Family
+from ..domain.values.schema_flags import without_write_only, write_only_paths
+from ..domain.values.value import NO_PATHS, Attributes, is_known, without_unknowns
 from ..providers.interface import Answer, Provider
 from .configuration import Configuration
 from .journal import Journal

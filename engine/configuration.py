@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ..domain.address import format_address
-from ..domain.conform import BadValue, conform
+from ..domain.config.nodes import Node, NodeKind
 from ..domain.errors import DeedError, InvalidSpec
-from ..domain.flags import is_write_only, sensitive_paths, stable_paths, without_write_only
-from ..domain.nodes import Node, NodeKind
-from ..domain.packing import fingerprint
-from ..domain.schema import Block
-from ..domain.values import Attributes, Marked, Paths, ValuePath
+from ..domain.values.conform import BadValue, conform
+from ..domain.values.packing import fingerprint
+from ..domain.values.schema import Block
+from ..domain.values.schema_flags import is_write_only, sensitive_paths, stable_paths, without_write_only
+from ..domain.values.value import Attributes, Marked, Paths, ValuePath
 
 _MAY_HOLD_EPHEMERAL = (NodeKind.PROVIDER, NodeKind.EPHEMERAL)
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Protocol
 
 from ..domain.address import Address
 from ..domain.progress import ProgressCallback
-from ..domain.secrets import Secrets
-from ..domain.values import Attributes, Value
+from ..domain.secrets.detection import Secrets
+from ..domain.values.value import Attributes, Value
+from ..providers.call_log import Tape
 from ..providers.interface import Providers
-from ..providers.recorded import Tape
 from .loop import Interruption
 
 if TYPE_CHECKING:
-    from ..domain.capture import Capture
+    from ..domain.plans.capture import Capture
 
 DEFAULT_PARALLELISM = 10
 

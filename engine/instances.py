@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable
 
 from ..domain.errors import ProviderError
-from ..domain.packing import fingerprint
-from ..domain.values import Attributes
+from ..domain.values.packing import fingerprint
+from ..domain.values.value import Attributes
 from ..providers.interface import Answer, Provider, Providers
 
 

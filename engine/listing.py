@@ -4,16 +4,16 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from ..domain.address import Address, quote
-from ..domain.conform import BadValue, conform
+from ..domain.config.nodes import Node, NodeKind
 from ..domain.errors import DeedError, NotFound, ProviderError, did_you_mean
-from ..domain.nodes import Node, NodeKind
-from ..domain.packing import fingerprint
-from ..domain.plans import Action, Change, Listed, Obstacle, Scope
-from ..domain.records import Held, Record
-from ..domain.schema import Family
-from ..domain.selection import glob_of, select
-from ..domain.unmanaged import import_command, unmanaged_address, up_to_listing
-from ..domain.values import Attributes, Value
+from ..domain.plans.plan import Action, Change, Listed, Obstacle, Scope
+from ..domain.plans.selection import glob_of, select
+from ..domain.plans.unmanaged import import_command, unmanaged_address, up_to_listing
+from ..domain.records.record import Held, Record
+from ..domain.values.conform import BadValue, conform
+from ..domain.values.packing import fingerprint
+from ..domain.values.schema import Family
+from ..domain.values.value import Attributes, Value
 from .instances import Unstartable
 from .objects import import_object
 from .run import Run

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from ..domain.contract import equal, forcing_paths, plan_violations
-from ..domain.drift import drifted_attributes
+from ..domain.config.nodes import Node
 from ..domain.errors import ProviderError
-from ..domain.flags import without_write_only
-from ..domain.nodes import Node
-from ..domain.objects import RemoteObject
-from ..domain.plans import Action, Reading
-from ..domain.proposal import ignore_changes, propose, restore_ignored
-from ..domain.records import Binding, Held
-from ..domain.schema import Block, TypeSchema
-from ..domain.values import NO_PATHS, Attributes, Paths, Value, ValuePath, is_known
+from ..domain.plans.drift import drifted_attributes
+from ..domain.plans.plan import Action, Reading
+from ..domain.providers.contract import equal, forcing_paths, plan_violations
+from ..domain.providers.proposed_state import ignore_changes, propose, restore_ignored
+from ..domain.providers.remote_object import RemoteObject
+from ..domain.records.record import Binding, Held
+from ..domain.values.schema import Block, TypeSchema
+from ..domain.values.schema_flags import without_write_only
+from ..domain.values.value import NO_PATHS, Attributes, Paths, Value, ValuePath, is_known
 from ..providers.interface import Answer, ChangingDependency, Provider
 from .configuration import Configuration, at_node
 from .run import Run, broken_contract

@@ -5,16 +5,16 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..domain.address import Address
-from ..domain.contract import changed_attributes
+from ..domain.config.nodes import Node
 from ..domain.errors import DeedError, ProviderError
-from ..domain.flags import stable_paths, write_only_paths
-from ..domain.nodes import Node
-from ..domain.objects import RemoteObject
-from ..domain.plans import Action, Change, Obstacle, PlanOptions, Reading, Reason
-from ..domain.printing import command_line
-from ..domain.records import Binding, Held, Record
-from ..domain.schema import Family
-from ..domain.values import NO_PATHS, UNKNOWN, is_known, same, value_at
+from ..domain.plans.plan import Action, Change, Obstacle, PlanOptions, Reading, Reason
+from ..domain.providers.contract import changed_attributes
+from ..domain.providers.remote_object import RemoteObject
+from ..domain.records.record import Binding, Held, Record
+from ..domain.text_output import command_line
+from ..domain.values.schema import Family
+from ..domain.values.schema_flags import stable_paths, write_only_paths
+from ..domain.values.value import NO_PATHS, UNKNOWN, is_known, same, value_at
 from ..providers.interface import CannotSay, ChangingDependency
 from .configuration import Configuration
 from .objects import decide, import_object, read_data, same_build

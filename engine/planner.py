@@ -3,21 +3,21 @@
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 
 from ..domain.address import Address
-from ..domain.current import Current
+from ..domain.config.nodes import Declaration, Node, NodeKind
 from ..domain.graph import in_order, reversed_edges
-from ..domain.ledger import Staging
-from ..domain.lifecycle import apply_lifecycle
-from ..domain.moves import MODES
-from ..domain.nodes import Declaration, Node, NodeKind
-from ..domain.plans import UNPLANNED, Action, Change, Listed, Obstacle, OutputChange, Plan, PlanOptions
+from ..domain.plans.lifecycle import apply_lifecycle
+from ..domain.plans.moves import MODES
+from ..domain.plans.plan import UNPLANNED, Action, Change, Listed, Obstacle, OutputChange, Plan, PlanOptions
 from ..domain.progress import Progress
+from ..domain.state.prior_state import Current
+from ..domain.state.working_state import Staging
 from .context import Context
-from .extent import Extent
+from .ephemeral_nodes import SecretUnset, give_unknown, output_of, settle_transient
 from .instances import Unconfigurable
+from .plan_scope import Extent
 from .plan_steps import PlanSteps
 from .reads import Reads
 from .run import Run
-from .transients import SecretUnset, give_unknown, output_of, settle_transient
 from .walk import Key
 
 _COUNTED = (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.EPHEMERAL, NodeKind.CALL)

@@ -3,17 +3,17 @@
 from dataclasses import replace
 
 from ..domain.address import Address
+from ..domain.config.nodes import Node
 from ..domain.errors import ProviderError
-from ..domain.nodes import Node
-from ..domain.plans import Action, Change, Obstacle, PlanOptions
-from ..domain.printing import command_line
-from ..domain.records import Binding, Held
-from ..domain.schema import Block, Family
-from ..domain.values import same
+from ..domain.plans.plan import Action, Change, Obstacle, PlanOptions
+from ..domain.records.record import Binding, Held
+from ..domain.text_output import command_line
+from ..domain.values.schema import Block, Family
+from ..domain.values.value import same
 from .configuration import Configuration
-from .extent import Extent
 from .instances import Unstartable
 from .objects import NewerRecord, read_object
+from .plan_scope import Extent
 from .run import Run
 
 
@@ -94,7 +94,7 @@ class Reads:
         config: Configuration | None = None,
     ) -> None:
         """As `read`, from the capture."""
-        from .captured import reading_in
+        from .capture_reads import reading_in
 
         try:
             change.reading = reading_in(self._run, change, binding, block, recorded, config)

@@ -6,16 +6,16 @@ from contextlib import AsyncExitStack, contextmanager
 from dataclasses import replace
 
 from ..domain.address import Address
-from ..domain.conform import BadValue, conform
+from ..domain.config.nodes import Node, NodeKind, ProviderInstance, Results
 from ..domain.errors import DeedError, InvalidSpec, ProviderError, did_you_mean
-from ..domain.flags import sensitive_paths, stable_paths, without_write_only
-from ..domain.nodes import Node, NodeKind, ProviderInstance, Results
-from ..domain.objects import RemoteObject
-from ..domain.packing import fingerprint
 from ..domain.progress import Progress
-from ..domain.records import Binding, Held
-from ..domain.schema import Block, Family, TypeSchema
-from ..domain.values import NO_PATHS, Attributes, Marked, Paths, is_known, null_at, same, value_at
+from ..domain.providers.remote_object import RemoteObject
+from ..domain.records.record import Binding, Held
+from ..domain.values.conform import BadValue, conform
+from ..domain.values.packing import fingerprint
+from ..domain.values.schema import Block, Family, TypeSchema
+from ..domain.values.schema_flags import sensitive_paths, stable_paths, without_write_only
+from ..domain.values.value import NO_PATHS, Attributes, Marked, Paths, is_known, null_at, same, value_at
 from ..providers.interface import Answer, Provider
 from .configuration import Configuration, configuration_of
 from .context import Context

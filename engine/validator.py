@@ -1,14 +1,14 @@
 """Checking each declaration on its own, with all that it reads still unknown."""
 
-from ..domain.conform import conform_arguments
+from ..domain.config.nodes import Declaration, Node, NodeKind
 from ..domain.errors import DeedError, InvalidSpec
-from ..domain.nodes import Declaration, Node, NodeKind
-from ..domain.proposal import ignore_changes
-from ..domain.values import Marked
+from ..domain.providers.proposed_state import ignore_changes
+from ..domain.values.conform import conform_arguments
+from ..domain.values.value import Marked
 from .configuration import at_node, configuration_of
 from .context import Context
+from .ephemeral_nodes import give_unknown
 from .run import Run, as_attributes
-from .transients import give_unknown
 
 
 async def validate(declaration: Declaration, context: Context) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from ..domain.errors import DeedError
-from ..domain.values import UNKNOWN, Typed
+from ..domain.values.value import UNKNOWN, Typed
 
 
 def to_document(result: Any) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from ..domain.diff import Piece
-from ..domain.printing import printable
+from ..domain.text_output import printable
 
 
 class Renderer(Protocol):

@@ -11,8 +11,8 @@ from typing import Any
 from ..domain.address import quote
 from ..domain.errors import DeedError, SourcePosition
 from ..domain.limits import THEME_FILE
-from ..domain.printing import printable
-from ..domain.saved_text import bytes_within, decoded
+from ..domain.text_input import bytes_within, decoded
+from ..domain.text_output import printable
 from .theme import Style, Theme
 
 _HINT = "Give a VS Code colour theme: a JSON file with a tokenColors list."

@@ -13,12 +13,12 @@ from urllib.parse import quote, quote_plus
 
 from pydantic import StrictBool, StrictInt, ValidationError
 
-from ..domain.credentials import CREDENTIAL_NAME
 from ..domain.errors import DeedError
 from ..domain.limits import FIXTURE_FILE
 from ..domain.model import Model
-from ..domain.saved_text import bytes_within, decoded
-from ..domain.secrets import HIDDEN
+from ..domain.secrets.credentials import CREDENTIAL_NAME
+from ..domain.secrets.redaction import HIDDEN
+from ..domain.text_input import bytes_within, decoded
 
 FORMAT = 1
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from ..domain.credentials import credentials_in
 from ..domain.errors import ProviderError
-from ..domain.schema import ProviderSchema
-from ..domain.values import UNKNOWN, Typed
+from ..domain.secrets.credentials import credentials_in
+from ..domain.values.schema import ProviderSchema
+from ..domain.values.value import UNKNOWN, Typed
+from .call_log import RecordedProvider, RecordingProvider, Relay
 from .exchanges import ExchangeRecorder, Fixtures, Request, Response
 from .interface import Answer, Provider
 from .pool import ProviderPool
-from .recorded import RecordedProvider, RecordingProvider, Relay
 
 
 class ExchangingProviders:

@@ -10,9 +10,9 @@ from datetime import datetime
 from typing import Protocol, TypeAlias
 
 from ..domain.errors import ProviderError
-from ..domain.objects import RemoteObject
-from ..domain.schema import Family, ProviderSchema
-from ..domain.values import Attributes, Value, ValuePath
+from ..domain.providers.remote_object import RemoteObject
+from ..domain.values.schema import Family, ProviderSchema
+from ..domain.values.value import Attributes, Value, ValuePath
 
 ChangingDependency: TypeAlias = tuple[str, str, str]  # its address, its type, and "update" or "replace"
 

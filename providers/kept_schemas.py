@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Mapping
 from functools import cache
 
-from ..domain.packing import pack, unpack
-from ..domain.schema import Block, Family, FunctionSchema, ProviderSchema, TypeSchema
-from ..domain.schema_codec import decode_block, decode_function, decode_type_schema, encode_schema
+from ..domain.values.packing import pack, unpack
+from ..domain.values.schema import Block, Family, FunctionSchema, ProviderSchema, TypeSchema
+from ..domain.values.schema_codec import decode_block, decode_function, decode_type_schema, encode_schema
+from .call_log import NoAnswer
 from .interface import Provider, Providers
-from .recorded import NoAnswer
 
 
 class WatchedProviders:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..domain.contract import changed_attributes
-from ..domain.flags import without_write_only
-from ..domain.objects import RemoteObject
-from ..domain.schema import Family, ProviderSchema
-from ..domain.values import UNKNOWN
+from ..domain.providers.contract import changed_attributes
+from ..domain.providers.remote_object import RemoteObject
+from ..domain.values.schema import Family, ProviderSchema
+from ..domain.values.schema_flags import without_write_only
+from ..domain.values.value import UNKNOWN
+from .call_log import Relay, unknown_ephemeral
 from .interface import Answer, CannotSay, Provider, Providers
-from .recorded import Relay, unknown_ephemeral
 
 
 class OfflineProviders:

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..domain.errors import DeedError, ProviderError
-from ..domain.schema import ProviderSchema
+from ..domain.values.schema import ProviderSchema
 from .install import Installed
 from .install.cache import write_whole
 from .interface import Provider
 from .plugin.process import Program
 from .plugin.schema_file import FORMAT, SchemaFile
-from .python.finding import PYTHON
+from .python.discovery import PYTHON
 
 if TYPE_CHECKING:
     from .python.api import Wiring
@@ -43,7 +43,7 @@ class ProviderPool:
 
     def python_provider(self, source: str, wiring: "Wiring | None" = None) -> Provider:
         from .python.api import Wiring
-        from .python.loading import PythonSchema
+        from .python.loader import PythonSchema
         from .python.provider import PythonProvider
 
         schema = self.schema(source)
@@ -70,7 +70,7 @@ class ProviderPool:
 
     def _load_schema(self, source: str) -> ProviderSchema:
         if self.is_python(source):
-            from .python.loading import PythonSchema
+            from .python.loader import PythonSchema
 
             return PythonSchema(self._installed[source])
 

@@ -2,7 +2,7 @@
 
 from ..domain.errors import ProviderError
 from .python.api import Api, ApiError
-from .python.authoring import (
+from .python.base_classes import (
     Computed,
     Dependency,
     Difference,

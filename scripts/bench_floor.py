@@ -5,10 +5,10 @@ import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from deed.domain.conform import conform
-from deed.domain.objects import RemoteObject
-from deed.domain.proposal import propose
-from deed.domain.schema import Family
+from deed.domain.providers.proposed_state import propose
+from deed.domain.providers.remote_object import RemoteObject
+from deed.domain.values.conform import conform
+from deed.domain.values.schema import Family
 from deed.providers.interface import Provider
 from deed.providers.pool import ProviderPool
 from fetch_tools import newest_provider

@@ -12,8 +12,8 @@ from functools import partial
 
 from bench_estates import SHAPES, Estate
 from deed import spec
-from deed.domain.nodes import Declaration, Snapshot
-from deed.domain.values import Marked
+from deed.domain.config.nodes import Declaration, Snapshot
+from deed.domain.values.value import Marked
 from deed.providers.pool import ProviderPool
 from deed.spec import hcl
 from fetch_tools import TOOLS, newest_provider

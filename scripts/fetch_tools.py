@@ -15,7 +15,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from deed.domain.nodes import Requirement
+from deed.domain.config.nodes import Requirement
 from deed.providers.install import Installed, Installer
 from deed.providers.install.origin import current_platform
 from filelock import FileLock

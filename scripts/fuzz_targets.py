@@ -14,15 +14,25 @@ import cue_programs
 import msgpack
 from deed import Estate, spec
 from deed.domain.address import address_steps, parse_address
+from deed.domain.config.nodes import Snapshot
 from deed.domain.errors import DeedError, NotFound
 from deed.domain.events import Sealed
-from deed.domain.nodes import Snapshot
-from deed.domain.packing import pack, unpack
-from deed.domain.schema import BOOL, DYNAMIC, NUMBER, STRING, Attribute, Block, Nested, ProviderSchema, Type
-from deed.domain.shapes import implied_type
-from deed.domain.values import UNKNOWN, Typed
-from deed.domain.versions import in_order, parse_constraint, parse_version
-from deed.handlers.planning.plan_file import PlanHeader, read_plan_file
+from deed.domain.providers.versions import in_order, parse_constraint, parse_version
+from deed.domain.values.packing import pack, unpack
+from deed.domain.values.schema import (
+    BOOL,
+    DYNAMIC,
+    NUMBER,
+    STRING,
+    Attribute,
+    Block,
+    Nested,
+    ProviderSchema,
+    Type,
+)
+from deed.domain.values.shapes import implied_type
+from deed.domain.values.value import UNKNOWN, Typed
+from deed.handlers.operations.plan_file import PlanHeader, read_plan_file
 from deed.handlers.project.session import Session
 from deed.providers.plugin.wire import Codec, Malformed
 from deed.spec.cue import export_json, limits

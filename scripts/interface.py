@@ -88,7 +88,7 @@ def _result_classes() -> dict[str, type]:
                 if (
                     kind.__module__ == info.name
                     and dataclasses.is_dataclass(kind)
-                    and ".viewing" not in info.name
+                    and ".views" not in info.name
                 ):
                     found[f"{info.name}.{name}"] = kind
                     found.setdefault(name, kind)

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .display import Shown, query
     from .files import has_files, read_files
     from .generated import builtin_package, describe_type, generated_package
-    from .loading import Spec, load, state_path
+    from .loader import Spec, load, state_path
     from .policies import policy_from_file
     from .provider_imports import package_directory
     from .required import requirements
-    from .showing import Shown, query
 
 __all__ = [
     "Shown",
@@ -29,19 +29,19 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Shown": "showing",
-    "Spec": "loading",
+    "Shown": "display",
+    "Spec": "loader",
     "builtin_package": "generated",
     "describe_type": "generated",
     "generated_package": "generated",
     "has_files": "files",
-    "load": "loading",
+    "load": "loader",
     "package_directory": "provider_imports",
     "policy_from_file": "policies",
-    "query": "showing",
+    "query": "display",
     "read_files": "files",
     "requirements": "required",
-    "state_path": "loading",
+    "state_path": "loader",
 }
 
 

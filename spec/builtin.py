@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from ..domain.nodes import NodeKind
-from ..domain.schema import BOOL, DYNAMIC, STRING, Attribute, Block, Type
+from ..domain.config.nodes import NodeKind
+from ..domain.values.schema import BOOL, DYNAMIC, STRING, Attribute, Block, Type
 
 BUILTIN_IMPORT = "pravo.dev/pravo"
 BUILTIN_KEY = f"{BUILTIN_IMPORT}:pravo"  # its name among the packages of a program

@@ -4,10 +4,10 @@ import base64
 from decimal import Decimal
 from typing import Any
 
+from ..domain.config.nodes import NodeKind
 from ..domain.errors import DeedError, InvalidSpec
-from ..domain.nodes import NodeKind
-from ..domain.schema import Block
-from ..domain.values import UNKNOWN, Marked, ValuePath
+from ..domain.values.schema import Block
+from ..domain.values.value import UNKNOWN, Marked, ValuePath
 from .cue.errors import Failure, Severity, not_allowed, required_but_absent
 from .cue.evaluator import Evaluator
 from .cue.excerpts import Mask, excerpt_of

@@ -12,9 +12,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from ..domain.config.nodes import Snapshot
 from ..domain.errors import DeedError
-from ..domain.nodes import Snapshot
-from ..domain.schema import ProviderSchema
+from ..domain.values.schema import ProviderSchema
 from .builtin import BUILTIN_IMPORT
 from .cue.embedding import held_content
 from .cue.errors import Failure

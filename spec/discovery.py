@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..domain.address import Address, format_address, quote
+from ..domain.config.nodes import NodeKind
 from ..domain.errors import InvalidSpec, SourcePosition, did_you_mean
-from ..domain.nodes import NodeKind
 from .builtin import BUILTIN_DEFINITIONS, BUILTIN_IMPORT
 from .cue.errors import required_but_absent
 from .cue.format import path_text

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..domain.address import HALF_CHARACTER, quote
 from ..domain.errors import InvalidSpec
 from ..domain.limits import SPEC_FILE, WHOLE_SPEC
-from ..domain.saved_text import bytes_within, decoded
+from ..domain.text_input import bytes_within, decoded
 from .cue.embedding import Embed, embed_of, held_text
 from .cue.errors import error_at
 from .cue.packages import MODULE_FILE, is_loaded, module_path

@@ -4,7 +4,7 @@ import re
 import textwrap
 
 from ..domain.address import quote
-from ..domain.schema import Attribute, Block, Family, Nested, Parameter, ProviderSchema, Type
+from ..domain.values.schema import Attribute, Block, Family, Nested, Parameter, ProviderSchema, Type
 from .builtin import BUILTIN_IMPORT, builtin_text
 from .layout import struct_text
 from .natives import FAMILY_LABELS, META_FIELDS, META_TYPES, PROVIDER_META_TYPES

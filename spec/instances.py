@@ -3,8 +3,8 @@
 from collections import Counter
 
 from ..domain.address import Address
-from ..domain.nodes import NodeKind, ProviderInstance
-from ..domain.schema import Family
+from ..domain.config.nodes import NodeKind, ProviderInstance
+from ..domain.values.schema import Family
 from .cue.syntax import REGULAR
 from .cue.vertex import NO_ATOM, Vertex
 from .discovery import Discovery, Found, not_through_a_provider

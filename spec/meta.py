@@ -5,9 +5,9 @@ import re
 from typing import Any
 
 from ..domain.address import Address, parse_address, quote
+from ..domain.config.nodes import Lifecycle, Move
 from ..domain.errors import DeedError, InvalidSpec, did_you_mean
-from ..domain.nodes import Lifecycle, Move
-from ..domain.values import Value, map_leaves
+from ..domain.values.value import Value, map_leaves
 from .builtin import BUILTIN_KEY
 from .configuration import plain
 from .cue.errors import Failure

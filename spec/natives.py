@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
+from ..domain.config.nodes import NodeKind
 from ..domain.errors import did_you_mean
-from ..domain.nodes import NodeKind
-from ..domain.schema import Attribute, Block, Family, Nested, Parameter, ProviderSchema, Type
+from ..domain.values.schema import Attribute, Block, Family, Nested, Parameter, ProviderSchema, Type
 from .builtin import BUILTIN_KEY
 from .cue import kinds
 from .cue.scalars import TOP, Constraint

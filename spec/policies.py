@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from ..domain.nodes import Judgement, Policy, Violation
-from ..domain.values import UNKNOWN, Marked, ValuePath
+from ..domain.config.nodes import Judgement, Policy, Violation
+from ..domain.values.value import UNKNOWN, Marked, ValuePath
 from .cue.errors import Failure, incomplete, required_but_absent
 from .cue.evaluator import Evaluator
 from .cue.packages import Program

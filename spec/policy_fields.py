@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from ..domain.address import format_address
+from ..domain.config.nodes import StrayField
 from ..domain.errors import InvalidSpec
-from ..domain.nodes import StrayField
-from ..domain.plan_document import fields_at
-from ..domain.values import ValuePath
+from ..domain.plans.document import fields_at
+from ..domain.values.value import ValuePath
 from .cue.evaluator import Evaluator
 from .cue.source import user_positions
 from .cue.syntax import Special

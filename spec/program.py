@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..domain.nodes import Snapshot
+from ..domain.config.nodes import Snapshot
 from .builtin import BUILTIN_IMPORT, builtin_text
 from .cue.errors import error_at
 from .cue.packages import Program, split_import

@@ -2,7 +2,7 @@
 
 import re
 
-from ..domain.provider_sources import full_source, short_source
+from ..domain.providers.sources import full_source, short_source
 from .cue.errors import error_at
 from .cue.syntax import Import
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..domain.schema import Block
+from ..domain.values.schema import Block
 from .cue.evaluator import Evaluator
 from .cue.rules import NativeRule
 from .cue.syntax import REGULAR, Atom

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ..domain.address import quote
+from ..domain.config.nodes import Requirement, Snapshot
 from ..domain.errors import InvalidSpec, SourcePosition
-from ..domain.nodes import Requirement, Snapshot
 from .cue.errors import Failure
 from .cue.evaluator import Evaluator
 from .cue.packages import MODULE_FILE, loaded_by_directory, module_path

@@ -1,6 +1,6 @@
 """Holding a provider's result to the constraints that the spec puts on it."""
 
-from ..domain.values import UNKNOWN, Marked, value_at
+from ..domain.values.value import UNKNOWN, Marked, value_at
 from .configuration import attributes_of, failed
 from .cue.source import NOWHERE
 from .cue.vertex import DIRECT, NO_ENV, Data, Vertex, Via

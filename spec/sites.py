@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..domain.address import Address, format_address
-from ..domain.nodes import NodeKind, Results
-from ..domain.schema import Attribute, Block
-from ..domain.values import NO_PATHS, UNKNOWN, Marked, is_covered, value_at
+from ..domain.config.nodes import NodeKind, Results
+from ..domain.values.schema import Attribute, Block
+from ..domain.values.value import NO_PATHS, UNKNOWN, Marked, is_covered, value_at
 from .builtin import BUILTIN_BLOCKS
 from .cue.errors import Key, Text, incomplete
 from .cue.kinds import LIST

@@ -3,8 +3,8 @@
 from decimal import Decimal
 from typing import Any, TypeAlias
 
-from ..domain.schema import Attribute, Block, Nested, Type
-from ..domain.values import UNKNOWN, Paths, Typed, ValuePath
+from ..domain.values.schema import Attribute, Block, Nested, Type
+from ..domain.values.value import UNKNOWN, Paths, Typed, ValuePath
 from .cue import kinds
 from .cue.errors import unknown
 from .cue.source import NOWHERE

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from ..domain.config.nodes import Snapshot
 from ..domain.errors import BrokenLog
 from ..domain.events import BlobStored, Event, blob_stream
-from ..domain.nodes import Snapshot
-from ..domain.packing import pack, unpack
+from ..domain.values.packing import pack, unpack
 from .keyring import key_id_of
 from .store import Store
 

@@ -8,7 +8,7 @@ from eventsourcing.persistence import StoredEvent
 
 from ..domain.errors import BrokenLog
 from ..domain.events import Linked, Position
-from .signing import Signer
+from .signer import Signer
 
 
 def origin(estate: str) -> Position:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..domain.errors import BrokenLog
 from ..domain.events import Position, short_hash
-from ..domain.printing import command_line
+from ..domain.text_output import command_line
 from .log import Log
 
 _FILE_BYTES = 256

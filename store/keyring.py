@@ -20,8 +20,8 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from ..domain.errors import BrokenLog, KeyUnavailable
 from ..domain.events import Sealed
 from ..domain.limits import KEY_FILE
-from ..domain.packing import pack, unpack
-from ..domain.saved_text import bytes_within
+from ..domain.text_input import bytes_within
+from ..domain.values.packing import pack, unpack
 from .file_locks import locked
 from .files import real_path, remove_unfinished_writes, write_durably
 from .patience import Patience

@@ -28,7 +28,7 @@ from .backend import Backend
 from .errors import LogUnavailable
 from .keyring import Key
 from .mapper import Entry, EventMapper, UnreadableEvent
-from .signing import Signer
+from .signer import Signer
 
 _PAGE = 2000
 

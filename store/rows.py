@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from ..domain.events import EVENT_TYPES, ResourceEvent, Sealed, TransactionOpened
-from ..domain.history import OutputRow, Step, TransactionRow
+from ..domain.state.history import OutputRow, Step, TransactionRow
 
 STEP_COLUMNS = "s.seq, s.topic, s.fields, s.token, s.place, s.at, s.revision"
 OUTPUT_COLUMNS = "v.seq, v.name, v.snapshot, v.token, v.place"

@@ -21,10 +21,10 @@ from ..domain.events import (
     event_from_data,
     event_to_data,
 )
-from ..domain.late import LateEvent, event_key, with_records_before
+from ..domain.state.late_results import LateEvent, event_key, with_records_before
 from .files import write_durably
 from .keyring import Key, KeyFile, Keyring, key_id_of
-from .signing import Signer
+from .signer import Signer
 from .store import OwnCommits, Store
 from .transaction import Transaction
 

@@ -10,7 +10,6 @@ from typing import Any
 from eventsourcing.persistence import StoredEvent
 
 from ..domain.address import Address
-from ..domain.current import Current, Intent, Mark
 from ..domain.errors import KeyUnavailable
 from ..domain.events import (
     LOG_FORMAT,
@@ -24,20 +23,21 @@ from ..domain.events import (
     short_hash,
     transaction_stream,
 )
-from ..domain.history import OutputRow, Step
-from ..domain.late import HandIn
-from ..domain.locks import OF_RUNNING, Lock
-from ..domain.records import Identity, Output, Record
+from ..domain.records.record import Identity, Output, Record
+from ..domain.state.history import OutputRow, Step
+from ..domain.state.late_results import HandIn
+from ..domain.state.locks import OF_RUNNING, Lock
+from ..domain.state.prior_state import Current, Intent, Mark
 from . import chain
 from .backend import Backend, HolderState
 from .errors import LogFellBack
 from .heads import RememberedHead
+from .history_queries import Past
 from .keyring import Key, Keyring, key_id_of
 from .log import Log
-from .past import Past
-from .present import Present
 from .projections import Projections
-from .signing import Signer
+from .signer import Signer
+from .state_queries import Present
 
 
 @dataclass

@@ -25,14 +25,14 @@ from ..domain.events import (
     makes_revision,
     resource_stream,
 )
-from ..domain.history import TransactionRow, revision_name
-from ..domain.late import event_key, intent_key
-from ..domain.ledger import new_resource_id
-from ..domain.locks import Claim, Staleness, conflicts, first_staleness
-from ..domain.records import Record
+from ..domain.records.record import Record
+from ..domain.state.history import TransactionRow, revision_name
+from ..domain.state.late_results import event_key, intent_key
+from ..domain.state.locks import Claim, Staleness, conflicts, first_staleness
+from ..domain.state.working_state import new_resource_id
 from .blobs import Blobs
 from .keyring import Key
-from .signing import Signer
+from .signer import Signer
 from .store import Store
 
 _PLAN_AGAIN = "Run `deed plan` again."

@@ -9,12 +9,12 @@ from itertools import zip_longest
 
 from ..domain.errors import BrokenLog, DeedError
 from ..domain.events import Position, TransactionOpened
-from ..domain.trust import TrustedSigner, distrust
+from ..domain.events.trust import TrustedSigner, distrust
 from . import chain
 from .log import Log
 from .projections import Projections
 from .projector import Projector
-from .signing import is_signed_by
+from .signer import is_signed_by
 from .tables import TABLES, make_empty
 
 

@@ -7,14 +7,14 @@ import tomllib
 
 import pytest
 from deed.domain.errors import DeedError
-from deed.handlers.planning.capture_file import read_capture
-from deed.handlers.planning.policies import read_policy_files
+from deed.handlers.operations.capture_file import read_capture
+from deed.handlers.operations.policies import read_policy_files
 from deed.handlers.project.lockfile import read_pins
 from deed.handlers.project.settings import read_settings, write_estate_id
 from deed.highlight.theme_file import load_theme
 from deed.spec import read_files
 from deed.spec.cue import export_json
-from deed.store.signing import Signer
+from deed.store.signer import Signer
 from support.project import Project, file
 
 

@@ -7,10 +7,10 @@ import sys
 import msgpack
 import pytest
 from deed.domain.address import parse_address
+from deed.domain.config.nodes import Snapshot
 from deed.domain.errors import DeedError, InvalidSpec
-from deed.domain.nodes import Snapshot
-from deed.domain.packing import unpack
-from deed.domain.schema import DYNAMIC, NUMBER, STRING, Attribute, Block, Nested
+from deed.domain.values.packing import unpack
+from deed.domain.values.schema import DYNAMIC, NUMBER, STRING, Attribute, Block, Nested
 from deed.providers.plugin.wire import Codec, Malformed
 from deed.spec import read_files, requirements
 from deed.spec.cue import export_json

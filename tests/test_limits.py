@@ -10,11 +10,11 @@ from deed.domain import limits
 from deed.domain.address import parse_address
 from deed.domain.errors import DeedError, InvalidSpec
 from deed.domain.events import LOG_FORMAT
-from deed.domain.saved_text import bytes_within
-from deed.domain.schema import DYNAMIC
-from deed.domain.values import untyped
-from deed.domain.versions import parse_constraint, parse_version
-from deed.handlers.planning import capture_file, plan_file
+from deed.domain.providers.versions import parse_constraint, parse_version
+from deed.domain.text_input import bytes_within
+from deed.domain.values.schema import DYNAMIC
+from deed.domain.values.value import untyped
+from deed.handlers.operations import capture_file, plan_file
 from deed.handlers.project import lockfile
 from deed.handlers.project.settings import read_settings
 from deed.highlight import theme_file

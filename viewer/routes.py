@@ -17,7 +17,7 @@ from starlette.routing import Route
 
 from ..domain.address import parse_address, quote
 from ..domain.errors import DeedError, InvalidCommand, NotFound
-from ..handlers.viewing import Viewing
+from ..handlers.views import Viewing
 from .guard import refusal
 from .source_lines import with_coloured_source
 

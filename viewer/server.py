@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import uvicorn
 
 from ..domain.errors import DeedError
-from ..handlers.viewing import Viewing
+from ..handlers.views import Viewing
 from .guard import Guard, Pass
 from .routes import Routes
 

@@ -1,6 +1,6 @@
 """What differs between two states, as data and as labelled text."""
 
-from ..printing import printable
+from ..text_output import printable
 from .change import AttributeChange, ChangeKind
 from .compare import attribute_changes
 from .lines import attribute_lines

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from ..values import ValuePath
+from ..values.value import ValuePath
 
 ChangeKind: TypeAlias = Literal["add", "remove", "change"]
 

@@ -6,8 +6,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..address import quote
-from ..schema import Block
-from ..values import NO_PATHS, UNKNOWN, WHOLE, Attributes, Paths, Typed, ValuePath, is_covered, same, value_at
+from ..values.schema import Block
+from ..values.value import (
+    NO_PATHS,
+    UNKNOWN,
+    WHOLE,
+    Attributes,
+    Paths,
+    Typed,
+    ValuePath,
+    is_covered,
+    same,
+    value_at,
+)
 from .change import AttributeChange
 from .forcing import explained_paths, mark_forcing
 from .pairing import list_fates, set_fates

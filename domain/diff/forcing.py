@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ..values import Paths, ValuePath, is_covered
+from ..values.value import Paths, ValuePath, is_covered
 from .change import AttributeChange
 
 

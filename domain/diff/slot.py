@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Final, Literal, TypeAlias
 
-from ..schema import DYNAMIC, Nested, Type
-from ..shapes import Shape, attribute_at, is_set, member, type_from_json
-from ..values import Typed
+from ..values.schema import DYNAMIC, Nested, Type
+from ..values.shapes import Shape, attribute_at, is_set, member, type_from_json
+from ..values.value import Typed
 
 # In an `object`, null means unset. A `struct` is an object that a user wrote freely, where null is a value.
 # `loose` is an object or a map with no schema at hand to say which.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ..printing import printable
+from ..text_output import printable
 from .align import common_pairs, gaps
 from .pieces import SCOPE_DELETED, SCOPE_INSERTED, SCOPE_STRING, Piece
 

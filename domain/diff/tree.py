@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Final, Literal
 
-from ..values import UNKNOWN, Typed, ValuePath
+from ..values.value import UNKNOWN, Typed, ValuePath
 from .slot import DictKind, Slot
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, Final
 
 from ..address import quote
-from ..values import NO_PATHS, UNKNOWN, Paths, Value
+from ..values.value import NO_PATHS, UNKNOWN, Paths, Value
 from .documents import Verbatim
 from .pieces import SCOPE_CONSTANT, SCOPE_NUMBER, SCOPE_PROPERTY, SCOPE_STRING, Piece
 from .slot import FREE

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from ..address import Address, address_steps, format_address, quote
-from ..records import Facts
+from ..records.record import Facts
 
 Key: TypeAlias = str | int | None  # of `for_each`, of `count`, or of neither
 Modules: TypeAlias = tuple[tuple[str, Key], ...]

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from ..address import Address, address_steps, format_address, format_label, quote
-from ..values import Value, leaves
+from ..values.value import Value, leaves
 from .references import Reference, Template
 
 _WIDTH = 80

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, Literal, TypeAlias
 
-from ..schema import Attribute, Block, Nested, Type
-from ..shapes import Shape, attribute_at, block_of, member
-from ..values import Attributes, Typed, Value, ValuePath, untyped
+from ..values.schema import Attribute, Block, Nested, Type
+from ..values.shapes import Shape, attribute_at, block_of, member
+from ..values.value import Attributes, Typed, Value, ValuePath, untyped
 
 # `all`: each value that can be set. `filled`: less empty and deprecated ones. `telling`: less zeros too.
 Keeping: TypeAlias = Literal["all", "filled", "telling"]

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ..address import Address, address_steps
+from ..config.nodes import ProviderInstance
 from ..errors import Refused
-from ..nodes import ProviderInstance
-from ..provider_sources import full_source
-from ..records import Record
+from ..providers.sources import full_source
+from ..records.record import Record
 from .addresses import Key, as_name, key_text, modules_of, parts_of
 
 _ADDRESS = re.compile(

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..address import Address
-from ..records import Held
-from ..schema import Block
-from ..values import is_covered
+from ..records.record import Held
+from ..values.schema import Block
+from ..values.value import is_covered
 
 # A shorter value turns up inside unrelated text too often to mean anything.
 _EMBEDDED_LENGTH = 6

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..objects import RemoteObject
-from ..values import NO_PATHS, Paths, Value
+from ..providers.remote_object import RemoteObject
+from ..values.value import NO_PATHS, Paths, Value
 from .addresses import TerraformAddress
 from .providers import TerraformProvider
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from ..address import format_address, quote
-from ..objects import RemoteObject
-from ..values import Paths, Value, ValuePath, value_at
+from ..providers.remote_object import RemoteObject
+from ..values.value import Paths, Value, ValuePath, value_at
 from .addresses import Key, TerraformAddress, is_name, modules_of
 from .providers import TerraformProvider
 from .state import State, StateInstance, StateObject, StateOutput

@@ -9,8 +9,8 @@ from typing import Any
 from ..address import format_address
 from ..errors import DeedError, SourcePosition
 from ..limits import STATE_DEPTH
-from ..shapes import plain_number
-from ..values import ValuePath
+from ..values.shapes import plain_number
+from ..values.value import ValuePath
 from .addresses import has_surrogate
 
 _TOKEN_BEGUN = re.compile(r"[a-z]{0,4}|[-.]|[eE][-+]?|\\?u[0-9a-fA-F]{0,4}")

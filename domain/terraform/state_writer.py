@@ -9,10 +9,10 @@ from decimal import Decimal
 from itertools import groupby
 from typing import Any, TypeAlias
 
-from ..objects import RemoteObject
-from ..schema import Block, Nested, Type
-from ..shapes import Shape, attribute_at, block_of, is_set, member, unwrap
-from ..values import Attributes, Paths, Value, ValuePath, is_covered, untyped
+from ..providers.remote_object import RemoteObject
+from ..values.schema import Block, Nested, Type
+from ..values.shapes import Shape, attribute_at, block_of, is_set, member, unwrap
+from ..values.value import Attributes, Paths, Value, ValuePath, is_covered, untyped
 from .state import State, StateInstance, StateObject, StateOutput
 
 # The first release whose states have sensitive paths. Some releases refuse a state from a later one.

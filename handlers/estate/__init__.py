@@ -1,12 +1,12 @@
 """The library's face. Each method imports its handler when it is called, so a command loads only its own."""
 
-from .changing import ChangingMethods
+from .changes import ChangingMethods
 from .history import HistoryMethods
-from .keeping import KeepingMethods
+from .locks import SharingMethods
+from .maintenance import KeepingMethods
 from .records import RecordMethods
-from .sharing import SharingMethods
+from .spec import WritingMethods
 from .terraform import TerraformMethods
-from .writing import WritingMethods
 
 
 class Estate(

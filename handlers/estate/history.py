@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Unpack
 from .base import EstateBase, Selecting
 
 if TYPE_CHECKING:
-    from ..applying.apply_result import ApplyResult
-    from ..history.blame import BlameLine
-    from ..history.checkout import CheckedOut
-    from ..history.compare_revisions import RevisionDiff
-    from ..history.replay import ReplayResult
-    from ..history.transaction_view import TransactionView
-    from ..planning.plan_result import PlanResult
+    from ..commands.blame import BlameLine
+    from ..commands.checkout import CheckedOut
+    from ..commands.diff_revisions import RevisionDiff
+    from ..commands.replay import ReplayResult
+    from ..operations.apply_result import ApplyResult
+    from ..operations.plan_result import PlanResult
+    from ..queries.transaction_view import TransactionView
 
 
 class HistoryMethods(EstateBase):
@@ -31,7 +31,7 @@ class HistoryMethods(EstateBase):
         reveal_sensitive: bool = False,
     ) -> "list[TransactionView]":
         """Transactions, newest first. An address is followed across replacement, moves and deletion."""
-        from ..history.log import ListTransactions, list_transactions
+        from ..commands.log import ListTransactions, list_transactions
 
         wanted = {
             "address": address,
@@ -49,13 +49,13 @@ class HistoryMethods(EstateBase):
 
     def show(self, moment: str, *, reveal_sensitive: bool = False) -> "TransactionView":
         """One transaction, by its id or its revision, with each change and its outcome."""
-        from ..history.log import Show, show
+        from ..commands.show import Show, show
 
         with self._session() as session:
             return show(session, Show(moment=moment, reveal_sensitive=reveal_sensitive))
 
     def blame(self, address: str, *, reveal_sensitive: bool = False) -> "list[BlameLine]":
-        from ..history.blame import Blame, blame
+        from ..commands.blame import Blame, blame
 
         with self._session() as session:
             return blame(session, Blame(address=address, reveal_sensitive=reveal_sensitive))
@@ -63,7 +63,7 @@ class HistoryMethods(EstateBase):
     def diff_revisions(
         self, old: str, new: str | None = None, *, reveal_sensitive: bool = False
     ) -> "RevisionDiff":
-        from ..history.compare_revisions import CompareRevisions, compare_revisions
+        from ..commands.diff_revisions import CompareRevisions, compare_revisions
 
         with self._session() as session:
             return compare_revisions(
@@ -79,7 +79,7 @@ class HistoryMethods(EstateBase):
         reveal_sensitive: bool = False,
     ) -> "CheckedOut":
         """Writes out the spec as it was."""
-        from ..history.checkout import Checkout, checkout
+        from ..commands.checkout import Checkout, checkout
 
         with self._session() as session:
             where = {"moment": moment, "directory": os.fspath(directory)}
@@ -87,7 +87,7 @@ class HistoryMethods(EstateBase):
 
     def replay(self, moment: str | None = None) -> "ReplayResult":
         """One transaction, or every one that changed something. No provider is started."""
-        from ..history.replay import Replay, replay
+        from ..commands.replay import Replay, replay
 
         with self._session() as session:
             return replay(session, Replay(moment=moment))
@@ -95,7 +95,7 @@ class HistoryMethods(EstateBase):
     def plan_rollback(
         self, moment: str, *, records_only: bool = False, **options: Unpack[Selecting]
     ) -> "PlanResult":
-        from ..history.rollback import Rollback, plan_going_back
+        from ..commands.rollback import Rollback, plan_going_back
 
         with self._session() as session:
             return plan_going_back(session, Rollback.of(options, moment=moment, records_only=records_only))
@@ -110,15 +110,15 @@ class HistoryMethods(EstateBase):
         **options: Unpack[Selecting],
     ) -> "ApplyResult":
         """Goes back to a revision's expressions, as a new transaction. The callbacks are `apply`'s."""
-        from ..applying.approval import Approval
-        from ..history.rollback import Rollback, go_back
+        from ..commands.rollback import Rollback, go_back
+        from ..operations.approve import Approval
 
         with self._session() as session:
             command = Rollback.of(options, moment=moment, records_only=records_only)
             return go_back(session, command, Approval(review, approve))
 
     def plan_revert(self, moment: str, **options: Unpack[Selecting]) -> "PlanResult":
-        from ..history.rollback import Revert, plan_going_back
+        from ..commands.rollback import Revert, plan_going_back
 
         with self._session() as session:
             return plan_going_back(session, Revert.of(options, moment=moment))
@@ -132,8 +132,8 @@ class HistoryMethods(EstateBase):
         **options: Unpack[Selecting],
     ) -> "ApplyResult":
         """Undoes one transaction, and keeps later work."""
-        from ..applying.approval import Approval
-        from ..history.rollback import Revert, go_back
+        from ..commands.rollback import Revert, go_back
+        from ..operations.approve import Approval
 
         with self._session() as session:
             return go_back(session, Revert.of(options, moment=moment), Approval(review, approve))

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Unpack
 from .base import EstateBase, Inputs, Running
 
 if TYPE_CHECKING:
-    from ..terraform.export_tfstate import StateExport
-    from ..terraform.import_object import ObjectImport
-    from ..terraform.import_tfstate import StateImport
+    from ..commands.import_ import ObjectImport
+    from ..commands.state.export_tfstate import StateExport
+    from ..commands.state.import_tfstate import StateImport
 
 File = str | os.PathLike[str]
 
@@ -29,7 +29,7 @@ class TerraformMethods(EstateBase):
         **options: Unpack[Importing],
     ) -> "ObjectImport":
         """Records an object that exists already. `generate` also declares it, as a `type` of a `provider`."""
-        from ..terraform.import_object import Import, import_object
+        from ..commands.import_ import Import, import_object
 
         with self._session() as session:
             command = Import.of(options, address=address, id=id, type=type, provider=provider, force=force)
@@ -45,7 +45,7 @@ class TerraformMethods(EstateBase):
         **options: Unpack[Importing],
     ) -> "StateImport":
         """Records all of a Terraform state, or none of it. `generate` names a new file to declare it in."""
-        from ..terraform.import_tfstate import ImportState, import_tfstate
+        from ..commands.state.import_tfstate import ImportState, import_tfstate
 
         with self._session() as session:
             command = ImportState.of(options, file=file, map=map, dry_run=dry_run, force=force)
@@ -53,7 +53,7 @@ class TerraformMethods(EstateBase):
 
     def export_tfstate(self, file: File, *, at: str | None = None, force: bool = False) -> "StateExport":
         """Writes a Terraform state, with its secrets in clear. `force` lets it drop what the file held."""
-        from ..terraform.export_tfstate import ExportState, export_tfstate
+        from ..commands.state.export_tfstate import ExportState, export_tfstate
 
         with self._session() as session:
             return export_tfstate(session, ExportState.of({}, file=file, at=at, force=force))

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from ...domain.diff import printable
 from ...domain.events import Position, TransactionOpened
 from ...domain.release import VERSION
-from ...store.signing import Signer
-from ..command import WritingCommand, require_text
-from .locating import config_directory
+from ...store.signer import Signer
+from ..options import WritingCommand, require_text
+from .location import config_directory
 
 _GIT_STATUS = (
     "git",

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
-from ...domain.current import Current
 from ...domain.errors import KeyUnavailable, Locked, StalePlan
 from ...domain.events import (
     AnswersKept,
@@ -22,13 +21,14 @@ from ...domain.events import (
     TransactionClosed,
     TransactionOpened,
 )
-from ...domain.late import HandIn, LateEvent, apart_from, event_key, slot_of, take_in
-from ...domain.ledger import Ledger
-from ...domain.locks import Claim
-from ...domain.sameness import Holders
+from ...domain.records.object_identity import Holders
+from ...domain.state.late_results import HandIn, LateEvent, apart_from, event_key, slot_of, take_in
+from ...domain.state.locks import Claim
+from ...domain.state.prior_state import Current
+from ...domain.state.working_state import Ledger
 from ...store.blobs import Blobs
 from ...store.errors import StoreBusy
-from ...store.signing import Signer
+from ...store.signer import Signer
 from ...store.spill import Spill
 from ...store.store import Store
 from ...store.transaction import Transaction

@@ -10,8 +10,8 @@ from ...domain.address import format_address, quote
 from ...domain.errors import DeedError
 from ...domain.limits import LOCK_FILE
 from ...domain.model import Model
-from ...domain.pins import Pin
-from ...domain.provider_sources import full_source, short_source
+from ...domain.providers.pins import Pin
+from ...domain.providers.sources import full_source, short_source
 from ...spec.cue import CueError, export_json
 from ...store.files import real_path, write_durably
 from .text_files import check_format, read_text

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ...domain.errors import DeedError, some_of
 from ...domain.events import Position, short_hash
-from ...domain.late import is_result
-from ...store.signing import Signer
+from ...domain.state.late_results import is_result
+from ...store.signer import Signer
 from ...store.spill import SpareKey, Spill, Spills
 from ...store.store import Store
 from ...store.transaction import Transaction

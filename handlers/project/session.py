@@ -13,10 +13,10 @@ from eventsourcing.persistence import PersistenceError
 
 from ...domain.errors import BrokenLog, DeedError, NotFound, Refused, StoreError
 from ...domain.events import Position
-from ...domain.locks import Lock
+from ...domain.events.trust import distrust
 from ...domain.progress import Progress, ProgressCallback
+from ...domain.state.locks import Lock
 from ...domain.times import parse_timeout
-from ...domain.trust import distrust
 from ...store.errors import LogFellBack, LogUnavailable
 from ...store.file_locks import locked
 from ...store.files import make_private_directory
@@ -28,9 +28,9 @@ from ...store.spill import Spills
 from ...store.store import Store, create_estate
 from ...store.transaction import Transaction, TransactionLost, close_abandoned
 from ...store.verification import blame_damaged_projections
-from ..command import WritingCommand
+from ..options import WritingCommand
 from .caller import Caller
-from .locating import Location, config_directory
+from .location import Location, config_directory
 from .outbox import Outbox
 from .settings import FILE_NAME, read_settings, write_estate_id
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from pydantic import StrictBool, StrictInt, StrictStr, StringConstraints, ValidationError
 
 from ...domain.errors import DeedError, did_you_mean
+from ...domain.events.trust import TrustedSigner
 from ...domain.limits import DATA_DEPTH, SETTINGS_FILE, TOO_DEEP, is_too_deep
 from ...domain.model import Model
-from ...domain.trust import TrustedSigner
 from ...store.file_locks import locked
 from ...store.files import real_path, write_durably
 from ...store.patience import Patience

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...domain.errors import DeedError
 from ...domain.limits import SizeLimit
-from ...domain.saved_text import bytes_within, decoded
+from ...domain.text_input import bytes_within, decoded
 
 
 def read_bytes(path: Path, limit: SizeLimit) -> bytes | None:

@@ -8,12 +8,12 @@ import sys
 from datetime import UTC, datetime
 
 from ... import spec
+from ...domain.config.nodes import Snapshot
 from ...domain.errors import InvalidSpec, Refused
-from ...domain.nodes import Snapshot
-from ..command import SpecInputs
+from ..options import SpecInputs
 from .caller import os_user
+from .provider_resolver import Toolbox
 from .session import Session
-from .toolbox import Toolbox
 
 
 def has_spec(session: Session) -> bool:

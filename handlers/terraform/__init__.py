@@ -1,1 +1,1 @@
-"""Commands for taking in what exists already, and for leaving again."""
+"""What importing and exporting share."""

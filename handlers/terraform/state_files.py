@@ -7,9 +7,9 @@ from decimal import Decimal
 from pathlib import Path
 
 from ...domain.limits import STATE_FILE
-from ...domain.objects import RemoteObject
-from ...domain.saved_text import bytes_within, decoded
+from ...domain.providers.remote_object import RemoteObject
 from ...domain.terraform.state_text import BadState
+from ...domain.text_input import bytes_within, decoded
 from ...providers.plugin.state_json import state_json
 
 

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ...domain.address import Address
+from ...domain.config.nodes import NodeKind, ProviderInstance
 from ...domain.errors import Refused
-from ...domain.nodes import NodeKind, ProviderInstance
-from ...domain.records import Record
+from ...domain.records.record import Record
 from ...domain.terraform.address_map import AddressMap
-from ...domain.terraform.arrivals import Arrival
+from ...domain.terraform.imported_resources import Arrival
 from ...domain.terraform.providers import TerraformProvider, match_providers
 from ...domain.terraform.state import StateInstance
-from .intake import Intake
+from .importer import Intake
 
 
 def choose_providers(

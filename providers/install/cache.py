@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from ...domain.versions import in_order
+from ...domain.providers.versions import in_order
 from .origin import Build, Wanted
 
 # Fills a scratch directory. Gives the executable, whose directory is kept, and the hashes.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ...domain.progress import Progress, ProgressCallback
-from ...domain.provider_sources import PUBLIC_HOSTS
+from ...domain.providers.sources import PUBLIC_HOSTS
 from .cache import Shelf
 from .origin import Build, Unavailable, Untrusted, Wanted, find_executable
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...domain.address import quote
+from ...domain.config.nodes import Requirement
 from ...domain.errors import DeedError, ProviderError, did_you_mean
-from ...domain.nodes import Requirement
-from ...domain.pins import Pin
 from ...domain.progress import ProgressCallback
-from ...domain.versions import parse_constraint, parse_version
+from ...domain.providers.pins import Pin
+from ...domain.providers.versions import parse_constraint, parse_version
 from .cache import default_cache
 from .origin import (
     Build,

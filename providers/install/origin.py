@@ -10,8 +10,8 @@ from typing import Protocol
 
 from ...domain.address import quote
 from ...domain.errors import InvalidSpec, ProviderError, SourcePosition
-from ...domain.provider_sources import DEFAULT_HOST, PUBLIC_HOSTS
-from ...domain.versions import Constraint, in_order
+from ...domain.providers.sources import DEFAULT_HOST, PUBLIC_HOSTS
+from ...domain.providers.versions import Constraint, in_order
 
 _NAME = r"[a-z0-9](?:[a-z0-9_.-]{0,100}[a-z0-9])?"
 _SOURCE = re.compile(rf"({_NAME}(?::[0-9]{{1,5}})?)/({_NAME})/({_NAME})")

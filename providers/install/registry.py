@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
 from ...domain.progress import ProgressCallback
-from ...domain.provider_sources import DEFAULT_HOST
+from ...domain.providers.sources import DEFAULT_HOST
 from .cache import Shelf
 from .origin import Build, Unavailable, Untrusted, Wanted
 

@@ -12,8 +12,8 @@ from typing import IO, Any
 
 import httpx
 
-from ...domain.printing import printable
 from ...domain.progress import Progress, ProgressCallback
+from ...domain.text_output import printable
 from .origin import Unavailable
 
 RETRY_PAUSES = (0.3, 1.0, 3.0)  # seconds

@@ -14,7 +14,7 @@ import grpc.aio
 from google.protobuf.message import DecodeError
 
 from ...domain.errors import ProviderError, ProviderLost
-from ...domain.printing import printable_message
+from ...domain.text_output import printable_message
 from .process import Endpoint, Process
 from .protocol import METHODS, SHUTDOWN, STREAM_OUTPUT, message
 

@@ -8,7 +8,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from ...domain.errors import ProviderError
-from ...domain.schema import (
+from ...domain.values.schema import (
     Attribute,
     Block,
     Family,
@@ -19,7 +19,7 @@ from ...domain.schema import (
     Type,
     TypeSchema,
 )
-from ...domain.shapes import implied_type, type_from_json
+from ...domain.values.shapes import implied_type, type_from_json
 from .connection import BlockingConnection, Unsupported
 from .diagnostics import errors_and_warnings
 from .process import Process, Program

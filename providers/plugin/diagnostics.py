@@ -4,8 +4,8 @@ from typing import Any
 
 from ...domain.address import format_address
 from ...domain.errors import ProviderError
-from ...domain.printing import printable_message
-from ...domain.values import ValuePath
+from ...domain.text_output import printable_message
+from ...domain.values.value import ValuePath
 
 _WARNING = 2
 

@@ -3,9 +3,9 @@
 from decimal import Decimal
 from typing import Any
 
-from ...domain.schema import DYNAMIC, Nested, Type
-from ...domain.shapes import implied_type, member, type_to_json
-from ...domain.values import UNKNOWN, Typed, Value
+from ...domain.values.schema import DYNAMIC, Nested, Type
+from ...domain.values.shapes import implied_type, member, type_to_json
+from ...domain.values.value import UNKNOWN, Typed, Value
 
 
 def inner_types(type: Type) -> list[Type]:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from ...domain.errors import ProviderError, ProviderLost
-from ...domain.flags import without_write_only, write_only_paths
-from ...domain.objects import RemoteObject
-from ...domain.schema import TypeSchema
-from ...domain.shapes import describe_path
-from ...domain.values import UNKNOWN, Attributes, is_known, leaves, without_unknowns
+from ...domain.providers.remote_object import RemoteObject
+from ...domain.values.schema import TypeSchema
+from ...domain.values.schema_flags import without_write_only, write_only_paths
+from ...domain.values.shapes import describe_path
+from ...domain.values.value import UNKNOWN, Attributes, is_known, leaves, without_unknowns
 from .process import Program
 from .wire import Codec, Malformed
 

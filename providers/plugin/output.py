@@ -4,7 +4,7 @@ import json
 import re
 import threading
 
-from ...domain.printing import printable_message
+from ...domain.text_output import printable_message
 
 _KEPT_BYTES = 64 * 1024
 _SHOWN_LINES = 25

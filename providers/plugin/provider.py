@@ -5,12 +5,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from ...domain.conform import conform
 from ...domain.errors import ProviderError, ProviderLost
-from ...domain.objects import RemoteObject
-from ...domain.printing import printable_message
-from ...domain.schema import Family
-from ...domain.values import UNKNOWN, Attributes, Value, is_known
+from ...domain.providers.remote_object import RemoteObject
+from ...domain.text_output import printable_message
+from ...domain.values.conform import conform
+from ...domain.values.schema import Family
+from ...domain.values.value import UNKNOWN, Attributes, Value, is_known
 from ..interface import Answer, ChangingDependency
 from .diagnostics import errors_and_warnings, value_path, warnings_or_raise
 from .objects import BLAME, ObjectCodec

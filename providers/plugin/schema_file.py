@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
 from typing import TypeAlias
 
-from ...domain.schema import Block, Family, FunctionSchema, TypeSchema
-from ...domain.schema_codec import decode_block, decode_function, decode_type_schema, encode_schema
+from ...domain.values.schema import Block, Family, FunctionSchema, TypeSchema
+from ...domain.values.schema_codec import decode_block, decode_function, decode_type_schema, encode_schema
 
 FORMAT = 3  # part of a cached file's name
 

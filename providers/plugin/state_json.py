@@ -4,9 +4,9 @@ import json
 from decimal import Decimal
 from typing import Any
 
-from ...domain.schema import Block, Type
-from ...domain.shapes import Shape, block_of, implied_type, member
-from ...domain.values import UNKNOWN, Attributes, Typed, Value, untyped
+from ...domain.values.schema import Block, Type
+from ...domain.values.shapes import Shape, block_of, implied_type, member
+from ...domain.values.value import UNKNOWN, Attributes, Typed, Value, untyped
 from .dynamic import concrete_type, travels_as_dynamic
 
 

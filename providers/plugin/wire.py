@@ -16,8 +16,8 @@ import msgpack
 
 from ...domain.address import HALF_CHARACTER
 from ...domain.limits import DATA_DEPTH, NUMBER_DIGITS, TOO_DEEP, is_too_deep
-from ...domain.schema import Block, Nested, Type
-from ...domain.shapes import (
+from ...domain.values.schema import Block, Nested, Type
+from ...domain.values.shapes import (
     Shape,
     absent_block,
     describe_path,
@@ -26,7 +26,7 @@ from ...domain.shapes import (
     plain_number,
     type_from_json,
 )
-from ...domain.values import UNKNOWN, Attributes, Typed, Value, ValuePath
+from ...domain.values.value import UNKNOWN, Attributes, Typed, Value, ValuePath
 from .dynamic import concrete_type, fits, holds_dynamic, inner_types, travels_as_dynamic, with_types
 
 NULL = b"\xc0"

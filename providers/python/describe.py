@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from ...domain.errors import ProviderError
-from ...domain.schema import (
+from ...domain.values.schema import (
     BOOL,
     DYNAMIC,
     NUMBER,
@@ -23,8 +23,8 @@ from ...domain.schema import (
     Type,
     TypeSchema,
 )
-from ...domain.shapes import implied_type
-from .authoring import Mark, Names, Needs, Resource, implements
+from ...domain.values.shapes import implied_type
+from .base_classes import Mark, Names, Needs, Resource, implements
 
 _SCALARS: dict[Any, Type] = {
     str: STRING,

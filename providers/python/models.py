@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from ...domain.conform import BadValue, conform_value
 from ...domain.errors import ProviderError
-from ...domain.schema import Block
-from ...domain.values import UNKNOWN, Attributes, map_leaves, untyped
+from ...domain.values.conform import BadValue, conform_value
+from ...domain.values.schema import Block
+from ...domain.values.value import UNKNOWN, Attributes, map_leaves, untyped
 from .describe import block_of
 
 Model = TypeVar("Model", bound=BaseModel)

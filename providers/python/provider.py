@@ -9,17 +9,17 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from ...domain.contract import changed_attributes
 from ...domain.errors import DeedError, ProviderError, ProviderLost
-from ...domain.objects import RemoteObject
-from ...domain.printing import printable_message
-from ...domain.schema import Block, Family
-from ...domain.values import UNKNOWN, Attributes, Value, is_known
+from ...domain.providers.contract import changed_attributes
+from ...domain.providers.remote_object import RemoteObject
+from ...domain.text_output import printable_message
+from ...domain.values.schema import Block, Family
+from ...domain.values.value import UNKNOWN, Attributes, Value, is_known
 from ..interface import Answer, ChangingDependency
 from .api import ApiError, Wiring
-from .authoring import Dependency, Difference, Mark, Resource, implements
+from .base_classes import Dependency, Difference, Mark, Resource, implements
 from .describe import marks_of
-from .loading import PythonSchema, failure_of
+from .loader import PythonSchema, failure_of
 from .models import as_value, attributes_of, loosely, problems_of, validated
 
 Result = TypeVar("Result")

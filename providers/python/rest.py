@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from ...domain.errors import ProviderError, ProviderLost
 from .api import Api, field_of
-from .authoring import Computed, Immutable, Provider, Resource, Sensitive
+from .base_classes import Computed, Immutable, Provider, Resource, Sensitive
 
 _Path = Annotated[str, Field(pattern=r"^(/[^/?#\s]+)+$")]
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from deed.domain.errors import ProviderError, ProviderLost
-from deed.domain.objects import RemoteObject
-from deed.domain.schema import NUMBER, STRING, Attribute, Block, Family, FunctionSchema, TypeSchema
-from deed.domain.values import UNKNOWN
+from deed.domain.providers.remote_object import RemoteObject
+from deed.domain.values.schema import NUMBER, STRING, Attribute, Block, Family, FunctionSchema, TypeSchema
+from deed.domain.values.value import UNKNOWN
 from deed.providers.interface import Answer
 
 from .cloud import DEFAULT_TIER, TYPES, CloudError, CloudObject

@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from ...domain.values import UNKNOWN
+from ...domain.values.value import UNKNOWN
 from . import limits
 from .errors import Failure, Text, fatal
 from .expressions import evaluate, operand

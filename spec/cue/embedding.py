@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...domain.address import quote
-from ...domain.saved_text import decoded
+from ...domain.text_input import decoded
 from . import limits
 from .attributes import arguments_of
 from .calls import Function

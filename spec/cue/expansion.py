@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...domain.values import UNKNOWN
+from ...domain.values.value import UNKNOWN
 from . import limits, lists, references, structs, yields
 from .closedness import Scope
 from .errors import Failure, Severity, Text, fatal, unknown, worst

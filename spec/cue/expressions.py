@@ -7,7 +7,7 @@ after one has failed, so that all that an unknown value will read is known befor
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...domain.values import UNKNOWN
+from ...domain.values.value import UNKNOWN
 from .calls import Function, call, compared_with
 from .errors import Failure, Text, fatal, unknown, worst
 from .export import equal_data, to_data

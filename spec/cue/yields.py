@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ...domain.values import UNKNOWN
+from ...domain.values.value import UNKNOWN
 from .comprehensions import Certainty, Clauses
 from .errors import Failure, fatal, incomplete, unknown
 from .fields import (

@@ -15,7 +15,7 @@ from typing import Literal, TypeAlias
 from ...domain.address import HALF_CHARACTER, quote
 from ...domain.errors import InvalidSpec
 from ...domain.limits import SPEC_FILE, WHOLE_SPEC
-from ...domain.saved_text import bytes_within
+from ...domain.text_input import bytes_within
 from ..cue.embedding import held_content, held_text
 from .errors import Refusal
 

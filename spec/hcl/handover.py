@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from ...domain.nodes import Declaration, Lifecycle, Move, Node, NodeKind, Results, Undecided
+from ...domain.config.nodes import Declaration, Lifecycle, Move, Node, NodeKind, Results, Undecided
 from .config.settings import BUILT_IN
 from .errors import position_of, unsupported
 from .graph.nodes import Graph, GraphNode

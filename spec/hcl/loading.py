@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from ...domain.address import Address
-from ...domain.nodes import Declaration, Requirement, Results
-from ...domain.schema import ProviderSchema
+from ...domain.config.nodes import Declaration, Requirement, Results
+from ...domain.values.schema import ProviderSchema
 from . import limits
 from .config import providers
 from .config.tree import Configuration, ModuleResolver, local_modules_only, read_configuration

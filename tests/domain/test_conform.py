@@ -1,9 +1,19 @@
 from decimal import Decimal
 
 import pytest
-from deed.domain.conform import BadValue, conform, conform_arguments, conform_value
-from deed.domain.schema import BOOL, DYNAMIC, NUMBER, STRING, Block, FunctionSchema, Nested, Parameter, Type
-from deed.domain.values import UNKNOWN, Typed
+from deed.domain.values.conform import BadValue, conform, conform_arguments, conform_value
+from deed.domain.values.schema import (
+    BOOL,
+    DYNAMIC,
+    NUMBER,
+    STRING,
+    Block,
+    FunctionSchema,
+    Nested,
+    Parameter,
+    Type,
+)
+from deed.domain.values.value import UNKNOWN, Typed
 from support.schemas import PART, SERVER, part, server
 
 

@@ -1,9 +1,15 @@
 from decimal import Decimal
 
 import pytest
-from deed.domain.contract import changed_attributes, equal, forcing_paths, incompatibilities, plan_violations
 from deed.domain.errors import ProviderError
-from deed.domain.values import UNKNOWN, Typed
+from deed.domain.providers.contract import (
+    changed_attributes,
+    equal,
+    forcing_paths,
+    incompatibilities,
+    plan_violations,
+)
+from deed.domain.values.value import UNKNOWN, Typed
 from support.schemas import SERVER, part, server
 
 

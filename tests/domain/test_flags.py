@@ -1,11 +1,11 @@
-from deed.domain.flags import (
+from deed.domain.values.schema_flags import (
     is_write_only,
     sensitive_paths,
     stable_paths,
     without_write_only,
     write_only_paths,
 )
-from deed.domain.values import UNKNOWN
+from deed.domain.values.value import UNKNOWN
 from support.schemas import SERVER, server
 
 

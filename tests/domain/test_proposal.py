@@ -1,7 +1,7 @@
 import pytest
-from deed.domain.conform import BadValue
-from deed.domain.proposal import ignore_changes, propose, restore_ignored
-from deed.domain.values import UNKNOWN
+from deed.domain.providers.proposed_state import ignore_changes, propose, restore_ignored
+from deed.domain.values.conform import BadValue
+from deed.domain.values.value import UNKNOWN
 from support.schemas import SERVER, part, server
 
 

@@ -3,8 +3,9 @@ import random
 import string
 
 import pytest
-from deed.domain.secrets import HIDDEN, Secrets
-from deed.domain.values import WHOLE
+from deed.domain.secrets.detection import Secrets
+from deed.domain.secrets.redaction import HIDDEN
+from deed.domain.values.value import WHOLE
 
 
 def knowing(*texts):

@@ -1,4 +1,4 @@
-from deed.domain.schema import (
+from deed.domain.values.schema import (
     NUMBER,
     STRING,
     Attribute,
@@ -9,7 +9,7 @@ from deed.domain.schema import (
     Type,
     TypeSchema,
 )
-from deed.domain.schema_codec import decode_block, decode_function, decode_type_schema, encode_schema
+from deed.domain.values.schema_codec import decode_block, decode_function, decode_type_schema, encode_schema
 from support.schemas import PART, SERVER
 
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 from deed.domain.errors import InvalidSpec, SourcePosition
-from deed.domain.versions import in_order, parse_constraint
+from deed.domain.providers.versions import in_order, parse_constraint
 from deed.providers.install.origin import current_platform
 
 OFFERED = ["0.9.0", "1.0.0", "1.2.0", "1.2.9", "1.10.0", "1.11.0-rc.1", "2.0.0-beta", "2.0.0", "2.1.0-rc.1"]

@@ -5,7 +5,7 @@ import threading
 import pytest
 from deed import ApplyFailed, Estate
 from deed.domain.errors import DeedError
-from deed.domain.values import UNKNOWN
+from deed.domain.values.value import UNKNOWN
 from support.scripted import UNKNOWN_MARK, Scripted
 
 FIRST = "$lifecycle: create_before_destroy: true"

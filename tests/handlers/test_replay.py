@@ -52,7 +52,7 @@ def test_a_deed_that_evaluates_differently_is_found_out(project, monkeypatch):
 
 def test_a_deed_that_records_differently_is_found_out(project, monkeypatch):
     project.apply(SPEC)
-    from deed.domain.recording import Recording
+    from deed.domain.plans.apply_events import Recording
 
     created = Recording.created
     monkeypatch.setattr(

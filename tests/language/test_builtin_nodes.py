@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 from deed.domain.errors import DeedError
-from deed.domain.values import UNKNOWN
+from deed.domain.values.value import UNKNOWN
 from support.project import Project, file, pet
 
 THING = "$s.#Resource.scripted_thing"

@@ -1,6 +1,6 @@
 """What is not known at plan never gives way to a default, and never hides a resource."""
 
-from deed.domain.values import UNKNOWN
+from deed.domain.values.value import UNKNOWN
 from support.project import file, pet
 
 COUNT = 'n: $random.#Resource.random_integer & {min: 2, max: 2, keepers: round: "ROUND"}\n'

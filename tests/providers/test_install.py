@@ -7,9 +7,9 @@ import sys
 from dataclasses import replace
 
 import pytest
+from deed.domain.config.nodes import Requirement
 from deed.domain.errors import DeedError, InvalidSpec, ProviderError
-from deed.domain.nodes import Requirement
-from deed.domain.pins import Pin
+from deed.domain.providers.pins import Pin
 from deed.providers.install import Installer
 from deed.providers.install.origin import Untrusted
 from support.driving import hashicorp

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
-from deed.domain.conform import BadValue
-from deed.domain.contract import equal, forcing_paths, incompatibilities, plan_violations
 from deed.domain.errors import ProviderError, ProviderLost
-from deed.domain.schema import Family
-from deed.domain.values import UNKNOWN, Typed
+from deed.domain.providers.contract import equal, forcing_paths, incompatibilities, plan_violations
+from deed.domain.values.conform import BadValue
+from deed.domain.values.schema import Family
+from deed.domain.values.value import UNKNOWN, Typed
 from support.driving import driving
 from support.scripted import SOURCE, Scripted
 

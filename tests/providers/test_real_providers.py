@@ -7,13 +7,13 @@ import sys
 from dataclasses import replace
 
 import pytest
-from deed.domain.contract import equal, forcing_paths, incompatibilities, plan_violations
 from deed.domain.errors import ProviderError
-from deed.domain.flags import sensitive_paths
-from deed.domain.objects import RemoteObject
-from deed.domain.schema import Family
-from deed.domain.shapes import type_to_json
-from deed.domain.values import UNKNOWN, Typed, untyped
+from deed.domain.providers.contract import equal, forcing_paths, incompatibilities, plan_violations
+from deed.domain.providers.remote_object import RemoteObject
+from deed.domain.values.schema import Family
+from deed.domain.values.schema_flags import sensitive_paths
+from deed.domain.values.shapes import type_to_json
+from deed.domain.values.value import UNKNOWN, Typed, untyped
 from deed.providers.plugin import schema_file
 from deed.providers.pool import ProviderPool
 from support.driving import driving, hashicorp

@@ -1,7 +1,7 @@
 import asyncio
 
 import pytest
-from deed.domain.schema import Family
+from deed.domain.values.schema import Family
 from deed.providers.plugin import session
 from support.driving import driving, hashicorp
 from support.scripted import SOURCE, Scripted

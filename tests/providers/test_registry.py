@@ -7,9 +7,9 @@ import sys
 import zipfile
 
 import pytest
+from deed.domain.config.nodes import Requirement
 from deed.domain.errors import ProviderError, SourcePosition
-from deed.domain.nodes import Requirement
-from deed.domain.pins import Pin
+from deed.domain.providers.pins import Pin
 from deed.providers.install import Installer, registry, web
 from deed.providers.install.archive import files_hash
 from deed.providers.install.origin import Untrusted

@@ -3,9 +3,9 @@ from decimal import Decimal
 
 import msgpack
 import pytest
-from deed.domain.schema import BOOL, DYNAMIC, NUMBER, STRING, Attribute, Block, Nested, Type
-from deed.domain.shapes import alike
-from deed.domain.values import UNKNOWN, Typed
+from deed.domain.values.schema import BOOL, DYNAMIC, NUMBER, STRING, Attribute, Block, Nested, Type
+from deed.domain.values.shapes import alike
+from deed.domain.values.value import UNKNOWN, Typed
 from deed.providers.plugin.state_json import state_json
 from deed.providers.plugin.wire import Codec, Malformed
 from hypothesis import given, settings

@@ -8,8 +8,8 @@ import time
 
 import pytest
 from deed import ApplyFailed, PlanNotKnown
-from deed.domain.late import is_result
-from deed.handlers.applying.appending import Appender
+from deed.domain.state.late_results import is_result
+from deed.handlers.operations.event_writer import Appender
 from support.tools import REPOSITORY
 
 

@@ -3,8 +3,8 @@
 import textwrap
 
 import pytest
+from deed.domain.config.nodes import Snapshot
 from deed.domain.errors import InvalidSpec
-from deed.domain.nodes import Snapshot
 from deed.spec import load
 
 PROVIDERS = {"random": "rnd", "local": "loc", "tls": "tlsp", "time": "tm", "kubernetes": "k8sp"}

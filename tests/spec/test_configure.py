@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 from deed.domain.errors import DeedError, InvalidSpec
-from deed.domain.values import UNKNOWN, Marked, Typed
+from deed.domain.values.value import UNKNOWN, Marked, Typed
 
 PET = "$random.#Resource.random_pet"
 FILE = "$local.#Resource.local_file"

@@ -1,7 +1,7 @@
 """Which structs are nodes, and their addresses."""
 
 import pytest
-from deed.domain.nodes import NodeKind
+from deed.domain.config.nodes import NodeKind
 
 PET = "$random.#Resource.random_pet"
 

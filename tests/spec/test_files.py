@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from deed.domain.config.nodes import Snapshot
 from deed.domain.errors import InvalidSpec
-from deed.domain.nodes import Snapshot
 from deed.spec import load, read_files, requirements
 from deed.spec.cue import export_json
 

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from deed.domain.schema import Family
+from deed.domain.values.schema import Family
 from deed.spec import builtin_package, describe_type, generated_package, package_directory
 
 HASHICORP = "registry.opentofu.org/hashicorp/"

@@ -3,8 +3,8 @@
 import math
 
 import pytest
-from deed.domain.nodes import Lifecycle
-from deed.domain.values import UNKNOWN, Marked
+from deed.domain.config.nodes import Lifecycle
+from deed.domain.values.value import UNKNOWN, Marked
 
 PET = "$random.#Resource.random_pet"
 SIGNER = '#Signer: {ca!: tlsp.#Provider, k: ca.#Resource.tls_private_key & {algorithm: "RSA"}}\n'

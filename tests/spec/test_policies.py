@@ -2,7 +2,7 @@
 
 import pytest
 from deed.domain.errors import InvalidSpec
-from deed.domain.values import Marked
+from deed.domain.values.value import Marked
 from deed.spec import policy_from_file
 
 UNKNOWN = {"$unknown": True}

@@ -6,9 +6,19 @@ No small provider has every shape, so the schema is written out here.
 import subprocess
 
 import pytest
+from deed.domain.config.nodes import Snapshot
 from deed.domain.errors import InvalidSpec
-from deed.domain.nodes import Snapshot
-from deed.domain.schema import DYNAMIC, NUMBER, STRING, Attribute, Block, Family, Nested, Type, TypeSchema
+from deed.domain.values.schema import (
+    DYNAMIC,
+    NUMBER,
+    STRING,
+    Attribute,
+    Block,
+    Family,
+    Nested,
+    Type,
+    TypeSchema,
+)
 from deed.spec import builtin_package, describe_type, generated_package, load, package_directory
 from support.schemas import nested_attribute
 

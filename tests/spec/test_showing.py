@@ -2,7 +2,7 @@
 
 import pytest
 from deed.domain.errors import DeedError
-from deed.domain.values import UNKNOWN, Marked
+from deed.domain.values.value import UNKNOWN, Marked
 from deed.spec import query
 
 BODY = """

@@ -1,7 +1,7 @@
 """Resources behind a condition, a loop or a key that reads another node."""
 
 import pytest
-from deed.domain.values import UNKNOWN, Marked
+from deed.domain.values.value import UNKNOWN, Marked
 
 PET = "$random.#Resource.random_pet"
 ENV = 'e: pravo.#Env & {name: "E"}\n'

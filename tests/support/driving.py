@@ -3,9 +3,9 @@
 import asyncio
 import contextlib
 
-from deed.domain.conform import conform
-from deed.domain.proposal import propose
-from deed.domain.schema import Family
+from deed.domain.providers.proposed_state import propose
+from deed.domain.values.conform import conform
+from deed.domain.values.schema import Family
 
 
 def hashicorp(name):

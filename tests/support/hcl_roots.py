@@ -7,14 +7,14 @@ import subprocess
 from decimal import Decimal
 
 from deed.domain.address import format_address
-from deed.domain.current import Current
 from deed.domain.events import OutputRecorded, Position
-from deed.domain.order import order_of
-from deed.domain.plans import Action, PlanOptions
-from deed.domain.recording import Provenance, Recording
-from deed.domain.shapes import is_set, member
+from deed.domain.plans.apply_events import Provenance, Recording
+from deed.domain.plans.order import order_of
+from deed.domain.plans.plan import Action, PlanOptions
+from deed.domain.state.prior_state import Current
 from deed.domain.terraform.addresses import parts_of
-from deed.domain.values import UNKNOWN, untyped
+from deed.domain.values.shapes import is_set, member
+from deed.domain.values.value import UNKNOWN, untyped
 from deed.engine.applier import apply_plan
 from deed.engine.context import Context
 from deed.engine.journal import Journal

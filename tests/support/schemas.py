@@ -1,8 +1,8 @@
 """A schema with one of everything, for tests of the rules that follow schemas."""
 
-from deed.domain.conform import conform
-from deed.domain.schema import BOOL, DYNAMIC, NUMBER, STRING, Attribute, Block, Nested, Type
-from deed.domain.shapes import implied_type
+from deed.domain.values.conform import conform
+from deed.domain.values.schema import BOOL, DYNAMIC, NUMBER, STRING, Attribute, Block, Nested, Type
+from deed.domain.values.shapes import implied_type
 
 
 def nested_attribute(nesting, block, **flags):

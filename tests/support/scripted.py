@@ -38,8 +38,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from deed.domain.nodes import Requirement
-from deed.domain.values import UNKNOWN
+from deed.domain.config.nodes import Requirement
+from deed.domain.values.value import UNKNOWN
 from deed.providers.install import Installer
 from deed.providers.pool import ProviderPool
 

@@ -16,9 +16,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from deed import Estate
-from deed.domain.schema import Family
-from deed.domain.shapes import is_set, member
-from deed.domain.values import UNKNOWN
+from deed.domain.values.schema import Family
+from deed.domain.values.shapes import is_set, member
+from deed.domain.values.value import UNKNOWN
 
 _REFERENCE = re.compile(r"\$\{([^}]+)\}")
 _ACTIONS = {("delete", "create"): "replace", ("create", "delete"): "replace, creating first"}

@@ -3,11 +3,11 @@
 import json
 
 import pytest
+from deed.domain.config.nodes import ProviderInstance
 from deed.domain.errors import Refused
-from deed.domain.nodes import ProviderInstance
-from deed.domain.objects import RemoteObject
-from deed.domain.records import Binding, Facts, Held, Identity, Record
-from deed.domain.sameness import Holders
+from deed.domain.providers.remote_object import RemoteObject
+from deed.domain.records.object_identity import Holders
+from deed.domain.records.record import Binding, Facts, Held, Identity, Record
 from support.project import Project, file, pet
 from support.twins import Tofu
 

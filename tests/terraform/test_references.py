@@ -1,11 +1,11 @@
 """A reference is written only where equal values are no coincidence."""
 
 import pytest
-from deed.domain.nodes import ProviderInstance
-from deed.domain.objects import RemoteObject
-from deed.domain.records import Binding, Held
-from deed.domain.schema import STRING, Attribute, Block
+from deed.domain.config.nodes import ProviderInstance
+from deed.domain.providers.remote_object import RemoteObject
+from deed.domain.records.record import Binding, Held
 from deed.domain.terraform.references import Reference, Sources
+from deed.domain.values.schema import STRING, Attribute, Block
 
 BLOCK = Block(
     {

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 from deed.domain.errors import DeedError
-from deed.domain.records import Facts
+from deed.domain.records.record import Facts
 from deed.domain.terraform.address_map import AddressMap
 from deed.domain.terraform.addresses import TerraformAddress, exported_addresses
 from deed.domain.terraform.cue_writer import Declared, cue_file

@@ -5,9 +5,9 @@ import json
 
 import pytest
 from deed.domain.errors import SourcePosition
-from deed.domain.schema import DYNAMIC, Attribute, Block
-from deed.handlers.viewing.source_text import MASK, Names, SourceText
-from deed.handlers.viewing.withholding import Withholder
+from deed.domain.values.schema import DYNAMIC, Attribute, Block
+from deed.handlers.views.redaction import Withholder
+from deed.handlers.views.source_text import MASK, Names, SourceText
 from support.project import Project, file, pet
 from support.scripted import Scripted
 from support.viewer import Served

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from deed.handlers.project.session import Session
-from deed.handlers.viewing.steadying import steadied
+from deed.handlers.views.sqlite_read_lock import steadied
 from support.project import Project, pet
 from support.viewer import Served
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ....domain.values import ValuePath
+from ....domain.values.value import ValuePath
 from ..errors import StringSource, error_at, unsupported
 from ..syntax.parser import parse_expression
 from ..syntax.tree import Attribute, Expression, Literal, Reference, Step, Traversal, TupleConstructor

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from ....domain.values import ValuePath
+from ....domain.values.value import ValuePath
 from ..errors import Pos
 from ..syntax.tree import Attribute, Body, Expression, Reference
 from ..values.value import Value

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ....domain.nodes import ProviderInstance, Requirement
+from ....domain.config.nodes import ProviderInstance, Requirement
 from ....domain.terraform.providers import TerraformProvider
 from ..errors import Pos, error_at, near, position_of
 from .blocks import Module, ProviderBlock, ProviderName

@@ -2,8 +2,8 @@
 
 import re
 
-from ....domain.provider_sources import full_source
-from ....domain.versions import parse_constraint
+from ....domain.providers.sources import full_source
+from ....domain.providers.versions import parse_constraint
 from ..errors import Pos, error_at, near, position_of, unsupported
 from ..syntax.tree import Attribute, Block, Literal, ObjectConstructor
 from .addresses import listed, provider_name

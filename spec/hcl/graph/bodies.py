@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ....domain.address import format_address
-from ....domain.schema import Nested
-from ....domain.values import UNKNOWN, Attributes, Marked, ValuePath
+from ....domain.values.schema import Nested
+from ....domain.values.value import UNKNOWN, Attributes, Marked, ValuePath
 from ..config.contents import at_most_one, check_labels, only, required, unexpected_argument, unexpected_block
 from ..errors import Pos, error_at
 from ..expressions.evaluator import value_of

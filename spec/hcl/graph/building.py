@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from ....domain.address import Address, format_address
+from ....domain.config.nodes import NodeKind, Results
 from ....domain.graph import find_cycle, in_order, reachable, reversed_edges
-from ....domain.nodes import NodeKind, Results
-from ....domain.values import Marked
+from ....domain.values.value import Marked
 from .. import limits
 from ..config.blocks import Check, Output
 from ..config.providers import ProviderConfiguration, Providers

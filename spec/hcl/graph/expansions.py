@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from ....domain.address import Address, format_address
-from ....domain.nodes import Results
-from ....domain.values import ValuePath
+from ....domain.config.nodes import Results
+from ....domain.values.value import ValuePath
 from .. import limits
 from ..config.blocks import Key, ModuleCall, Resource
 from ..config.targets import target_of

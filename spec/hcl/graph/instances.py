@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from ....domain.values import Marked, ValuePath
+from ....domain.values.value import Marked, ValuePath
 from ..config.blocks import Key, ModuleCall, Output, Resource, Variable
 from ..config.tree import ModuleTree
 from ..config.variables import Assignment, final_value

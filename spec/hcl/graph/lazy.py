@@ -4,8 +4,8 @@ from collections.abc import Callable
 from operator import is_
 from typing import TypeAlias
 
+from ....domain.config.nodes import Results
 from ....domain.errors import InvalidSpec
-from ....domain.nodes import Results
 from .. import limits
 from ..errors import Pos, Unsupported, error_at
 from ..expressions.evaluator import Exhausted, exceeded

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ....domain.address import Address
+from ....domain.config.nodes import NodeKind, ProviderInstance, Results
 from ....domain.errors import InvalidSpec
-from ....domain.nodes import NodeKind, ProviderInstance, Results
-from ....domain.values import Marked, ValuePath
+from ....domain.values.value import Marked, ValuePath
 from ..config.blocks import Lifecycle
 from ..errors import Pos
 

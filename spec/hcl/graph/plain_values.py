@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from ....domain.shapes import type_from_json
-from ....domain.values import UNKNOWN, Marked, Typed, ValuePath
+from ....domain.values.shapes import type_from_json
+from ....domain.values.value import UNKNOWN, Marked, Typed, ValuePath
 from ..values.numbers import is_infinite, number_text, parse_number, whole
 from ..values.sets import set_of
 from ..values.types import COLLECTIONS, DYNAMIC, KEYED, SEQUENCES, Type

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ....domain.address import Address, address_steps, format_address
-from ....domain.values import ValuePath
+from ....domain.values.value import ValuePath
 from ..config.addresses import is_module, steps_of
 from ..config.blocks import Endpoint, Key, Module, ModuleCall, Moved, Resource
 from ..config.tree import ModuleTree

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Final
 
-from ....domain import schema
-from ....domain.schema import Attribute, Block, Family, Nested, ProviderSchema
+from ....domain.values import schema
+from ....domain.values.schema import Attribute, Block, Family, Nested, ProviderSchema
 from ..config.blocks import Resource
 from ..config.settings import BUILT_IN
 from ..errors import error_at, near

@@ -3,7 +3,7 @@
 import hashlib
 from typing import TYPE_CHECKING, Final
 
-from ....domain.values import UNKNOWN, value_at
+from ....domain.values.value import UNKNOWN, value_at
 from ..config.addresses import key_of
 from ..config.blocks import Key
 from ..config.targets import path_value, target_of

@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 from deed.domain.diff import attribute_changes
-from deed.domain.schema import DYNAMIC, NUMBER, STRING, Attribute, Block, Nested, Type
-from deed.domain.values import UNKNOWN, WHOLE, Typed
+from deed.domain.values.schema import DYNAMIC, NUMBER, STRING, Attribute, Block, Nested, Type
+from deed.domain.values.value import UNKNOWN, WHOLE, Typed
 
 RULE = Block(
     {

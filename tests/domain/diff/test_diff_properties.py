@@ -6,8 +6,8 @@ from functools import cache
 
 from deed.domain.diff import Diff, ResourceDiff, attribute_changes, attribute_lines, printable
 from deed.domain.diff.align import common_pairs
-from deed.domain.schema import DYNAMIC, NUMBER, Attribute, Block, Nested
-from deed.domain.values import UNKNOWN, leaves, replace_at, same
+from deed.domain.values.schema import DYNAMIC, NUMBER, Attribute, Block, Nested
+from deed.domain.values.value import UNKNOWN, leaves, replace_at, same
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 from deed.domain.diff import attribute_changes, attribute_lines, printable, value_pieces
-from deed.domain.values import UNKNOWN, WHOLE, Typed
+from deed.domain.values.value import UNKNOWN, WHOLE, Typed
 
 
 def joined(pieces):

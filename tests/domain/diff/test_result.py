@@ -2,7 +2,7 @@ import json
 
 import pytest
 from deed.domain.diff import Dependency, Diff, DiffSummary, ResourceDiff, attribute_changes
-from deed.domain.values import UNKNOWN
+from deed.domain.values.value import UNKNOWN
 
 NETWORK = Dependency("net.app", "replace")
 

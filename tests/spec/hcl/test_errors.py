@@ -2,7 +2,7 @@
 
 import pytest
 from deed.domain.errors import InvalidSpec
-from deed.domain.values import UNKNOWN, Marked
+from deed.domain.values.value import UNKNOWN, Marked
 from deed.spec.hcl import Unsupported, Var, VarFile, limits
 
 PET = 'resource "random_pet" "p" {}\n'

@@ -7,7 +7,7 @@ from collections import ChainMap
 
 import pytest
 from deed.domain.errors import InvalidSpec
-from deed.domain.values import UNKNOWN, Marked, Typed
+from deed.domain.values.value import UNKNOWN, Marked, Typed
 from deed.spec import hcl
 from deed.spec.hcl.graph.scopes import APPLY_TIME
 from deed.spec.hcl.values.printing import value_text

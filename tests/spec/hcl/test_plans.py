@@ -6,7 +6,7 @@ import re
 import pytest
 from deed.domain.errors import DeedError, InvalidSpec
 from deed.domain.terraform.providers import TerraformProvider
-from deed.domain.values import UNKNOWN
+from deed.domain.values.value import UNKNOWN
 from deed.spec.hcl import Var, VarFile
 from support.hcl_roots import deed_address
 

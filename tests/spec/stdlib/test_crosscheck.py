@@ -1,4 +1,4 @@
-from deed.domain.nodes import Snapshot
+from deed.domain.config.nodes import Snapshot
 from deed.providers.pool import ProviderPool
 from deed.spec.crosscheck import cross_check
 from deed.spec.cue.stdlib import package_members

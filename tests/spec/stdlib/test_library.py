@@ -7,7 +7,7 @@ from itertools import product
 
 import pytest
 from deed.domain.errors import DeedError
-from deed.domain.values import Marked
+from deed.domain.values.value import Marked
 from deed.spec import query
 from deed.spec.cue import CueError, export_json
 from deed.spec.cue.stdlib import PACKAGES

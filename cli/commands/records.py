@@ -1,0 +1,137 @@
+"""Commands for the records."""
+
+from typing import Annotated
+
+import typer
+
+from ...domain.address import quote
+from ...domain.errors import InvalidCommand, Refused
+from ..flags import AddressArgument, AddressArguments, At, NoteFlags, complete_address
+from ..registry import Call, Commands
+from ..terminal import Lines, counted
+from .spec import cue_lines
+
+commands = Commands("Records")
+
+
+@commands.add("state list", example="deed state list --at r3")
+def list_records(call: Call, at: At = None) -> None:
+    """Print every record's address."""
+    records = call.estate.records(at=at)
+    call.terminal.result(records, lambda: [record.address for record in records])
+
+
+@commands.add("state show", example="""deed state show 'pets."eu-west"'""")
+def show_record(call: Call, address: AddressArgument, at: At = None) -> None:
+    """Print one record."""
+    from ..value_text import cue_text
+
+    record = call.estate.record(address, at=at, reveal_sensitive=call.reveal)
+
+    def text() -> str:
+        notes = [
+            f"{record.address} (provider {record.provider} v{record.provider_version}"
+            f" as {record.provider_key}, schema version {record.schema_version}, revision {record.revision})",
+            *([f"depends on {', '.join(record.dependencies)}"] if record.dependencies else []),
+            *(["tainted: its creation failed, and the next apply replaces it"] if record.tainted else []),
+            *([f"{record.drift}: the last read found it changed outside deed"] if record.drift else []),
+        ]
+        deposed = (f"// deposed object {key}\n{cue_text(each)}" for key, each in record.deposed.items())
+        return "\n".join([*(f"// {note}" for note in notes), cue_text(record.attributes), *deposed])
+
+    call.terminal.result(record, lambda: cue_lines(text()))
+
+
+@commands.add(
+    "state query", example="""deed state query '[for a, r in resources if r.type == "local_file" {a}]'"""
+)
+def query(call: Call, expression: Annotated[str, typer.Argument(metavar="EXPR")], at: At = None) -> None:
+    """Evaluate CUE over resources, edges and outputs."""
+    result = call.estate.query(expression, at=at, reveal_sensitive=call.reveal)
+    call.terminal.result(result, lambda: cue_lines(result.text))
+
+
+@commands.add("state graph", example="deed state graph --dot | dot -Tsvg")
+def graph(
+    call: Call, dot: Annotated[bool, typer.Option("--dot", help="For Graphviz.")] = False, at: At = None
+) -> None:
+    """Print each recorded edge, from dependent to dependency."""
+    edges = call.estate.edges(at=at)
+
+    def lines() -> Lines:
+        if not dot:
+            return [f"{dependent} -> {dependency}" for dependent, dependency in edges]
+        nodes = [f"  {quote(record.address)};" for record in call.estate.records(at=at)]
+        return [
+            "digraph estate {",
+            *nodes,
+            *(f"  {quote(start)} -> {quote(end)};" for start, end in edges),
+            "}",
+        ]
+
+    call.terminal.result([{"from": start, "to": end} for start, end in edges], lines)
+
+
+@commands.add("state dependents", example="deed state dependents network")
+def dependents(call: Call, address: AddressArgument, at: At = None) -> None:
+    """Print all that depends on a resource or a module, however indirectly."""
+    found = call.estate.dependents(address, at=at)
+    call.terminal.result(found, lambda: found)
+
+
+@commands.add("state mv", example="deed state mv web frontend.web")
+def move(
+    call: Call,
+    flags: NoteFlags,
+    source: Annotated[str, typer.Argument(metavar="FROM", autocompletion=complete_address)],
+    destination: Annotated[str, typer.Argument(metavar="TO")],
+) -> None:
+    """Give a record, or all those of a module, another address. Nothing real changes."""
+    receipt = call.estate.move(source, destination, **flags.noted(call))
+    moves = [f"{old} -> {new}" for old, new in (receipt.moves or {}).items()]
+    call.terminal.result(
+        receipt,
+        lambda: [*moves, f"Moved {counted(len(moves), 'record')} as {receipt.revision}. [txn {receipt.txn}]"],
+    )
+
+
+@commands.add("state rm", example="deed state rm legacy.db")
+def forget(
+    call: Call,
+    flags: NoteFlags,
+    addresses: AddressArguments,
+) -> None:
+    """Drop records, and leave their objects alone."""
+    receipt = call.estate.forget(*addresses, **flags.noted(call))
+    closing = f"Forgot {counted(len(receipt.addresses), 'record')} as {receipt.revision}. [txn {receipt.txn}]"
+    call.terminal.result(receipt, lambda: [*receipt.addresses, closing])
+
+
+@commands.add("output", example="deed output db.host --raw")
+def output(
+    call: Call,
+    name: Annotated[str | None, typer.Argument(metavar="NAME")] = None,
+    raw: Annotated[bool, typer.Option("--raw", help="One string, without quotes or a line end.")] = False,
+    at: At = None,
+) -> None:
+    """Print the recorded outputs, or one of them."""
+    from ..value_text import cue_text
+
+    outputs = call.estate.outputs(name, at=at, reveal_sensitive=call.reveal)
+    if name is None and not raw:
+        values = {each: view.value for each, view in outputs.items()}
+        lines = (line for each, value in values.items() for line in cue_lines(f"{each}: {cue_text(value)}"))
+        call.terminal.result(values, lambda: lines)
+        return
+    view = next(iter(outputs.values()), None)
+    if view is None or name is None or (raw and isinstance(view.value, dict | list)):
+        raise InvalidCommand(
+            "--raw prints one string, number or bool", hint="Name such an output, or use --json."
+        )
+    if not raw or call.terminal.json:
+        call.terminal.result(view.value, lambda: cue_lines(cue_text(view.value)))
+    elif view.sensitive and not call.reveal:
+        # A script would take the placeholder for the value.
+        raise Refused(f"the output {name} is sensitive", hint="Pass --reveal-sensitive.")
+    else:
+        call.terminal.raw(view.value if isinstance(view.value, str) else cue_text(view.value))

@@ -1,0 +1,115 @@
+"""Commands for taking in what exists already, and for leaving again."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..flags import At, RunFlags, TagFlags
+from ..registry import Call, Commands
+from ..terminal import Lines, counted, table
+
+commands = Commands("Importing")
+
+Generate = Annotated[Path | None, typer.Option(metavar="FILE.cue", help="Also declare it, in this new file.")]
+StateFile = Annotated[Path, typer.Argument(metavar="FILE")]
+
+
+@commands.add("import", example="deed import logs my-bucket --type aws_s3_bucket --generate logs.cue")
+def import_object(
+    call: Call,
+    tags: TagFlags,
+    flags: RunFlags,
+    address: Annotated[str, typer.Argument(metavar="ADDR")],
+    id: Annotated[str, typer.Argument(metavar="ID")],
+    generate: Generate = None,
+    type: Annotated[str | None, typer.Option(metavar="TYPE", help="Its type, for --generate.")] = None,
+    provider: Annotated[
+        str | None, typer.Option(metavar="ADDR", help="Its provider, for --generate.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Import it though a record seems to hold it.")
+    ] = False,
+) -> None:
+    """Record an object that exists already."""
+    options = flags.running(call) | tags.inputs(call)
+    result = call.estate.import_object(
+        address, id, type=type, provider=provider, force=force, generate=generate, **options
+    )
+    call.terminal.warn(result.warnings)
+    closing = f"Imported {result.addresses[0]} as {result.revision}. [txn {result.txn}]"
+    call.terminal.result(
+        result, lambda: [*_section("What remains:", result.remaining), *_wrote(result.generated), closing]
+    )
+
+
+@commands.add(
+    "state import-tfstate", example="deed state import-tfstate terraform.tfstate --generate main.cue"
+)
+def import_tfstate(
+    call: Call,
+    tags: TagFlags,
+    flags: RunFlags,
+    file: StateFile,
+    generate: Generate = None,
+    map: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Lines of `TERRAFORM_ADDRESS -> ADDR`, or JSON.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Write nothing; list what is left over.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace records that exist already.")] = False,
+) -> None:
+    """Record all that a Terraform or OpenTofu state holds. Nothing real changes."""
+    options = flags.running(call) | tags.inputs(call)
+    result = call.estate.import_tfstate(
+        file, generate=generate, map=map, dry_run=dry_run, force=force, **options
+    )
+    call.terminal.warn(result.warnings)
+
+    def lines() -> Lines:
+        yield from table((old, "->", new) for old, new in result.addresses.items())
+        yield ""
+        yield from _section(
+            "Providers:", tuple(table((old, "->", ", ".join(new)) for old, new in result.providers.items()))
+        )
+        yield from _section("Records that this replaces:", result.replaced)
+        yield from _section("In the state, but not declared (no plan deletes these):", result.undeclared)
+        yield from _section("Declared, but not in the state (an apply creates these):", result.unrecorded)
+        yield from _section("Left out:", tuple(f"{at}: {why}" for at, why in result.left_out.items()))
+        yield from _section("What remains:", result.remaining)
+        yield from _wrote(result.generated)
+        amount = counted(len(result.addresses), "resource")
+        if result.txn:
+            yield f"Imported {amount} as {result.revision}. [txn {result.txn}]"
+        else:
+            yield f"{'Would import' if dry_run else 'The state holds'} {amount}. Nothing was written."
+
+    call.terminal.result(result, lines)
+
+
+@commands.add("state export-tfstate", example="deed state export-tfstate terraform.tfstate")
+def export_tfstate(
+    call: Call,
+    file: StateFile,
+    at: At = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a state though it has objects that deed lacks.")
+    ] = False,
+) -> None:
+    """Write the records as a state for OpenTofu or Terraform, with secrets in clear."""
+    result = call.estate.export_tfstate(file, at=at, force=force)
+    call.terminal.warn(result.warnings)
+    closing = f"Exported {counted(len(result.addresses), 'resource')} at {result.revision} to {file}."
+    pairs = table((old, "->", new) for old, new in result.addresses.items())
+    backup = [f"Kept the state that was there as {result.backup}."] if result.backup else []
+    call.terminal.result(result, lambda: [*pairs, *backup, closing])
+
+
+def _wrote(generated: Path | None) -> list[str]:
+    return [f"Wrote {generated.name}."] if generated else []
+
+
+def _section(heading: str, entries: tuple[str, ...]) -> list[str]:
+    lines = [f"  {line}" for entry in entries for line in entry.splitlines()]
+    return [heading, *lines, ""] if lines else []

@@ -1,0 +1,1 @@
+"""What a spec declares, whatever its language."""

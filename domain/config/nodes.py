@@ -1,0 +1,168 @@
+"""What a spec declares, in the only form that the engine sees."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TypeAlias
+
+from ..address import Address, is_within
+from ..errors import DeedError, SourcePosition
+from ..values.value import Marked, Value, ValuePath
+
+
+class NodeKind(StrEnum):
+    """The spec's `$kind`."""
+
+    PROVIDER = "provider"
+    RESOURCE = "resource"
+    DATA = "data"
+    EPHEMERAL = "ephemeral"
+    CALL = "call"
+    OUTPUT = "output"
+    ENV = "env"
+    SECRET_ENV = "secret_env"
+    REMOTE_OUTPUTS = "remote_outputs"
+
+
+# What each node that has been settled gave, by address. Parts of it may be unknown in a plan.
+#   resource, data, ephemeral: its attributes      call: {"result": …}
+#   env, secret_env, output: {"value": …}          remote_outputs: {"outputs": {…}}
+#   provider: its configuration
+Results: TypeAlias = Mapping[Address, Marked]
+
+
+@dataclass(frozen=True, slots=True)
+class Lifecycle:
+    create_before_destroy: bool = False
+    prevent_destroy: bool | None = None  # None: the spec does not say, so the record's flag stands
+    ignore_changes: tuple[str, ...] = ()  # top-level attribute names, or "*"
+    refresh_seconds: float = 0  # how old a read may be before the next: 0 is always, infinity never
+    replace_triggered_by: tuple[tuple[Address, str | None], ...] = ()  # a node, and one attribute or any
+
+
+@dataclass(frozen=True, slots=True)
+class ProviderInstance:
+    source: str  # HOST/NAMESPACE/TYPE
+    key: str  # "random", or "local.$primary" where one source has several instances
+    address: Address  # of the provider's own node
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One declaration.
+
+    `configure` evaluates it alone, from the results of its dependencies, and raises `DeedError` where
+    that fails. It gives what the author set, defaults taken, and leaves out what they did not:
+      resource, data, ephemeral, provider: the attributes and blocks      call: {"args": […]}
+      output: {"value": …, "sensitive"?, "description"?}                  env: {"name": …, "default"?}
+      secret_env: {"name": …}                                             remote_outputs: {"state": {…}}
+    """
+
+    address: Address
+    kind: NodeKind
+    configure: Callable[[Results], Marked]
+    type: str = ""  # the provider's name for the type or function
+    provider: ProviderInstance | None = None  # a provider's node names itself
+    dependencies: tuple[Address, ...] = ()  # the nodes it reads or waits for, its provider's among them
+    position: SourcePosition | None = None
+    lifecycle: Lifecycle = Lifecycle()
+    import_id: Value = None  # `$import`: an id, or an identity
+    # Raises `DeedError` if this node's own result breaks a constraint that its author put on a computed
+    # attribute. None where there is no such constraint.
+    check_result: Callable[[Results], None] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """`$from`: whatever is recorded at or below `old` belongs at or below `new`."""
+
+    old: Address
+    new: Address
+    position: SourcePosition | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Undecided:
+    """A struct or list whose members hang on an `if`, `for` or key that reads other nodes."""
+
+    address: Address  # "" for the root
+    dependencies: tuple[Address, ...]
+    position: SourcePosition | None = None
+    takes_from: tuple[Address, ...] = ()  # what a `$from` within it may name; "" may be any address
+
+    def may_take(self, address: Address) -> bool:
+        return any(not old or is_within(address, old) for old in self.takes_from)
+
+    def holds(self, address: Address) -> bool:
+        return not self.address or is_within(address, self.address)
+
+
+@dataclass(frozen=True, slots=True)
+class Violation:
+    path: ValuePath  # within the plan document, such as ("changes", 3, "after", "size")
+    message: str  # holds no secret
+    position: SourcePosition | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StrayField:
+    """A field of a rule that no plan has."""
+
+    error: DeedError
+    is_mistake: bool  # or else it may be a helper
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    violations: tuple[Violation, ...]
+    stray_fields: tuple[StrayField, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """A rule that a plan's document must satisfy."""
+
+    name: str  # its address, or its file
+    judge: Callable[[Marked], Judgement]
+    description: str = ""
+    is_stored: bool = False  # it comes from the log, where nobody can mend it
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    """All that one spec declares."""
+
+    nodes: Mapping[Address, Node]  # in declaration order, with no cycle and no missing dependency
+    moves: tuple[Move, ...] = ()
+    undecided: tuple[Undecided, ...] = ()
+    # The declaration again, with these results filled in wherever they settle something undecided.
+    decide: "Callable[[Results], Declaration] | None" = None
+    notes: tuple[str, ...] = ()  # things to tell the user that stop nothing
+    policies: tuple[Policy, ...] = ()
+    # A provider's `$from`: old source to new.
+    renamed_providers: Mapping[str, str] = field(default_factory=dict)
+    state_path: str | None = None  # `$settings.state.path`
+
+    def may_yet_declare(self, address: Address) -> bool:
+        """Whether it lies in a struct whose members are known only once something is applied."""
+        return any(each.holds(address) for each in self.undecided)
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """Everything that a spec's meaning depends on, apart from providers."""
+
+    files: Mapping[str, str]  # text by path from the root, with forward slashes
+    tags: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)  # what each `#Env` read, by variable name
+    system: Mapping[str, str] = field(default_factory=dict)  # what `-T` gave: now, os, cwd, …
+
+
+@dataclass(frozen=True, slots=True)
+class Requirement:
+    """A provider that a spec needs."""
+
+    source: str  # HOST/NAMESPACE/TYPE
+    constraint: str | None = None  # `$version`
+    path: str | None = None  # `$path`, from the root
+    position: SourcePosition | None = None

@@ -1,0 +1,1 @@
+"""Plans: their changes, their order, and the events of carrying one out."""

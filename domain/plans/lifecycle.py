@@ -1,0 +1,140 @@
+"""What `$lifecycle` and the records' own flags mean for a plan: its order, and what it may not do."""
+
+from collections.abc import Mapping, Sequence
+
+from ..address import Address, is_within, quote
+from ..config.nodes import Node
+from ..graph import reachable
+from ..records.object_identity import Holders
+from ..records.record import Facts
+from ..state.locks import Claim, Lock, conflicts
+from ..text_output import command_line
+from ..values.value import value_at
+from .plan import WRITING, Action, Change, Obstacle, Plan
+
+# Where a generated spec has a variable for each secret that it leaves out.
+IMPORTED_SECRETS = "importedSecrets"
+
+
+def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
+    records = plan.records
+
+    def declared_inputs(address: Address) -> tuple[Address, ...]:
+        return nodes[address].dependencies if address in nodes else ()
+
+    def any_inputs(address: Address) -> tuple[Address, ...]:
+        recorded = records[address].facts.dependencies if address in records else ()
+        return declared_inputs(address) + recorded
+
+    # An object that outlasts its replacement needs all that it stands on to do the same.
+    keeping = reachable(
+        (at for at, node in nodes.items() if node.lifecycle.create_before_destroy), declared_inputs
+    )
+    lingering = [
+        at
+        for at, record in records.items()
+        if record.deposed or (record.facts.create_before_destroy and at not in nodes)
+    ]
+    late = reachable([*keeping, *lingering], any_inputs) if plan.options.purpose == "converge" else set()
+
+    for change in plan.changes:
+        record = records.get(change.address)
+        facts = record.facts if record and record.facts.mode == change.mode else None
+        node = nodes.get(change.address)
+        change.keeps_until_last = change.mode == "managed" and change.address in keeping
+        change.deletes_late = change.address in late
+        if change.action in (Action.DELETE, Action.REPLACE) and not change.deposed:
+            change.obstacle = change.obstacle or _protection(plan, change, node, facts)
+        elif change.action is Action.DELETE and record and change.deposed:
+            change.obstacle = _not_ours(plan, change, adopted=record.deposed[change.deposed].adopted)
+        elif change.action is Action.NOOP and change.mode == "managed" and change.planned and node and facts:
+            change.amendments = _amendments(change, node, facts)
+        if change.action in (Action.CREATE, Action.REPLACE) and node:
+            change.obstacle = change.obstacle or _missing_secret(plan, node)
+    if plan.options.purpose == "converge":
+        _block_second_records(plan)
+
+
+def block_what_is_locked(plan: Plan, locks: Sequence[Lock], actor: str) -> None:
+    rows = {
+        change.address: change for change in plan.changes if change.action in WRITING and not change.obstacle
+    }
+    for address, lock in conflicts(Claim(frozenset(rows)), locks, actor):
+        rows[address].obstacle = Obstacle(f"it is {lock.describe()}", lock.way_out, lock.txn)
+
+
+def is_protected(node: Node | None, facts: Facts | None) -> bool:
+    """The flag stays on the record until a spec sets it false: leaving it out is not enough."""
+    if node is not None and node.lifecycle.prevent_destroy is not None:
+        return node.lifecycle.prevent_destroy
+    return facts is not None and facts.prevent_destroy
+
+
+def _protection(plan: Plan, change: Change, node: Node | None, facts: Facts | None) -> Obstacle | None:
+    if change.address in plan.options.allow_destroy:
+        return None
+    allow = f"--allow-destroy {command_line(change.address)}"
+    if is_protected(node, facts):
+        return Obstacle(
+            "prevent_destroy is set on it",
+            f"Pass {allow}, or set `$lifecycle: prevent_destroy: false` in the spec.",
+        )
+    return _not_ours(plan, change, adopted=facts is not None and facts.adopted)
+
+
+def _not_ours(plan: Plan, change: Change, *, adopted: bool) -> Obstacle | None:
+    if not (adopted and plan.options.going_back) or change.address in plan.options.allow_destroy:
+        return None
+    return Obstacle(
+        "deed did not make it, and going back would destroy it",
+        f"Leave it out with --only, or pass --allow-destroy {command_line(change.address)}.",
+    )
+
+
+def _missing_secret(plan: Plan, node: Node) -> Obstacle | None:
+    unset = [
+        address.partition(".")[2].partition(" ")[0]  # going back numbers those of several snapshots
+        for address in node.dependencies
+        if is_within(address, IMPORTED_SECRETS) and value_at(plan.results[address].value, ("value",)) == ""
+    ]
+    if not unset:
+        return None
+    route = f"Set {' and '.join(unset)} in the environment, or give the value another source in the spec."
+    return Obstacle(
+        "its secret was left out when it was imported, and it would be made without it",
+        f"Leave it out with --only, and make it with `deed apply`. {route}"
+        if plan.options.going_back
+        else route,
+    )
+
+
+def _block_second_records(plan: Plan) -> None:
+    """With two records of one object, deleting either would take it from the other."""
+    imports = [(change, change.prior) for change in plan.changes if change.imported and change.prior]
+    holders = Holders(plan.records.values() if imports else ())
+    for change, found in imports:
+        for holder in (at for at, how in holders.of(found).items() if how == "same"):
+            if change.action is Action.NOOP:  # only a row that writes can be blocked
+                change.action = Action.UNKNOWN
+            change.obstacle = change.obstacle or _held_already(plan, holder)
+        holders.add(change.address, found)
+
+
+def _held_already(plan: Plan, holder: Address) -> Obstacle:
+    if holder not in plan.records:
+        return Obstacle(f"{holder} imports the same object", "Keep `$import` on one of them.")
+    return Obstacle(
+        f"the object that it imports is recorded already, as {holder}",
+        f"To rename that record, write `$from: {quote(holder)}` in place of `$import`.",
+    )
+
+
+def _amendments(change: Change, node: Node, facts: Facts) -> tuple[str, ...]:
+    assert node.provider is not None
+    differs = {
+        "dependencies": facts.dependencies != change.dependencies,
+        "create_before_destroy": facts.create_before_destroy != change.keeps_until_last,
+        "prevent_destroy": facts.prevent_destroy != is_protected(node, facts),
+        "provider": (facts.provider, facts.provider_key) != (node.provider.source, node.provider.key),
+    }
+    return tuple(name for name, changed in differs.items() if changed)

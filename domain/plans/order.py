@@ -1,0 +1,145 @@
+"""The order in which a plan's steps may run."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from ..address import Address
+from ..config.nodes import NodeKind
+from ..errors import DeedError
+from ..graph import find_cycle, reachable
+from .moves import MODES
+from .plan import UNPLANNED, WRITING, Action, Change, Plan
+
+_OPENED_AFRESH = (NodeKind.PROVIDER, NodeKind.EPHEMERAL, NodeKind.SECRET_ENV)
+
+
+class Step(NamedTuple):
+    """`settle` gives a node its result and `delete` removes an object. The other two only join edges:
+
+    `released`: the address, and all that depends on it, has no deletion left to do.
+    `cleared`: the early deletions of one type have been tried.
+    """
+
+    kind: Literal["settle", "delete", "released", "cleared"]
+    name: str  # an address, or for `cleared` a type
+    deposed: str | None = None
+
+
+@dataclass
+class Order:
+    needs: dict[Step, set[Step]] = field(default_factory=dict)  # must have succeeded
+    after: dict[Step, set[Step]] = field(default_factory=lambda: defaultdict(set))  # must have been tried
+    changes: dict[Step, Change] = field(default_factory=dict)
+
+    def waits_for(self) -> dict[Step, set[Step]]:
+        return {step: needs | self.after.get(step, set()) for step, needs in self.needs.items()}
+
+
+def order_of(plan: Plan) -> Order:
+    order = Order()
+    _add_deletions(order, plan)
+    _add_nodes(order, plan)
+    if any(step.kind == "delete" for step in order.needs):
+        _interleave(order, plan)
+        _break_cycles(order, plan)
+    return order
+
+
+def _add_deletions(order: Order, plan: Plan) -> None:
+    for change in plan.changes:
+        if change.action in (Action.DELETE, Action.REPLACE):
+            step = Step("delete", change.address, change.deposed)
+            order.changes[step] = change
+            order.needs[step] = {Step("settle", change.prior_provider)} if change.prior_provider else set()
+
+
+def _add_nodes(order: Order, plan: Plan) -> None:
+    declared = {
+        change.address: change
+        for change in plan.changes
+        if change.planned is not None and change.action not in UNPLANNED
+    }
+    outputs = {output.name for output in plan.outputs if output.is_work and output.after}
+
+    def transient_inputs(address: Address) -> list[Address]:
+        return [at for at in plan.nodes[address].dependencies if plan.nodes[at].kind not in MODES]
+
+    active = {at for at, change in declared.items() if change.action is not Action.NOOP} | outputs
+    providers = {step.name for needs in order.needs.values() for step in needs}
+    needed = reachable(active | providers, transient_inputs)
+    for address, node in plan.nodes.items():
+        step = Step("settle", address)
+        if address in declared:
+            order.changes[step] = declared[address]
+            inputs = (*node.dependencies, *declared[address].dependencies)
+        elif address not in needed or node.kind in MODES:
+            continue
+        elif address in plan.waiting or address in outputs:
+            inputs = node.dependencies
+        elif node.kind in _OPENED_AFRESH:
+            # The plan knew all that it reads. Waiting for none of that lets a provider serve a deletion
+            # which must come before those very changes.
+            inputs = transient_inputs(address)
+        else:
+            continue
+        order.needs[step] = {Step("settle", at) for at in inputs}
+
+
+def _interleave(order: Order, plan: Plan) -> None:
+    """Dependents go before their dependencies. An early deletion precedes changes, and a late one follows."""
+    deletions = {step: change for step, change in order.changes.items() if step.kind == "delete"}
+    inputs = {at: set(record.facts.dependencies) for at, record in plan.records.items()}
+    for change in plan.changes:
+        inputs.setdefault(change.address, set()).update(change.dependencies)
+    dependents: dict[Address, list[Address]] = defaultdict(list)
+    for address, each in inputs.items():
+        for dependency in each:
+            dependents[dependency].append(address)
+    for address in inputs:
+        order.needs[Step("released", address)] = {Step("released", at) for at in dependents[address]}
+
+    def acts(address: Address) -> bool:
+        change = order.changes.get(Step("settle", address))
+        return change is not None and change.action in WRITING
+
+    for step, change in deletions.items():
+        address, own = step.name, Step("settle", step.name)
+        order.needs[Step("released", address)].add(step)
+        order.needs[step] |= {Step("released", at) for at in dependents[address]}
+        taken_over = own in order.changes and order.changes[own].mode == "data"
+        if change.deletes_late and not taken_over:
+            order.needs[step] |= {own, *(Step("settle", at) for at in dependents[address])}
+            continue
+        if own in order.needs:
+            order.needs[own].add(step)
+        for dependency in filter(acts, inputs[address]):
+            order.needs[Step("settle", dependency)].add(step)
+        for dependent in filter(acts, dependents[address]):
+            order.after[Step("settle", dependent)].add(step)
+        # A new object may take the name of one that is going, which must not take the new one with it.
+        cleared = Step("cleared", change.prior.binding.type if change.prior else change.type)
+        order.needs.setdefault(cleared, set())
+        order.after[cleared].add(step)
+    for step, change in order.changes.items():
+        if step.kind == "settle" and change.action in (Action.CREATE, Action.REPLACE):
+            order.after[step].add(Step("cleared", change.type))
+
+
+def _break_cycles(order: Order, plan: Plan) -> None:
+    """A dependency that has turned round since it was recorded makes a loop. The recorded one wins."""
+
+    def is_recorded(dependency: Step, dependent: Step) -> bool:
+        record = plan.records.get(dependent.name)
+        return record is not None and dependency.name in record.facts.dependencies
+
+    while loop := find_cycle(order.waits_for()):
+        edges = [(step, other) for step, other in pairwise(loop) if other.kind == "released"]
+        if not edges:
+            names = " -> ".join(f"{step.kind} {step.name}" for step in loop)
+            raise DeedError(
+                f"no order can carry out this plan: {names}", hint="Apply it in parts, with --only."
+            )
+        step, other = min(edges, key=lambda edge: is_recorded(*edge))
+        order.needs[step].remove(other)

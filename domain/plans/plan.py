@@ -1,0 +1,180 @@
+"""A plan: what was found, and the ordered changes that would make it match the declaration."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from ..address import Address
+from ..config.nodes import Node, Results, Undecided
+from ..errors import DeedError
+from ..records.record import Held, Mode, Output, Record
+from ..state.working_state import Staging
+from ..values.schema import Block
+from ..values.value import ValuePath
+
+Purpose: TypeAlias = Literal["converge", "destroy", "drift", "import"]
+Reason: TypeAlias = Literal["provider", "dependency", "failed", "requested"]
+
+
+class Action(StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    REPLACE = "replace"
+    DELETE = "delete"
+    READ = "read"  # a data source whose read waits for the apply
+    NOOP = "no-op"
+    DEFERRED = "deferred"  # can be planned only once other changes are applied
+    UNKNOWN = "unknown"  # the current side could not say
+
+
+WRITING = frozenset({Action.CREATE, Action.UPDATE, Action.REPLACE, Action.DELETE})
+UNPLANNED = frozenset({Action.DEFERRED, Action.UNKNOWN})
+
+
+class Scope(TypedDict):
+    """What providers are asked to list."""
+
+    types: list[str] | None  # names or globs; None for those that are declared, recorded or filtered
+    filters: dict[str, dict[str, Any]]  # by type
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    objects: int
+    types: tuple[str, ...]
+    unlistable: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class PlanOptions:
+    purpose: Purpose = "converge"
+    refresh: bool = True  # False: against the records alone
+    replace: frozenset[Address] = frozenset()
+    only: tuple[str, ...] = ()
+    allow_destroy: frozenset[Address] = frozenset()
+    imports: tuple[tuple[Address, str], ...] = ()  # all that an `import` does: each address, and its id
+    going_back: bool = False  # a rollback or revert, which never destroys what deed did not make
+    fresh: frozenset[Address] = frozenset()  # records whose declared age exempts them from a read
+    scope: Scope | None = None  # None: nothing is listed
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            name: sorted(each) if isinstance(each, frozenset) else each for name, each in asdict(self).items()
+        }
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "PlanOptions":
+        sets = {name: frozenset(data[name]) for name in ("replace", "allow_destroy", "fresh")}
+        return cls(
+            **{**data, **sets, "only": tuple(data["only"]), "imports": tuple(map(tuple, data["imports"]))}
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Obstacle:
+    """Why a row cannot be planned or carried out, and the route that does work."""
+
+    what: str
+    hint: str | None = None
+    held_by: str | None = None  # the running transaction that stands in the way
+
+    @classmethod
+    def of(cls, error: DeedError) -> "Obstacle":
+        return cls("\n".join(filter(None, (error.what, error.excerpt))), error.hint)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What a provider said of a recorded object."""
+
+    found: Held | None  # None: it is gone
+    was_read: bool = True  # False: `found` is the record itself, brought up to today's schema
+    drifted: tuple[str, ...] = ()  # the attributes that differ from the record
+
+
+@dataclass(slots=True)
+class Change:
+    """The fate of one object, or of one data source."""
+
+    address: Address
+    mode: Mode
+    type: str
+    action: Action
+    deposed: str | None = None
+    block: Block | None = None
+    reading: Reading | None = None
+    prior: Held | None = None  # what the action starts from
+    planned: Held | None = None
+    imported: bool = False  # `prior` comes from `$import`, not from a record
+    reason: Reason | None = None  # of a replacement
+    forcing: tuple[ValuePath, ...] = ()
+    obstacle: Obstacle | None = None  # with a writing action, the row is blocked
+    prior_provider: Address | None = (
+        None  # the node that reaches `prior`; None for its recorded configuration
+    )
+    dependencies: tuple[Address, ...] = ()
+    keeps_until_last: bool = False  # create_before_destroy, as the record will hold it
+    deletes_late: bool = False  # the same, or forced by something that used to depend on it
+    amendments: tuple[str, ...] = ()  # with no other action: which of deed's own notes change
+    told: tuple[tuple[Address, str, str], ...] = ()  # the address, type and action of changing dependencies
+    unmanaged: bool = False  # a listing found it, and nothing declares or records it
+    adoption: str | None = None  # the command that would import it
+
+    @property
+    def is_work(self) -> bool:
+        """Whether it counts as something to do."""
+        return self.action is not Action.NOOP or self.imported or bool(self.amendments)
+
+
+@dataclass(frozen=True, slots=True)
+class OutputChange:
+    name: Address
+    before: Output | None
+    after: Output | None
+    deferred: bool = False
+
+    @property
+    def is_work(self) -> bool:
+        return self.before != self.after and not self.deferred
+
+
+@dataclass(slots=True)
+class Plan:
+    options: PlanOptions
+    nodes: Mapping[Address, Node]  # those that were walked
+    declared: int  # the resources, data sources, ephemerals and calls in the whole spec
+    staging: Staging
+    records: Mapping[Address, Record]  # with the staging done
+    results: Results
+    waiting: frozenset[Address]  # nodes whose results come only with the apply
+    changes: list[Change]  # in dependency order, and deletions last
+    outputs: list[OutputChange]
+    undecided: tuple[Undecided, ...] = ()
+    stale_data: tuple[Address, ...] = ()  # data records that nothing declares any more
+    drawn_in: tuple[Address, ...] = ()  # what `only` needed besides
+    called: int = 0
+    opened: int = 0
+    listed: Listed | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def has_work(self) -> bool:
+        """Whether an apply has anything to do now."""
+        staging = self.staging
+        return bool(
+            staging.forget
+            or staging.moves
+            or staging.reinstate
+            or any(change.is_work and change.action not in UNPLANNED for change in self.changes)
+            or any(output.is_work for output in self.outputs)
+        )
+
+    @property
+    def has_deferred(self) -> bool:
+        return bool(self.undecided) or any(change.action is Action.DEFERRED for change in self.changes)
+
+    @property
+    def obstructed(self) -> list[Change]:
+        """The rows that are unknown or blocked. A plan with one cannot be applied."""
+        return [change for change in self.changes if change.obstacle and change.action is not Action.DEFERRED]

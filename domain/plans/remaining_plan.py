@@ -1,0 +1,97 @@
+"""What is left to do of a saved plan, once parts of it are done or only parts are wanted."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from ..address import Address
+from ..errors import NOTHING_APPLIED, Refused
+from ..graph import reachable
+from ..records.record import Record
+from ..state.prior_state import Current
+from ..state.working_state import Ledger, Staging
+from ..text_output import command_line
+from .plan import UNPLANNED, Action, Change, Plan
+from .selection import select
+
+
+def narrowed(
+    plan: Plan, then: Current, now: Current, done: Collection[Address], only: tuple[str, ...]
+) -> Plan:
+    """The plan, to be carried out on today's records. `done` names what its earlier applies finished."""
+    moved_here = {
+        new: old for old, new in plan.staging.moves.items() if old in now.records or new not in now.records
+    }
+    pending = [
+        each
+        for each in plan.changes
+        if each.address not in done and (each.is_work or each.address in moved_here)
+    ]
+    wanted = _wanted(plan, pending, only)
+    staging = Staging(
+        moves={old: new for new, old in moved_here.items() if new in wanted and old in now.records}
+    )
+    ledger = Ledger("", now.records)
+    ledger.stage(staging)
+
+    def is_as_planned(address: Address) -> bool:
+        return _version(then.records, address) == _version(now.records, address)
+
+    changes, results = list[Change](), dict(plan.results)
+    for change in plan.changes:
+        if change.address in done:
+            if (record := now.records.get(change.address)) and record.current:
+                results[change.address] = record.current.marked
+        elif change.address in wanted or (not only and is_as_planned(change.address)):
+            # An earlier apply of this plan may have taken in what the read found.
+            changes.append(change if is_as_planned(change.address) else replace(change, reading=None))
+    unmade = {each.address for each in pending} - wanted
+    outputs = [
+        replace(each, before=now.outputs.get(each.name))
+        for each in plan.outputs
+        if each.is_work
+        and each.name not in done
+        and not (unmade and (each.after is None or _reads(plan, each.name, unmade)))
+    ]
+    return replace(
+        plan,
+        options=replace(plan.options, only=only or plan.options.only),
+        staging=staging,
+        records=ledger.records,
+        results=results,
+        changes=changes,
+        outputs=outputs,
+        stale_data=tuple(at for at in plan.stale_data if at in now.records and is_as_planned(at)),
+    )
+
+
+def _wanted(plan: Plan, pending: list[Change], only: tuple[str, ...]) -> set[Address]:
+    """A saved plan never draws anything in: what was reviewed is what is named."""
+    if not only:
+        return {change.address for change in pending}
+    doable = {change.address: change.type for change in pending if change.action not in UNPLANNED}
+    chosen: set[Address] = select(only, doable, among="is left to do in this plan")
+    going = {change.address for change in pending if change.action in (Action.DELETE, Action.REPLACE)}
+    needs: dict[Address, set[Address]] = {address: set() for address in doable}
+    needs.update((address, set(node.dependencies)) for address, node in plan.nodes.items())
+    for change in pending:
+        if change.action is Action.DELETE and (record := plan.records.get(change.address)):
+            for dependency in going & set(record.facts.dependencies):
+                needs[dependency].add(change.address)
+    closed = {at for at in reachable(chosen, needs.__getitem__) if at in doable}
+    flags = " ".join(f"--only {command_line(address)}" for address in sorted(closed))
+    if closed != chosen:
+        raise Refused(
+            f"--only leaves out {', '.join(sorted(closed - chosen))}, which must come first",
+            effect=NOTHING_APPLIED,
+            hint=f"The smallest set that works is: {flags}",
+        )
+    return chosen
+
+
+def _reads(plan: Plan, address: Address, others: set[Address]) -> bool:
+    inputs = reachable([address], lambda at: plan.nodes[at].dependencies if at in plan.nodes else ())
+    return not others.isdisjoint(inputs)
+
+
+def _version(records: Mapping[Address, Record], address: Address) -> object:
+    return records[address].identity if address in records else None

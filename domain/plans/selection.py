@@ -1,0 +1,46 @@
+"""`--only`: narrowing a plan to some addresses, modules, types or globs."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from ..address import Address, is_within, parse_address, quote
+from ..errors import DeedError, NotFound, did_you_mean
+
+
+def glob_of(pattern: str) -> re.Pattern[str]:
+    return re.compile(".*".join(map(re.escape, pattern.split("*"))), re.DOTALL)
+
+
+def select(
+    patterns: Iterable[str], types: Mapping[Address, str], *, among: str = "is declared or recorded"
+) -> set[Address]:
+    """The addresses that the patterns name. Only `*` is a wildcard, since brackets belong to addresses."""
+    chosen: set[Address] = set()
+    for pattern in patterns:
+        glob = glob_of(pattern)
+        container = pattern
+        with suppress(DeedError):
+            container = parse_address(pattern)
+        matched = {
+            address
+            for address, type_name in types.items()
+            if pattern  # as from a variable that is unset; it would match all that has no type
+            and (is_within(address, container) or glob.fullmatch(address) or glob.fullmatch(type_name))
+        }
+        if not matched:
+            raise NotFound(
+                f"--only {quote(pattern)} matches nothing that {among}",
+                hint=did_you_mean(pattern, {*types, *types.values()})
+                or "Name an address, a module or a type.",
+            )
+        chosen |= matched
+    return chosen
+
+
+def may_select_within(pattern: str, container: Address, types: Iterable[str]) -> bool:
+    """Whether a type or a glob could name something in a struct whose members are not known yet."""
+    start, is_glob, _ = pattern.partition("*")
+    if is_glob and (start.startswith(container) or container.startswith(start)):
+        return True
+    return any(map(glob_of(pattern).fullmatch, types))

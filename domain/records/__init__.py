@@ -1,0 +1,1 @@
+"""What deed knows of a resource or an output."""

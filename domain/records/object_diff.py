@@ -1,0 +1,21 @@
+"""What differs between two objects, with the secrets of both hidden."""
+
+from ..diff import AttributeChange, attribute_changes
+from ..values.schema import Block
+from ..values.value import NO_PATHS, ValuePath
+from .record import Held
+
+
+def changes_between(
+    before: Held | None,
+    after: Held | None,
+    *,
+    reveal: bool,
+    block: Block | None = None,
+    forcing: tuple[ValuePath, ...] = (),
+) -> tuple[AttributeChange, ...]:
+    secret = (before.secret if before else NO_PATHS) | (after.secret if after else NO_PATHS)
+    sides = before and before.object.attributes, after and after.object.attributes
+    found = attribute_changes(*sides, block=block, secret=secret, forcing=forcing, reveal=reveal)
+    # Null against empty is noise beside other changes, but where it is all there is, it is the answer.
+    return found or attribute_changes(*sides, block=block, secret=secret, reveal=reveal, exact=True)

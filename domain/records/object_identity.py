@@ -1,0 +1,103 @@
+"""Telling whether two descriptions are of one real object.
+
+An id alone does not say: every `random_password` has the id "none", two files with one content share theirs,
+and a name is an id in each account that uses it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Generic, Literal, TypeAlias, TypeVar
+
+from ..providers.remote_object import RemoteObject
+from ..values.value import Value, ValuePath, same, untyped, value_at
+from .record import Binding, Held, Record
+
+# `same`: what names them is equal. `alike`: nothing tells them apart, which may be chance.
+Likeness: TypeAlias = Literal["same", "alike"]
+Owner = TypeVar("Owner")
+
+_WORLDWIDE: tuple[ValuePath, ...] = (("arn",), ("self_link",), ("metadata", 0, "uid"))
+_PLACING = ("filename", "region", "project")
+_NO_ID = (None, "", "none", "-")
+_DRAWING = ("/hashicorp/random", "/hashicorp/time")
+_DRAWN_ONCE_LENGTH = 12  # a shorter value that was drawn may well be drawn again
+
+
+def likeness(source: str, one: RemoteObject, other: RemoteObject) -> Likeness | None:
+    """For two objects of one type, which one configuration of the provider `source` reaches."""
+    if (worldwide := _by_worldwide_name(one, other)) is not None:
+        return "same" if worldwide else None
+    if any(_agree(one, other, (name,)) is False for name in _PLACING):
+        return None
+    name = _name_of(one)
+    may_be_chance = source.endswith(_DRAWING) and len(str(name)) < _DRAWN_ONCE_LENGTH
+    if name is not None and not may_be_chance:
+        return "same" if same(name, _name_of(other)) else None
+    return "alike" if same(one.attributes, other.attributes) else None
+
+
+class ObjectIndex(Generic[Owner]):
+    """Finds an object's other descriptions without comparing it with each."""
+
+    def __init__(self) -> None:
+        self._by_name: dict[tuple[str, ...], list[tuple[RemoteObject, Owner]]] = defaultdict(list)
+
+    def add(self, source: str, type_name: str, found: RemoteObject, owner: Owner) -> None:
+        for name in _names(found):
+            self._by_name[source, type_name, name].append((found, owner))
+
+    def find(self, source: str, type_name: str, found: RemoteObject) -> Iterator[tuple[Owner, Likeness]]:
+        """An owner comes once for each name that it shares."""
+        for name in _names(found):
+            for other, owner in self._by_name.get((source, type_name, name), ()):
+                if how := likeness(source, found, other):
+                    yield owner, how
+
+
+class Holders:
+    """Which records hold an object already."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        self._index = ObjectIndex[tuple[str, Held]]()
+        for record in records:
+            for held in record.objects if record.facts.mode == "managed" else ():
+                self.add(record.address, held)
+
+    def add(self, address: str, held: Held) -> None:
+        self._index.add(held.binding.instance.source, held.binding.type, held.object, (address, held))
+
+    def of(self, held: Held) -> dict[str, Likeness]:
+        binding = held.binding
+        return {
+            address: how
+            for (address, other), how in self._index.find(binding.instance.source, binding.type, held.object)
+            if _reach_one_place(binding, other.binding) or _by_worldwide_name(held.object, other.object)
+        }
+
+
+def _reach_one_place(one: Binding, other: Binding) -> bool:
+    if one.instance.address == other.instance.address:
+        return True
+    return not (one.withheld or other.withheld) and same(one.config, other.config)
+
+
+def _by_worldwide_name(one: RemoteObject, other: RemoteObject) -> bool | None:
+    verdicts = (_agree(one, other, path) for path in _WORLDWIDE)
+    return next((verdict for verdict in verdicts if verdict is not None), None)
+
+
+def _agree(one: RemoteObject, other: RemoteObject, path: ValuePath) -> bool | None:
+    """None unless both have a value there."""
+    left, right = value_at(one.attributes, path), value_at(other.attributes, path)
+    return same(left, right) if left and right else None
+
+
+def _name_of(found: RemoteObject) -> Value:
+    choices = (found.attributes.get("id"), found.identity, found.attributes.get("result"))
+    return next((untyped(name) for name in choices if name not in _NO_ID), None)
+
+
+def _names(found: RemoteObject) -> set[str]:
+    name = _name_of(found)
+    worldwide = filter(None, (value_at(found.attributes, path) for path in _WORLDWIDE))
+    return {str(sorted(name.items()) if isinstance(name, dict) else name), *map(str, worldwide)}

@@ -1,0 +1,1 @@
+"""Going back to an earlier revision, or undoing one transaction."""

@@ -1,0 +1,239 @@
+"""The nodes that explain a set of records, each taken from the snapshot that last changed it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..address import Address
+from ..config.nodes import Declaration, Lifecycle, Node, NodeKind, ProviderInstance, Results
+from ..errors import NOTHING_CHANGED, Refused
+from ..graph import find_cycle, reachable
+from ..plans.apply_events import Provenance
+from ..plans.moves import MODES
+from ..records.record import Binding, Held, Output, Record
+from ..values.schema import Family, ProviderSchema
+from ..values.schema_flags import without
+from ..values.value import Marked, same, untyped
+
+_KINDS = {mode: kind for kind, mode in MODES.items()}
+
+
+def as_of_then(declaration: Declaration) -> Declaration:
+    """An old spec without its one-time instructions, and without its say over today's protection."""
+    decide = declaration.decide
+    return Declaration(
+        {address: _as_of_then(node) for address, node in declaration.nodes.items()},
+        undecided=tuple(replace(each, takes_from=()) for each in declaration.undecided),
+        decide=decide and (lambda results: as_of_then(decide(results))),
+    )
+
+
+class Composite:
+    """A record that no snapshot can explain is declared by its own values."""
+
+    def __init__(
+        self,
+        records: Mapping[Address, Record],
+        outputs: Mapping[Address, Output],
+        today: Mapping[Address, Record],
+        declaration_of: Callable[[str], Declaration | None],
+        schema_of: Callable[[str], ProviderSchema],
+        other_snapshots: Sequence[str],
+    ) -> None:
+        """`other_snapshots` are searched for a provider whose recorded settings are not enough."""
+        self.provenance: dict[Address, Provenance] = {}
+        self._records = {address: record for address, record in records.items() if record.current}
+        self._today = {record.identity.id: record for record in today.values()}
+        self._declaration_of, self._schema_of = declaration_of, schema_of
+        self._other_snapshots = other_snapshots
+        self._nodes: dict[Address, Node] = {}
+        self._keys: dict[Any, Address] = {}
+        self._declared_at = {
+            (record.facts.snapshot, _written_address(record)): address
+            for address, record in self._records.items()
+        }
+        for record in self._records.values():
+            if not self._add_from_snapshot(record):
+                self._add_by_value(record, record.facts.dependencies)
+        for output in outputs.values():
+            self._add_output(output)
+        # Two specs may disagree on which of two resources reads the other.
+        while loop := find_cycle({at: node.dependencies for at, node in self._nodes.items()}):
+            self._add_by_value(next(self._records[at] for at in loop if at in self._records), ())
+
+    def declaration(self) -> Declaration:
+        kept = [at for at, node in self._nodes.items() if node.kind in MODES or node.kind is NodeKind.OUTPUT]
+        used = reachable(kept, lambda address: self._nodes[address].dependencies)
+        return Declaration({address: node for address, node in self._nodes.items() if address in used})
+
+    def _add_from_snapshot(self, record: Record) -> bool:
+        snapshot, renamed = record.facts.snapshot, record.facts.renamed
+        node = self._node_in(snapshot, _written_address(record))
+        if snapshot is None or node is None or not _declares(node, record):
+            return False
+        return self._add(node, record.address, snapshot, renamed)
+
+    def _add_output(self, output: Output) -> None:
+        node = self._node_in(output.snapshot, output.name)
+        if output.name in self._records:
+            return
+        if (
+            output.snapshot
+            and node
+            and node.kind is NodeKind.OUTPUT
+            and self._add(node, output.name, output.snapshot, {})
+        ):
+            return
+        value = Marked(
+            {"value": output.value, "description": output.description},
+            frozenset(("value", *path) for path in output.secret),
+        )
+        self._nodes[output.name] = Node(output.name, NodeKind.OUTPUT, lambda results: value)
+        self.provenance[output.name] = Provenance(None)
+
+    def _add(self, node: Node, address: Address, snapshot: str, renamed: dict[Address, Address]) -> bool:
+        """False if something that the node reads is not among the records."""
+        places: dict[Address, Address] = {}
+        for written in node.dependencies:
+            if (place := self._place_of(written, snapshot, renamed)) is None:
+                return False
+            places[written] = place
+        self._nodes[address] = _readdressed(_as_of_then(node), address, places)
+        self.provenance[address] = Provenance(snapshot, renamed)
+        return True
+
+    def _place_of(self, written: Address, snapshot: str, renamed: dict[Address, Address]) -> Address | None:
+        node = self._node_in(snapshot, written)
+        if node is None:
+            return None
+        if node.kind in MODES:
+            address = renamed.get(written) or self._declared_at.get((snapshot, written), written)
+            return address if address in self._records and _declares(node, self._records[address]) else None
+        key = snapshot, written
+        if key not in self._keys:
+            self._keys[key] = self._free_address(written)
+            if node.kind is NodeKind.OUTPUT:
+                return None
+            self._add(node, self._keys[key], snapshot, renamed)
+        return self._keys[key] if self._keys[key] in self._nodes else None
+
+    def _add_by_value(self, record: Record, dependencies: Sequence[Address]) -> None:
+        held, kind = record.current, _KINDS[record.facts.mode]
+        assert held is not None
+        instance = held.binding.instance
+        block = self._schema_of(instance.source).of_type(Family(kind.value), record.facts.type).block
+        settable = without(
+            block, untyped(held.object.attributes), lambda each: not (each.required or each.optional)
+        )
+        known = {
+            name: value
+            for name, value in settable.items()
+            if name in block.attributes or name in block.blocks
+        }
+        if "id" in block.attributes and block.attributes["id"].computed:
+            known.pop("id", None)  # the old SDK calls every id optional
+        config = Marked(
+            known, frozenset(path for path in held.secret if path and known.get(str(path[0])) is not None)
+        )
+        provider = self._provider_for(held.binding)
+        self._nodes[record.address] = Node(
+            record.address,
+            kind,
+            lambda results: config,
+            record.facts.type,
+            replace(instance, address=provider),
+            (provider, *(address for address in dependencies if address in self._records)),
+            lifecycle=Lifecycle(
+                create_before_destroy=record.facts.create_before_destroy,
+                ignore_changes=("*",) if self._is_unchanged(record, held) else (),
+            ),
+        )
+        self.provenance[record.address] = Provenance(None)
+
+    def _is_unchanged(self, record: Record, held: Held) -> bool:
+        now = self._today.get(record.identity.id)
+        return now is None or same(now.attributes, held.object.attributes)
+
+    def _provider_for(self, binding: Binding) -> Address:
+        instance = binding.instance
+        if binding.withheld:
+            for snapshot in self._other_snapshots:
+                node = self._node_in(snapshot, instance.address)
+                is_it = node and node.provider and node.provider.source == instance.source
+                if is_it and (place := self._place_of(instance.address, snapshot, {})):
+                    return place
+            raise Refused(
+                f"provider {instance.address} had an ephemeral setting, and no snapshot declares it",
+                effect=NOTHING_CHANGED,
+                hint="Go back to a revision that `deed show` calls whole.",
+            )
+        key = instance, repr(binding.config)
+        if key not in self._keys:
+            address = self._keys[key] = self._free_address(instance.address)
+            config = Marked(binding.config, binding.config_secret)
+            self._nodes[address] = Node(address, NodeKind.PROVIDER, lambda results: config, provider=instance)
+        return self._keys[key]
+
+    def _free_address(self, written: Address) -> Address:
+        taken = set(self._keys.values())
+        candidates = (
+            written if number == 1 else f"{written} ({number})" for number in range(1, len(taken) + 3)
+        )
+        return next(each for each in candidates if each not in taken and each not in self._records)
+
+    def _node_in(self, snapshot: str | None, address: Address) -> Node | None:
+        declaration = self._declaration_of(snapshot) if snapshot else None
+        return declaration.nodes.get(address) if declaration else None
+
+
+class _Renamed(Mapping[Address, Marked]):
+    """Results, by the addresses that one snapshot knows them by."""
+
+    def __init__(self, results: Results, places: Mapping[Address, Address]) -> None:
+        self._results, self._places = results, places
+
+    def __getitem__(self, written: Address) -> Marked:
+        return self._results[self._places[written]]
+
+    def __iter__(self) -> Iterator[Address]:
+        return (written for written, place in self._places.items() if place in self._results)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def _readdressed(node: Node, address: Address, places: Mapping[Address, Address]) -> Node:
+    def configure(results: Results) -> Marked:
+        written = node.configure(_Renamed(results, places))
+        sources = {path: places.get(source, source) for path, source in written.ephemeral.items()}
+        return replace(written, ephemeral=sources)
+
+    provider: ProviderInstance | None = node.provider
+    if provider is not None and node.kind is not NodeKind.PROVIDER:
+        provider = replace(provider, address=places.get(provider.address, provider.address))
+    triggers = tuple((places.get(at, at), name) for at, name in node.lifecycle.replace_triggered_by)
+    return replace(
+        node,
+        address=address,
+        configure=configure,
+        provider=provider,
+        dependencies=tuple(places.values()),
+        position=None,
+        lifecycle=replace(node.lifecycle, replace_triggered_by=triggers),
+        check_result=None,
+    )
+
+
+def _as_of_then(node: Node) -> Node:
+    lifecycle = replace(
+        node.lifecycle, prevent_destroy=node.lifecycle.prevent_destroy or None, refresh_seconds=0
+    )
+    return replace(node, import_id=None, lifecycle=lifecycle, position=None)
+
+
+def _written_address(record: Record) -> Address:
+    return next((then for then, now in record.facts.renamed.items() if now == record.address), record.address)
+
+
+def _declares(node: Node, record: Record) -> bool:
+    return MODES.get(node.kind) == record.facts.mode and node.type == record.facts.type

@@ -1,0 +1,120 @@
+"""Matching today's records with an earlier set, by permanent id: what to move, forget and take back."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from ..address import Address, address_steps, format_address
+from ..errors import NOTHING_CHANGED, Refused
+from ..events import Forgotten, RecordChanged
+from ..records.record import Held, Identity, Record
+from ..state.working_state import Staging
+
+
+@dataclass(frozen=True, slots=True)
+class Earlier:
+    """The records to go back to, and what the log says of them since."""
+
+    records: Mapping[Address, Record]
+    # The last record of an earlier one's object, if deed let go of that object and never deleted it.
+    released: Callable[[Record], Record | None]
+    # Whether one of today's objects stood outside deed's care then, having been forgotten.
+    was_released: Callable[[Record], bool]
+    identity_now: Callable[[Record], Identity]
+
+
+def stage_return(earlier: Earlier, today: Mapping[Address, Record]) -> Staging:
+    """What is left for the plan after this is creating, updating and destroying."""
+    then = {record.identity.id: record for record in earlier.records.values()}
+    forget, moves, kept = list[Address](), dict[Address, Address](), set[str]()
+    reinstate, identities = list[Record](), dict[Address, Identity]()
+    for address, record in today.items():
+        target = then.get(record.identity.id)
+        is_same_object = target is not None and target.facts.origin == record.facts.origin
+        if not is_same_object and (record.facts.adopted or earlier.was_released(record)):
+            forget.append(address)
+        elif target is not None:
+            kept.add(record.identity.id)
+            moves[address] = target.address
+            reinstate += _with_survivor(target, record)
+        elif address in earlier.records:
+            moves[address] = format_address((*address_steps(address), "(displaced)"))
+    for record in earlier.records.values():
+        if record.identity.id not in kept:
+            identity = earlier.identity_now(record)
+            was_just_forgotten = any(today[at].identity.id == identity.id for at in forget)
+            identities[record.address] = replace(identity, revision=identity.revision + was_just_forgotten)
+            if last := earlier.released(record):
+                _refuse_a_twin(last, (each for at, each in today.items() if at not in forget))
+                reinstate.append(replace(last, address=record.address))
+    return Staging(
+        tuple(forget), {old: new for old, new in moves.items() if old != new}, tuple(reinstate), identities
+    )
+
+
+def stage_records_only(earlier: Earlier, today: Mapping[Address, Record]) -> Staging:
+    """Makes the records what they were, whatever has happened to the objects."""
+    then = {record.identity.id: record for record in earlier.records.values()}
+    now = {record.identity.id: record for record in today.values()}
+    moves = {
+        now[id].address: then[id].address for id in now.keys() & then if now[id].address != then[id].address
+    }
+    reinstate = [
+        record
+        for id, record in then.items()
+        if id not in now
+        or (record.facts, record.current, record.deposed) != (now[id].facts, now[id].current, now[id].deposed)
+    ]
+    return Staging(
+        tuple(record.address for id, record in now.items() if id not in then),
+        dict(sorted(moves.items())),
+        tuple(_still_protected(record, now.get(record.identity.id)) for record in reinstate),
+        {record.address: earlier.identity_now(record) for id, record in then.items() if id not in now},
+    )
+
+
+def last_before_release(
+    origin: str, first: RecordChanged, later: Iterable[RecordChanged]
+) -> RecordChanged | None:
+    """The last version that held the object which `origin` made, if it was then forgotten and not deleted."""
+    holding: RecordChanged | None = first
+    released = None
+    for version in later:
+        if version.facts and version.facts.origin == origin:
+            holding, released = version, None
+        elif holding is not None:
+            holding, released = None, holding if isinstance(version, Forgotten) else None
+    return released
+
+
+def _with_survivor(target: Record, now: Record) -> list[Record]:
+    """If the object of that time was replaced but never deleted, it changes places with its successor."""
+    for key, held in now.deposed.items():
+        if target.current and held.origin == target.facts.origin:
+            survivor = replace(held, origin="", adopted=False)
+            return [_still_protected(replace(target, current=survivor, deposed=_deposed_but(now, key)), now)]
+    return []
+
+
+def _deposed_but(record: Record, key: str) -> dict[str, Held]:
+    return (
+        record.deposing(key)
+        if record.current
+        else {at: each for at, each in record.deposed.items() if at != key}
+    )
+
+
+def _refuse_a_twin(returning: Record, staying: Iterable[Record]) -> None:
+    """With two records of one object, deleting either would take the other's."""
+    object_id = (returning.attributes or {}).get("id")
+    for other in staying:
+        is_alike = other.facts.adopted and other.facts.type == returning.facts.type
+        if is_alike and object_id is not None and (other.attributes or {}).get("id") == object_id:
+            raise Refused(
+                f"{returning.address} cannot be taken back: its object has been imported as {other.address}",
+                effect=NOTHING_CHANGED,
+                hint=f"`deed state mv` gives {other.address} its old address.",
+            )
+
+
+def _still_protected(record: Record, now: Record | None) -> Record:
+    return record.with_facts(prevent_destroy=True) if now and now.facts.prevent_destroy else record

@@ -1,0 +1,72 @@
+"""The past, as the projections give it. Nothing here is opened, so none of it needs a key."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Generic, TypeGuard, TypeVar
+
+from ..address import Address
+from ..events import DriftSeen, RecordChanged, ResourceEvent, Sealed, TransactionOpened
+from .locks import LockKind
+
+E = TypeVar("E", bound=ResourceEvent, covariant=True)
+
+
+@dataclass(frozen=True, slots=True)
+class TransactionRow:
+    opened: TransactionOpened
+    snapshot: str | None = None
+    outcome: str | None = None  # None while it is open
+    closed_at: datetime | None = None
+    closed_link: int | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    revision: int | None = None
+    explained_by: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Step(Generic[E]):
+    """One event of one resource."""
+
+    seq: int
+    event: E
+    at: datetime
+    revision: int | None  # the estate's
+
+
+@dataclass(frozen=True, slots=True)
+class RecordRow:
+    """A record's version, still sealed."""
+
+    step: Step[RecordChanged]
+    read_at: datetime | None = None
+    applied_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class OutputRow:
+    seq: int
+    name: Address
+    snapshot: str | None
+    sealed: Sealed | None  # None: it was removed
+
+
+@dataclass(frozen=True, slots=True)
+class MarkRow:
+    seen: DriftSeen
+    since: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class LockRow:
+    txn: str
+    address: Address
+    kind: LockKind
+    until: datetime | None
+
+
+def is_version(step: Step[ResourceEvent]) -> TypeGuard[Step[RecordChanged]]:
+    return isinstance(step.event, RecordChanged)
+
+
+def revision_name(revision: int | None) -> str | None:
+    return None if revision is None else f"r{revision}"

@@ -1,0 +1,280 @@
+"""Results that reach the log after their transaction has closed. No object is ever dropped."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+from ..address import Address
+from ..events import (
+    ChangeFailed,
+    ChangeStarted,
+    Created,
+    Deleted,
+    Deposed,
+    DoubtSettled,
+    Event,
+    Imported,
+    Moved,
+    RecordChanged,
+    ResourceEvent,
+    Updated,
+    event_from_data,
+    event_to_data,
+)
+from ..graph import reachable
+from ..records.object_identity import Holders
+from ..records.record import Held, Identity, Record
+from ..values.value import same
+from .working_state import Ledger, Staging
+
+Slot = tuple[str, str | None]  # a resource, and the key of one of its deposed objects or None for the current
+
+
+def is_result(event: Event) -> bool:
+    """What a provider did, which no later transaction could work out again."""
+    return isinstance(event, Created | Updated | Deleted | ChangeFailed)
+
+
+def slot_of(event: ResourceEvent) -> Slot:
+    return event.resource, getattr(event, "deposed", None)
+
+
+def event_key(event: ResourceEvent) -> tuple[object, ...]:
+    """No transaction has two events with one key, so handing one in twice shows."""
+    topic = Created.TOPIC if isinstance(event, Deposed) else event.TOPIC
+    version = None if is_result(event) or isinstance(event, Deposed) else getattr(event, "revision", None)
+    return *slot_of(event), topic, getattr(event, "operation", None), version
+
+
+def intent_key(result: Created | Updated | Deleted) -> tuple[object, ...]:
+    """The `event_key` of the intent that it answers."""
+    operation = {Created: "create", Updated: "update", Deleted: "delete"}[type(result)]
+    return *slot_of(result), ChangeStarted.TOPIC, operation, None
+
+
+@dataclass(frozen=True, slots=True)
+class LateEvent:
+    event: ResourceEvent
+    before: Record | None  # its record, as its own transaction knew it just before
+
+    @property
+    def after(self) -> Record | None:
+        event = self.event
+        if not isinstance(event, RecordChanged):
+            return self.before
+        identity = Identity(event.resource, event.revision)
+        return event.facts and Record.from_parts(event.address, identity, event.facts, event.payload)
+
+    def to_data(self) -> list[Any]:
+        return [event_to_data(self.event), self.before and self.before.to_data()]
+
+    @classmethod
+    def from_data(cls, data: Sequence[Any]) -> "LateEvent":
+        event = event_from_data(*data[0])
+        assert isinstance(event, ResourceEvent)
+        return cls(event, data[1] and Record.from_data(data[1]))
+
+
+def with_records_before(events: Iterable[Event], records: Iterable[Record]) -> list[LateEvent]:
+    """`records` are those that the transaction began with."""
+    known: dict[str, Record | None] = {record.identity.id: record for record in records}
+    late = []
+    for event in events:
+        if isinstance(event, ResourceEvent):
+            late.append(LateEvent(event, known.get(event.resource)))
+            known[event.resource] = late[-1].after
+    return late
+
+
+def apart_from(
+    late: Sequence[LateEvent], busy: Collection[str], records: Mapping[Address, Record]
+) -> list[LateEvent]:
+    """Those that can go in while others work on the `busy` addresses."""
+    ties: dict[str, set[str]] = {}
+    pairs = [(each.event.resource, each.event.address) for each in late]
+    pairs += [(each.event.resource, each.before.address) for each in late if each.before]
+    pairs += [(record.identity.id, address) for address, record in records.items()]
+    for resource, address in pairs:
+        ties.setdefault(resource, set()).add(address)
+        ties.setdefault(address, set()).add(resource)
+    waiting = reachable(busy, lambda each: ties.get(each, ()))
+    return [each for each in late if each.event.resource not in waiting]
+
+
+@dataclass(frozen=True, slots=True)
+class HandIn:
+    """Late events, with all else that fitting them to the records needs. The log keeps it, for replay."""
+
+    original: str  # their own transaction
+    events: Sequence[LateEvent]
+    revisions: Mapping[str, int]  # how far each resource's record has come
+    open_intents: Collection[Slot]  # the original's
+    # Transactions whose objects are older than the original's, though it never saw them: the log fell back.
+    superseded: Collection[str] = ()
+    adopted: Collection[str] = ()  # resources whose late object someone has found and adopted meanwhile
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "original": self.original,
+            "events": [each.to_data() for each in self.events],
+            "revisions": dict(self.revisions),
+            "open_intents": list(self.open_intents),
+            "superseded": sorted(self.superseded),
+            "adopted": sorted(self.adopted),
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> "HandIn":
+        events, slots = map(LateEvent.from_data, data["events"]), map(tuple, data["open_intents"])
+        return cls(
+            data["original"],
+            list(events),
+            data["revisions"],
+            list(slots),
+            data["superseded"],
+            data["adopted"],
+        )
+
+
+def take_in(ledger: Ledger, hand_in: HandIn) -> list[ResourceEvent]:
+    """The late events as the ledger's transaction's own, fitted to what has happened since."""
+    return list(_Fitting(ledger, hand_in).events())
+
+
+class _Fitting:
+    def __init__(self, ledger: Ledger, hand_in: HandIn) -> None:
+        self._ledger, self._hand_in = ledger, hand_in
+        self._revisions, self._open = dict(hand_in.revisions), set(hand_in.open_intents)
+        self._addresses = {record.identity.id: address for address, record in ledger.records.items()}
+        # Someone may have imported a late object meanwhile, at any address.
+        self._importers = Holders(record for record in ledger.records.values() if record.facts.adopted)
+
+    def events(self) -> Iterator[ResourceEvent]:
+        for are_moves, group in groupby(self._hand_in.events, lambda each: isinstance(each.event, Moved)):
+            if are_moves:
+                yield from map(self._noted, self._moves(list(group)))
+                continue
+            for late in group:
+                if fitted := self._fitted(late):
+                    yield self._noted(fitted)
+                if _answers_intent(late.event) and (slot := slot_of(late.event)) in self._open:
+                    settled = {"resource": slot[0], "address": late.event.address, "deposed": slot[1]}
+                    yield self._noted(DoubtSettled(txn=self._ledger.txn, **settled, by="result"))
+
+    def _noted(self, event: ResourceEvent) -> ResourceEvent:
+        if isinstance(event, RecordChanged):
+            self._revisions[event.resource], self._addresses[event.resource] = event.revision, event.address
+        if isinstance(event, ChangeStarted):
+            self._open.add(slot_of(event))
+        elif _answers_intent(event) or isinstance(event, DoubtSettled):
+            self._open.discard(slot_of(event))
+        return event
+
+    def _record_of(self, resource: str) -> Record | None:
+        record = self._ledger.records.get(self._addresses.get(resource, ""))
+        return record if record and record.identity.id == resource else None
+
+    def _moves(self, moved: list[LateEvent]) -> list[ResourceEvent]:
+        moves = {
+            now.address: late.event.address
+            for late in moved
+            if (now := self._record_of(late.event.resource)) and late.before
+            if now.address == late.before.address
+        }
+        while taken := [
+            old for old, new in moves.items() if new in self._ledger.records and new not in moves
+        ]:
+            del moves[taken[0]]
+        return [each for each in self._ledger.stage(Staging(moves=moves)) if isinstance(each, ResourceEvent)]
+
+    def _fitted(self, late: LateEvent) -> ResourceEvent | None:
+        event, now, after = late.event, self._record_of(late.event.resource), late.after
+        if not isinstance(event, RecordChanged):
+            return event.model_copy(update={"txn": self._ledger.txn, "address": (now or event).address})
+        brings_an_object = isinstance(event, Created | Imported) and after and after.current
+        if brings_an_object and "same" in self._importers.of(brings_an_object).values():
+            return None
+        if isinstance(event, Created) and event.resource in self._hand_in.adopted:
+            return None  # whatever has become of it since, the records know
+        if _is_unchanged(late.before, now) and (now or event.address not in self._ledger.records):
+            self._claim(event, now)
+            own = event.model_dump(exclude={"txn", "resource", "address", "revision", "facts"})
+            parts = (after.facts, after.current, after.deposed) if after else (None, None, {})
+            return self._ledger.write(type(event), event.address, *parts, **own)
+        if after and brings_an_object and not after.facts.adopted:
+            return self._created(event, late.before, after, now or self._ledger.records.get(event.address))
+        if now and late.before and isinstance(event, Deleted):
+            return self._deleted(event, late.before, now)
+        if now and late.before and after and isinstance(event, Updated):
+            return self._updated(event, late.before, after, now)
+        return None  # only notes, which the next transaction works out again
+
+    def _claim(self, event: ResourceEvent, now: Record | None) -> None:
+        if now is None:
+            self._ledger.assume(event.address, Identity(event.resource, self._revisions[event.resource]))
+
+    def _created(
+        self, event: RecordChanged, before: Record | None, after: Record, now: Record | None
+    ) -> ResourceEvent | None:
+        assert after.current is not None
+        ledger, made = self._ledger, after.current
+        self._claim(event, now)
+        if now is None or now.facts.mode == "data":
+            return ledger.put(Created, replace(after, deposed={}), attributes=event.attributes)
+        is_held = bool(Holders([now]).of(made))
+        was_seen = before is not None and any(
+            _key_in(now, *each) == "" for each in _objects_of(before).values()
+        )
+        if now.current and not was_seen and now.facts.origin not in self._hand_in.superseded:
+            rival = replace(made, origin=after.facts.origin)
+            waiting = replace(now, deposed={**now.deposed, self._free_key(now): rival})
+            return None if is_held else ledger.put(Deposed, waiting)
+        # Deleting another description of the new object would delete the new object.
+        deposed = {
+            key: held
+            for key, held in now.deposing(self._free_key(now)).items()
+            if not Holders([replace(now, current=held, deposed={})]).of(made)
+        }
+        successor = replace(after, address=now.address, deposed=deposed)
+        return ledger.put(Created, successor, attributes=event.attributes, replaces=now.current is not None)
+
+    def _deleted(self, event: Deleted, before: Record, now: Record) -> ResourceEvent | None:
+        """An object that is recorded from another origin stays: the next read finds what became of it."""
+        key = _key_in(now, *_objects_of(before)[event.deposed or ""])
+        if key is None:
+            return None
+        return self._ledger.drop_object(Deleted, now.address, key or None, replaced=event.replaced)
+
+    def _updated(self, event: Updated, before: Record, after: Record, now: Record) -> ResourceEvent | None:
+        if not (after.current and now.current and _key_in(now, *_objects_of(before)[""]) == ""):
+            return None
+        # Which of two changes came last is not known, so no spec explains it and no plan may skip it.
+        unexplained = replace(now, current=replace(after.current, config_fingerprint=b""))
+        return self._ledger.put(Updated, unexplained.with_facts(snapshot=None), attributes=event.attributes)
+
+    def _free_key(self, record: Record) -> str:
+        own = self._hand_in.original[:8]
+        return self._ledger.txn[:8] if own in record.deposed else own
+
+
+def _answers_intent(event: ResourceEvent) -> bool:
+    return is_result(event) and not (isinstance(event, ChangeFailed) and event.in_doubt)
+
+
+def _is_unchanged(before: Record | None, now: Record | None) -> bool:
+    """By content: after a fallback, two different versions can have one number."""
+    return before is now if before is None or now is None else replace(before, identity=now.identity) == now
+
+
+def _objects_of(record: Record) -> dict[str, tuple[str, Held]]:
+    """Each with its origin, by its deposed key, or by "" for the current one."""
+    current = {"": (record.facts.origin, record.current)} if record.current else {}
+    return current | {key: (held.origin, held) for key, held in record.deposed.items()}
+
+
+def _key_in(record: Record, origin: str, wanted: Held) -> str | None:
+    for key, (its_origin, held) in _objects_of(record).items():
+        if its_origin == origin and same(*(each.object.attributes.get("id") for each in (held, wanted))):
+            return key
+    return None

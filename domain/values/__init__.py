@@ -1,0 +1,1 @@
+"""Values, their schemas, and their stored form."""

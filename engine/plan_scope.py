@@ -1,0 +1,190 @@
+"""What there is to plan: the declaration, the records as the plan assumes them, and which to visit."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ..domain.address import Address, is_within
+from ..domain.config.nodes import Declaration, NodeKind, Undecided
+from ..domain.errors import InvalidCommand, NotFound, did_you_mean
+from ..domain.graph import reachable, reversed_edges
+from ..domain.plans.moves import MODES, relabelled, resolve_moves
+from ..domain.plans.plan import Change, PlanOptions
+from ..domain.plans.selection import may_select_within, select
+from ..domain.plans.unmanaged import unmanaged_address, up_to_listing
+from ..domain.records.record import Held, Record
+from ..domain.state.prior_state import Current, Intent
+from ..domain.state.working_state import Ledger, Staging
+from .run import Run
+from .schema_dependencies import with_needs
+
+
+class Extent:
+    def __init__(
+        self, run: Run, declaration: Declaration, current: Current, options: PlanOptions, staging: Staging
+    ) -> None:
+        self.to_list: dict[str, list[Address]] = {}  # each type, with the providers to ask
+        self.strangers: list[Change] = []  # a capture's rows for what nothing declares or records
+        self._run, self._current, self._options, self._given_staging = run, current, options, staging
+        self.take(declaration)
+
+    def take(self, declaration: Declaration) -> None:
+        """Asked again each time a condition is decided, and the spec turns out to declare more."""
+        if self._options.purpose == "converge":
+            declaration = replace(declaration, nodes=with_needs(declaration.nodes, self._run.context))
+        self.declaration, self._run.nodes = declaration, declaration.nodes
+        staging = self._given_staging
+        self.undecided = declaration.undecided if self._options.purpose == "converge" else ()
+        self._later_moves: dict[Address, Address] = {}  # into structs that are still undecided
+        has_moves = declaration.moves or any(each.takes_from for each in self.undecided)
+        if has_moves and self._options.purpose == "converge":
+            moves, self._later_moves = resolve_moves(declaration, self._current.records)
+            staging = replace(staging, moves=moves)
+        self._stage(staging)
+
+    def look_beyond_the_records(self) -> None:
+        run, scope, capture = self._run, self._options.scope, self._run.context.capture
+        if scope is not None:
+            from .listing import types_in_scope
+
+            self.to_list = types_in_scope(run, scope, self.records)
+        if capture is not None:
+            from .capture_reads import strangers_in
+
+            self.strangers = strangers_in(run, capture, self.records)
+
+    def choose(self) -> tuple[set[Address], set[Address], tuple[Address, ...]]:
+        """The nodes to walk, the records and outputs that nothing declares, and what `only` drew in."""
+        declared, records = self.declaration.nodes, self.records
+        if self._options.purpose == "import":
+            return self.with_inputs(address for address, _ in self._options.imports), set(), ()
+        leaving = {address for address, record in records.items() if not self._is_declared(record)}
+        leaving |= {name for name in self._current.outputs if not self.is_declared_output(name)}
+        nodes = set(declared) if self._options.purpose == "converge" else set()
+        chosen = None
+        if self._options.only:
+            types = {at: declared[at].type for at in nodes} | dict.fromkeys(self._current.outputs, "")
+            types |= {unmanaged_address(name): name for name in self.to_list}
+            types |= {each.address: each.type for each in self.strangers}
+            recorded_types = {at: each.facts.type for at, each in (self._current.records | records).items()}
+            patterns = map(up_to_listing, self._options.only) if self.to_list else self._options.only
+            structs = dict.fromkeys((each.address for each in self.undecided if each.address), "")
+            chosen = select(patterns, structs | recorded_types | types)
+            chosen |= {new for old, new in self.staging.moves.items() if old in chosen}
+            dependents = reversed_edges(
+                {at: records[at].facts.dependencies for at in leaving & records.keys()}
+            )
+            self.to_list = {
+                name: at for name, at in self.to_list.items() if unmanaged_address(name) in chosen
+            }
+            self.strangers = [each for each in self.strangers if each.address in chosen]
+            self.undecided = self._undecided_among(chosen, {*recorded_types.values(), *types.values()})
+            conditions = (each.dependencies for each in self.undecided)
+            nodes = self.with_inputs((chosen & nodes).union(*self.to_list.values(), *conditions))
+            leaving = reachable((chosen | nodes) & leaving, lambda at: dependents.get(at, ()))
+        sources = {
+            held.binding.instance.source
+            for address in (leaving | nodes) & records.keys()
+            for held in records[address].objects
+            if address in leaving
+            or held is not records[address].current
+            or self._is_other_kind(address, held)
+        }
+        nodes |= self.with_inputs(
+            at
+            for at, node in declared.items()
+            if node.kind is NodeKind.PROVIDER and node.provider and node.provider.source in sources
+        )
+        if chosen is not None:
+            self._stage(self.staging.limited_to(chosen | nodes | leaving))
+            chosen |= self._options.fresh if self._options.purpose == "drift" else set()
+        recorded = {at for at in nodes if declared[at].kind in MODES and self._options.purpose == "converge"}
+        return nodes, leaving, () if chosen is None else tuple(sorted((recorded | leaving) - chosen))
+
+    def undeclared_objects(
+        self, nodes: set[Address], leaving: set[Address]
+    ) -> list[tuple[Address, str | None]]:
+        """Each by its address, and by its key if it is deposed."""
+        return [
+            (address, key)
+            for address, record in self.records.items()
+            if address in leaving or (address in nodes and self._options.purpose == "converge")
+            for key in ([None] if address in leaving and record.current else []) + list(record.deposed)
+            if record.facts.mode == "managed"
+        ]
+
+    def is_declared_output(self, name: Address) -> bool:
+        if self._options.purpose != "converge":
+            return self._options.purpose == "drift"
+        node = self.declaration.nodes.get(name)
+        return node.kind is NodeKind.OUTPUT if node else self.declaration.may_yet_declare(name)
+
+    def is_data_record(self, address: Address) -> bool:
+        record = self.records.get(address)
+        return record is not None and record.facts.mode == "data" and not self._is_declared(record)
+
+    def with_inputs(self, addresses: Iterable[Address]) -> set[Address]:
+        return reachable(addresses, lambda address: self.declaration.nodes[address].dependencies)
+
+    def check_replace_requests(self, chosen: set[Address]) -> None:
+        resources = [at for at, node in self.declaration.nodes.items() if node.kind is NodeKind.RESOURCE]
+        for address in sorted(self._options.replace.difference(resources)):
+            raise NotFound(
+                f"--replace {address}: no managed resource is declared there",
+                hint=did_you_mean(address, resources) or "`deed state list` prints the addresses.",
+            )
+        if self._options.purpose == "converge":
+            for address in sorted(self._options.replace - chosen):
+                raise InvalidCommand(
+                    f"--replace {address}: --only leaves it out", hint="Name it with --only too."
+                )
+
+    def is_moved(self, address: Address) -> bool:
+        """By this plan, or by one that moved its record and did not get as far as its new type."""
+        if address in self._moved:
+            return True
+        record = self.records.get(address)
+        return (
+            record is not None
+            and address in record.facts.renamed.values()
+            and address not in self._options.replace
+            and any(is_within(address, move.new) for move in self.declaration.moves)
+        )
+
+    def _undecided_among(self, chosen: set[Address], types: set[str]) -> tuple[Undecided, ...]:
+        """The structs that may yet declare something that `only` names."""
+        awaited = [
+            self._later_moves.get(at, at)
+            for at in chosen & self.records.keys() - self.declaration.nodes.keys()
+        ]
+        return tuple(
+            each
+            for each in self.undecided
+            if each.address in chosen
+            or any(map(each.holds, awaited))
+            or any(may_select_within(pattern, each.address, types) for pattern in self._options.only)
+        )
+
+    def _is_other_kind(self, address: Address, held: Held) -> bool:
+        node, was = self.declaration.nodes[address], held.binding
+        return (node.type, node.provider and node.provider.source) != (was.type, was.instance.source)
+
+    def _stage(self, staging: Staging) -> None:
+        self.staging, ledger = staging, Ledger("", self._current.records)
+        ledger.stage(staging)
+        self.records = relabelled(ledger.records, self.declaration.renamed_providers)
+        self._moved = set(staging.moves.values())
+        self.intents: dict[Address, list[Intent]] = {}
+        for intent in self._current.intents_after(staging.moves):
+            self.intents.setdefault(intent.address, []).append(intent)
+
+    def _is_declared(self, record: Record) -> bool:
+        if self._options.purpose != "converge":
+            return False
+        node = self.declaration.nodes.get(record.address)
+        if node is None and (record.facts.unclaimed or record.address in self._later_moves):
+            return True
+        return (
+            MODES.get(node.kind) == record.facts.mode
+            if node
+            else self.declaration.may_yet_declare(record.address)
+        )

@@ -1,1 +1,0 @@
-"""Carrying a plan out, for every command that changes something real."""

@@ -1,1 +1,0 @@
-"""Commands that change real infrastructure, or say what would change."""

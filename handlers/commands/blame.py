@@ -1,0 +1,113 @@
+"""`deed blame`: for each attribute, the transaction that last changed it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+
+from ...domain.errors import KeyUnavailable
+from ...domain.events import Imported, RecordChanged, Refreshed
+from ...domain.secrets.redaction import masked
+from ...domain.state.history import MarkRow, Step, revision_name
+from ...domain.values.packing import paths_from_data
+from ...domain.values.value import Attributes, Value
+from ...store.store import Store
+from ..options import Command, TypedAddress
+from ..project.session import Session
+from ..queries.records import never_recorded
+
+
+class Blame(Command):
+    address: TypedAddress
+
+
+@dataclass(frozen=True, slots=True)
+class BlameLine:
+    """With `outside`, the actor is whoever's read found the change. Who made it is not known."""
+
+    path: str
+    actor: str
+    txn: str
+    revision: str | None
+    at: datetime
+    kind: str
+    reason: str | None
+    outside: bool
+    imported: bool
+    value: Value
+    has_value: bool  # False without the key
+
+
+def blame(session: Session, command: Blame) -> list[BlameLine]:
+    """For a resource that is deleted, its attributes as they last were."""
+    store, reveal = session.history(), command.reveal_sensitive
+    resource = store.past.resource_at(command.address)
+    if resource is None:
+        raise never_recorded(store, command.address)
+    last = store.past.last_version(resource)
+    if last and last.event.address != command.address:
+        session.note(f"{command.address} was moved to {last.event.address}.")
+    if last is None or last.event.facts is None:
+        session.note(
+            f"{command.address} has no record now" + (f", since txn {last.event.txn}." if last else ".")
+        )
+    values = _last_values(store, last, reveal)
+    mark = store.present.marks().get(last.event.address) if last and last.event.facts else None
+    transaction = cache(store.past.transaction)
+
+    def line(
+        name: str, txn: str, at: datetime, shown: Attributes | None, *, outside: bool, imported: bool
+    ) -> BlameLine:
+        row = transaction(txn)
+        opened, revision = row.opened, revision_name(row.revision)
+        value = None if shown is None else shown.get(name)
+        return BlameLine(
+            name,
+            opened.actor,
+            txn,
+            revision,
+            at,
+            opened.kind,
+            opened.reason,
+            outside,
+            imported,
+            value,
+            shown is not None,
+        )
+
+    lines = {
+        name: line(
+            name,
+            step.event.txn,
+            step.at,
+            values,
+            outside=isinstance(step.event, Refreshed),
+            imported=isinstance(step.event, Imported),
+        )
+        for name, step in store.past.last_changes(resource).items()
+    }
+    if mark and mark.seen.status == "gone":
+        session.note(f"{mark.seen.address} was found deleted outside deed, by txn {mark.seen.txn}.")
+    elif mark:
+        observed = _observed(store, mark, reveal)
+        lines |= {
+            name: line(name, mark.seen.txn, mark.since, observed, outside=True, imported=False)
+            for name in mark.seen.attributes
+        }
+    return [lines[name] for name in sorted(lines)]
+
+
+def _last_values(store: Store, version: Step[RecordChanged] | None, reveal: bool) -> Attributes | None:
+    with suppress(KeyUnavailable):
+        while version is not None:
+            if version.event.facts and (held := store.record(version.event).current):
+                return masked(held.object.attributes, held.secret, reveal=reveal)
+            version = store.past.version_before(version)
+    return None
+
+
+def _observed(store: Store, mark: MarkRow, reveal: bool) -> Attributes | None:
+    with suppress(KeyUnavailable):
+        found = store.open(mark.seen.payload)
+        return masked(found["observed"], paths_from_data(found["secret"]), reveal=reveal)
+    return None

@@ -1,0 +1,52 @@
+"""`deed diff`: a plan as the changes alone. It writes no byte to the project or the log."""
+
+from dataclasses import replace
+from typing import get_args
+
+from ...domain.diff import Dependency, Diff, DiffAction, ResourceDiff
+from ..operations.plan_result import PlanNotKnown, PlanRow
+from ..operations.policies import refuse_violations
+from ..operations.prepare import Comparison, current_side
+from ..options import Converging
+from ..project.provider_resolver import Toolbox
+from ..project.session import Session
+from .plan import working_target
+
+_ACTIONS: dict[str, DiffAction] = {action: action for action in get_args(DiffAction)}
+
+
+def diff(session: Session, command: Converging) -> Diff:
+    toolbox = Toolbox(session)
+    target = working_target(session, command, toolbox)
+    store = session.reading(untouched=True)
+    result = Comparison(session, store, current_side(store), toolbox, target, command).result()
+    if result.status == "unknown":
+        raise PlanNotKnown(result)
+    refuse_violations(result.violations)
+    for waiting in result.deferred:
+        session.note(f"{waiting} can be compared only after these changes are applied.")
+    rows = [row for row in result.rows if row.action in _ACTIONS]
+    actions: dict[str, DiffAction] = {row.address: _ACTIONS[row.action] for row in rows if not row.deposed}
+    found = Diff.of((_resource(row, actions) for row in rows), unchanged=result.stats.unchanged)
+    if found.changed() or result.status == "clean":
+        return found
+    session.note("No resource would change, but an apply has something to record. `deed plan` shows it.")
+    return replace(found, changes_records=True)
+
+
+def _resource(row: PlanRow, actions: dict[str, DiffAction]) -> ResourceDiff:
+    # With no change of its own and no dependency behind it, an update reads as a change made outside deed.
+    behind: list[tuple[str, DiffAction]] = [
+        (address, actions[address])
+        for address in row.dependencies
+        if actions.get(address) in ("update", "replace") and not row.undoes_drift
+    ]
+    return ResourceDiff(
+        row.address,
+        row.type,
+        _ACTIONS[row.action],
+        row.reason,
+        tuple(Dependency(address, action) for address, action in behind),
+        tuple(address for address, action in behind if action == "replace"),
+        () if row.undoes_drift else row.changes,
+    )

@@ -1,0 +1,90 @@
+"""`deed diff r3 r7`: what differs between two revisions, with resources matched by their permanent ids."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...domain.events import RecordChanged
+from ...store.store import Store
+from ..options import Command
+from ..project.session import Session
+from ..queries.revisions import revision_of
+from ..queries.transaction_view import ChangeEntry, output_entry, version_entry
+
+
+class CompareRevisions(Command):
+    old: str
+    new: str | None = None  # the newest
+
+
+@dataclass(frozen=True, slots=True)
+class RevisionDiff:
+    old: str
+    new: str
+    resources: tuple[ChangeEntry, ...]
+    outputs: tuple[ChangeEntry, ...]
+    unchanged: int
+
+    def changed(self) -> int:
+        return len(self.resources) + len(self.outputs)
+
+    @property
+    def raw(self) -> dict[str, Any]:
+        counts = Counter(entry.action for entry in self.resources)
+        summary = {action: counts[action] for action in ("create", "update", "replace", "delete", "move")}
+        return {
+            "from": self.old,
+            "to": self.new,
+            "summary": summary | {"unchanged": self.unchanged},
+            "resources": [_raw(entry) for entry in self.resources],
+            "outputs": [_raw(entry) for entry in self.outputs],
+        }
+
+
+def compare_revisions(session: Session, command: CompareRevisions) -> RevisionDiff:
+    store, reveal = session.history(), command.reveal_sensitive
+    old = revision_of(store, command.old)
+    new = revision_of(store, command.new) if command.new else store.present.last_revision()
+    before, after = (
+        {step.event.resource: step.event for step in store.past.versions_at(each) if step.event.facts}
+        for each in (old, new)
+    )
+    entries = [
+        _entry(store, before.get(resource), after.get(resource), reveal) for resource in before.keys() | after
+    ]
+    then, now = (store.outputs(store.past.outputs_at(each)) for each in (old, new))
+    outputs = [
+        output_entry(name, then.get(name), now.get(name), reveal=reveal)
+        for name in sorted(then.keys() | now)
+        if then.get(name) != now.get(name)
+    ]
+    changed = sorted(filter(None, entries), key=lambda entry: (entry.address, entry.action))
+    return RevisionDiff(f"r{old}", f"r{new}", tuple(changed), tuple(outputs), entries.count(None))
+
+
+def _entry(
+    store: Store, before: RecordChanged | None, after: RecordChanged | None, reveal: bool
+) -> ChangeEntry | None:
+    if before is None or after is None:
+        only = before or after
+        assert only is not None and only.facts is not None
+        if after is None:
+            return ChangeEntry(only.address, only.facts.type, "delete", resource=only.resource)
+        return version_entry(store, "create", None, only, reveal=reveal)
+    if before.revision == after.revision:
+        return None
+    assert before.facts is not None and after.facts is not None
+    action = "update" if before.facts.origin == after.facts.origin else "replace"
+    entry = replace(version_entry(store, action, before, after, reveal=reveal), attributes=())
+    if before.address != after.address:
+        entry = replace(entry, moved_from=before.address)
+    if action == "update" and not entry.changes and not entry.withheld:
+        return replace(entry, action="move") if entry.moved_from else None
+    return entry
+
+
+def _raw(entry: ChangeEntry) -> dict[str, Any]:
+    optional = {"moved_from": entry.moved_from, "changes": entry.changes, "withheld": entry.withheld}
+    return {"address": entry.address, "action": entry.action} | {
+        name: part for name, part in optional.items() if part
+    }

@@ -1,0 +1,95 @@
+"""`deed drift`: the same computation as a plan, with the records as the declaration."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from pydantic import Field
+
+from ...domain.address import Address
+from ...domain.errors import InvalidCommand
+from ...domain.plans.plan import Plan, PlanOptions
+from ...domain.plans.selection import select
+from ...domain.state.prior_state import Current
+from ..operations.applied_specs import AppliedSpecs
+from ..operations.plan_result import PlanResult
+from ..operations.prepare import Comparison
+from ..operations.source import NOTHING_DECLARED, Target
+from ..options import PlanningCommand, SpecInputs
+from ..project.provider_resolver import Toolbox
+from ..project.session import Session
+from ..project.working_spec import has_spec, load_working_spec
+from .plan import recorded_plan
+
+
+class Drift(PlanningCommand, SpecInputs):
+    only: tuple[str, ...] = ()
+    due: bool = False
+    limit: int | None = Field(default=None, ge=1)
+    webhook: str | None = None
+
+
+def drift(session: Session, command: Drift) -> PlanResult:
+    if command.webhook is not None:
+        from ..operations.webhook import check_webhook
+
+        check_webhook(command.webhook)
+        if command.reveal_sensitive:
+            raise InvalidCommand("a webhook never gets secrets", hint="Drop --reveal-sensitive.")
+    # With no log nothing is compared, and that must not read as "no drift".
+    store, toolbox = session.writing(create=False), Toolbox(session)
+    current = store.current()
+    target = Target(NOTHING_DECLARED, PlanOptions("drift", only=command.only))
+    # Only credentials that were ephemeral need the spec: all other settings are on the records.
+    if has_spec(session) and any(
+        each.current and each.current.binding.withheld for each in current.records.values()
+    ):
+        target.snapshot, loaded = load_working_spec(session, command, toolbox)
+        target.declaration = loaded.declaration
+    comparison = Comparison(session, store, current, toolbox, target, command)
+    applied = AppliedSpecs(store, toolbox, current.records)
+    if command.due or command.limit:
+        chosen = _longest_unread(current, applied, command, session.started_at)
+        target.options = replace(target.options, fresh=frozenset(current.records.keys() - chosen))
+    result = _with_noise_told_apart(recorded_plan(comparison, "drift"), comparison.plan, applied)
+    if result.stats.drifted:
+        store.catch_up()  # what this very read was the first to see has a mark only now
+        since = {address: mark.since for address, mark in store.present.marks().items()}
+        rows = (replace(row, drift_since=since.get(row.address)) if row.drift else row for row in result.rows)
+        result = replace(result, rows=tuple(rows))
+    if command.webhook and result.exit_code:
+        from ..operations.webhook import deliver
+
+        return replace(result, undelivered=deliver(command.webhook, result))
+    return result
+
+
+def _longest_unread(current: Current, applied: AppliedSpecs, command: Drift, now: datetime) -> list[Address]:
+    types = {address: record.facts.type for address, record in current.records.items()}
+    never = datetime.min.replace(tzinfo=UTC)
+    last_read = {
+        address: current.read_at.get(address, never)
+        for address in (select(command.only, types) if command.only else types)
+        if current.records[address].facts.mode == "managed"
+    }
+    due = [
+        address
+        for address, moment in last_read.items()
+        if not command.due
+        or address in current.marks
+        or (now - moment).total_seconds() >= applied.refresh_seconds(address)
+    ]
+    return sorted(due, key=lambda address: (last_read[address], address))[: command.limit]
+
+
+def _with_noise_told_apart(result: PlanResult, plan: Plan, applied: AppliedSpecs) -> PlanResult:
+    changes = {(change.address, change.deposed): change for change in plan.changes}
+    rows = []
+    for row in result.rows:
+        change = changes[row.address, row.deposed]
+        if row.drift == "drifted" and change.reading:
+            noise = applied.noise(change)
+            rows.append(replace(row, noise=noise, would_undo=noise != change.reading.drifted))
+        else:
+            rows.append(replace(row, would_undo=row.drift == "gone"))
+    is_only_noise = result.status == "changes" and not any(row.would_undo for row in rows)
+    return replace(result, rows=tuple(rows), status="clean" if is_only_noise else result.status)

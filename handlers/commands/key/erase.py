@@ -1,0 +1,102 @@
+"""`deed key erase`: destroy old keys, once all that is current is sealed under the new one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ....domain.errors import KeyUnavailable, NotFound, Refused
+from ....domain.events import Event, KeyErased, OutputRecorded, Resealed
+from ....domain.state.locks import Claim
+from ....domain.state.prior_state import Current
+from ....store.blobs import Blobs
+from ....store.keyring import key_id_of
+from ....store.store import Store
+from ...operations.approve import Declined
+from ...operations.state_edits import refuse_if_in_doubt
+from ...options import WritingCommand
+from ...project.session import Session
+
+
+class EraseKeys(WritingCommand):
+    keys: tuple[str, ...] = ()  # none: every key but the current one
+
+
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    keys: tuple[str, ...]
+    revisions_lost: tuple[str, ...]  # can no longer be rolled back to
+    txn: str | None = None
+
+
+def erase_keys(session: Session, command: EraseKeys, approve: Callable[[Erasure], bool] | None) -> Erasure:
+    store = session.writing(create=False)
+    doomed = _doomed(store, command.keys)
+    current = store.current()
+    refuse_if_in_doubt(store, current, {intent.address for intent in current.intents})
+    kept = _snapshots_to_keep(store, current)
+    erasure = Erasure(doomed, tuple(f"r{revision}" for revision in _revisions_lost(store, doomed, kept)))
+    if approve is not None and not approve(erasure):
+        raise Declined
+    store.keyring.require_writable()  # once the log calls a key erased, nobody's deed will use it
+    with session.transaction("key", command, current.position) as txn:
+        for snapshot in kept:
+            with suppress(KeyUnavailable):  # erased earlier; its records are explained by their values
+                txn.blobs.put_again(snapshot)
+        txn.begin(Claim(frozenset({*current.records, *current.outputs})), current.records)
+        erased = [KeyErased(txn=txn.id, key=key) for key in doomed]
+        txn.close(
+            "succeeded", {"erased": len(doomed)}, events=[*_resealed(store, txn.id, current, doomed), *erased]
+        )
+    # Only once all that is current is durable under the new key.
+    with store.turn():
+        for key in doomed:
+            store.keyring.destroy(key)
+    return Erasure(doomed, erasure.revisions_lost, txn.id)
+
+
+def _doomed(store: Store, named: tuple[str, ...]) -> tuple[str, ...]:
+    *older, current = store.present.keys()
+    # One that the log calls erased may still be in the keyring, if a crash came between the two.
+    erasable = [key for key in older if not store.present.keys()[key] or key in store.keyring.ids]
+    for key in named:
+        if key == current:
+            raise Refused(f"key {key} is the current one", hint="Run `deed key rotate` first.")
+        if key not in erasable:
+            raise NotFound(f"there is no key {key} to erase", hint="`deed key show` lists them.")
+    if not erasable:
+        raise Refused("there is no old key to erase", hint="Run `deed key rotate` first.")
+    return tuple(dict.fromkeys(named or erasable))
+
+
+def _snapshots_to_keep(store: Store, current: Current) -> set[str]:
+    """Only what explains the estate today: an older snapshot may hold the very value that is to go."""
+    newest = store.past.of_revision(store.present.last_revision())
+    named = {record.facts.snapshot for record in current.records.values()}
+    named |= {output.snapshot for output in current.outputs.values()}
+    return {newest.explained_by} if newest and newest.explained_by else set(filter(None, named))
+
+
+def _revisions_lost(store: Store, doomed: tuple[str, ...], kept: set[str]) -> list[int]:
+    lost = {revision for key in doomed for revision in store.past.revisions_sealed_by(key)}
+    # A rollback under a new key still stands on the snapshot that it went back to.
+    whole, blobs = store.past.whole_revisions(), Blobs(store)
+    going = {snapshot for snapshot in set(whole.values()) - kept if blobs.key_of(snapshot) in doomed}
+    return sorted(lost | {revision for revision, snapshot in whole.items() if snapshot in going})
+
+
+def _resealed(store: Store, txn: str, current: Current, doomed: tuple[str, ...]) -> Iterator[Event]:
+    for row in store.present.records():
+        version = row.step.event
+        if key_id_of(version.payload.token) in doomed and (record := current.records.get(version.address)):
+            yield Resealed(
+                txn=txn,
+                resource=version.resource,
+                address=version.address,
+                revision=version.revision,
+                facts=version.facts,
+                payload=record.sealed_part(),
+            )
+    for name, output in current.outputs.items():
+        yield OutputRecorded(
+            txn=txn, name=name, snapshot=output.snapshot, resealed=True, payload=output.sealed_part()
+        )

@@ -1,0 +1,41 @@
+"""`deed lock`: freeze resources or modules."""
+
+from datetime import UTC, datetime
+
+from pydantic import Field
+
+from ...domain.address import is_within
+from ...domain.errors import InvalidCommand
+from ...domain.events import Frozen
+from ...domain.state.locks import OF_RUNNING
+from ..operations.locks import LocksChanged, expiry, locks_touching
+from ..options import TypedAddress, WritingCommand
+from ..project.session import Session
+from ..queries.records import no_record
+
+
+class Freeze(WritingCommand):
+    addresses: tuple[TypedAddress, ...] = Field(min_length=1)
+    duration: str | None = None
+
+
+def freeze(session: Session, command: Freeze) -> LocksChanged:
+    if not command.reason:
+        raise InvalidCommand(
+            "a lock needs a reason", hint="Pass --reason: it is what others see when they are stopped."
+        )
+    store = session.writing(create=False)
+    until = expiry(command.duration)
+    with store.turn():
+        recorded, now = store.present.addresses(), datetime.now(UTC)
+        for address in command.addresses:
+            if not any(is_within(each, address) for each in recorded):
+                raise no_record(address, recorded)
+        for lock in locks_touching(store, command.addresses):
+            if lock.kind == "write" or (lock.kind not in OF_RUNNING and lock.actor != session.actor):
+                raise lock.error(lock.address, now)
+        txn = session.transaction("lock", command, store.position())
+        frozen = Frozen(txn=txn.id, addresses=tuple(dict.fromkeys(command.addresses)), until=until)
+        txn.record_in_turn([frozen], "succeeded", {"locked": len(frozen.addresses)})
+    store.catch_up()
+    return LocksChanged(txn.id, tuple(lock for lock in store.locks(now) if lock.txn == txn.id))

@@ -1,0 +1,162 @@
+"""`deed state export-tfstate`: the records, as a state that OpenTofu and Terraform take over."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ....domain.address import Address, address_steps, format_address
+from ....domain.errors import Refused, some_of
+from ....domain.records.record import Held, Record
+from ....domain.terraform.addresses import TerraformAddress, as_name, exported_addresses
+from ....domain.terraform.providers import TerraformProvider, exported_providers
+from ....domain.terraform.state import State, StateInstance, StateObject, StateOutput
+from ....domain.terraform.state_reader import read_state
+from ....domain.terraform.state_writer import state_document
+from ....domain.values.schema import Block, Family
+from ....domain.values.value import untyped
+from ....store.files import real_path, write_durably
+from ....store.store import Store
+from ...documents import to_json
+from ...options import Command
+from ...project.provider_resolver import Toolbox
+from ...project.session import Session
+from ...queries.revisions import revision_of
+from ...terraform.import_history import ImportedState, imported_states
+from ...terraform.state_backup import dropped, keep_backup, state_at
+from ...terraform.state_files import as_stored, lineage_of
+
+_MOST_NAMED = 20
+
+
+class ExportState(Command):
+    file: Path
+    at: str | None = None
+    force: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class StateExport:
+    file: Path
+    revision: str
+    addresses: dict[Address, str]  # Terraform's, by deed's
+    backup: Path | None  # of the state that was there
+    warnings: tuple[str, ...]
+
+
+def export_tfstate(session: Session, command: ExportState) -> StateExport:
+    store, name = session.history(), str(command.file)
+    path = real_path(Path(os.path.expanduser(command.file)))  # a link stays one
+    if not path.parent.is_dir():
+        raise Refused(f"{name}: its directory does not exist", hint="Make it first.")
+    before = state_at(path, name)
+    revision = store.present.last_revision() if command.at is None else revision_of(store, command.at)
+    records = store.records(store.past.versions_at(revision))
+    records = {address: record for address, record in records.items() if record.facts.mode == "managed"}
+    places = exported_addresses({address: record.facts for address, record in records.items()})
+    providers = exported_providers(records.values())
+    instances = [_instance(record, places, providers[address]) for address, record in records.items()]
+    state = State(
+        instances, _outputs(store, revision), lineage=lineage_of(store.position().estate), serial=revision
+    )
+    if before and before.lineage:  # so that a backend accepts it
+        state = replace(state, lineage=before.lineage, serial=before.serial + 1)
+    warnings = [f"{name} holds every secret in clear. Only you can read it; keep it out of git."]
+    warnings += _hand_back(state, imported_states(store, records.values(), revision))
+    text = _text(session, state, records.values())
+    if before:
+        warnings += _losses(command, before, read_state(text, name), store, revision)
+    warnings += [
+        f"{each.event.address} is being changed or is in doubt, so the state may not match it."
+        for each in (() if command.at else store.present.intents())
+    ]
+
+    backup = before and keep_backup(path)
+    write_durably(path, text.encode(), mode=0o600)
+    addresses = {address: str(places[address]) for address in sorted(places)}
+    return StateExport(path, f"r{revision}", addresses, backup, tuple(warnings))
+
+
+def _text(session: Session, state: State, records: Iterable[Record]) -> str:
+    toolbox = Toolbox(session)
+    toolbox.allow_recorded(records)
+
+    def block_for(instance: StateInstance) -> Block:
+        schema, name = toolbox.providers.schema(instance.provider.source), instance.address.type
+        return (
+            schema.of_type(Family.RESOURCE, name).block if name in schema.names(Family.RESOURCE) else Block()
+        )
+
+    return f"{to_json(state_document(state, block_for, as_stored))}\n"
+
+
+def _hand_back(state: State, earlier: Iterable[ImportedState]) -> Iterator[str]:
+    """Adds what each import could not record, and says so."""
+    taken = set()
+    for imported in earlier:
+        if imported.lineage is None:
+            yield (
+                f"The key of the import in r{imported.revision} was erased, so any terraform_data or output"
+                " that it left out is missing."
+            )
+        names = []
+        for resource in imported.built_in:
+            address = ".".join(filter(None, (resource.get(part) for part in ("module", "type", "name"))))
+            if address in taken:
+                yield f"{address} of r{imported.revision} is left out: a later import has one of that name."
+                continue
+            taken.add(address)
+            names.append(address)
+            state.built_in_as_written.append(resource)
+        for name in (name for name in imported.outputs if name not in state.outputs):
+            names.append(f"the output {format_address([name])}")
+            state.outputs[name] = imported.outputs[name]
+        if names:
+            yield f"Not managed by deed, and written as imported in r{imported.revision}: {_listed(names)}."
+
+
+def _losses(command: ExportState, before: State, after: State, store: Store, revision: int) -> Iterator[str]:
+    if lost := dropped(before, after, store, revision):
+        if not command.force:
+            raise Refused(
+                f"{command.file} holds objects that this export would drop: {_listed(lost)}",
+                hint="Nothing was written. Name another file, import that state first, or pass --force.",
+            )
+        yield f"These objects are dropped from {command.file}, and may still exist: {_listed(lost)}."
+    if lost := [format_address([name]) for name in before.outputs if name not in after.outputs]:
+        yield f"These outputs are dropped from {command.file}: {_listed(lost)}."
+
+
+def _listed(names: list[str]) -> str:
+    return some_of(names, _MOST_NAMED)
+
+
+def _instance(
+    record: Record, places: dict[Address, TerraformAddress], provider: TerraformProvider
+) -> StateInstance:
+    def stored(held: Held) -> StateObject:
+        return StateObject(held.object, held.secret)
+
+    facts, place = record.facts, places[record.address]
+    dependencies = {places[address].declaration for address in facts.dependencies if address in places}
+    return StateInstance(
+        place,
+        provider,
+        record.current and stored(record.current),
+        {key: stored(held) for key, held in record.deposed.items()},
+        facts.tainted,
+        facts.create_before_destroy,
+        tuple(sorted(dependencies - {place.declaration})),
+    )
+
+
+def _outputs(store: Store, revision: int) -> dict[str, StateOutput]:
+    outputs = {}
+    for row in store.past.outputs_at(revision):
+        if row.sealed:
+            kept, steps = store.open(row.sealed), address_steps(row.name)
+            name = as_name(row.name) if steps[1:] else str(steps[0])
+            outputs[name] = StateOutput(
+                untyped(kept["value"]), kept.get("terraform_type"), bool(kept["secret"])
+            )
+    return outputs

@@ -1,0 +1,12 @@
+"""`deed state list`: every record, without its values."""
+
+from ...project.session import Session
+from ...queries.records import Look, RecordSummary, drift_statuses, record_rows, store_at, summary_fields
+
+
+def list_records(session: Session, command: Look) -> list[RecordSummary]:
+    store, revision = store_at(session, command)
+    if store is None:
+        return []
+    marks = drift_statuses(store, revision)
+    return [RecordSummary(**summary_fields(row, marks)) for row in record_rows(store, revision)]

@@ -1,0 +1,28 @@
+"""`deed state rm`: drop records, and leave their objects alone."""
+
+from pydantic import Field
+
+from ....domain.address import Address, is_within
+from ....domain.state.prior_state import Current
+from ....domain.state.working_state import Staging
+from ...operations.state_edits import Receipt, edit_records
+from ...options import TypedAddress, WritingCommand
+from ...project.session import Session
+from ...queries.records import no_record
+
+
+class ForgetRecords(WritingCommand):
+    addresses: tuple[TypedAddress, ...] = Field(min_length=1)
+
+    def staging(self, current: Current) -> Staging:
+        forgotten: set[Address] = set()
+        for named in self.addresses:
+            within = {address for address in current.records if is_within(address, named)}
+            if not within:
+                raise no_record(named, current.records)
+            forgotten |= within
+        return Staging(forget=tuple(sorted(forgotten)))
+
+
+def forget_records(session: Session, command: ForgetRecords) -> Receipt:
+    return edit_records(session, "forget", command, command.staging)

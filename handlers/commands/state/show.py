@@ -1,0 +1,51 @@
+"""`deed state show`: one record."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ....domain.address import Address
+from ....domain.secrets.redaction import masked
+from ....domain.state.history import RecordRow
+from ....store.store import Store
+from ...project.session import Session
+from ...queries.records import (
+    LookAt,
+    RecordSummary,
+    drift_statuses,
+    no_record,
+    record_rows,
+    store_at,
+    summary_fields,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class RecordView(RecordSummary):
+    schema_version: int
+    attributes: Any
+    deposed: dict[str, Any]
+
+
+def show_record(session: Session, command: LookAt) -> RecordView:
+    store, revision = store_at(session, command)
+    row = store and _row(store, command.address, revision)
+    if store is None or row is None:
+        known = [each.step.event.address for each in record_rows(store, revision)] if store else []
+        raise no_record(command.address, known, f" at r{revision}" if revision is not None else "")
+    record, reveal = store.record(row.step.event), command.reveal_sensitive
+    return RecordView(
+        **summary_fields(row, drift_statuses(store, revision)),
+        schema_version=record.current.object.schema_version if record.current else 0,
+        attributes=record.current and masked(record.attributes, record.current.secret, reveal=reveal),
+        deposed={
+            key: masked(held.object.attributes, held.secret, reveal=reveal)
+            for key, held in record.deposed.items()
+        },
+    )
+
+
+def _row(store: Store, address: Address, revision: int | None) -> RecordRow | None:
+    if revision is None:
+        return store.present.record(address)
+    step = store.past.version_of(address, revision)
+    return step and RecordRow(step)

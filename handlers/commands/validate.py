@@ -1,0 +1,67 @@
+"""`deed validate`: does the spec load, and does each declaration suit its provider? It needs no log."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...domain.config.nodes import NodeKind, Snapshot
+from ...domain.errors import InvalidSpec, NotFound
+from ...engine import validator
+from ...engine.context import Context
+from ...engine.loop import run_to_end
+from ..operations.external_inputs import LiveSurroundings
+from ..operations.policies import check_fields
+from ..options import Command, SpecInputs
+from ..project.provider_resolver import Toolbox
+from ..project.session import Session
+from ..project.working_spec import load_working_spec
+
+
+class Validate(Command, SpecInputs):
+    cross_check: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Validation:
+    resources: int
+    data_sources: int
+    outputs: int
+    warnings: tuple[str, ...]
+    cross_checked: int | None = None  # how many values the cue program agreed on
+    valid: bool = True  # an invalid spec raises, and in JSON is an error document
+
+
+def validate(session: Session, command: Validate) -> Validation:
+    toolbox = Toolbox(session)
+    snapshot, loaded = load_working_spec(session, command, toolbox)
+    declaration = loaded.declaration
+    context = Context(toolbox.providers, LiveSurroundings(session, toolbox), session.progress)
+    warnings = run_to_end(validator.validate(declaration, context), context.interruption, context.progress)
+    kinds = [node.kind for node in declaration.nodes.values()]
+    counts = [kinds.count(kind) for kind in (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.OUTPUT)]
+    agreed = _cross_check(snapshot, toolbox) if command.cross_check else None
+    return Validation(
+        counts[0],
+        counts[1],
+        counts[2],
+        (*declaration.notes, *warnings, *check_fields(declaration.policies)),
+        agreed,
+    )
+
+
+def _cross_check(snapshot: Snapshot, toolbox: Toolbox) -> int:
+    from ...spec.crosscheck import cross_check
+
+    cue = shutil.which("cue")
+    if cue is None:
+        raise NotFound(
+            "--cross-check needs the cue program, which is not on PATH", hint="Install it from cuelang.org."
+        )
+    checked = cross_check(snapshot, toolbox.providers.schema, Path(cue))
+    if checked.differences:
+        raise InvalidSpec(
+            "deed and cue do not agree on this spec",
+            excerpt="\n".join(checked.differences),
+            hint="Write those parts another way before you apply, and report the difference.",
+        )
+    return checked.compared

@@ -1,0 +1,123 @@
+"""`deed why`: what an apply would do with an address, and for what reasons. It writes nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...domain.address import Address
+from ...domain.graph import reachable, reversed_edges
+from ...domain.plans.moves import MODES
+from ...domain.plans.plan import Plan
+from ..operations.plan_result import PlanRow
+from ..operations.prepare import Comparison, current_side
+from ..options import Converging, TypedAddress
+from ..project.provider_resolver import Toolbox
+from ..project.session import Session
+from .plan import working_target
+
+_REPLACEMENT = {
+    "failed": "its last apply failed",
+    "requested": "--replace names it",
+    "dependency": "what it depends on changes, and that forces a replacement",
+}
+
+
+class Why(Converging):
+    addresses: tuple[TypedAddress, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    addr: Address
+    found: bool
+    action: str | None
+    reasons: tuple[str, ...]
+    dependents: tuple[Address, ...]
+
+
+def why(session: Session, command: Why) -> list[Explanation]:
+    toolbox = Toolbox(session)
+    target = working_target(session, command, toolbox)
+    store = session.reading(untouched=True)
+    comparison = Comparison(session, store, current_side(store), toolbox, target, command)
+    rows = {row.address: row for row in reversed(comparison.result().rows)}
+    plan = comparison.plan
+    inputs = {at: record.facts.dependencies for at, record in plan.records.items()}
+    inputs |= {change.address: change.dependencies for change in plan.changes if change.address in plan.nodes}
+    dependents = reversed_edges(inputs)
+    compared = {change.address for change in plan.changes if not change.deposed}
+    declared = {at for at, node in target.declaration.nodes.items() if node.kind in MODES}
+
+    def explain(address: Address) -> Explanation:
+        row = rows.get(address)
+        is_awaited = any(each.address and each.holds(address) for each in plan.undecided)
+        if not (
+            row or is_awaited or address in inputs or address in declared or address in plan.staging.moves
+        ):
+            return Explanation(address, False, None, ("no resource is declared or recorded there",), ())
+        if row or address in compared:
+            action = row.action if row else "no-op"
+            reasons = (tuple(_reasons(plan, row, rows)) if row else ()) or ("it matches its declaration",)
+        else:
+            action, reason = _not_compared(plan, address)
+            reasons = (reason,)
+        reached = reachable([address], lambda at: dependents.get(at, ())) - {address}
+        return Explanation(address, True, action, reasons, tuple(sorted(reached)))
+
+    return [explain(address) for address in command.addresses]
+
+
+def _not_compared(plan: Plan, address: Address) -> tuple[str, str]:
+    """The action and the reason for an address that the plan has no row for."""
+    record = plan.records.get(address)
+    if address in plan.staging.moves:
+        return "move", f"`$from` moves it to {plan.staging.moves[address]}"
+    if address in plan.stale_data:
+        return "no-op", "it is a data source that is no longer wanted, and owns no object"
+    if any(each.holds(address) for each in plan.undecided):
+        return "deferred", "whether it is declared is known only after apply"
+    if plan.options.only:
+        return "no-op", "--only leaves it out, so it was not compared"
+    if record is None:
+        return "no-op", "it has no record"
+    if record.facts.unclaimed:
+        return "no-op", "it was imported, and is left alone until a spec declares it"
+    return "deferred", "where `$from` moves it is known only after apply"
+
+
+def _reasons(plan: Plan, row: PlanRow, rows: dict[Address, PlanRow]) -> Iterator[str]:
+    if row.why:
+        yield row.why
+    if row.moved_from:
+        yield f"`$from` moves it from {row.moved_from}"
+    if row.imported:
+        yield "`$import` names an object, and it has no record"
+    if row.drift == "gone":
+        yield "it was deleted outside deed"
+    elif row.drift:
+        yield f"{', '.join(change.path for change in row.drift_changes)} changed outside deed"
+    if row.action == "create" and not row.drift:
+        yield "it is declared, and has no record"
+    if row.action == "delete":
+        yield _why_deleted(plan, row)
+    if row.reason in _REPLACEMENT:
+        yield _REPLACEMENT[row.reason]
+    if row.action in ("update", "replace"):
+        for change in row.changes:
+            if change.forces_replacement:
+                yield f"{change.path} changes, and cannot be changed in place"
+            elif not change.unknown or row.action == "update":
+                yield f"{change.path} changes"
+    if row.action in ("update", "replace", "read"):
+        for dependency in row.dependencies:
+            if dependency in plan.waiting and dependency in rows:
+                yield f"it depends on {dependency} ({rows[dependency].action})"
+    for name in row.amendments:
+        yield f"its recorded {name} will change"
+
+
+def _why_deleted(plan: Plan, row: PlanRow) -> str:
+    if row.deposed:
+        return "it is a replaced object that is still there"
+    if row.unmanaged:
+        return "it exists, and nothing declares or records it"
+    return "this is a destroy" if plan.options.purpose == "destroy" else "it is recorded, and not declared"

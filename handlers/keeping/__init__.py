@@ -1,1 +1,0 @@
-"""Commands for proving the log sound, and keeping it and its keys."""

@@ -1,0 +1,1 @@
+"""The pipeline: source, prepare, approve, begin, execute, close, and the loop over rounds."""

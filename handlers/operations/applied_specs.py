@@ -1,0 +1,72 @@
+"""What the spec said of each record when it was last applied, as the log holds it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from ... import spec
+from ...domain.address import Address
+from ...domain.config.nodes import Node, NodeKind
+from ...domain.errors import DeedError
+from ...domain.plans.plan import Change
+from ...domain.records.record import Record
+from ...domain.values.value import UNKNOWN, Marked
+from ...store.blobs import Blobs
+from ...store.store import Store
+from ..project.provider_resolver import Toolbox
+
+
+class AppliedSpecs:
+    def __init__(self, store: Store, toolbox: Toolbox, records: Mapping[Address, Record]) -> None:
+        self._store, self._toolbox, self._records = store, toolbox, records
+        self._loaded: dict[str, Mapping[Address, Node]] = {}
+        self._last = store.past.last_snapshot()
+
+    def refresh_seconds(self, address: Address) -> float:
+        node = self._node(address)
+        return node.lifecycle.refresh_seconds if node else 0
+
+    def noise(self, change: Change) -> tuple[str, ...]:
+        """The drifted attributes that an apply would leave: ignored, or the provider's to choose."""
+        assert change.reading is not None and change.block is not None
+        node = self._node(change.address)
+        ignored, written = node.lifecycle.ignore_changes if node else (), node and self._written(node)
+
+        def is_noise(name: str) -> bool:
+            attribute = change.block and change.block.attributes.get(name)
+            if "*" in ignored or name in ignored:
+                return True
+            if not attribute or not attribute.computed:
+                return False
+            return not attribute.optional or (isinstance(written, dict) and written.get(name) is None)
+
+        return tuple(filter(is_noise, change.reading.drifted))
+
+    def _written(self, node: Node) -> object:
+        inputs = {
+            at: record.current.marked
+            if (record := self._records.get(at)) and record.current
+            else Marked(UNKNOWN)
+            for at in node.dependencies
+        }
+        with suppress(DeedError):
+            return node.configure(inputs).value
+        return None
+
+    def _node(self, address: Address) -> Node | None:
+        """The last apply's, since a change to `$lifecycle` alone leaves a record with its older snapshot."""
+        facts = self._records[address].facts
+        then = next((old for old, new in facts.renamed.items() if new == address), address)
+        for snapshot, at in ((self._last, address), (facts.snapshot, then)):
+            node = self._nodes(snapshot).get(at) if snapshot else None
+            if node and node.kind is NodeKind.RESOURCE and node.type == facts.type:
+                return node
+        return None
+
+    def _nodes(self, digest: str) -> Mapping[Address, Node]:
+        if digest not in self._loaded:
+            self._loaded[digest] = {}
+            with suppress(DeedError):  # without it, more counts as drift and more is due: never less
+                snapshot = Blobs(self._store).snapshot(digest)
+                self._toolbox.allow(spec.requirements(snapshot))
+                self._loaded[digest] = spec.load(snapshot, self._toolbox.providers.schema).declaration.nodes
+        return self._loaded[digest]

@@ -1,0 +1,72 @@
+"""Getting an apply's events into a log that may be out of reach. No result in hand is given up."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ...domain.events import AnswersKept, Event
+from ...domain.state.late_results import is_result
+from ...engine.journal import Journal
+from ...engine.loop import Interruption
+from ...providers.call_log import Recorder
+from ...store.errors import LogUnavailable
+from ...store.store import Store
+from ...store.transaction import Transaction
+from ..project.session import Session
+
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 2
+
+
+class Appender:
+    def __init__(
+        self, session: Session, store: Store, txn: Transaction, recorder: Recorder, interruption: Interruption
+    ) -> None:
+        self.journal = Journal(self._append, txn.unwritten, keep=self._spill, also=self.answers)
+        self._session, self._store, self._txn = session, store, txn
+        self._recorder, self._interruption = recorder, interruption
+
+    def answers(self) -> list[Event]:
+        answers = self._recorder.take()
+        return [AnswersKept(txn=self._txn.id, payload=answers)] if answers else []
+
+    def persistently(self, write: Callable[[], None]) -> None:
+        """Meanwhile nothing new starts, since no intent can be made durable."""
+        patience = self._session.patience
+        deadline, pause = time.monotonic() + patience.seconds, _FIRST_PAUSE_SECONDS
+        while True:
+            try:
+                with self._waiting_until(deadline):
+                    return write()
+            except (LogUnavailable, OSError) as error:
+                self._spill()
+                if time.monotonic() >= deadline or self._is_hurried():
+                    raise
+                if pause == _FIRST_PAUSE_SECONDS:
+                    cause = getattr(error, "what", error)
+                    self._session.note(f"Starting nothing new, and trying again: {cause}")
+            time.sleep(pause)
+            pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+
+    @contextmanager
+    def _waiting_until(self, deadline: float) -> Iterator[None]:
+        """Whoever is kept waiting may kill the command, so the results go to disk as soon as it waits."""
+        patience = self._session.patience
+        usual = patience.on_delay, patience.is_cancelled
+        patience.on_delay, patience.is_cancelled = self._spill, self._is_hurried
+        try:
+            with patience.limited_to(round(deadline - time.monotonic())):
+                yield
+        finally:
+            patience.on_delay, patience.is_cancelled = usual
+
+    def _is_hurried(self) -> bool:
+        return self._interruption.has_stopped_providers
+
+    def _append(self, events: list[Event]) -> None:
+        self.persistently(lambda: self._txn.append(events))
+        # A result that came after this batch may be in the file too, and is not in the log yet.
+        if not any(map(is_result, self._txn.unwritten[len(events) :])):
+            self._session.outbox.discard_own_spills()
+
+    def _spill(self) -> None:
+        self._session.outbox.spill(self._store)

@@ -1,0 +1,302 @@
+"""`plan --out`, `show FILE` and `apply FILE`."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ... import spec
+from ...domain import events as ev
+from ...domain.address import Address
+from ...domain.config.nodes import Snapshot
+from ...domain.errors import NOTHING_APPLIED, DeedError, StalePlan
+from ...domain.plans.apply_events import claim_of_rows
+from ...domain.plans.lifecycle import block_what_is_locked
+from ...domain.plans.plan import Plan
+from ...domain.plans.remaining_plan import narrowed
+from ...domain.state.locks import first_staleness
+from ...domain.state.prior_state import Current
+from ...engine.context import Context
+from ...engine.loop import run_to_end
+from ...engine.planner import make_plan
+from ...providers.call_log import NoAnswer, OtherRequest, Player
+from ...providers.kept_schemas import KeptSchema
+from ...store.history_queries import Filter
+from ...store.store import Store
+from ...store.transaction import PlannedAt, Transaction, stale_error
+from ..options import PlanningCommand
+from ..project.provider_resolver import Toolbox
+from ..project.session import Session
+from ..project.working_spec import has_spec
+from ..queries.revisions import revision_of
+from .apply_result import ApplyResult
+from .approve import Approval
+from .describe import describe_plan
+from .execute import carry_out, planned_actions
+from .external_inputs import RecordedSurroundings
+from .lock_timeout import waiting_for_locks
+from .plan_file import PlanHeader, SavedPlan, read_plan_file, write_plan_file
+from .plan_result import PlanResult
+from .prepare import Comparison
+from .source import NOTHING_DECLARED, Target
+
+_PLAN_AGAIN = "Run `deed plan --out` again."
+# The events that show a row of each action to be done.
+_RESULTS: dict[str, list[type[ev.RecordChanged] | None]] = {
+    "create": [ev.Created],
+    "update": [ev.Updated],
+    "replace": [ev.Created, ev.Deleted],
+    "delete": [ev.Deleted],
+    "read": [],
+}
+
+
+class ApplySaved(PlanningCommand):
+    file: Path
+    only: tuple[str, ...] = ()
+    supersede: tuple[str, ...] = ()
+
+
+def save_plan(comparison: Comparison, result: PlanResult, path: Path) -> None:
+    assert comparison.store is not None and result.txn is not None
+    plan, current = comparison.plan, comparison.current
+    header = PlanHeader(
+        txn=result.txn,
+        position=current.position,
+        created=result.created,
+        actor=result.actor,
+        reason=result.reason,
+        environment=result.environment,
+        providers=dict(result.providers),
+        actions=planned_actions(plan),
+    )
+    saved = SavedPlan(
+        header,
+        comparison.snapshot,
+        plan.options,
+        comparison.recorder.take(),
+        comparison.toolbox.providers.used_parts(),
+        dict(comparison.context.program_paths),
+        comparison.surroundings.outputs_read,
+        [[each.resource, each.address, each.deposed] for each in current.intents if each.a_read_settles_it],
+        plan.warnings,
+        comparison.policy_texts,
+    )
+    write_plan_file(path, saved, comparison.store)
+
+
+def show_saved(session: Session, path: Path, *, reveal: bool, store: Store | None = None) -> PlanResult:
+    """As it was made, with a warning for each reason that it has gone stale. It writes nothing."""
+    store = store or session.history(untouched=True)
+    saved = read_plan_file(path, store)
+    header, (plan, then, _) = saved.header, _made_again(session, store, saved)
+    command = PlanningCommand(reason=header.reason, reveal_sensitive=reveal)
+    result = describe_plan(
+        plan, then, session, command, providers=header.providers, redoes=(), txn=header.txn
+    )
+    stale = tuple(error.what for error in _staleness(session, store, saved, plan, then))
+    return replace(result, created=header.created, actor=header.actor, stale=stale)
+
+
+def apply_saved(session: Session, command: ApplySaved, approval: Approval) -> ApplyResult:
+    """It does only the plan's own rows: what the plan deferred is left, and listed."""
+    session.limit_waits(command.lock_timeout)
+    store = session.writing(create=False)
+    saved = read_plan_file(command.file, store)
+    superseded = tuple(revision_of(store, each) for each in command.supersede)
+
+    def attempt() -> ApplyResult:
+        comparison = _SavedComparison(session, session.writing(), saved, command)
+        kind = "destroy" if saved.options.purpose == "destroy" else "apply"
+        result = carry_out(comparison, kind, Approval(approval.review), superseded)
+        return replace(result, deferred=result.plan.deferred)
+
+    return waiting_for_locks(session, command.lock_timeout, attempt, plans_again=False)
+
+
+class _SavedComparison(Comparison):
+    def __init__(self, session: Session, store: Store, saved: SavedPlan, command: ApplySaved) -> None:
+        for error in _changed_spec(session, saved.snapshot):
+            raise error
+        toolbox, current = Toolbox(session), store.current()
+        toolbox.require(spec.requirements(saved.snapshot) if saved.snapshot else ())
+        toolbox.allow_recorded(current.records.values())
+        for source, version in saved.header.providers.items():
+            if toolbox[source].version != version:
+                what = (
+                    f"provider {source} is v{toolbox[source].version}, and this plan was made with v{version}"
+                )
+                raise StalePlan(what, effect=NOTHING_APPLIED, hint=_PLAN_AGAIN)
+        self._saved, self._only = saved, command.only
+        self._whole, self._then, target = _made_again(session, store, saved)
+        # One that began after `current` was read is a rival, not an earlier part.
+        self._own = _applies_of(store, saved, by_link=current.position.link)
+        self._done = _finished(store, saved, self._own)
+        target.recipe = {
+            "saved": saved.header.position.model_dump(),
+            "done": sorted(self._done),
+            "only": command.only,
+        }
+        super().__init__(session, store, current, toolbox, target, command, keep_answers=True)
+        self.planned_at = PlannedAt(saved.header.position, self._own)
+        self.policy_texts |= saved.policies
+        self.surroundings.variables_read.update(saved.snapshot.env if saved.snapshot else {})
+        self.surroundings.outputs_read.update(saved.remote_outputs)
+        for answer in saved.answers:
+            self.recorder.keep(*answer)
+        toolbox.providers.note_used(saved.schemas)
+        for change in self._whole.changes:
+            for held in filter(None, (change.prior, change.planned)):
+                self.context.secrets.learn(held.object.attributes, held.secret)
+
+    def _make_plan(self) -> Plan:
+        assert self.store is not None
+        self.check_state_path()
+        plan = narrowed(self._whole, self._then, self.current, self._done, self._only)
+        for error in _changed_records(self.store, self._saved, plan, self._done):
+            raise error
+        if self._done and not plan.has_work:
+            raise StalePlan(
+                f"this plan was carried out already, by txn {', '.join(sorted(self._own))}",
+                effect=NOTHING_APPLIED,
+                hint=_PLAN_AGAIN,
+            )
+        block_what_is_locked(plan, self.current.locks, self.session.actor)
+        return plan
+
+    @property
+    def planned_options(self) -> dict[str, object]:
+        return self._saved.options.to_data()
+
+    @property
+    def covers_everything(self) -> bool:
+        assert self.store is not None
+        is_undisturbed = not self.store.past.others_changed_since(self._saved.header.position.link, "")
+        return super().covers_everything and is_undisturbed
+
+    def transaction(self, kind: str, **fields: object) -> Transaction:
+        return super().transaction(kind, plan=self._saved.header.txn, **fields)
+
+    def observations(self, txn: Transaction) -> list[ev.Event]:
+        return []  # the plan's own transaction has them
+
+
+def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan, Current, Target]:
+    header = saved.header
+    if not store.log.holds(header.position):
+        raise StalePlan(
+            "the log no longer holds the point at which this plan was made",
+            effect=NOTHING_APPLIED,
+            hint=_PLAN_AGAIN,
+        )
+    schemas = {
+        source: KeptSchema(source, {name: name for name in parts}, parts.__getitem__)
+        for source, parts in saved.schemas.items()
+    }
+    player, snapshot = Player(saved.answers, schemas), saved.snapshot
+    then = store.current_at(header.position, saved.settled)
+    target = Target(
+        spec.load(snapshot, player.schema).declaration if snapshot else NOTHING_DECLARED,
+        saved.options,
+        snapshot,
+    )
+    surroundings = RecordedSurroundings(lambda node: snapshot.env if snapshot else {}, saved.remote_outputs)
+    context = Context(player, surroundings, program_paths=saved.program_paths, tape=player)
+    differently = StalePlan(
+        "this release of deed does not arrive at the plan that was saved",
+        effect=NOTHING_APPLIED,
+        hint=_PLAN_AGAIN,
+    )
+    try:
+        plan = run_to_end(
+            make_plan(target.declaration, then, saved.options, context),
+            context.interruption,
+            session.progress,
+        )
+    except (NoAnswer, OtherRequest):
+        raise differently from None
+    if planned_actions(plan) != header.actions:
+        raise differently
+    plan.warnings = list(saved.warnings)
+    return plan, then, target
+
+
+def _staleness(
+    session: Session, store: Store, saved: SavedPlan, plan: Plan, then: Current
+) -> Iterator[DeedError]:
+    yield from _changed_spec(session, saved.snapshot)
+    done = _finished(store, saved, _applies_of(store, saved))
+    yield from _changed_records(store, saved, narrowed(plan, then, store.current(), done, ()), done)
+
+
+def _changed_spec(session: Session, snapshot: Snapshot | None) -> Iterator[StalePlan]:
+    if snapshot is None:
+        return
+    try:
+        now = spec.read_files(session.root) if has_spec(session) else {}
+    except DeedError as error:
+        yield StalePlan(
+            f"the spec has changed since this plan was made: {error.what}",
+            effect=NOTHING_APPLIED,
+            hint=_PLAN_AGAIN,
+        )
+        return
+    # `init` may write the module's file after the plan, and it means the same as none.
+    names = {*now, *snapshot.files} - ({"cue.mod/module.cue"} - snapshot.files.keys())
+    if changed := sorted(name for name in names if now.get(name) != snapshot.files.get(name)):
+        yield StalePlan(
+            f"the spec has changed since this plan was made: {', '.join(changed)}",
+            effect=NOTHING_APPLIED,
+            hint=_PLAN_AGAIN,
+        )
+
+
+def _changed_records(store: Store, saved: SavedPlan, plan: Plan, done: set[Address]) -> Iterator[StalePlan]:
+    """Asked before the records are touched even in memory. The locks' own check closes the gap after it."""
+    own, position = _applies_of(store, saved), saved.header.position
+    since = [entry.event for commit in store.log.commits(position) for entry in commit.entries]
+    claim = claim_of_rows(plan)
+    # A row that one of its own applies left half done is no longer the row that was reviewed.
+    half_done = [
+        each
+        for each in since
+        if isinstance(each, ev.Created | ev.Updated | ev.Deleted) and each.address not in done
+    ]
+    if stale := first_staleness(claim, since, own) or first_staleness(claim, half_done):
+        yield stale_error(store, stale)
+
+
+def _applies_of(store: Store, saved: SavedPlan, *, by_link: float = math.inf) -> set[str]:
+    applies = store.past.transactions(
+        Filter(kinds=("apply", "destroy"), after_link=saved.header.position.link)
+    )
+    return {
+        each.opened.txn
+        for each in applies
+        if each.opened.plan == saved.header.txn and (each.closed_link or math.inf) <= by_link
+    }
+
+
+def _finished(store: Store, saved: SavedPlan, applies: set[str]) -> set[Address]:
+    """The addresses whose rows these transactions carried out in full."""
+    owed = Counter(
+        (address, kind) for address, action in saved.header.actions for kind in _RESULTS.get(action, [None])
+    )
+    touched: set[Address] = set()
+    for txn in applies:
+        events, snapshot = (
+            [step.event for step in store.past.steps_of(txn)],
+            store.past.transaction(txn).snapshot,
+        )
+        failed = {event.address for event in events if isinstance(event, ev.ChangeFailed)}
+        for event in events:
+            # A move also amends its dependents, and that is not their own rows' doing.
+            is_a_followers = (
+                isinstance(event, ev.Amended) and event.facts and event.facts.snapshot != snapshot
+            )
+            if isinstance(event, ev.RecordChanged) and event.address not in failed and not is_a_followers:
+                touched.add(event.address)
+                owed[event.address, type(event)] -= 1
+        touched |= {row.name for row in store.past.outputs_of(txn)}
+    return touched - {address for (address, _), count in owed.items() if count > 0}

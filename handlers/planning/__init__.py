@@ -1,1 +1,0 @@
-"""Making a plan, for every command that needs one."""

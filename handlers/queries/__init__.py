@@ -1,0 +1,1 @@
+"""Reading the log for several commands: revisions, records and transactions."""

@@ -1,0 +1,103 @@
+"""The records and outputs, now or at any revision."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ...domain.address import Address
+from ...domain.errors import NotFound, did_you_mean
+from ...domain.records.record import Output
+from ...domain.state.history import RecordRow
+from ...store.store import Store
+from ..options import Command, TypedAddress
+from ..project.session import Session
+from .revisions import revision_of
+
+
+class Look(Command):
+    at: str | None = None
+
+
+class LookAt(Look):
+    address: TypedAddress
+
+
+@dataclass(frozen=True, slots=True)
+class RecordSummary:
+    """What can be said of a record without its key."""
+
+    address: Address
+    mode: str
+    type: str
+    provider: str
+    provider_key: str
+    provider_version: str
+    revision: int
+    id: str
+    dependencies: tuple[Address, ...]
+    tainted: bool
+    create_before_destroy: bool
+    prevent_destroy: bool
+    txn: str
+    updated_at: datetime
+    applied_at: datetime | None
+    refreshed_at: datetime | None
+    drift: str | None
+
+
+def no_record(address: Address, known: Iterable[Address], when: str = "") -> NotFound:
+    return NotFound(
+        f"{address} has no record{when}",
+        hint=did_you_mean(address, known) or "`deed state list` prints the addresses.",
+    )
+
+
+def store_at(session: Session, command: Look) -> tuple[Store | None, int | None]:
+    if command.at is None:
+        session.require_project()
+        return session.reading(), None
+    store = session.history()
+    return store, revision_of(store, command.at)
+
+
+def record_rows(store: Store, revision: int | None) -> list[RecordRow]:
+    if revision is None:
+        rows = store.present.records()
+    else:
+        rows = [RecordRow(step) for step in store.past.versions_at(revision) if step.event.facts]
+    return sorted(rows, key=lambda row: row.step.event.address)
+
+
+def outputs_at(store: Store, revision: int | None) -> dict[Address, Output]:
+    return store.outputs(store.present.outputs() if revision is None else store.past.outputs_at(revision))
+
+
+def drift_statuses(store: Store, revision: int | None) -> dict[Address, str]:
+    return (
+        {address: mark.seen.status for address, mark in store.present.marks().items()}
+        if revision is None
+        else {}
+    )
+
+
+def summary_fields(row: RecordRow, marks: dict[Address, str]) -> dict[str, Any]:
+    version = row.step.event
+    assert version.facts is not None
+    shown = {"mode", "type", "provider", "provider_key", "provider_version", "dependencies"}
+    return {
+        "address": version.address,
+        **version.facts.model_dump(include=shown | {"tainted", "create_before_destroy", "prevent_destroy"}),
+        "revision": version.revision,
+        "id": version.resource,
+        "txn": version.txn,
+        "updated_at": row.step.at,
+        "applied_at": row.applied_at,
+        "refreshed_at": row.read_at,
+        "drift": marks.get(version.address),
+    }
+
+
+def never_recorded(store: Store, address: Address) -> NotFound:
+    hint = did_you_mean(address, store.past.every_address()) or "`deed state list` prints the addresses."
+    return NotFound(f"nothing has ever been recorded at {address}", hint=hint)

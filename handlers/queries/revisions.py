@@ -1,0 +1,100 @@
+"""Revisions, transactions and times, as people name them."""
+
+import re
+from datetime import datetime
+
+from ...domain.address import quote
+from ...domain.errors import DeedError, NotFound
+from ...domain.state.history import TransactionRow, revision_name
+from ...domain.times import AmbiguousTime, format_time, parse_time
+from ...store.history_queries import Filter
+from ...store.store import Store
+
+_REVISION = re.compile(r"r([0-9]{1,15})")
+_TRANSACTION = re.compile(r"[0-9a-f]{1,16}")
+_NEAREST = 5
+
+
+def revision_of(store: Store, moment: str) -> int:
+    """The revision that stood at a revision, a transaction or a time. r0 is the estate before its first."""
+    text = moment.strip().lower()
+    if text == "r0":
+        return 0
+    if _names_transaction(store, text):
+        transaction = transaction_of(store, text)
+        if transaction.closed_link is None:
+            raise NotFound(
+                f"txn {transaction.opened.txn} has not closed, so it has no revision yet", hint=_LOG
+            )
+        return store.past.revision_at_link(transaction.closed_link)
+    time = _time_in(store, moment)
+    revision = store.past.revision_at_time(time)
+    if not revision:
+        raise _not_found(f"no revision is as old as {format_time(time)}", _revisions_near(store, 1))
+    return revision
+
+
+def transaction_of(store: Store, moment: str) -> TransactionRow:
+    text = moment.strip().lower()
+    if numbered := _REVISION.fullmatch(text):
+        if found := store.past.of_revision(int(numbered[1])):
+            return found
+        raise _not_found(f"there is no revision {text}", _revisions_near(store, int(numbered[1])))
+    if not _names_transaction(store, text):
+        return transaction_of(store, f"r{revision_of(store, moment)}")
+    matches = store.past.starting_with(text, _NEAREST)
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise _not_found(f"{text} is the start of several transactions' ids", matches)
+    shorter = (store.past.starting_with(text[:length], _NEAREST) for length in range(len(text) - 1, 0, -1))
+    nearest = next(filter(None, shorter), None) or store.past.transactions(Filter(limit=_NEAREST))
+    raise _not_found(f"no transaction's id starts with {text}", nearest)
+
+
+def local_time(text: str, *, end_of_day: bool = False) -> datetime:
+    return parse_time(text, datetime.now().astimezone(), end_of_day=end_of_day)
+
+
+_LOG = "`deed log` lists them all."
+
+
+def _names_transaction(store: Store, text: str) -> bool:
+    if re.fullmatch(r"[0-9]{1,4}d", text):
+        # "2d" is both two days ago and the start of an id.
+        if store.past.starting_with(text, 1):
+            raise NotFound(
+                f"{text} could be a transaction or a time", hint=f'Write more of the id, or "{text} ago".'
+            )
+        return False
+    if re.fullmatch(r"[0-9]{1,3}", text):
+        raise _not_found(
+            f"{text} could be the revision r{text} or the start of an id", _revisions_near(store, int(text))
+        )
+    return bool(_REVISION.fullmatch(text) or _TRANSACTION.fullmatch(text))
+
+
+def _time_in(store: Store, moment: str) -> datetime:
+    try:
+        return local_time(moment, end_of_day=True)
+    except AmbiguousTime:
+        raise
+    except DeedError:
+        newest = _revisions_near(store, store.present.last_revision())
+        raise _not_found(f"{quote(moment)} is not a revision, a transaction or a time", newest) from None
+
+
+def _revisions_near(store: Store, revision: int) -> list[TransactionRow]:
+    last = min(store.present.last_revision(), max(revision + _NEAREST // 2, _NEAREST))
+    found = (store.past.of_revision(number) for number in range(last, max(0, last - _NEAREST), -1))
+    return [each for each in found if each]
+
+
+def _not_found(what: str, nearest: list[TransactionRow]) -> NotFound:
+    lines = [
+        f"{revision_name(each.revision) or '-':<5} {each.opened.txn}  {format_time(each.opened.started_at)}"
+        f"  {each.opened.kind} by {each.opened.actor}"
+        for each in nearest
+    ]
+    hint = f"The nearest are above. {_LOG}" if lines else "Nothing has been recorded yet."
+    return NotFound(what, excerpt="\n".join(lines), hint=hint)

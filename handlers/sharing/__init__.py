@@ -1,1 +1,0 @@
-"""Commands for working beside others, and after a crash."""

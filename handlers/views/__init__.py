@@ -1,0 +1,5 @@
+"""What the viewer shows, as plain data with every secret already withheld. Nothing here writes."""
+
+from .estate_views import Viewing
+
+__all__ = ["Viewing"]

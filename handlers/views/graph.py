@@ -1,0 +1,186 @@
+"""One node for each address, the modules that hold them, and the edges between them."""
+
+from collections import Counter
+from functools import lru_cache
+from typing import Any
+
+from ...domain.address import Address, address_steps, format_address
+from ...domain.state.history import RecordRow
+from ...domain.state.locks import Lock
+from ..documents import own_fields
+from .log_view import Recorded
+from .spec_view import Declared
+from .view_model import Moment, Picture
+
+_SLIGHT = ("read", "note")  # locks under which the object itself does not change
+
+
+def graph(picture: Picture, moment: Moment) -> dict[str, Any]:
+    recorded, is_now = picture.recorded, moment.at is None
+    drawing = _Drawing(picture)
+    if moment.at is None:
+        drawing.draw_present()
+    elif recorded:
+        drawing.draw_past(recorded, moment.at, moment.since)
+    nodes = drawing.nodes
+    plan = picture.planned if is_now else None
+    ran = sum(node.get("action") != "not read" for node in nodes.values())
+    return {
+        "project": picture.project,
+        "environment": picture.environment,
+        "versions": picture.versions,
+        "revision": recorded.last_revision if recorded else 0,
+        "at": moment.at,
+        "since": moment.since,
+        "spec_loads": picture.declared is not None,
+        "nodes": list(nodes.values()),
+        "modules": _modules(nodes, picture.declared if is_now else None),
+        "edges": [
+            {"from": dependency, "to": address}
+            for address, dependencies in drawing.dependencies.items()
+            for dependency in dependencies
+            if dependency in nodes
+        ],
+        "outputs": [
+            {
+                "name": output.name,
+                "description": picture.withholder.text(output.description),
+                "value": picture.withholder.output(output),
+            }
+            for output in (recorded.outputs(moment.at) if recorded else ())
+        ],
+        "plan": plan and plan.summary(picture.withholder) | {"ran": ran},
+        "locks": _lock_holders(picture) if is_now else [],
+        "in_doubt": doubts(picture) if is_now else [],
+        "warnings": picture.warnings,
+    }
+
+
+@lru_cache(maxsize=2**16)
+def place_of(address: Address) -> tuple[Address | None, str]:
+    """The module that holds the address, and its name there."""
+    *above, last = address_steps(address)
+    return format_address(above) or None, f"[{last}]" if isinstance(last, int) else last
+
+
+def modules_above(address: Address) -> list[Address]:
+    """Nearest first."""
+    module = place_of(address)[0]
+    return [module, *modules_above(module)] if module else []
+
+
+def doubts(picture: Picture) -> list[dict[str, Any]]:
+    intents = picture.recorded.intents if picture.recorded else ()
+    return [own_fields(intent) for intent in intents if intent.holder != "running"]
+
+
+def described_lock(picture: Picture, lock: Lock) -> dict[str, Any]:
+    return own_fields(lock) | {"reason": lock.reason and picture.withholder.text(lock.reason)}
+
+
+def holds(lock: Lock, address: Address) -> bool:
+    return lock.address == address or (lock.kind == "freeze" and lock.address in modules_above(address))
+
+
+class _Drawing:
+    def __init__(self, picture: Picture) -> None:
+        self._picture = picture
+        self.nodes: dict[Address, dict[str, Any]] = {}
+        self.dependencies: dict[Address, list[Address]] = {}
+
+    def draw_present(self) -> None:
+        picture = self._picture
+        declared, rows = picture.declared, picture.rows(None)
+        for address, node in declared.nodes.items() if declared else ():
+            assert declared is not None
+            self._add(address, rows.get(address), "both" if address in rows else "spec")
+            self.dependencies[address] = declared.dependencies(node)
+        for address, row in rows.items():
+            if address not in self.nodes:
+                undecided = declared is not None and declared.declaration.may_yet_declare(address)
+                node = self._add(address, row, "both" if undecided else "state")
+                facts = row.step.event.facts
+                if declared and (target := declared.moves_to(address)):
+                    node["moves_to"] = target
+                elif undecided or (facts and facts.unclaimed):
+                    node["undecided" if undecided else "unclaimed"] = True
+        if picture.recorded:
+            self._add_marks(picture.recorded)
+        if planned := picture.planned:
+            for address, row in planned.rows.items():
+                if address not in self.nodes and row.action != "delete":  # a stale plan's, since undeclared
+                    self._add(address, None, "spec").update(mode=row.mode, type=row.type)
+            for address, node in self.nodes.items():
+                node["action"] = planned.action(address)
+
+    def draw_past(self, recorded: Recorded, revision: int, since: int | None) -> None:
+        for address, row in recorded.rows(revision).items():
+            self._add(address, row, "both")
+        for address, found in recorded.differences(
+            revision - 1 if since is None else since, revision
+        ).items():
+            if address not in self.nodes and found.before and since is not None:
+                self._add(address, RecordRow(found.before), "state")
+            if address in self.nodes:
+                self.nodes[address]["action"] = found.action
+
+    def _add(self, address: Address, row: RecordRow | None, presence: str) -> dict[str, Any]:
+        picture = self._picture
+        module, name = place_of(address)
+        _, mode, type = picture.kind_of(address, row) or ("", "managed", "")
+        node = {"address": address, "name": name, "module": module, "mode": mode, "type": type}
+        self.nodes[address] = node = node | {"presence": presence}
+        if row and picture.recorded and (facts := row.step.event.facts):
+            node["revision"] = row.step.event.revision
+            self.dependencies[address] = list(facts.dependencies)
+            record = picture.recorded.record(row.step.event)
+            if record and (held := record.current):
+                block = picture.schemas.of_record(record)
+                if held.secret or picture.withholder.reasons(block, held.object.attributes):
+                    node["sensitive"] = True
+            if facts.tainted:
+                node["tainted"] = True
+        return node
+
+    def _add_marks(self, recorded: Recorded) -> None:
+        for address, mark in recorded.marks.items():
+            self.nodes[address]["mark"] = mark.seen.status
+        for intent in recorded.intents:
+            if intent.address not in self.nodes:
+                self._add(intent.address, None, "spec")["type"] = intent.type
+            if intent.holder != "running":
+                self.nodes[intent.address]["in_doubt"] = True
+        # Any other lock on the same address stands before a slight one.
+        kinds = {
+            lock.address: lock.kind
+            for lock in sorted(recorded.locks, key=lambda lock: lock.kind not in _SLIGHT)
+        }
+        for address, node in self.nodes.items() if kinds else ():
+            if any(kinds.get(module) == "freeze" for module in modules_above(address)):
+                node["lock"] = "freeze"
+            elif address in kinds:
+                node["lock"] = kinds[address]
+
+
+def _modules(nodes: dict[Address, Any], declared: Declared | None) -> list[dict[str, Any]]:
+    counts = Counter(module for address in nodes for module in reversed(modules_above(address)))
+    modules = []
+    for path, count in counts.items():
+        parent, name = place_of(path)
+        places = declared.places(path) if declared else (None, None)
+        instance, definition = (place and own_fields(place) for place in places)
+        modules.append(
+            {"path": path, "name": name, "parent": parent, "count": count}
+            | {"instance": instance, "definition": definition}
+        )
+    return modules
+
+
+def _lock_holders(picture: Picture) -> list[dict[str, Any]]:
+    """One entry for each holder, since an apply may hold thousands."""
+    locks = [
+        lock for lock in (picture.recorded.locks if picture.recorded else ()) if lock.kind not in _SLIGHT
+    ]
+    counts = Counter(lock.txn for lock in locks)
+    first = {lock.txn: lock for lock in reversed(locks)}
+    return [described_lock(picture, lock) | {"count": counts[txn]} for txn, lock in first.items()]

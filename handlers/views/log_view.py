@@ -1,0 +1,133 @@
+"""The log at one position, held in memory, with no file and no connection left open."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache, cached_property, lru_cache
+
+from ...domain.address import Address
+from ...domain.errors import KeyUnavailable
+from ...domain.events import RecordChanged
+from ...domain.records.record import Output, Record
+from ...domain.state.history import OutputRow, RecordRow, Step, TransactionRow
+from ...domain.values.packing import paths_from_data
+from ...domain.values.value import Marked
+from ...store.history_queries import Filter
+from ...store.store import Store
+from .redaction import Withholder
+from .schemas import Schemas
+
+_KEPT_REVISIONS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """What became of one resource between two revisions."""
+
+    action: str
+    before: Step[RecordChanged] | None
+    after: Step[RecordChanged] | None
+
+
+class Recorded:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.key_error: KeyUnavailable | None = None
+        self.last_revision = store.present.last_revision()
+        self.marks = store.present.marks()
+        self.locks = store.locks(datetime.now(UTC))
+        self.intents = [store.intent(step) for step in store.present.intents()]
+        self.open_transactions = [row.opened.txn for row in store.present.open_transactions()]
+        self.transaction: Callable[[str], TransactionRow] = cache(store.past.transaction)
+        self.differences = lru_cache(_KEPT_REVISIONS)(self._differences)
+        self._versions = lru_cache(_KEPT_REVISIONS)(self._versions_at)
+
+    def rows(self, revision: int | None) -> dict[Address, RecordRow]:
+        if revision is None:
+            return self._present_rows
+        return {step.event.address: RecordRow(step) for step in self._versions(revision).values()}
+
+    def record(self, version: RecordChanged) -> Record | None:
+        """None where the version left no record, or its key cannot be had."""
+        try:
+            return self.store.record(version) if version.facts else None
+        except KeyUnavailable as error:
+            self.key_error = error
+            return None
+
+    def observed(self, address: Address) -> Marked | None:
+        mark = self.marks.get(address)
+        with suppress(KeyUnavailable):
+            if mark and mark.seen.payload:
+                found = self.store.open(mark.seen.payload)
+                return Marked(found["observed"], paths_from_data(found["secret"]))
+        return None
+
+    def outputs(self, revision: int | None) -> list[Output]:
+        present, past = self.store.present, self.store.past
+        return self._opened(present.outputs() if revision is None else past.outputs_at(revision))
+
+    def _differences(self, old: int, new: int) -> dict[Address, Difference]:
+        """Resources are matched by their permanent ids, so one that moved is not lost and found."""
+        before, after = self._versions(old), self._versions(new)
+        found = {
+            step.event.address: Difference("delete", step, None)
+            for resource, step in before.items()
+            if resource not in after
+        }
+        for resource, step in after.items():
+            if action := self.action_between(before.get(resource), step):
+                found[step.event.address] = Difference(action, before.get(resource), step)
+        return found
+
+    def action_between(self, before: Step[RecordChanged] | None, after: Step[RecordChanged]) -> str | None:
+        old, new = before and before.event, after.event
+        if new.facts is None:
+            return "delete"
+        if old is None or old.facts is None:
+            return "import" if new.facts.adopted else "read" if new.facts.mode == "data" else "create"
+        if old.revision == new.revision:
+            return None
+        if old.facts.origin != new.facts.origin and new.facts.mode != "data":
+            return "replace"
+        then, now = self.record(old), self.record(new)
+        if then is None or now is None or then.attributes != now.attributes:
+            return "update"
+        return "move" if old.address != new.address else None
+
+    def teach(self, withholder: Withholder, schemas: Schemas, taught: set[str]) -> None:
+        """Every version of every record counts: an old password is in the old files made from it."""
+        past = self.store.past
+        for row in past.transactions(Filter()):
+            txn = row.opened.txn
+            if txn in taught:
+                continue
+            for step in past.steps_of(txn):
+                if isinstance(step.event, RecordChanged) and (record := self.record(step.event)):
+                    for held in record.objects:
+                        withholder.learn(schemas.of_record(record), held.object.attributes, held.secret)
+                        withholder.learn_marked(held.binding.config, held.binding.config_secret)
+            for output in self._opened(past.outputs_of(txn)):
+                withholder.learn_marked(output.value, output.secret)
+            if row.outcome is not None and self.key_error is None:
+                taught.add(txn)
+        for address in self.marks:
+            found, record = self.observed(address), self.record(self._present_rows[address].step.event)
+            if found and record:
+                withholder.learn(schemas.of_record(record), found.value, found.secret)
+
+    @cached_property
+    def _present_rows(self) -> dict[Address, RecordRow]:
+        return {row.step.event.address: row for row in self.store.present.records()}
+
+    def _versions_at(self, revision: int) -> dict[str, Step[RecordChanged]]:
+        steps = self.store.past.versions_at(revision)
+        return {step.event.resource: step for step in steps if step.event.facts}
+
+    def _opened(self, rows: Iterable[OutputRow]) -> list[Output]:
+        outputs: list[Output] = []
+        for row in rows:
+            with suppress(KeyUnavailable):
+                outputs += self.store.outputs([row]).values()
+        return outputs

@@ -1,0 +1,81 @@
+"""Loading a snapshot."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ..domain.config.nodes import Declaration, Results, Snapshot
+from ..domain.values.schema import ProviderSchema
+from .cue.errors import Failure
+from .cue.packages import Program
+from .cue.report import as_error
+from .cue.source import NOWHERE
+from .declaration_builder import Declaring
+from .meta import settings_of
+from .natives import ProviderPackage
+from .program import HEADING, program_of
+from .sites import Host
+
+if TYPE_CHECKING:
+    from .display import Shown
+
+
+class Spec:
+    def __init__(self, snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema]) -> None:
+        self._snapshot = snapshot
+        self._schema_of = cache(schema_of)
+        program = self._program()
+        self.package_name = program.package_name
+        self.declaration = self._declared_by(program, {})
+
+    def _program(self) -> Program:
+        return program_of(self._snapshot, lambda source: ProviderPackage(NOWHERE, source, self._schema_of))
+
+    def _declare(self, results: Results) -> Declaration:
+        return self._declared_by(self._program(), results)
+
+    def _declared_by(self, program: Program, results: Results) -> Declaration:
+        host = Host(program, results)
+        host.ev.tracing = True
+        with host.ev.running():
+            try:
+                declaration = Declaring(host).declaration(self._declare)
+            except Failure as failure:
+                raise as_error(failure, heading=HEADING) from None
+        host.ev.tracing = False
+        return declaration
+
+    def evaluate(
+        self,
+        expression: str | None,
+        results: Results,
+        *,
+        concrete: bool = False,
+        optional: bool = False,
+        reveal: bool = False,
+    ) -> "Shown":
+        """The spec, or one expression in its scope, with these results filled in."""
+        from .display import show
+
+        program = self._program()
+        Host(program, results, reveals_all=True)
+        return show(program, expression, concrete=concrete, optional=optional, reveal=reveal)
+
+
+def load(snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema]) -> Spec:
+    """Reads nothing but its arguments, so an old snapshot means what it meant."""
+    return Spec(snapshot, schema_of)
+
+
+def state_path(snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema]) -> str | None:
+    """`$settings.state.path`, with nothing else evaluated."""
+    if not all(
+        any(word in text for text in snapshot.files.values()) for word in ("$settings", "state", "path")
+    ):
+        return None
+    host = Host(program_of(snapshot, lambda source: ProviderPackage(NOWHERE, source, schema_of)), {})
+    with host.ev.running():
+        try:
+            return settings_of(host.ev, host.root)[2]
+        except Failure as failure:
+            raise as_error(failure, heading=HEADING) from None
