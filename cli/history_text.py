@@ -73,7 +73,7 @@ def transaction_lines(view: TransactionView) -> Lines:
         and f"{view.revision} ({'whole' if view.whole else 'mixed: no one spec explains it all'})"
     )
     commit = view.git_commit and view.git_commit + (" (with uncommitted changes)" if view.git_dirty else "")
-    facts = [
+    metadata = [
         ("Transaction:", f"{view.txn} ({view.kind}, {view.outcome})"),
         ("Revision:", revision),
         ("Who:", f"{view.actor} (as {view.os_user} on {view.host})"),
@@ -89,7 +89,7 @@ def transaction_lines(view: TransactionView) -> Lines:
         ("Counts:", _counts(view)),
         ("Error:", view.error),
     ]
-    yield from table((label, text) for label, text in facts if text)
+    yield from table((label, text) for label, text in metadata if text)
     if view.changes:
         yield ""
         yield from change_lines(view.changes)

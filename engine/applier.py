@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from ..domain.address import Address
 from ..domain.config.nodes import NodeKind
 from ..domain.errors import DeedError
-from ..domain.plans.apply_events import Recording
-from ..domain.plans.order import Order, Step
+from ..domain.plans.apply_events import ApplyEvents
+from ..domain.plans.order import ApplyStep, Order
 from ..domain.plans.plan import WRITING, Action, Plan
 from ..domain.progress import Progress
 from .apply_steps import ApplySteps, NotStarted, still_unknown
 from .context import Context
-from .ephemeral_nodes import output_of, settle_transient
+from .ephemeral_nodes import evaluate_ephemeral_node, output_of
 from .journal import Journal
 from .run import Run
 from .walk import Walk
@@ -23,14 +23,14 @@ from .walk import Walk
 @dataclass
 class Applied:
     counts: Counter[str] = field(default_factory=Counter)
-    failures: dict[Step, DeedError] = field(default_factory=dict)
+    failures: dict[ApplyStep, DeedError] = field(default_factory=dict)
     skipped: list[Address] = field(default_factory=list)  # had work to do, and never started it
     complete: bool = True
     warnings: list[str] = field(default_factory=list)
 
 
 async def apply_plan(
-    plan: Plan, order: Order, recording: Recording, journal: Journal, context: Context
+    plan: Plan, order: Order, apply_events: ApplyEvents, journal: Journal, context: Context
 ) -> Applied:
     """The recording's opening events are the caller's to write first."""
     run = Run("apply", plan.nodes, context, plan.results)
@@ -39,7 +39,7 @@ async def apply_plan(
         parallelism=context.parallelism,
         stopped=lambda: context.interruption.count > 0 or journal.failure is not None,
     )
-    applier = _Applier(run, walk, plan, order, recording, journal)
+    applier = _Applier(run, walk, plan, order, apply_events, journal)
     with suppress(
         asyncio.CancelledError
     ):  # the third interrupt: the intents that are open say what is in doubt
@@ -53,13 +53,19 @@ async def apply_plan(
 
 class _Applier:
     def __init__(
-        self, run: Run, walk: Walk[Step], plan: Plan, order: Order, recording: Recording, journal: Journal
+        self,
+        run: Run,
+        walk: Walk[ApplyStep],
+        plan: Plan,
+        order: Order,
+        apply_events: ApplyEvents,
+        journal: Journal,
     ) -> None:
         self._run, self._plan, self._order = run, plan, order
-        self._recording, self._journal = recording, journal
+        self._apply_events, self._journal = apply_events, journal
         self._applied = Applied()
-        self._steps = ApplySteps(run, walk, recording, journal, self._applied.counts)
-        self._succeeded: set[Step] = set()
+        self._steps = ApplySteps(run, walk, apply_events, journal, self._applied.counts)
+        self._succeeded: set[ApplyStep] = set()
         self._work = {
             step
             for step, change in order.changes.items()
@@ -67,7 +73,7 @@ class _Applier:
         }
         self._done = 0
 
-    async def take(self, step: Step) -> None:
+    async def take(self, step: ApplyStep) -> None:
         order = self._order
         if any(other in order.needs and other not in self._succeeded for other in order.needs[step]):
             return
@@ -77,12 +83,12 @@ class _Applier:
             return
         except DeedError as error:
             self._applied.failures[step] = error
-            self._run.tell(Progress("finished", "Failed", step.name))
+            self._run.report_progress(Progress("finished", "Failed", step.name))
         else:
             self._succeeded.add(step)
         if step in self._work:
             self._done += 1
-            self._run.tell(Progress("counted", "Applying", done=self._done, total=len(self._work)))
+            self._run.report_progress(Progress("counted", "Applying", done=self._done, total=len(self._work)))
 
     def outcome(self) -> Applied:
         applied, order = self._applied, self._order
@@ -95,10 +101,10 @@ class _Applier:
         if applied.complete:
             for output in self._plan.outputs:
                 if output.after is None or output.name not in self._plan.nodes:
-                    self._journal.add(self._recording.output(output.name, output.after))
+                    self._journal.add(self._apply_events.output(output.name, output.after))
         return applied
 
-    async def _carry_out(self, step: Step) -> None:
+    async def _carry_out(self, step: ApplyStep) -> None:
         change = self._order.changes.get(step)
         if change and step.kind == "delete":
             await self._steps.delete(change)
@@ -106,7 +112,7 @@ class _Applier:
             await self._steps.settle(self._plan.nodes[step.name], change)
         elif step.kind == "settle":
             node = self._plan.nodes[step.name]
-            if not await settle_transient(self._run, node):
+            if not await evaluate_ephemeral_node(self._run, node):
                 raise still_unknown(node.address, node.position)
             if node.kind is NodeKind.OUTPUT:
-                self._journal.add(self._recording.output(node.address, output_of(self._run, node)))
+                self._journal.add(self._apply_events.output(node.address, output_of(self._run, node)))

@@ -12,13 +12,13 @@ from ..domain.address import Address
 from ..domain.config.nodes import Node
 from ..domain.errors import DeedError, ProviderError, ProviderLost, SourcePosition, StalePlan
 from ..domain.events import ChangeStarted, Event, Operation
-from ..domain.plans.apply_events import Recording
-from ..domain.plans.order import Step
+from ..domain.plans.apply_events import ApplyEvents
+from ..domain.plans.order import ApplyStep
 from ..domain.plans.plan import Action, Change
 from ..domain.progress import Progress
 from ..domain.providers.contract import incompatibilities
 from ..domain.providers.remote_object import RemoteObject
-from ..domain.records.record import Binding, Held
+from ..domain.records.record import Binding, ResourceObject
 from ..domain.times import age
 from ..domain.values.schema import Family
 from ..domain.values.schema_flags import without_write_only, write_only_paths
@@ -51,34 +51,39 @@ def still_unknown(address: Address, position: SourcePosition | None) -> DeedErro
 
 class ApplySteps:
     def __init__(
-        self, run: Run, walk: Walk[Step], recording: Recording, journal: Journal, counts: Counter[str]
+        self,
+        run: Run,
+        walk: Walk[ApplyStep],
+        apply_events: ApplyEvents,
+        journal: Journal,
+        counts: Counter[str],
     ) -> None:
         self._walk = walk
-        self._run, self._recording, self._journal, self._counts = run, recording, journal, counts
+        self._run, self._apply_events, self._journal, self._counts = run, apply_events, journal, counts
 
     async def settle(self, node: Node, change: Change) -> None:
         run = self._run
         assert change.planned is not None
         if change.action is Action.NOOP:
-            self._journal.add(self._recording.unchanged(change, change.planned))
+            self._journal.add(self._apply_events.unchanged(change, change.planned))
             return
         config = run.configuration(node)
         if not run.is_ready(config.written):
             raise still_unknown(node.address, node.position)
-        with run.about(node.address):
+        with run.errors_at(node.address):
             if change.action is Action.READ:
                 await self._read(node, change, config)
             else:
                 await self._make_or_update(node, change, config)
-        current = self._recording.ledger.records[node.address].current
+        current = self._apply_events.working_state.records[node.address].current
         assert current is not None
-        run.give(node, current.marked)
+        run.set_result(node, current.marked)
 
     async def delete(self, change: Change) -> None:
-        run, recording, address, prior = self._run, self._recording, change.address, change.prior
+        run, apply_events, address, prior = self._run, self._apply_events, change.address, change.prior
         assert prior is not None
         deposed = (
-            recording.deposed_key
+            apply_events.deposed_key
             if change.action is Action.REPLACE and change.deletes_late
             else change.deposed
         )
@@ -86,34 +91,38 @@ class ApplySteps:
 
         def record(answer: Answer) -> tuple[list[Event], ProviderError | None]:
             if answer.object is None and not answer.errors:
-                return [recording.deleted(change, deposed)], None
+                return [apply_events.deleted(change, deposed)], None
             error = _error_in(answer) or broken_contract(
                 prior.binding, "deleted it", ["it gave an object back"]
             )
             if answer.object is None:
                 return [], error
             block = run.schema(prior.binding.instance.source, Family.RESOURCE, prior.binding.type).block
-            left = run.hold(prior.binding, block, _recordable(answer.object), configured_secret=prior.secret)
-            return recording.survived(change, deposed, left), error
+            left = run.resource_object(
+                prior.binding, block, _recordable(answer.object), configured_secret=prior.secret
+            )
+            return apply_events.survived(change, deposed, left), error
 
-        with run.about(address):
+        with run.errors_at(address):
             if change.prior_provider:
                 provider = await run.provider(change.prior_provider, subject)
             else:
                 provider = await run.recorded_provider(prior.binding, subject)
             doomed = (await provider.plan_delete(prior.binding.type, prior.object)).object or prior.object
-            intent = recording.ledger.start(address, "delete", prior.binding, None, NO_PATHS, deposed)
+            intent = apply_events.working_state.start(
+                address, "delete", prior.binding, None, NO_PATHS, deposed
+            )
             await self._perform(intent, provider, doomed, None, None, record)
 
     async def _read(self, node: Node, change: Change, config: Configuration) -> None:
-        self._run.tell(Progress("started", "Reading...", node.address))
-        held = await read_data(self._run, node, config)
-        self._journal.add(self._recording.unchanged(change, held))
-        self._run.tell(Progress("finished", "Read", node.address))
+        self._run.report_progress(Progress("started", "Reading...", node.address))
+        obj = await read_data(self._run, node, config)
+        self._journal.add(self._apply_events.unchanged(change, obj))
+        self._run.report_progress(Progress("finished", "Read", node.address))
 
     async def _make_or_update(self, node: Node, change: Change, config: Configuration) -> None:
         assert node.provider is not None and change.planned is not None
-        run, recording, block = self._run, self._recording, config.block
+        run, apply_events, block = self._run, self._apply_events, config.block
         run.context.secrets.learn(config.values, write_only_paths(block, config.values))
         binding = run.binding(node.provider.address, node.type)
         provider = await run.provider(node.provider.address, node.address)
@@ -127,8 +136,8 @@ class ApplySteps:
         )
         _refuse_if_other_than_planned(node, change, decision)
 
-        def hold(found: RemoteObject) -> Held:
-            return run.hold(
+        def hold(found: RemoteObject) -> ResourceObject:
+            return run.resource_object(
                 binding,
                 block,
                 _recordable(found),
@@ -140,19 +149,19 @@ class ApplySteps:
         def record(answer: Answer) -> tuple[list[Event], ProviderError | None]:
             if answer.object is None:
                 return [], _error_in(answer) or broken_contract(binding, "applied", ["it gave no object"])
-            held = hold(answer.object)
+            obj = hold(answer.object)
             error = _error_in(answer) or _departure_from_plan(binding, config, decision, answer)
             if prior is None:
-                return [recording.created(change, held, tainted=error is not None)], error
-            if error and held.object == prior:
+                return [apply_events.created(change, obj, tainted=error is not None)], error
+            if error and obj.object == prior:
                 return [], error
-            return [recording.updated(change, held, complete=error is None)], error
+            return [apply_events.updated(change, obj, complete=error is None)], error
 
         if prior and decision.action is Action.NOOP:
-            self._journal.add(recording.unchanged(change, hold(prior)))
+            self._journal.add(apply_events.unchanged(change, hold(prior)))
             return
         operation, sent = "update" if prior else "create", without_write_only(block, decision.config)
-        intent = recording.ledger.start(node.address, operation, binding, sent, config.secret)
+        intent = apply_events.working_state.start(node.address, operation, binding, sent, config.secret)
         await self._perform(intent, provider, prior, decision.planned, decision.config, record)
 
     async def _perform(
@@ -173,10 +182,10 @@ class ApplySteps:
         with suppress(asyncio.CancelledError):
             is_durable = await self._journal.commit([intent])
         if not is_durable or run.context.interruption.has_stopped_providers:
-            self._journal.add([self._recording.ledger.withdraw(intent)])
+            self._journal.add([self._apply_events.working_state.withdraw(intent)])
             raise NotStarted
         try:
-            run.tell(Progress("started", doing, label))
+            run.report_progress(Progress("started", doing, label))
             answer = await provider.apply(intent.type, prior, planned, config)
         except asyncio.CancelledError:
             # The last interrupt. Nothing more is written: the open intent says what is in doubt.
@@ -186,7 +195,7 @@ class ApplySteps:
             events, error = [], ProviderLost(lost.what, excerpt=lost.excerpt, hint=_IN_DOUBT)
         else:
             events, error = record(answer)
-            run.heard(address, answer)
+            run.add_warnings(address, answer)
             if (
                 error
                 and answer.object is None
@@ -198,7 +207,9 @@ class ApplySteps:
         if error:
             message, in_doubt = run.scrubbed(error).what, isinstance(error, ProviderLost)
             events.append(
-                self._recording.ledger.fail(address, operation, message, intent.deposed, in_doubt=in_doubt)
+                self._apply_events.working_state.fail(
+                    address, operation, message, intent.deposed, in_doubt=in_doubt
+                )
             )
         # The next step's intent can then share this commit. After the last interrupt it is still made,
         # since the journal is drained, and nothing starts meanwhile.
@@ -207,7 +218,7 @@ class ApplySteps:
         if error:
             raise error
         self._counts[counted] += 1
-        run.tell(
+        run.report_progress(
             Progress("finished", f"{done} after {age(timedelta(seconds=time.monotonic() - began))}", label)
         )
 

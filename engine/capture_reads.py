@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from ..domain.address import Address, quote
 from ..domain.errors import DeedError, ProviderError, did_you_mean
-from ..domain.plans.capture import Capture, Sighting, attributes_seen, sighted_id
+from ..domain.plans.capture import Capture, CapturedObject, attributes_seen, capture_id
 from ..domain.plans.drift import drifted_attributes
 from ..domain.plans.plan import Action, Change, Obstacle, Reading
 from ..domain.plans.unmanaged import MODULE, import_command, unmanaged_address
 from ..domain.providers.remote_object import RemoteObject
-from ..domain.records.record import Binding, Held, Record
+from ..domain.records.record import Binding, Record, ResourceObject
 from ..domain.values.conform import BadValue
 from ..domain.values.schema import Block, Family
 from ..domain.values.value import without_unknowns
@@ -23,13 +23,13 @@ def reading_in(
     change: Change,
     binding: Binding,
     block: Block,
-    recorded: Held | None,
+    recorded: ResourceObject | None,
     config: Configuration | None = None,
 ) -> Reading:
     """Raises `ProviderError` where the capture does not know."""
     capture = run.context.capture
     assert capture is not None
-    row = capture.rows.get((binding.type, sighted_id(change)))
+    row = capture.rows.get((binding.type, capture_id(change)))
     if row is None:
         raise ProviderError(f"{capture.name} says nothing about it", hint="Add a row, or capture it again.")
     if row.status == "unknown":
@@ -64,21 +64,21 @@ def reading_in(
         )
     if withheld:
         run.warn("a capture holds no secrets, so whether one changed outside deed was not compared")
-    held = run.hold(
+    obj = run.resource_object(
         binding,
         block,
         replace(known, attributes=attributes),
         configured_secret=secret,
         config_fingerprint=recorded.config_fingerprint if recorded else b"",
     )
-    drifted = drifted_attributes(block, known.attributes, held.object.attributes) if recorded else ()
-    return Reading(held, True, drifted)
+    drifted = drifted_attributes(block, known.attributes, obj.object.attributes) if recorded else ()
+    return Reading(obj, True, drifted)
 
 
 def strangers_in(run: Run, capture: Capture, records: Mapping[Address, Record]) -> list[Change]:
     """A row for whatever the capture has, and nothing declares or records."""
     sources = {node.provider.source for node in run.nodes.values() if node.provider}
-    sources |= {record.facts.provider for record in records.values()}
+    sources |= {record.metadata.provider for record in records.values()}
     schemas = map(run.context.providers.schema, sources)
     kinds = {
         name for each in schemas for family in (Family.RESOURCE, Family.DATA) for name in each.names(family)
@@ -91,13 +91,13 @@ def strangers_in(run: Run, capture: Capture, records: Mapping[Address, Record]) 
             )
     known = {(node.type, address) for address, node in run.nodes.items()}
     for address, record in records.items():
-        known.add((record.facts.type, address))
-        known |= {(held.binding.type, f"{address} {key}") for key, held in record.deposed.items()}
+        known.add((record.metadata.type, address))
+        known |= {(obj.binding.type, f"{address} {key}") for key, obj in record.deposed.items()}
     rows = (capture.rows[key] for key in sorted(capture.rows.keys() - known))
     return [_unmanaged(row) for row in rows if row.status != "absent"]
 
 
-def _unmanaged(row: Sighting) -> Change:
+def _unmanaged(row: CapturedObject) -> Change:
     address = row.id if row.id == f"{MODULE}.{row.kind}" else unmanaged_address(row.kind, row.id)
     change = Change(address, "managed", row.kind, Action.DELETE, unmanaged=True)
     if row.status == "unknown":

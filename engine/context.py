@@ -8,7 +8,7 @@ from ..domain.address import Address
 from ..domain.progress import ProgressCallback
 from ..domain.secrets.detection import Secrets
 from ..domain.values.value import Attributes, Value
-from ..providers.call_log import Tape
+from ..providers.call_log import CallLog
 from ..providers.interface import Providers
 from .loop import Interruption
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 DEFAULT_PARALLELISM = 10
 
 
-class Surroundings(Protocol):
+class ExternalInputs(Protocol):
     """What a spec can read without a provider."""
 
     def variable(self, node: Address, name: str) -> str | None: ...
@@ -33,11 +33,11 @@ class Surroundings(Protocol):
 @dataclass
 class Context:
     providers: Providers
-    surroundings: Surroundings
+    external_inputs: ExternalInputs
     progress: ProgressCallback = lambda progress: None
     parallelism: int = DEFAULT_PARALLELISM
     program_paths: Mapping[str, str] = field(default_factory=dict)  # each `$path`, by source
-    tape: Tape | None = None
+    call_log: CallLog | None = None
     capture: "Capture | None" = None  # answers every read, if it is given
     secrets: Secrets = field(default_factory=Secrets)
     interruption: Interruption = field(default_factory=Interruption)

@@ -25,7 +25,7 @@ class SecretUnset(DeedError):
     """Most likely a credential that this machine does not hold."""
 
 
-async def settle_transient(run: Run, node: Node, *, must_wait: bool = False) -> bool:
+async def evaluate_ephemeral_node(run: Run, node: Node, *, must_wait: bool = False) -> bool:
     """Gives the node its result, and says whether that is final or comes only with the apply."""
     if node.kind is NodeKind.PROVIDER:
         return run.take_provider(node)
@@ -36,19 +36,19 @@ async def settle_transient(run: Run, node: Node, *, must_wait: bool = False) -> 
     if node.kind is NodeKind.OUTPUT:
         return _evaluate_output(run, node, written)
     if not is_known(written.value):
-        give_unknown(run, node, secret=bool(written.secret))
+        set_unknown_result(run, node, secret=bool(written.secret))
         return False
     if node.kind is NodeKind.CALL:
         await _call(run, node, written)
     elif node.kind is NodeKind.REMOTE_OUTPUTS:
-        outputs = run.context.surroundings.remote_outputs(as_attributes(written)["state"])
-        run.give(node, Marked({"outputs": outputs}))
+        outputs = run.context.external_inputs.remote_outputs(as_attributes(written)["state"])
+        run.set_result(node, Marked({"outputs": outputs}))
     else:
         _read_variable(run, node, written)
     return True
 
 
-def give_unknown(run: Run, node: Node, *, secret: bool = False) -> None:
+def set_unknown_result(run: Run, node: Node, *, secret: bool = False) -> None:
     """A result for a node that cannot be settled now."""
     if node.kind in (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.EPHEMERAL, NodeKind.PROVIDER):
         block = run.block(node)
@@ -83,9 +83,11 @@ def _evaluate_output(run: Run, node: Node, written: Marked) -> bool:
 
 
 def _read_variable(run: Run, node: Node, written: Marked) -> None:
-    settings, surroundings = as_attributes(written), run.context.surroundings
+    settings, external_inputs = as_attributes(written), run.context.external_inputs
     name, is_secret = settings["name"], node.kind is NodeKind.SECRET_ENV
-    value = surroundings.secret_variable(name) if is_secret else surroundings.variable(node.address, name)
+    value = (
+        external_inputs.secret_variable(name) if is_secret else external_inputs.variable(node.address, name)
+    )
     is_hidden = is_secret or bool(value and settings.get("sensitive"))
     if value is None and is_secret and run.context.capture:
         value = UNKNOWN  # no API will be asked, so no credential is needed
@@ -99,7 +101,7 @@ def _read_variable(run: Run, node: Node, written: Marked) -> None:
         )
     result = Marked({"value": value}, _VALUE_IS_SECRET if is_hidden else NO_PATHS)
     run.context.secrets.learn(result.value, result.secret)
-    run.give(node, result)
+    run.set_result(node, result)
 
 
 async def _call(run: Run, node: Node, written: Marked) -> None:
@@ -109,34 +111,34 @@ async def _call(run: Run, node: Node, written: Marked) -> None:
         function = run.context.providers.schema(source).function(node.type)
         arguments = conform_arguments(function, as_attributes(written).get("args", []))
     run.context.secrets.learn(written.value, written.secret)
-    with run.about(node.address):
+    with run.errors_at(node.address):
         provider = await run.unconfigured_provider(source, node.address)
         answer = await provider.call(node.type, arguments)
     secret = frozenset({("result",)}) if written.secret else NO_PATHS
-    run.give(node, Marked({"result": untyped(answer.value)}, secret))
+    run.set_result(node, Marked({"result": untyped(answer.value)}, secret))
 
 
 async def _open(run: Run, node: Node, must_wait: bool) -> bool:
     assert node.provider is not None
     config = run.configuration(node)
     if must_wait or not run.is_ready(config.written):
-        give_unknown(run, node)
+        set_unknown_result(run, node)
         return False
-    with run.about(node.address):
+    with run.errors_at(node.address):
         provider = await run.provider(node.provider.address, node.address)
         await run.validate(provider, node, config)
-        run.tell(Progress("started", "Opening...", node.address))
+        run.report_progress(Progress("started", "Opening...", node.address))
         answer = await provider.open_ephemeral(node.type, config.values)
     assert answer.object is not None
     lease = _Lease(run, node, provider, answer.object, answer.renew_at)
     run.on_exit.push_async_callback(lease.close)
-    run.tell(Progress("finished", "Opened", node.address))
+    run.report_progress(Progress("finished", "Opened", node.address))
     attributes = answer.object.attributes
     secret = sensitive_paths(config.block, attributes) | config.secret
     run.context.secrets.learn(attributes, secret)
     run.context.secrets.keep_out_of_messages(attributes)
-    run.heard(node.address, answer)
-    run.give(node, Marked(attributes, secret))
+    run.add_warnings(node.address, answer)
+    run.set_result(node, Marked(attributes, secret))
     return True
 
 

@@ -18,9 +18,9 @@ class Unstartable(ProviderError):
 
 
 class Instances:
-    def __init__(self, providers: Providers, heard: Callable[[str, Answer], None]) -> None:
+    def __init__(self, providers: Providers, add_warnings: Callable[[str, Answer], None]) -> None:
         self._providers = providers
-        self._heard = heard
+        self._add_warnings = add_warnings
         self._started: list[Provider] = []
         self._instances: dict[tuple[str, bytes], asyncio.Task[Provider]] = {}
         self._stopping: set[asyncio.Task[None]] = set()
@@ -52,7 +52,7 @@ class Instances:
         self._started.append(provider)
         if config is not None:
             try:
-                self._heard(name, await provider.configure(config))
+                self._add_warnings(name, await provider.configure(config))
             except ProviderError as error:
                 raise Unconfigurable(
                     f"provider {name} cannot be configured: {error.what}",

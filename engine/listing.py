@@ -9,7 +9,7 @@ from ..domain.errors import DeedError, NotFound, ProviderError, did_you_mean
 from ..domain.plans.plan import Action, Change, Listed, Obstacle, Scope
 from ..domain.plans.selection import glob_of, select
 from ..domain.plans.unmanaged import import_command, unmanaged_address, up_to_listing
-from ..domain.records.record import Held, Record
+from ..domain.records.record import Record, ResourceObject
 from ..domain.values.conform import BadValue, conform
 from ..domain.values.packing import fingerprint
 from ..domain.values.schema import Family
@@ -37,7 +37,7 @@ def types_in_scope(run: Run, scope: Scope, records: Mapping[Address, Record]) ->
         wanted |= matched if scope["types"] is None or pattern in scope["types"] else set()
     if scope["types"] is None:
         wanted |= {node.type for node in run.nodes.values() if node.kind is NodeKind.RESOURCE}
-        wanted |= {each.facts.type for each in records.values() if each.facts.mode == "managed"}
+        wanted |= {each.metadata.type for each in records.values() if each.metadata.mode == "managed"}
     return {name: offered.get(name, []) for name in sorted(wanted)}
 
 
@@ -90,7 +90,7 @@ class Listing:
             run.warn(f"{type_name} could not be listed, so what else exists of it is not known")
             self._not_known(address, via, type_name, error)
             return
-        run.heard(type_name, answer)
+        run.add_warnings(type_name, answer)
         assert isinstance(answer.value, list)
         found = {_key(type_name, each): each for each in answer.value}
         self._types.add(type_name)
@@ -133,22 +133,22 @@ class Listing:
         schema = run.schema(binding.instance.source, Family.RESOURCE, type_name)
         try:
             provider = await run.provider(via, f"{unmanaged_address(type_name)} {via} {number}")
-            held = await import_object(run, provider, binding, schema.block, listed)
+            obj = await import_object(run, provider, binding, schema.block, listed)
         except ProviderError as error:
             self._not_known(unmanaged_address(type_name, _name_of(listed)), via, type_name, error)
             return
-        if not self._known.isdisjoint(_keys([held])):
+        if not self._known.isdisjoint(_keys([obj])):
             return
-        object_id = _name_of(held.object.attributes.get("id") or listed)
+        object_id = _name_of(obj.object.attributes.get("id") or listed)
         for change in self._to_create:
-            if change.type == type_name and _is_named(change, held, object_id):
+            if change.type == type_name and _is_named(change, obj, object_id):
                 change.obstacle = Obstacle(
                     f"{quote(object_id)} exists already, and has no record",
                     f"Adopt it with: {import_command(type_name, object_id, change.address)}",
                 )
                 return
         address = unmanaged_address(type_name, object_id)
-        row = Change(address, "managed", type_name, Action.DELETE, block=schema.block, prior=held)
+        row = Change(address, "managed", type_name, Action.DELETE, block=schema.block, prior=obj)
         self._rows[address, via] = replace(
             row,
             unmanaged=True,
@@ -190,11 +190,11 @@ def _key(type_name: str, id_or_identity: Value) -> tuple[str, bytes]:
     return type_name, fingerprint(id_or_identity)
 
 
-def _keys(objects: Iterable[Held]) -> set[tuple[str, bytes]]:
+def _keys(objects: Iterable[ResourceObject]) -> set[tuple[str, bytes]]:
     return {
-        _key(held.binding.type, each)
-        for held in objects
-        for each in (held.object.attributes.get("id"), held.object.identity)
+        _key(obj.binding.type, each)
+        for obj in objects
+        for each in (obj.object.attributes.get("id"), obj.object.identity)
         if each
     }
 
@@ -205,7 +205,7 @@ def _name_of(id_or_identity: Value) -> str:
     return str(id_or_identity)
 
 
-def _is_named(creation: Change, found: Held, object_id: str) -> bool:
+def _is_named(creation: Change, found: ResourceObject, object_id: str) -> bool:
     """Whether the attribute that gives the found object its id is planned with that very value."""
     planned = creation.planned.object.attributes if creation.planned else {}
     return any(each == object_id == planned.get(name) for name, each in found.object.attributes.items())

@@ -9,7 +9,7 @@ from ..domain.plans.plan import Action, Reading
 from ..domain.providers.contract import equal, forcing_paths, plan_violations
 from ..domain.providers.proposed_state import ignore_changes, propose, restore_ignored
 from ..domain.providers.remote_object import RemoteObject
-from ..domain.records.record import Binding, Held
+from ..domain.records.record import Binding, ResourceObject
 from ..domain.values.schema import Block, TypeSchema
 from ..domain.values.schema_flags import without_write_only
 from ..domain.values.value import NO_PATHS, Attributes, Paths, Value, ValuePath, is_known
@@ -39,7 +39,7 @@ async def read_object(
     run: Run,
     provider: Provider,
     subject: str,
-    recorded: Held,
+    recorded: ResourceObject,
     binding: Binding,
     schema: TypeSchema,
     *,
@@ -60,21 +60,21 @@ async def read_object(
     found = stored
     if read:
         answer = await provider.read(binding.type, stored)
-        run.heard(subject, answer)
+        run.add_warnings(subject, answer)
         if answer.object is None:
             return Reading(None)
         found = answer.object
     if found == recorded.object:
         return Reading(replace(recorded, binding=binding), read)
     # What stands where a secret stood is as likely to be one.
-    held = run.hold(
+    obj = run.resource_object(
         binding,
         schema.block,
         found,
         configured_secret=recorded.secret,
         config_fingerprint=recorded.config_fingerprint,
     )
-    return Reading(held, read, drifted_attributes(schema.block, stored.attributes, held.object.attributes))
+    return Reading(obj, read, drifted_attributes(schema.block, stored.attributes, obj.object.attributes))
 
 
 class NewerRecord(ProviderError):
@@ -83,7 +83,7 @@ class NewerRecord(ProviderError):
 
 async def import_object(
     run: Run, provider: Provider, binding: Binding, block: Block, import_id: Value, secret: Paths = NO_PATHS
-) -> Held:
+) -> ResourceObject:
     assert isinstance(import_id, str | dict)
     stub = (await provider.import_object(binding.type, import_id)).object
     found = stub and (await provider.read(binding.type, stub)).object
@@ -92,7 +92,7 @@ async def import_object(
             f"the provider finds no {binding.type} with that id",
             hint="Check the id, and the account and region that the provider is configured for.",
         )
-    return run.hold(binding, block, found, configured_secret=secret)
+    return run.resource_object(binding, block, found, configured_secret=secret)
 
 
 async def decide(
@@ -113,7 +113,7 @@ async def decide(
     with at_node(node):
         sent = ignore_changes(block, before, config.values, ignored) if ignored else config.values
     answer = await _plan(provider, binding, block, prior, sent, prior.private if prior else private, told)
-    run.heard(node.address, answer)
+    run.add_warnings(node.address, answer)
     planned = _object_of(answer, binding)
     if before is None:
         return Decision(Action.CREATE, planned, sent)
@@ -128,7 +128,7 @@ async def decide(
     return Decision(Action.NOOP if stays else Action.UPDATE, planned, sent)
 
 
-async def read_data(run: Run, node: Node, config: Configuration) -> Held:
+async def read_data(run: Run, node: Node, config: Configuration) -> ResourceObject:
     assert node.provider is not None
     binding = run.binding(node.provider.address, node.type)
     provider = await run.provider(node.provider.address, node.address)
@@ -137,9 +137,9 @@ async def read_data(run: Run, node: Node, config: Configuration) -> Held:
     found = _object_of(answer, binding)
     if not is_known(found.attributes):
         raise broken_contract(binding, "read it", ["a value is still unknown"])
-    held = run.hold(binding, config.block, found, configured_secret=config.secret)
-    run.heard(node.address, answer)
-    return held
+    obj = run.resource_object(binding, config.block, found, configured_secret=config.secret)
+    run.add_warnings(node.address, answer)
+    return obj
 
 
 async def _plan(

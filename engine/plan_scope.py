@@ -11,20 +11,25 @@ from ..domain.plans.moves import MODES, relabelled, resolve_moves
 from ..domain.plans.plan import Change, PlanOptions
 from ..domain.plans.selection import may_select_within, select
 from ..domain.plans.unmanaged import unmanaged_address, up_to_listing
-from ..domain.records.record import Held, Record
-from ..domain.state.prior_state import Current, Intent
-from ..domain.state.working_state import Ledger, Staging
+from ..domain.records.record import Record, ResourceObject
+from ..domain.state.prior_state import Intent, PriorState
+from ..domain.state.working_state import StateEdits, WorkingState
 from .run import Run
 from .schema_dependencies import with_needs
 
 
-class Extent:
+class PlanScope:
     def __init__(
-        self, run: Run, declaration: Declaration, current: Current, options: PlanOptions, staging: Staging
+        self,
+        run: Run,
+        declaration: Declaration,
+        prior_state: PriorState,
+        options: PlanOptions,
+        edits: StateEdits,
     ) -> None:
         self.to_list: dict[str, list[Address]] = {}  # each type, with the providers to ask
         self.strangers: list[Change] = []  # a capture's rows for what nothing declares or records
-        self._run, self._current, self._options, self._given_staging = run, current, options, staging
+        self._run, self._prior_state, self._options, self._given_edits = run, prior_state, options, edits
         self.take(declaration)
 
     def take(self, declaration: Declaration) -> None:
@@ -32,14 +37,14 @@ class Extent:
         if self._options.purpose == "converge":
             declaration = replace(declaration, nodes=with_needs(declaration.nodes, self._run.context))
         self.declaration, self._run.nodes = declaration, declaration.nodes
-        staging = self._given_staging
+        edits = self._given_edits
         self.undecided = declaration.undecided if self._options.purpose == "converge" else ()
         self._later_moves: dict[Address, Address] = {}  # into structs that are still undecided
         has_moves = declaration.moves or any(each.takes_from for each in self.undecided)
         if has_moves and self._options.purpose == "converge":
-            moves, self._later_moves = resolve_moves(declaration, self._current.records)
-            staging = replace(staging, moves=moves)
-        self._stage(staging)
+            moves, self._later_moves = resolve_moves(declaration, self._prior_state.records)
+            edits = replace(edits, moves=moves)
+        self._stage(edits)
 
     def look_beyond_the_records(self) -> None:
         run, scope, capture = self._run, self._options.scope, self._run.context.capture
@@ -58,20 +63,22 @@ class Extent:
         if self._options.purpose == "import":
             return self.with_inputs(address for address, _ in self._options.imports), set(), ()
         leaving = {address for address, record in records.items() if not self._is_declared(record)}
-        leaving |= {name for name in self._current.outputs if not self.is_declared_output(name)}
+        leaving |= {name for name in self._prior_state.outputs if not self.is_declared_output(name)}
         nodes = set(declared) if self._options.purpose == "converge" else set()
         chosen = None
         if self._options.only:
-            types = {at: declared[at].type for at in nodes} | dict.fromkeys(self._current.outputs, "")
+            types = {at: declared[at].type for at in nodes} | dict.fromkeys(self._prior_state.outputs, "")
             types |= {unmanaged_address(name): name for name in self.to_list}
             types |= {each.address: each.type for each in self.strangers}
-            recorded_types = {at: each.facts.type for at, each in (self._current.records | records).items()}
+            recorded_types = {
+                at: each.metadata.type for at, each in (self._prior_state.records | records).items()
+            }
             patterns = map(up_to_listing, self._options.only) if self.to_list else self._options.only
             structs = dict.fromkeys((each.address for each in self.undecided if each.address), "")
             chosen = select(patterns, structs | recorded_types | types)
-            chosen |= {new for old, new in self.staging.moves.items() if old in chosen}
+            chosen |= {new for old, new in self.edits.moves.items() if old in chosen}
             dependents = reversed_edges(
-                {at: records[at].facts.dependencies for at in leaving & records.keys()}
+                {at: records[at].metadata.dependencies for at in leaving & records.keys()}
             )
             self.to_list = {
                 name: at for name, at in self.to_list.items() if unmanaged_address(name) in chosen
@@ -82,12 +89,10 @@ class Extent:
             nodes = self.with_inputs((chosen & nodes).union(*self.to_list.values(), *conditions))
             leaving = reachable((chosen | nodes) & leaving, lambda at: dependents.get(at, ()))
         sources = {
-            held.binding.instance.source
+            obj.binding.instance.source
             for address in (leaving | nodes) & records.keys()
-            for held in records[address].objects
-            if address in leaving
-            or held is not records[address].current
-            or self._is_other_kind(address, held)
+            for obj in records[address].objects
+            if address in leaving or obj is not records[address].current or self._is_other_kind(address, obj)
         }
         nodes |= self.with_inputs(
             at
@@ -95,7 +100,7 @@ class Extent:
             if node.kind is NodeKind.PROVIDER and node.provider and node.provider.source in sources
         )
         if chosen is not None:
-            self._stage(self.staging.limited_to(chosen | nodes | leaving))
+            self._stage(self.edits.limited_to(chosen | nodes | leaving))
             chosen |= self._options.fresh if self._options.purpose == "drift" else set()
         recorded = {at for at in nodes if declared[at].kind in MODES and self._options.purpose == "converge"}
         return nodes, leaving, () if chosen is None else tuple(sorted((recorded | leaving) - chosen))
@@ -109,7 +114,7 @@ class Extent:
             for address, record in self.records.items()
             if address in leaving or (address in nodes and self._options.purpose == "converge")
             for key in ([None] if address in leaving and record.current else []) + list(record.deposed)
-            if record.facts.mode == "managed"
+            if record.metadata.mode == "managed"
         ]
 
     def is_declared_output(self, name: Address) -> bool:
@@ -120,7 +125,7 @@ class Extent:
 
     def is_data_record(self, address: Address) -> bool:
         record = self.records.get(address)
-        return record is not None and record.facts.mode == "data" and not self._is_declared(record)
+        return record is not None and record.metadata.mode == "data" and not self._is_declared(record)
 
     def with_inputs(self, addresses: Iterable[Address]) -> set[Address]:
         return reachable(addresses, lambda address: self.declaration.nodes[address].dependencies)
@@ -145,7 +150,7 @@ class Extent:
         record = self.records.get(address)
         return (
             record is not None
-            and address in record.facts.renamed.values()
+            and address in record.metadata.renamed.values()
             and address not in self._options.replace
             and any(is_within(address, move.new) for move in self.declaration.moves)
         )
@@ -164,27 +169,27 @@ class Extent:
             or any(may_select_within(pattern, each.address, types) for pattern in self._options.only)
         )
 
-    def _is_other_kind(self, address: Address, held: Held) -> bool:
-        node, was = self.declaration.nodes[address], held.binding
+    def _is_other_kind(self, address: Address, obj: ResourceObject) -> bool:
+        node, was = self.declaration.nodes[address], obj.binding
         return (node.type, node.provider and node.provider.source) != (was.type, was.instance.source)
 
-    def _stage(self, staging: Staging) -> None:
-        self.staging, ledger = staging, Ledger("", self._current.records)
-        ledger.stage(staging)
-        self.records = relabelled(ledger.records, self.declaration.renamed_providers)
-        self._moved = set(staging.moves.values())
+    def _stage(self, edits: StateEdits) -> None:
+        self.edits, working_state = edits, WorkingState("", self._prior_state.records)
+        working_state.apply_edits(edits)
+        self.records = relabelled(working_state.records, self.declaration.renamed_providers)
+        self._moved = set(edits.moves.values())
         self.intents: dict[Address, list[Intent]] = {}
-        for intent in self._current.intents_after(staging.moves):
+        for intent in self._prior_state.intents_after(edits.moves):
             self.intents.setdefault(intent.address, []).append(intent)
 
     def _is_declared(self, record: Record) -> bool:
         if self._options.purpose != "converge":
             return False
         node = self.declaration.nodes.get(record.address)
-        if node is None and (record.facts.unclaimed or record.address in self._later_moves):
+        if node is None and (record.metadata.unclaimed or record.address in self._later_moves):
             return True
         return (
-            MODES.get(node.kind) == record.facts.mode
+            MODES.get(node.kind) == record.metadata.mode
             if node
             else self.declaration.may_yet_declare(record.address)
         )

@@ -10,7 +10,7 @@ from ..domain.errors import DeedError, ProviderError
 from ..domain.plans.plan import Action, Change, Obstacle, PlanOptions, Reading, Reason
 from ..domain.providers.contract import changed_attributes
 from ..domain.providers.remote_object import RemoteObject
-from ..domain.records.record import Binding, Held, Record
+from ..domain.records.record import Binding, Record, ResourceObject
 from ..domain.text_output import command_line
 from ..domain.values.schema import Family
 from ..domain.values.schema_flags import stable_paths, write_only_paths
@@ -75,7 +75,7 @@ class PlanSteps:
         if run.context.capture and is_undisturbed and change.prior and not _has_drifted(change):
             return self._decided(change, Action.NOOP, binding, config, change.prior.object, fingerprint)
 
-        with run.about(address):
+        with run.errors_at(address):
             try:
                 provider = await run.provider(node.provider.address, address)
             except ProviderError as error:
@@ -121,7 +121,9 @@ class PlanSteps:
             }
             binding = run.binding(node.provider.address, node.type)
             expected = RemoteObject(config.values | computed)
-            change.planned = run.hold(binding, config.block, expected, configured_secret=config.secret)
+            change.planned = run.resource_object(
+                binding, config.block, expected, configured_secret=config.secret
+            )
             return change
         if run.context.capture:
             binding = run.binding(node.provider.address, node.type)
@@ -151,7 +153,7 @@ class PlanSteps:
         secret = NO_PATHS
         with suppress(DeedError):  # the declaration need not be finished yet
             secret = stable_paths(run.block(node), node.configure(run.results).secret)
-        with run.about(node.address):
+        with run.errors_at(node.address):
             provider, binding = await run.provider(via, node.address), run.binding(via, node.type)
             change.prior = await import_object(run, provider, binding, run.block(node), import_id, secret)
         change.action, change.imported = Action.NOOP, True
@@ -193,7 +195,7 @@ class PlanSteps:
         fingerprint: bytes,
     ) -> Change:
         change.action = action
-        change.planned = self._run.hold(
+        change.planned = self._run.resource_object(
             binding,
             config.block,
             change.prior.object if change.prior and action is Action.NOOP else planned,
@@ -214,7 +216,7 @@ class PlanSteps:
         return replace(today, config=was.config, config_secret=was.config_secret, withheld=False)
 
     def _reason_to_replace(self, node: Node, record: Record | None) -> Reason | None:
-        if record is not None and record.facts.tainted:
+        if record is not None and record.metadata.tainted:
             return "failed"
         if node.address in self._options.replace:
             return "requested"
@@ -252,7 +254,7 @@ class PlanSteps:
             )
 
 
-def _marked_as_declared(recorded: Held, config: Configuration) -> Held:
+def _marked_as_declared(recorded: ResourceObject, config: Configuration) -> ResourceObject:
     """What a read finds where the spec has a secret is one too, though the record does not say so yet."""
     more = {path for path in config.secret - recorded.secret if value_at(config.storable, path) is not None}
     return replace(recorded, secret=recorded.secret | more) if more else recorded

@@ -9,12 +9,12 @@ from ..domain.plans.lifecycle import apply_lifecycle
 from ..domain.plans.moves import MODES
 from ..domain.plans.plan import UNPLANNED, Action, Change, Listed, Obstacle, OutputChange, Plan, PlanOptions
 from ..domain.progress import Progress
-from ..domain.state.prior_state import Current
-from ..domain.state.working_state import Staging
+from ..domain.state.prior_state import PriorState
+from ..domain.state.working_state import StateEdits
 from .context import Context
-from .ephemeral_nodes import SecretUnset, give_unknown, output_of, settle_transient
+from .ephemeral_nodes import SecretUnset, evaluate_ephemeral_node, output_of, set_unknown_result
 from .instances import Unconfigurable
-from .plan_scope import Extent
+from .plan_scope import PlanScope
 from .plan_steps import PlanSteps
 from .reads import Reads
 from .run import Run
@@ -25,31 +25,36 @@ _COUNTED = (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.EPHEMERAL, NodeKind.CALL)
 
 async def make_plan(
     declaration: Declaration,
-    current: Current,
+    prior_state: PriorState,
     options: PlanOptions,
     context: Context,
-    staging: Staging | None = None,
+    edits: StateEdits | None = None,
 ) -> Plan:
     """`staging` holds changes to the records that the plan is to assume, besides the spec's own moves."""
-    for record in current.records.values():
-        for held in record.objects:
-            context.secrets.learn(held.object.attributes, held.secret)
+    for record in prior_state.records.values():
+        for obj in record.objects:
+            context.secrets.learn(obj.object.attributes, obj.secret)
     run = Run("plan", declaration.nodes, context, {})
     async with run:
-        plan = await _Planner(run, declaration, current, options, staging or Staging()).plan()
+        plan = await _Planner(run, declaration, prior_state, options, edits or StateEdits()).plan()
     plan.warnings += run.warnings
     return plan
 
 
 class _Planner:
     def __init__(
-        self, run: Run, declaration: Declaration, current: Current, options: PlanOptions, staging: Staging
+        self,
+        run: Run,
+        declaration: Declaration,
+        prior_state: PriorState,
+        options: PlanOptions,
+        edits: StateEdits,
     ) -> None:
         self._run = run
-        self._current = current
+        self._prior_state = prior_state
         self._options = options
-        self._extent = Extent(run, declaration, current, options, staging)
-        self._reads = Reads(run, options, self._extent)
+        self._plan_scope = PlanScope(run, declaration, prior_state, options, edits)
+        self._reads = Reads(run, options, self._plan_scope)
         self._steps = PlanSteps(run, options, self._reads)
         self._inputs: dict[Address, tuple[Address, ...]] = {}  # the records that each walked node reads
         self._held_back: dict[Address, tuple[Action, Address]] = {}  # with the node where the trouble is
@@ -58,12 +63,12 @@ class _Planner:
         self._done = self._total = 0
 
     async def plan(self) -> Plan:
-        options, extent = self._options, self._extent
+        options, plan_scope = self._options, self._plan_scope
         await self._decide_the_undecided()
-        extent.look_beyond_the_records()
-        nodes, leaving, drawn_in = extent.choose()
-        extent.check_replace_requests(nodes)
-        objects = extent.undeclared_objects(nodes, leaving)
+        plan_scope.look_beyond_the_records()
+        nodes, leaving, drawn_in = plan_scope.choose()
+        plan_scope.check_replace_requests(nodes)
+        objects = plan_scope.undeclared_objects(nodes, leaving)
         self._total = self._done + len(nodes - self._inputs.keys()) + len(objects)
         await self._walk_nodes(nodes)
         await self._walk(dict.fromkeys(options.imports, ()), self._plan_import)
@@ -71,46 +76,48 @@ class _Planner:
         unmanaged, listed = await self._find_unmanaged()
 
         # What was planned only to decide a condition is no part of a plan that `only` narrows.
-        walked = {address: node for address, node in extent.declaration.nodes.items() if address in nodes}
+        walked = {address: node for address, node in plan_scope.declaration.nodes.items() if address in nodes}
         settled = [node.kind for at, node in walked.items() if at not in self._run.waiting]
         plan = Plan(
             options=options,
             nodes=walked,
-            declared=sum(node.kind in _COUNTED for node in extent.declaration.nodes.values()),
-            staging=extent.staging,
-            records=extent.records,
+            declared=sum(node.kind in _COUNTED for node in plan_scope.declaration.nodes.values()),
+            edits=plan_scope.edits,
+            records=plan_scope.records,
             results=self._run.results,
             waiting=frozenset(self._run.waiting & nodes),
             changes=self._ordered_changes(walked) + unmanaged,
             listed=listed,
             outputs=self._output_changes(walked, leaving),
-            undecided=extent.undecided,
-            stale_data=tuple(at for at in sorted(leaving) if extent.is_data_record(at)),
+            undecided=plan_scope.undecided,
+            stale_data=tuple(at for at in sorted(leaving) if plan_scope.is_data_record(at)),
             drawn_in=drawn_in,
             called=settled.count(NodeKind.CALL),
             opened=settled.count(NodeKind.EPHEMERAL),
         )
-        apply_lifecycle(plan, extent.declaration.nodes)
+        apply_lifecycle(plan, plan_scope.declaration.nodes)
         return plan
 
     # The walk
 
     async def _decide_the_undecided(self) -> None:
         """Plans what the conditions read, and looks again, until that reveals nothing more."""
-        extent = self._extent
+        plan_scope = self._plan_scope
         while (
-            self._options.purpose == "converge" and (before := extent.declaration).undecided and before.decide
+            self._options.purpose == "converge"
+            and (before := plan_scope.declaration).undecided
+            and before.decide
         ):
             await self._walk_nodes(
-                extent.with_inputs(at for each in before.undecided for at in each.dependencies)
+                plan_scope.with_inputs(at for each in before.undecided for at in each.dependencies)
             )
-            extent.take(before.decide(self._run.results))
-            after = extent.declaration
+            plan_scope.take(before.decide(self._run.results))
+            after = plan_scope.declaration
             if (after.undecided, after.nodes.keys()) == (before.undecided, before.nodes.keys()):
                 return
 
     async def _walk_nodes(self, addresses: set[Address]) -> None:
-        nodes = self._extent.declaration.nodes
+        nodes = self._plan_scope.declaration.nodes
         left = {
             at: node.dependencies for at, node in nodes.items() if at in addresses and at not in self._inputs
         }
@@ -141,12 +148,12 @@ class _Planner:
         elif self._options.purpose != "converge":
             self._give_recorded(node)
         else:
-            record = self._extent.records.get(address)
+            record = self._plan_scope.records.get(address)
             if node.kind is NodeKind.RESOURCE:
-                managed = record if record and record.facts.mode == "managed" else None
-                change = await self._steps.resource(node, managed, moved=self._extent.is_moved(address))
+                managed = record if record and record.metadata.mode == "managed" else None
+                change = await self._steps.resource(node, managed, moved=self._plan_scope.is_moved(address))
             else:
-                takes_over = record is not None and record.facts.mode == "managed"
+                takes_over = record is not None and record.metadata.mode == "managed"
                 change = await self._steps.data(
                     node,
                     None if takes_over else record,
@@ -158,7 +165,7 @@ class _Planner:
         changes = filter(None, map(self._steps.changes.get, inputs))
         not_there_yet = any(change.action in (Action.CREATE, Action.REPLACE) for change in changes)
         try:
-            is_settled = await settle_transient(self._run, node, must_wait=not_there_yet)
+            is_settled = await evaluate_ephemeral_node(self._run, node, must_wait=not_there_yet)
         except (SecretUnset, Unconfigurable) as error:
             is_credential = isinstance(error, Unconfigurable) or self._configures_a_provider(node.address)
             if self._options.purpose == "import" or not is_credential:
@@ -174,31 +181,31 @@ class _Planner:
                 self._held_back[node.address] = Action.DEFERRED, node.address
 
     def _configures_a_provider(self, address: Address) -> bool:
-        nodes = self._extent.declaration.nodes
-        return address in self._extent.with_inputs(
+        nodes = self._plan_scope.declaration.nodes
+        return address in self._plan_scope.with_inputs(
             at for at, node in nodes.items() if node.kind is NodeKind.PROVIDER
         )
 
     async def _plan_undeclared(self, place: tuple[Address, str | None]) -> None:
         address, deposed = place
-        self._undeclared.append(await self._steps.undeclared(self._extent.records[address], deposed))
+        self._undeclared.append(await self._steps.undeclared(self._plan_scope.records[address], deposed))
 
     async def _plan_import(self, wanted: tuple[Address, str]) -> None:
         address, import_id = wanted
-        change = await self._steps.import_alone(self._extent.declaration.nodes[address], import_id)
+        change = await self._steps.import_alone(self._plan_scope.declaration.nodes[address], import_id)
         change.dependencies = self._inputs[address]
         self._steps.changes[address] = change
 
     async def _find_unmanaged(self) -> tuple[list[Change], Listed | None]:
         if self._options.scope is None:
-            return self._extent.strangers, None
+            return self._plan_scope.strangers, None
 
         from .listing import Listing, narrowed_to
 
         waiting = {at: self._obstacle(*trouble) for at, trouble in self._held_back.items()}
         changes = [*self._steps.changes.values(), *self._undeclared]
-        listing = Listing(self._run, self._options.scope, self._extent.records, changes)
-        rows, listed = await listing.find(self._extent.to_list, waiting)
+        listing = Listing(self._run, self._options.scope, self._plan_scope.records, changes)
+        rows, listed = await listing.find(self._plan_scope.to_list, waiting)
         return narrowed_to(self._options.only, rows), listed
 
     def _obstacle(self, action: Action, cause: Address) -> Obstacle:
@@ -207,7 +214,7 @@ class _Planner:
         return self._troubles.get(cause) or Obstacle(f"it depends on {cause}, which is not known")
 
     def _records_read_by(self, node: Node) -> tuple[Address, ...]:
-        nodes = self._extent.declaration.nodes
+        nodes = self._plan_scope.declaration.nodes
         found = (
             each
             for at in node.dependencies
@@ -222,32 +229,32 @@ class _Planner:
             self._run.waiting.add(node.address)
         if change.action in UNPLANNED:
             self._held_back.setdefault(node.address, (change.action, node.address))
-            give_unknown(self._run, node)
+            set_unknown_result(self._run, node)
         elif change.planned:
-            self._run.give(node, change.planned.marked)
+            self._run.set_result(node, change.planned.marked)
 
     def _hold_back(self, node: Node, action: Action, cause: Address) -> None:
         self._held_back[node.address] = action, cause
         self._run.waiting.add(node.address)
-        give_unknown(self._run, node)
+        set_unknown_result(self._run, node)
         if node.kind in MODES and self._options.purpose == "converge":
             obstacle = self._obstacle(action, cause)
             self._note(node, Change(node.address, MODES[node.kind], node.type, action, obstacle=obstacle))
 
     def _give_recorded(self, node: Node) -> None:
         """Where the spec only configures providers, they see the records as they stand."""
-        record = self._extent.records.get(node.address)
-        if record and record.current and record.facts.type == node.type:
+        record = self._plan_scope.records.get(node.address)
+        if record and record.current and record.metadata.type == node.type:
             self._run.results[node.address] = record.current.marked
         else:
-            give_unknown(self._run, node)
+            set_unknown_result(self._run, node)
 
     # The result
 
     def _ordered_changes(self, walked: dict[Address, Node]) -> list[Change]:
-        declared, records = self._steps.changes, self._extent.records
+        declared, records = self._steps.changes, self._plan_scope.records
         order = in_order({at: declared[at].dependencies for at in walked if at in declared})
-        dependents = reversed_edges({at: records[at].facts.dependencies for at in sorted(records)})
+        dependents = reversed_edges({at: records[at].metadata.dependencies for at in sorted(records)})
         rank = {at: number for number, at in enumerate(in_order(dependents))} if self._undeclared else {}
         undeclared = sorted(
             self._undeclared,
@@ -265,8 +272,8 @@ class _Planner:
                 Action.UNKNOWN,
                 obstacle=self._reads.doubt(intent.address),
             )
-            for intent in self._current.intents_after(self._extent.staging.moves)
-            if intent.address not in self._extent.records
+            for intent in self._prior_state.intents_after(self._plan_scope.edits.moves)
+            if intent.address not in self._plan_scope.records
             and self._options.purpose != "import"
             and intent.address not in self._steps.changes
             and intent.holder != "running"
@@ -275,7 +282,7 @@ class _Planner:
         ]
 
     def _output_changes(self, walked: dict[Address, Node], leaving: set[Address]) -> list[OutputChange]:
-        recorded = self._current.outputs
+        recorded = self._prior_state.outputs
         declared = [
             OutputChange(at, recorded.get(at), output_of(self._run, node), deferred=at in self._held_back)
             for at, node in walked.items()
@@ -284,6 +291,6 @@ class _Planner:
         removed = [
             OutputChange(name, output, None)
             for name, output in recorded.items()
-            if name in leaving and not self._extent.is_declared_output(name)
+            if name in leaving and not self._plan_scope.is_declared_output(name)
         ]
         return sorted(declared + removed, key=lambda change: change.name)

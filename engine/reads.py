@@ -6,24 +6,24 @@ from ..domain.address import Address
 from ..domain.config.nodes import Node
 from ..domain.errors import ProviderError
 from ..domain.plans.plan import Action, Change, Obstacle, PlanOptions
-from ..domain.records.record import Binding, Held
+from ..domain.records.record import Binding, ResourceObject
 from ..domain.text_output import command_line
 from ..domain.values.schema import Block, Family
 from ..domain.values.value import same
 from .configuration import Configuration
 from .instances import Unstartable
 from .objects import NewerRecord, read_object
-from .plan_scope import Extent
+from .plan_scope import PlanScope
 from .run import Run
 
 
 class Reads:
-    def __init__(self, run: Run, options: PlanOptions, extent: Extent) -> None:
-        self._run, self._options, self._extent = run, options, extent
+    def __init__(self, run: Run, options: PlanOptions, plan_scope: PlanScope) -> None:
+        self._run, self._options, self._plan_scope = run, options, plan_scope
 
     def doubt(self, address: Address) -> Obstacle | None:
         """Why an open intent keeps the address from being planned, if it does."""
-        for intent in self._extent.intents.get(address, ()):
+        for intent in self._plan_scope.intents.get(address, ()):
             began = f"{intent.actor} began to {intent.operation} it in txn {intent.txn}"
             if intent.holder == "running":
                 return Obstacle(f"{began}, which is still running", "Try again when it ends.", intent.txn)
@@ -35,11 +35,11 @@ class Reads:
         return None
 
     def must_read(self, address: Address) -> bool:
-        return address in self._extent.intents or (
+        return address in self._plan_scope.intents or (
             self._options.refresh and address not in self._options.fresh
         )
 
-    async def read(self, change: Change, recorded: Held, node: Node | None) -> None:
+    async def read(self, change: Change, recorded: ResourceObject, node: Node | None) -> None:
         """Reads it as `node` declares it, or else as recorded. A failure becomes the row's obstacle."""
         run, was = self._run, recorded.binding
         subject = f"{change.address} {change.deposed}" if change.deposed else change.address
@@ -90,7 +90,7 @@ class Reads:
         change: Change,
         binding: Binding,
         block: Block,
-        recorded: Held | None,
+        recorded: ResourceObject | None,
         config: Configuration | None = None,
     ) -> None:
         """As `read`, from the capture."""
@@ -105,7 +105,7 @@ class Reads:
 
     def not_known(self, change: Change, error: ProviderError) -> Change:
         if isinstance(error, Unstartable | NewerRecord):
-            raise self._run.placed(error, change.address) from None
+            raise self._run.error_at(error, change.address) from None
         change.action, change.obstacle = Action.UNKNOWN, Obstacle.of(self._run.scrubbed(error))
         return change
 

@@ -10,7 +10,7 @@ from ..domain.config.nodes import Node, NodeKind, ProviderInstance, Results
 from ..domain.errors import DeedError, InvalidSpec, ProviderError, did_you_mean
 from ..domain.progress import Progress
 from ..domain.providers.remote_object import RemoteObject
-from ..domain.records.record import Binding, Held
+from ..domain.records.record import Binding, ResourceObject
 from ..domain.values.conform import BadValue, conform
 from ..domain.values.packing import fingerprint
 from ..domain.values.schema import Block, Family, TypeSchema
@@ -32,7 +32,7 @@ class Run:
         self.warnings: dict[str, None] = {}
         self.on_exit = AsyncExitStack()
         self._phase = phase
-        self._instances = Instances(context.providers, self.heard)
+        self._instances = Instances(context.providers, self.add_warnings)
         self._provider_configs: dict[Address, Configuration] = {}
         self._configured: dict[Address, asyncio.Task[Provider]] = {}
         self._validated: dict[Hashable, Answer] = {}
@@ -116,7 +116,7 @@ class Run:
             assert instance is not None
             config = self._provider_configs[address].values
             self._configured[address] = self._instances.get(instance.source, instance.key, config)
-        return self._taped(await self._configured[address], subject)
+        return self._logged(await self._configured[address], subject)
 
     async def recorded_provider(self, binding: Binding, subject: str) -> Provider:
         source, key = binding.instance.source, binding.instance.key
@@ -128,10 +128,10 @@ class Run:
                 f"the recorded configuration of provider {key} does not fit its version today: {error.what}",
                 hint=f"Declare the provider again at {binding.instance.address}.",
             ) from None
-        return self._taped(await self._instances.get(source, key, config), subject)
+        return self._logged(await self._instances.get(source, key, config), subject)
 
     async def unconfigured_provider(self, source: str, subject: str) -> Provider:
-        return self._taped(await self._instances.get(source, source, None), subject)
+        return self._logged(await self._instances.get(source, source, None), subject)
 
     async def validate(self, provider: Provider, node: Node, config: Configuration) -> None:
         """A provider is told only the type and the values, so it is asked once about each."""
@@ -141,7 +141,7 @@ class Run:
                 self._validated[asked] = await provider.validate(
                     Family(node.kind.value), node.type, config.values
                 )
-            self.heard(node.address, self._validated[asked])
+            self.add_warnings(node.address, self._validated[asked])
         except ProviderError as error:
             if error.kind != ProviderError.kind:
                 raise
@@ -149,26 +149,28 @@ class Run:
             hint = clean.hint or f"`deed schema {node.type}` shows what it takes."
             raise InvalidSpec(f"{node.address}: {clean.what}", where=[node.position], hint=hint) from None
 
-    def _taped(self, provider: Provider, subject: str) -> Provider:
-        tape = self.context.tape
+    def _logged(self, provider: Provider, subject: str) -> Provider:
+        call_log = self.context.call_log
         if for_step := getattr(provider, "for_step", None):
             provider = for_step(subject, self.context.secrets.scrub)
         return (
-            tape.over(provider, f"{self._phase} {subject}", self.context.secrets.scrub) if tape else provider
+            call_log.over(provider, f"{self._phase} {subject}", self.context.secrets.scrub)
+            if call_log
+            else provider
         )
 
     # Answers
 
-    def hold(
+    def resource_object(
         self,
         binding: Binding,
         block: Block,
         found: RemoteObject,
         *,
         configured_secret: Paths = NO_PATHS,
-        earlier: Held | None = None,
+        earlier: ResourceObject | None = None,
         config_fingerprint: bytes = b"",
-    ) -> Held:
+    ) -> ResourceObject:
         """An object from a provider, with every part that is secret marked."""
         attributes = without_write_only(block, found.attributes)
         secret = sensitive_paths(block, attributes) | configured_secret
@@ -183,32 +185,32 @@ class Run:
         secret |= stable_paths(block, self.context.secrets.found_in(attributes))
         if attributes is not found.attributes:
             found = replace(found, attributes=attributes)
-        return Held(binding, found, secret, config_fingerprint)
+        return ResourceObject(binding, found, secret, config_fingerprint)
 
-    def give(self, node: Node, result: Marked) -> None:
+    def set_result(self, node: Node, result: Marked) -> None:
         self.results[node.address] = result
         if node.check_result is not None:
             node.check_result(self.results)
 
-    def heard(self, subject: str, answer: Answer) -> None:
+    def add_warnings(self, subject: str, answer: Answer) -> None:
         for warning in answer.warnings:
             self.warn(f"{subject}: {warning}")
 
     def warn(self, warning: str) -> None:
         self.warnings[self.context.secrets.scrub(warning)] = None
 
-    def tell(self, progress: Progress) -> None:
+    def report_progress(self, progress: Progress) -> None:
         self.context.progress(progress)
 
     @contextmanager
-    def about(self, address: Address) -> Iterator[None]:
+    def errors_at(self, address: Address) -> Iterator[None]:
         """Makes a provider's error fit to show: placed, and with no secret in it."""
         try:
             yield
         except ProviderError as error:
-            raise self.placed(error, address) from None
+            raise self.error_at(error, address) from None
 
-    def placed(self, error: DeedError, address: Address) -> DeedError:
+    def error_at(self, error: DeedError, address: Address) -> DeedError:
         node, clean = self.nodes.get(address), self.scrubbed(error)
         return type(error)(
             f"{address}: {clean.what}",

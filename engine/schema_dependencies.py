@@ -11,7 +11,7 @@ from ..domain.graph import find_cycle
 from ..domain.values.schema import Family
 from ..domain.values.value import Value, value_at
 from .context import Context
-from .ephemeral_nodes import give_unknown
+from .ephemeral_nodes import set_unknown_result
 from .run import Run
 
 
@@ -26,7 +26,7 @@ def with_needs(nodes: Mapping[Address, Node], context: Context) -> Mapping[Addre
     if not needs:
         return nodes
     for node in nodes.values():
-        give_unknown(blind, node)
+        set_unknown_result(blind, node)
 
     @cache
     def written(address: Address) -> Value:

@@ -7,7 +7,7 @@ from ..domain.values.conform import conform_arguments
 from ..domain.values.value import Marked
 from .configuration import at_node, configuration_of
 from .context import Context
-from .ephemeral_nodes import give_unknown
+from .ephemeral_nodes import set_unknown_result
 from .run import Run, as_attributes
 
 
@@ -17,7 +17,7 @@ async def validate(declaration: Declaration, context: Context) -> list[str]:
     run = Run("validate", nodes, context, {})
     async with run:
         for node in nodes.values():
-            give_unknown(run, node)
+            set_unknown_result(run, node)
         await run.walk(dict.fromkeys(nodes, ()), lambda address: _check(run, nodes[address]))
     return list(run.warnings)
 
@@ -44,5 +44,5 @@ async def _check(run: Run, node: Node) -> None:
     if node.kind is not NodeKind.PROVIDER:
         with at_node(node):
             ignore_changes(config.block, None, config.values, node.lifecycle.ignore_changes)
-        with run.about(node.address):
+        with run.errors_at(node.address):
             await run.validate(await run.unconfigured_provider(source, node.address), node, config)

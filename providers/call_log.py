@@ -29,7 +29,7 @@ class OtherRequest(DeedError):
     kind = "other_request"
 
 
-class Tape(Protocol):
+class CallLog(Protocol):
     def over(self, provider: Provider, place: str, scrub: Callable[[str], str]) -> Provider:
         """The provider as one step of a run sees it. `place` names the step, the same way in every run."""
         ...
@@ -43,7 +43,7 @@ class Answerer(Protocol):
     def answer(self, place: str, method: str, request: bytes) -> Any: ...
 
 
-class Recorder:
+class CallRecorder:
     def __init__(self) -> None:
         self._answers: list[list[Any]] = []
 
@@ -59,7 +59,7 @@ class Recorder:
         return taken
 
 
-class Player:
+class CallPlayer:
     """Stands in for the tape and for the providers at once."""
 
     def __init__(self, answers: Iterable[Sequence[Any]], schemas: Mapping[str, ProviderSchema]) -> None:

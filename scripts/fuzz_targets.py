@@ -299,7 +299,7 @@ class PlanFiles(Target):
         self._path = scratch / "saved.plan"
         Estate(scratch, actor="fuzzer").plan(out=self._path)
         self._session = Session(scratch, actor="fuzzer")
-        self._store = self._session.history()
+        self._store = self._session.open_existing()
         document = json.loads(self._path.read_text())
         token = document.pop("sealed")
         payload = self._store.open(Sealed(token, PlanHeader.model_validate(document).place))

@@ -27,7 +27,7 @@ class Backend(Protocol):
 
     def notification_id(self, stream: str, version: int) -> int | None: ...
 
-    def turn(self) -> AbstractContextManager[None]:
+    def commit_lock(self) -> AbstractContextManager[None]:
         """Keeps every other writer out. Raises `StoreBusy` if another keeps this one out for too long."""
         ...
 

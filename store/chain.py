@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from eventsourcing.persistence import StoredEvent
 
 from ..domain.errors import BrokenLog
-from ..domain.events import Linked, Position
+from ..domain.events import CommitSigned, Position
 from .signer import Signer
 
 
@@ -16,10 +16,10 @@ def origin(estate: str) -> Position:
     return Position(estate=estate, link=0, hash=_digest([b"deed estate", estate.encode()]))
 
 
-def next_link(head: Position, events: Sequence[StoredEvent], signer: Signer, at: datetime) -> Linked:
+def next_link(head: Position, events: Sequence[StoredEvent], signer: Signer, at: datetime) -> CommitSigned:
     number, digest = head.link + 1, _events_digest(events)
     link_hash = _link_hash(number, head.hash, digest, at, signer.actor, signer.public_key)
-    return Linked(
+    return CommitSigned(
         number=number,
         previous=head.hash,
         events=digest,
@@ -31,7 +31,7 @@ def next_link(head: Position, events: Sequence[StoredEvent], signer: Signer, at:
     )
 
 
-def follow(head: Position, events: Sequence[StoredEvent], link: Linked) -> Position:
+def follow(head: Position, events: Sequence[StoredEvent], link: CommitSigned) -> Position:
     """The position after a commit. Raises `BrokenLog` unless the commit is the one that follows `head`."""
     if link.number != head.link + 1:
         raise broken(head.link + 1, f"link {link.number} stands in its place")

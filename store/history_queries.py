@@ -7,7 +7,7 @@ from typing import Any
 
 from ..domain.address import Address
 from ..domain.events import Amended, Imported, Moved, RecordChanged, Refreshed, ResourceEvent, Vanished
-from ..domain.state.history import OutputRow, Step, TransactionRow
+from ..domain.state.history import OutputRow, ResourceEntry, TransactionRow
 from . import rows
 from .projections import Projections
 from .projector import timestamp
@@ -25,7 +25,7 @@ class Filter:
     after_link: int | None = None  # still open then, or opened since
 
 
-class Past:
+class HistoryQueries:
     def __init__(self, projections: Projections) -> None:
         self._execute = projections.execute
 
@@ -135,7 +135,7 @@ class Past:
             )
         )
 
-    def versions_at(self, revision: int) -> list[Step[RecordChanged]]:
+    def versions_at(self, revision: int) -> list[ResourceEntry[RecordChanged]]:
         """Each resource's last version up to the revision, those that left no record too."""
         return self._steps(
             "s.seq IN (SELECT (SELECT seq FROM steps WHERE resource = r.resource AND revision <= ?"
@@ -143,7 +143,7 @@ class Past:
             revision,
         )
 
-    def versions_at_link(self, link: int) -> list[Step[RecordChanged]]:
+    def versions_at_link(self, link: int) -> list[ResourceEntry[RecordChanged]]:
         """As a command that started there saw them: with the results of open transactions."""
         return self._steps(
             "s.seq IN (SELECT (SELECT seq FROM steps WHERE resource = r.resource AND is_version = 1"
@@ -151,39 +151,39 @@ class Past:
             link,
         )
 
-    def version_of(self, address: Address, revision: int) -> Step[RecordChanged] | None:
+    def version_of(self, address: Address, revision: int) -> ResourceEntry[RecordChanged] | None:
         """The record that stood at the address at that revision."""
         newest = "AND s.revision <= ? ORDER BY s.revision DESC, s.seq DESC LIMIT 1"
         # The last event at an address may be one resource leaving just after another has arrived.
-        for arrival in self._steps(
+        for imported in self._steps(
             f"s.address = ? {newest.replace('LIMIT 1', 'LIMIT 2')}", address, revision
         ):
-            (last,) = self._steps(f"s.resource = ? {newest}", arrival.event.resource, revision)
-            if last.event.address == address and last.event.facts:
+            (last,) = self._steps(f"s.resource = ? {newest}", imported.event.resource, revision)
+            if last.event.address == address and last.event.metadata:
                 return last
         return None
 
-    def version_before(self, step: Step[Any]) -> Step[RecordChanged] | None:
+    def version_before(self, step: ResourceEntry[Any]) -> ResourceEntry[RecordChanged] | None:
         condition = "s.resource = ? AND s.is_version = 1 AND s.seq < ? ORDER BY s.seq DESC LIMIT 1"
         return next(iter(self._steps(condition, step.event.resource, step.seq)), None)
 
-    def version_numbered(self, resource: str, number: int) -> Step[RecordChanged] | None:
+    def version_numbered(self, resource: str, number: int) -> ResourceEntry[RecordChanged] | None:
         """By the record's own counter."""
         condition = "s.resource = ? AND s.is_version = 1 AND json_extract(s.fields, '$.revision') = ?"
         return next(iter(self._steps(condition, resource, number)), None)
 
-    def adoptions_after(self, resource: str, txn: str) -> list[Step[RecordChanged]]:
+    def adoptions_after(self, resource: str, txn: str) -> list[ResourceEntry[RecordChanged]]:
         """The objects that were imported as the resource, after the transaction had begun to change it."""
         began = "SELECT min(seq) FROM steps WHERE resource = s.resource AND +txn = ?"
         return self._steps(
             f"s.resource = ? AND s.topic = ? AND s.seq > ({began})", resource, Imported.TOPIC, txn
         )
 
-    def last_version(self, resource: str) -> Step[RecordChanged] | None:
+    def last_version(self, resource: str) -> ResourceEntry[RecordChanged] | None:
         condition = "s.resource = ? AND s.is_version = 1 ORDER BY s.seq DESC LIMIT 1"
         return next(iter(self._steps(condition, resource)), None)
 
-    def versions_after(self, step: Step[Any], link: int) -> list[Step[RecordChanged]]:
+    def versions_after(self, step: ResourceEntry[Any], link: int) -> list[ResourceEntry[RecordChanged]]:
         """The resource's later versions, as far as the link."""
         condition = "s.resource = ? AND s.is_version = 1 AND s.seq > ? AND s.link <= ? ORDER BY s.seq"
         return self._steps(condition, step.event.resource, step.seq, link)
@@ -208,17 +208,17 @@ class Past:
         )
         return (found | {revision for (revision,) in under_key}) - {newest}
 
-    def last_real_change(self, resource: str) -> Step[RecordChanged] | None:
+    def last_real_change(self, resource: str) -> ResourceEntry[RecordChanged] | None:
         """The last version that did more than take notes, or give it another address."""
         topics = [kind.TOPIC for kind in (Amended, Moved, Refreshed, Vanished)]
         condition = f"s.resource = ? AND s.is_version = 1 AND s.topic NOT IN ({_marks(topics)})"
         return next(iter(self._steps(f"{condition} ORDER BY s.seq DESC LIMIT 1", resource, *topics)), None)
 
-    def version_before_transaction(self, resource: str, txn: str) -> Step[RecordChanged] | None:
+    def version_before_transaction(self, resource: str, txn: str) -> ResourceEntry[RecordChanged] | None:
         (first,) = self._steps("s.resource = ? AND +s.txn = ? ORDER BY s.seq LIMIT 1", resource, txn)
         return self.version_before(first)
 
-    def steps_of(self, txn: str) -> list[Step[ResourceEvent]]:
+    def steps_of(self, txn: str) -> list[ResourceEntry[ResourceEvent]]:
         return self._steps("s.txn = ? ORDER BY s.seq", txn)
 
     def resource_at(self, address: Address) -> str | None:
@@ -236,7 +236,7 @@ class Past:
     def every_address(self) -> list[Address]:
         return [address for (address,) in self._execute("SELECT DISTINCT address FROM records")]
 
-    def last_changes(self, resource: str) -> dict[str, Step[RecordChanged]]:
+    def last_changes(self, resource: str) -> dict[str, ResourceEntry[RecordChanged]]:
         """The step that last changed each attribute."""
         found = self._execute(
             f"SELECT {rows.STEP_COLUMNS}, a.name FROM attributes a JOIN steps s ON s.seq = a.step"
@@ -271,7 +271,7 @@ class Past:
         query = f"SELECT {rows.OUTPUT_COLUMNS} FROM output_versions v WHERE {condition}"
         return [rows.output(row) for row in self._execute(query, parameters)]
 
-    def _steps(self, condition: str, *parameters: Any) -> list[Step[Any]]:
+    def _steps(self, condition: str, *parameters: Any) -> list[ResourceEntry[Any]]:
         query = f"SELECT {rows.STEP_COLUMNS} FROM steps s WHERE {condition}"
         return [rows.step(row) for row in self._execute(query, parameters)]
 

@@ -16,10 +16,10 @@ from ..domain.events import (
     CHAIN_STREAM,
     ESTATE_STREAM,
     LOG_FORMAT,
+    CommitSigned,
     EstateCreated,
     Event,
     HeadLost,
-    Linked,
     NewerEvent,
     Position,
 )
@@ -38,7 +38,7 @@ Result = TypeVar("Result")
 @dataclass(frozen=True, slots=True)
 class Commit:
     entries: list[Entry]
-    link: Linked
+    link: CommitSigned
     position: Position  # just after it
     rows: list[StoredEvent]  # as stored, the link's last
 
@@ -85,7 +85,7 @@ class Log:
         link = self._last(CHAIN_STREAM)
         if link is None:
             return chain.origin(self.estate)
-        assert isinstance(link.event, Linked)
+        assert isinstance(link.event, CommitSigned)
         return Position(estate=self.estate, link=link.event.number, hash=link.event.hash)
 
     def holds(self, position: Position) -> bool:
@@ -101,7 +101,7 @@ class Log:
         if link == 0:
             return chain.origin(self.estate)
         for entry in self.stream(CHAIN_STREAM, after=link - 1, limit=1):
-            if isinstance(entry.event, Linked):
+            if isinstance(entry.event, CommitSigned):
                 return Position(estate=self.estate, link=entry.event.number, hash=entry.event.hash)
         return None
 
@@ -125,7 +125,7 @@ class Log:
                 rows.append(row)
                 continue
             link = self._parsed(row, position.link + 1).event
-            if not isinstance(link, Linked) or link.number != row.originator_version:
+            if not isinstance(link, CommitSigned) or link.number != row.originator_version:
                 raise chain.broken(position.link + 1, f"{chain.describe(row)} stands in its place")
             position = chain.follow(position, rows, link)
             yield Commit([self._parsed(each, link.number) for each in rows], link, position, [*rows, row])

@@ -80,7 +80,7 @@ class PostgresBackend:
         self._events, self._keyring = f"deed_{estate}_events", f"deed_{estate}_keyring"
         self._connection: psycopg.Connection[DictRow] | None = None
         self._holding: set[str] = set()
-        self._in_turn = False
+        self._has_commit_lock = False
 
     def exists(self) -> bool:
         return self._has_table(self._events)
@@ -109,13 +109,13 @@ class PostgresBackend:
         return self._one(query.format(Identifier(self._events)), stream, version)
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def commit_lock(self) -> Iterator[None]:
         with self._advisory_lock(f"turn {self._estate}"):
-            self._in_turn = True
+            self._has_commit_lock = True
             try:
                 yield
             finally:
-                self._in_turn = False
+                self._has_commit_lock = False
 
     @contextmanager
     def hold(self, txn: str) -> Iterator[None]:
@@ -156,7 +156,7 @@ class PostgresBackend:
         return True
 
     def close(self) -> None:
-        if self._connection is not None and not self._in_turn and not self._holding:
+        if self._connection is not None and not self._has_commit_lock and not self._holding:
             self._connection.close()
             self._connection = None
 
@@ -182,7 +182,7 @@ class PostgresBackend:
     def connection(self) -> Iterator[psycopg.Connection[DictRow]]:
         try:
             if self._connection is None or self._connection.closed:
-                if self._in_turn:
+                if self._has_commit_lock:
                     raise psycopg.OperationalError("the connection was lost")
                 self._connection = self._connect()
             yield self._connection
@@ -206,7 +206,12 @@ class PostgresBackend:
                 row = cursor.fetchone() if cursor.description else None
         except LogUnavailable:
             # A connection that died while idle, as at a prompt, costs nothing to make again.
-            if was_open and self._connection is not None and self._connection.closed and not self._in_turn:
+            if (
+                was_open
+                and self._connection is not None
+                and self._connection.closed
+                and not self._has_commit_lock
+            ):
                 return self._one(query, *parameters)
             raise
         return next(iter(row.values())) if row else None

@@ -74,13 +74,13 @@ class Projector:
         self._execute_many("REPLACE INTO locks VALUES (?, ?, ?, NULL)", rows)
 
     @_fold_event.register
-    def _(self, event: ev.Frozen) -> None:
+    def _(self, event: ev.LockPlaced) -> None:
         kind, until = "reservation" if event.reserved else "freeze", event.until and timestamp(event.until)
         rows = ((event.txn, address, kind, until) for address in event.addresses)
         self._execute_many("REPLACE INTO locks VALUES (?, ?, ?, ?)", rows)
 
     @_fold_event.register
-    def _(self, event: ev.Thawed) -> None:
+    def _(self, event: ev.LockReleased) -> None:
         self._execute("DELETE FROM locks WHERE txn = ? AND address = ?", (event.holder, event.address))
 
     @_fold_event.register
@@ -102,7 +102,7 @@ class Projector:
             self._execute("UPDATE output_versions SET revision = ? WHERE txn = ?", numbered)
 
     @_fold_event.register
-    def _(self, event: ev.ReadsMade) -> None:
+    def _(self, event: ev.RefreshCompleted) -> None:
         # The reads were made at some time after the start, so the start never overstates their freshness.
         # The last in the log wins, not the latest: a clock that ran ahead would win for ever.
         self._execute(
@@ -181,7 +181,7 @@ class Projector:
             " revision = excluded.revision, read_at = coalesce(excluded.read_at, read_at),"
             " applied_at = coalesce(excluded.applied_at, applied_at)",
             (
-                *(resource, event.address, event.facts is not None, step, event.revision),
+                *(resource, event.address, event.metadata is not None, step, event.revision),
                 self._at if isinstance(event, _FROM_PROVIDER) else None,
                 self._at if isinstance(event, ev.Created | ev.Updated) else None,
             ),
@@ -189,8 +189,8 @@ class Projector:
         if event.revision > 1:
             self._execute("DELETE FROM edges WHERE resource = ?", (resource,))
             self._execute("DELETE FROM marks WHERE resource = ?", (resource,))
-        if event.facts:
-            edges = ((resource, dependency) for dependency in event.facts.dependencies)
+        if event.metadata:
+            edges = ((resource, dependency) for dependency in event.metadata.dependencies)
             self._execute_many("REPLACE INTO edges VALUES (?, ?)", edges)
         if isinstance(event, ev.Imported) or (isinstance(event, ev.Created) and not event.replaces):
             self._execute("DELETE FROM attributes WHERE resource = ?", (resource,))

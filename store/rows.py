@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from ..domain.events import EVENT_TYPES, ResourceEvent, Sealed, TransactionOpened
-from ..domain.state.history import OutputRow, Step, TransactionRow
+from ..domain.state.history import OutputRow, ResourceEntry, TransactionRow
 
 STEP_COLUMNS = "s.seq, s.topic, s.fields, s.token, s.place, s.at, s.revision"
 OUTPUT_COLUMNS = "v.seq, v.name, v.snapshot, v.token, v.place"
@@ -15,11 +15,11 @@ SELECT_TRANSACTIONS = (
 )
 
 
-def step(row: tuple[Any, ...]) -> Step[Any]:
+def step(row: tuple[Any, ...]) -> ResourceEntry[Any]:
     seq, topic, fields, token, place, at, revision = row[:7]
     event = EVENT_TYPES[topic].model_validate({**json.loads(fields), "payload": sealed(token, place)})
     assert isinstance(event, ResourceEvent)
-    return Step(seq, event, datetime.fromisoformat(at), revision)
+    return ResourceEntry(seq, event, datetime.fromisoformat(at), revision)
 
 
 def output(row: tuple[Any, ...]) -> OutputRow:

@@ -176,7 +176,7 @@ def _of_format_1(txn: str, stored: list[Any], store: Store) -> Spill:
     """It has only the results that the log could not take, so the log has the records before them."""
     events: list[Any] = [event_from_data(*each) for each in stored]
     first = {each.resource: each.revision for each in reversed(events) if hasattr(each, "revision")}
-    versions = (store.past.version_numbered(resource, number - 1) for resource, number in first.items())
+    versions = (store.history.version_numbered(resource, number - 1) for resource, number in first.items())
     return Spill(
-        txn, with_records_before(events, (store.record(v.event) for v in versions if v and v.event.facts))
+        txn, with_records_before(events, (store.record(v.event) for v in versions if v and v.event.metadata))
     )

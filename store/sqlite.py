@@ -37,7 +37,9 @@ class SQLiteBackend:
         self._state_when_opened = file_state(path)
         self._datastore: SQLiteDatastore | None = None
         self._inode: tuple[int, int] | None = None  # of the file that is open
-        self._after_last_turn: tuple[tuple[int, int], int] | None = None  # the file's state, and its last row
+        self._after_last_commit: tuple[tuple[int, int], int] | None = (
+            None  # the file's state, and its last row
+        )
 
     @property
     def location(self) -> str:
@@ -69,14 +71,14 @@ class SQLiteBackend:
         return self._scalar(query, stream, version)
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def commit_lock(self) -> Iterator[None]:
         self.require_same_database()  # taking the lock would make its directory again
         with locked(self._path.with_name(f"{self._path.name}.turn"), self.patience):
             self.require_same_database()
             self._require_not_overwritten()
             yield
             if self._inode:
-                self._after_last_turn = file_state(self._path)[1:], self._last_row()
+                self._after_last_commit = file_state(self._path)[1:], self._last_row()
 
     def blocker(self, error: Exception) -> str | None:
         return f"another program, which has {self._path} locked" if "is locked" in str(error) else None
@@ -121,13 +123,13 @@ class SQLiteBackend:
             ):
                 own.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
         self._datastore.close()
-        self._datastore = self._inode = self._after_last_turn = None
+        self._datastore = self._inode = self._after_last_commit = None
 
     def _require_not_overwritten(self) -> None:
         """Copying a file over the log keeps its inode, and mixes its pages with the write-ahead log's."""
-        if self._after_last_turn is None or self._after_last_turn[0] == file_state(self._path)[1:]:
+        if self._after_last_commit is None or self._after_last_commit[0] == file_state(self._path)[1:]:
             return
-        if self._after_last_turn[1] != self._last_row():
+        if self._after_last_commit[1] != self._last_row():
             return  # it was another writer's checkpoint
         self._scalar("PRAGMA shrink_memory")
         if damage := self.damage():
@@ -136,7 +138,7 @@ class SQLiteBackend:
     def _last_row(self) -> int:
         with suppress(PersistenceError, sqlite3.Error):
             return self._scalar("SELECT max(rowid) FROM stored_events")
-        return self._after_last_turn[1] if self._after_last_turn else 0
+        return self._after_last_commit[1] if self._after_last_commit else 0
 
     def _scalar(self, query: str, *parameters: object) -> Any:
         assert self._datastore is not None

@@ -8,7 +8,7 @@ from ..domain.address import Address
 from ..domain.errors import BrokenLog
 from ..domain.events import ChangeStarted, DriftSeen
 from ..domain.records.record import Identity
-from ..domain.state.history import LockRow, MarkRow, OutputRow, RecordRow, Step, TransactionRow
+from ..domain.state.history import DriftMarkRow, LockRow, OutputRow, RecordRow, ResourceEntry, TransactionRow
 from . import rows
 from .projections import Projections
 
@@ -17,7 +17,7 @@ _SELECT_RECORDS = (
 )
 
 
-class Present:
+class StateQueries:
     def __init__(self, projections: Projections) -> None:
         self._projections = projections
         self._execute = projections.execute
@@ -62,7 +62,7 @@ class Present:
         )
         return [rows.output(row) for row in found]
 
-    def marks(self) -> dict[Address, MarkRow]:
+    def marks(self) -> dict[Address, DriftMarkRow]:
         """Those that count: a change under way may be what the read saw."""
         found = self._projections.database.query(
             "SELECT m.*, r.address, r.revision FROM marks m JOIN records r USING (resource)"
@@ -72,10 +72,10 @@ class Present:
         for row in found:
             since, payload = row.pop("since"), rows.sealed(row.pop("token"), row.pop("place"))
             seen = DriftSeen(**row | {"attributes": json.loads(row["attributes"]), "payload": payload})
-            marks[seen.address] = MarkRow(seen, datetime.fromisoformat(since))
+            marks[seen.address] = DriftMarkRow(seen, datetime.fromisoformat(since))
         return marks
 
-    def intents(self) -> list[Step[ChangeStarted]]:
+    def intents(self) -> list[ResourceEntry[ChangeStarted]]:
         query = (
             f"SELECT {rows.STEP_COLUMNS} FROM intents i CROSS JOIN steps s ON s.seq = i.step ORDER BY i.step"
         )

@@ -24,20 +24,20 @@ from ..domain.events import (
     transaction_stream,
 )
 from ..domain.records.record import Identity, Output, Record
-from ..domain.state.history import OutputRow, Step
+from ..domain.state.history import OutputRow, ResourceEntry
 from ..domain.state.late_results import HandIn
 from ..domain.state.locks import OF_RUNNING, Lock
-from ..domain.state.prior_state import Current, Intent, Mark
+from ..domain.state.prior_state import DriftMark, Intent, PriorState
 from . import chain
 from .backend import Backend, HolderState
 from .errors import LogFellBack
 from .heads import RememberedHead
-from .history_queries import Past
+from .history_queries import HistoryQueries
 from .keyring import Key, Keyring, key_id_of
 from .log import Log
 from .projections import Projections
 from .signer import Signer
-from .state_queries import Present
+from .state_queries import StateQueries
 
 
 @dataclass
@@ -70,10 +70,10 @@ class Store:
             self.projections.catch_up(log)
         else:
             self.projections = Projections.following(log, views)
-        self.present = Present(self.projections)
-        self.past = Past(self.projections)
+        self.state = StateQueries(self.projections)
+        self.history = HistoryQueries(self.projections)
         try:
-            self._erased_keys = {key for key, erased in self.present.keys().items() if erased}
+            self._erased_keys = {key for key, erased in self.state.keys().items() if erased}
             if head:
                 head.advance(self.position())
         except BaseException:
@@ -100,16 +100,16 @@ class Store:
         return position
 
     def sealing_key(self) -> Key:
-        return self.keyring.key(list(self.present.keys())[-1])
+        return self.keyring.key(list(self.state.keys())[-1])
 
     def has_lost_its_key(self) -> bool:
         """A wrapped keyring is taken on trust, since telling would need its passphrase."""
-        return not self.keyring.is_wrapped and not self.keyring.opens(list(self.present.keys())[-1])
+        return not self.keyring.is_wrapped and not self.keyring.opens(list(self.state.keys())[-1])
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def commit_lock(self) -> Iterator[None]:
         """No one else writes meanwhile, and the projections are up to date."""
-        with self.log.backend.turn():
+        with self.log.backend.commit_lock():
             self.catch_up()
             yield
 
@@ -124,7 +124,7 @@ class Store:
         own = self.own_commits
         last = own.head.link if own.head else 0
         if ending_at.link != last + 1:
-            if (others := self.past.last_link_with_a_step()) > last:
+            if (others := self.history.last_link_with_a_step()) > last:
                 own.floor = self.log.position_at(others)
             self._may_remember = self.head is not None and self.head.gone() is None
         own.links.append(short_hash(ending_at))
@@ -157,12 +157,12 @@ class Store:
         return self.keyring.key(key_id).open(sealed)
 
     def record(self, version: RecordChanged) -> Record:
-        assert version.facts is not None
+        assert version.metadata is not None
         identity = Identity(version.resource, version.revision)
-        return Record.from_parts(version.address, identity, version.facts, self.open(version.payload))
+        return Record.from_parts(version.address, identity, version.metadata, self.open(version.payload))
 
-    def records(self, versions: Iterable[Step[RecordChanged]]) -> dict[Address, Record]:
-        return {step.event.address: self.record(step.event) for step in versions if step.event.facts}
+    def records(self, versions: Iterable[ResourceEntry[RecordChanged]]) -> dict[Address, Record]:
+        return {step.event.address: self.record(step.event) for step in versions if step.event.metadata}
 
     def outputs(self, rows: Iterable[OutputRow]) -> dict[Address, Output]:
         return {
@@ -171,35 +171,35 @@ class Store:
             if row.sealed
         }
 
-    def current(self) -> Current:
+    def prior_state(self) -> PriorState:
         with self.projections.frozen():
-            rows = self.present.records()
-            return Current(
+            rows = self.state.records()
+            return PriorState(
                 position=self.position(),
                 records=self.records(row.step for row in rows),
-                outputs=self.outputs(self.present.outputs()),
+                outputs=self.outputs(self.state.outputs()),
                 marks=self._marks(),
-                intents=tuple(map(self.intent, self.present.intents())),
+                intents=tuple(map(self.intent, self.state.intents())),
                 locks=tuple(self.locks(datetime.now(UTC))),
                 read_at={row.step.event.address: row.read_at for row in rows if row.read_at},
             )
 
-    def current_at(self, position: Position, settled: Iterable[Sequence[Any]] = ()) -> Current:
+    def prior_state_at(self, position: Position, settled: Iterable[Sequence[Any]] = ()) -> PriorState:
         """As a command that started there saw it. `settled` names the doubts that its reads settled."""
         now = datetime.now(UTC)
-        return Current(
+        return PriorState(
             position,
-            self.records(self.past.versions_at_link(position.link)),
-            self.outputs(self.past.outputs_at_link(position.link)),
+            self.records(self.history.versions_at_link(position.link)),
+            self.outputs(self.history.outputs_at_link(position.link)),
             intents=tuple(
                 Intent(resource, address, "", "update", deposed, "", "", now, "gone")
                 for resource, address, deposed in settled
             ),
         )
 
-    def intent(self, step: Step[ChangeStarted]) -> Intent:
+    def intent(self, step: ResourceEntry[ChangeStarted]) -> Intent:
         started = step.event
-        transaction = self.past.transaction(started.txn)
+        transaction = self.history.transaction(started.txn)
         holder: HolderState = "gone"
         if transaction.outcome in (None, "lost"):
             holder = self.log.backend.holder(started.txn)
@@ -207,7 +207,7 @@ class Store:
             holder = "out of touch"  # it has no locks now, and may still be in its provider's call
         return Intent(
             started.resource,
-            self.present.address_of(started.resource) or started.address,  # a late move takes it along
+            self.state.address_of(started.resource) or started.address,  # a late move takes it along
             started.type,
             started.operation,
             started.deposed,
@@ -219,8 +219,8 @@ class Store:
 
     def locks(self, now: datetime) -> list[Lock]:
         """Those that stand: of holders that show life, and freezes that have not run out."""
-        rows = [row for row in self.present.locks() if row.until is None or row.until > now]
-        opened = {txn: self.past.transaction(txn).opened for txn in {row.txn for row in rows}}
+        rows = [row for row in self.state.locks() if row.until is None or row.until > now]
+        opened = {txn: self.history.transaction(txn).opened for txn in {row.txn for row in rows}}
         working = {row.txn for row in rows if row.kind in OF_RUNNING}
         lifeless = {txn for txn in working if self.log.backend.holder(txn) != "running"}
         return [
@@ -229,16 +229,16 @@ class Store:
             if row.txn not in lifeless and (by := opened[row.txn])
         ]
 
-    def _marks(self) -> dict[Address, Mark]:
+    def _marks(self) -> dict[Address, DriftMark]:
         marks = {}
-        for address, row in self.present.marks().items():
+        for address, row in self.state.marks().items():
             seen = row.seen
             if seen.status == "gone":
-                marks[address] = Mark("gone", None, row.since)
+                marks[address] = DriftMark("gone", None, row.since)
             else:
                 # A mark whose key was erased matches no read, so the next one writes it again.
                 readable = key_id_of(seen.payload.token) not in self._erased_keys
-                marks[address] = Mark(
+                marks[address] = DriftMark(
                     "drifted", self.open(seen.payload)["observed"] if readable else {}, row.since
                 )
         return marks
@@ -246,7 +246,7 @@ class Store:
 
 def create_estate(backend: Backend, keyring: Keyring, signer: Signer, estate: str) -> Log:
     """Opens the log, and gives it its first event unless another process has just done so."""
-    with backend.turn():
+    with backend.commit_lock():
         log = Log(backend, create=True)
         if log.estate is None:
             # The key is durable before anything is sealed with it.

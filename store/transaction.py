@@ -97,10 +97,10 @@ class Transaction:
 
     def record(self, events: Sequence[Event], outcome: Outcome, error: DeedError | None = None) -> None:
         """The whole of a transaction that changes nothing, in one commit and with no lock."""
-        with self._store.turn():
-            self.record_in_turn(events, outcome, error=error)
+        with self._store.commit_lock():
+            self.record_under_lock(events, outcome, error=error)
 
-    def record_in_turn(
+    def record_under_lock(
         self,
         events: Sequence[Event],
         outcome: Outcome,
@@ -120,7 +120,7 @@ class Transaction:
         """Takes every lock or none, and refuses if the records have moved on since they were planned on."""
         store = self._store
         self._life.enter_context(store.log.backend.hold(self.id))
-        with store.turn():
+        with store.commit_lock():
             close_abandoned(store, self._signer)
             now = datetime.now(UTC)
             for address, lock in conflicts(claim, store.locks(now), self.opened.actor):
@@ -140,7 +140,7 @@ class Transaction:
 
     def append(self, events: Sequence[Event]) -> None:
         log = self._store.log
-        with log.backend.turn():
+        with log.backend.commit_lock():
             if self._has_landed():
                 return
             # While nobody else has written, nothing needs checking, and the projections can wait.
@@ -161,13 +161,13 @@ class Transaction:
     ) -> None:
         """Closing, numbering and unlocking are one commit."""
         store = self._store
-        with store.turn():
+        with store.commit_lock():
             if not self._has_landed():
                 self._refuse_if_closed()
-                is_revision = any(map(makes_revision, events)) or store.past.changed_something(self.id)
-                self.revision = store.present.last_revision() + 1 if is_revision else None
+                is_revision = any(map(makes_revision, events)) or store.history.changed_something(self.id)
+                self.revision = store.state.last_revision() + 1 if is_revision else None
                 # What others changed meanwhile is in this revision too, and our snapshot does not explain it.
-                is_alone = not store.past.others_changed_since(self.opened.started_from.link, self.id)
+                is_alone = not store.history.others_changed_since(self.opened.started_from.link, self.id)
                 closed = self._closed(
                     outcome, counts, None, explained_by if is_revision and is_alone else None
                 )
@@ -232,7 +232,7 @@ class Transaction:
         )
 
     def _refuse_if_closed(self) -> None:
-        if self._store.past.transaction(self.id).outcome:
+        if self._store.history.transaction(self.id).outcome:
             raise TransactionLost(
                 f"txn {self.id} was closed by another command, and lost its locks",
                 hint="Run the command again to carry on.",
@@ -251,9 +251,9 @@ class Transaction:
     def _refuse_if_in_doubt(self, claim: Claim, events: Sequence[Event]) -> None:
         """The last guard against doing a thing twice, however the plan came about."""
         settled = {(each.resource, each.deposed) for each in events if isinstance(each, DoubtSettled)}
-        for step in self._store.present.intents():
+        for step in self._store.state.intents():
             started = step.event
-            address = self._store.present.address_of(started.resource) or started.address
+            address = self._store.state.address_of(started.resource) or started.address
             is_changed = address in claim.writes and address not in claim.notes
             if is_changed and (started.resource, started.deposed) not in settled:
                 raise Refused(
@@ -277,12 +277,12 @@ class Transaction:
         for limit in (1, None):  # the last event is nearly always the last version
             for entry in self._store.log.stream(resource_stream(resource), limit=limit, newest_first=True):
                 if isinstance(entry.event, RecordChanged):
-                    return self._store.record(entry.event) if entry.event.facts else None
+                    return self._store.record(entry.event) if entry.event.metadata else None
         return None
 
 
 def stale_error(store: Store, stale: Staleness) -> StalePlan:
-    other = store.past.transaction(stale.txn)
+    other = store.history.transaction(stale.txn)
     name = revision_name(other.revision) or f"txn {stale.txn}"
     what = f"{stale.address} {stale.cause} by {other.opened.actor} in {name}, after this plan was made"
     return StalePlan(what, effect=NOTHING_APPLIED, hint=_PLAN_AGAIN)
@@ -291,7 +291,7 @@ def stale_error(store: Store, stale: Staleness) -> StalePlan:
 def close_abandoned(store: Store, signer: Signer) -> list[TransactionRow]:
     """Closes the transactions whose holders no longer show life. The caller holds the turn."""
     backend, closed = store.log.backend, []
-    for transaction in store.present.open_transactions():
+    for transaction in store.state.open_transactions():
         txn = transaction.opened.txn
         holder = backend.holder(txn)
         if holder != "running":
@@ -306,5 +306,5 @@ def close_abandoned(store: Store, signer: Signer) -> list[TransactionRow]:
 
 
 def closing_for_another(store: Store, txn: str, outcome: Outcome) -> TransactionClosed:
-    revision = store.present.last_revision() + 1 if store.past.changed_something(txn) else None
+    revision = store.state.last_revision() + 1 if store.history.changed_something(txn) else None
     return TransactionClosed(txn=txn, outcome=outcome, revision=revision)

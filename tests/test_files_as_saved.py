@@ -161,7 +161,7 @@ def test_a_whole_round_in_odd_places_with_every_file_saved_again(tmp_path, monke
     project = Project(tmp_path / "mön projet 日本 #1? 50%")
     elsewhere = tmp_path / "l'été [2]"
     elsewhere.mkdir()
-    plan, capture, tape, key, backup = (
+    plan, capture, call_log, key, backup = (
         elsewhere / f"ä {name}" for name in ("plan", "seen", "tape", "key", "db")
     )
     monkeypatch.setenv("DEED_KEY_FILE", str(key))
@@ -181,12 +181,12 @@ def test_a_whole_round_in_odd_places_with_every_file_saved_again(tmp_path, monke
     assert project.read("à b.txt") == "é"
 
     with monkeypatch.context() as recording:
-        recording.setenv("DEED_RECORD", str(tape))
+        recording.setenv("DEED_RECORD", str(call_log))
         project.deed("plan", "--capture", capture, code=0)
-    save_again(capture, tape)
+    save_again(capture, call_log)
     project.deed("plan", "--against", "recorded", "--recorded", capture, code=0)
     with monkeypatch.context() as playing:
-        playing.setenv("DEED_FIXTURES", str(tape))
+        playing.setenv("DEED_FIXTURES", str(call_log))
         project.deed("diff", code=0)
     project.deed("plan", "--capture", capture, "--out", plan, code=0)  # they are still known as deed's own
 

@@ -1,4 +1,4 @@
-"""The server's routes. All of them read, through one thread, since `Viewing` serves one at a time."""
+"""The server's routes. All of them read, through one thread, since `EstateViews` serves one at a time."""
 
 import asyncio
 import json
@@ -17,7 +17,7 @@ from starlette.routing import Route
 
 from ..domain.address import parse_address, quote
 from ..domain.errors import DeedError, InvalidCommand, NotFound
-from ..handlers.views import Viewing
+from ..handlers.views import EstateViews
 from .guard import refusal
 from .source_lines import with_coloured_source
 
@@ -30,7 +30,7 @@ _MOST_POLLS_TO_SETTLE = 6
 
 
 class Routes:
-    def __init__(self, viewing: Viewing, worker: Executor, is_stopping: Callable[[], bool]) -> None:
+    def __init__(self, viewing: EstateViews, worker: Executor, is_stopping: Callable[[], bool]) -> None:
         self._viewing, self._worker, self._is_stopping = viewing, worker, is_stopping
         self._files = {
             path.relative_to(_PAGE).as_posix(): path

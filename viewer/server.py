@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import uvicorn
 
 from ..domain.errors import DeedError
-from ..handlers.views import Viewing
+from ..handlers.views import EstateViews
 from .guard import Guard, Pass
 from .routes import Routes
 
 
 class Server:
-    def __init__(self, viewing: Viewing, port: int) -> None:
+    def __init__(self, viewing: EstateViews, port: int) -> None:
         """It listens at once, so its link works as soon as it is printed."""
         try:
             self._socket = socket.create_server(("127.0.0.1", port))

@@ -28,7 +28,7 @@ def serve(
     """Show the estate and its history in a browser. It changes nothing."""
     import webbrowser
 
-    from ...handlers.views import Viewing
+    from ...handlers.views import EstateViews
     from ...viewer.server import Server
 
     if call.reveal:
@@ -37,7 +37,7 @@ def serve(
             hint="To see one, run `deed state show ADDR --reveal-sensitive`.",
         )
     inputs, estate, terminal = tags.inputs(call), call.estate, call.terminal
-    viewing = Viewing(
+    viewing = EstateViews(
         estate.path, env=estate.env, plan=plan, tags=inputs["tags"], system_tags=inputs["system_tags"]
     )
     server = Server(viewing, port)

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar, Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from ..address import Address
 from ..errors import StoreError
 from ..model import Model
-from ..records.record import Facts
+from ..records.record import RecordMetadata
 
 LOG_FORMAT = 1
 ESTATE_STREAM = "estate"
@@ -108,7 +108,7 @@ class HeadLost(Event):
     made_good: tuple[str, ...] = ()
 
 
-class Linked(Event):
+class CommitSigned(Event):
     """Ends a commit, and vouches for it and for everything before it."""
 
     TOPIC = "chain.linked"
@@ -177,7 +177,7 @@ class LocksTaken(TransactionEvent):
     notes: tuple[Address, ...] = ()  # only brought up to date, so others may still read them
 
 
-class Frozen(TransactionEvent):
+class LockPlaced(TransactionEvent):
     """Locks that outlive their transaction. An address may be a module's."""
 
     TOPIC = "locks.frozen"
@@ -186,7 +186,7 @@ class Frozen(TransactionEvent):
     reserved: bool = False  # for its actor, whose own applies pass
 
 
-class Thawed(TransactionEvent):
+class LockReleased(TransactionEvent):
     TOPIC = "lock.freed"
     holder: str
     address: Address
@@ -201,7 +201,7 @@ class PolicyViolated(TransactionEvent):
     address: Address | None = None
 
 
-class ReadsMade(TransactionEvent):
+class RefreshCompleted(TransactionEvent):
     """Which records were read: all but `addresses`, or only those, whichever list is shorter."""
 
     TOPIC = "reads.made"
@@ -311,8 +311,13 @@ class DoubtSettled(ResourceEvent):
 class RecordChanged(ResourceEvent):
     """Carries the whole record as it is afterwards, so that no version needs an earlier one to be read."""
 
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     revision: int
-    facts: Facts | None = None  # None: no record is left
+    # None: no record is left.
+    metadata: RecordMetadata | None = Field(
+        default=None, validation_alias="facts", serialization_alias="facts"
+    )
     attributes: tuple[str, ...] = ()  # the names of those that changed
 
 

@@ -22,10 +22,10 @@ from ..events import (
 )
 from ..graph import reachable
 from ..providers.contract import changed_attributes
-from ..records.record import Facts, Held, Identity, Output
+from ..records.record import Identity, Output, RecordMetadata, ResourceObject
 from ..state.locks import Claim
-from ..state.prior_state import Current
-from ..state.working_state import Ledger, differing_attributes
+from ..state.prior_state import PriorState
+from ..state.working_state import WorkingState, differing_attributes
 from .lifecycle import is_protected
 from .moves import MODES
 from .plan import UNPLANNED, Action, Change, Plan
@@ -39,12 +39,12 @@ class Provenance:
     renamed: dict[Address, Address] = field(default_factory=dict)
 
 
-class Recording:
+class ApplyEvents:
     def __init__(
         self,
         txn: str,
         plan: Plan,
-        current: Current,
+        prior_state: PriorState,
         departed: Mapping[Address, Identity],
         provenance: Callable[[Address], Provenance],
         left_alone: Collection[Address] = (),
@@ -53,13 +53,13 @@ class Recording:
         self._left_alone = {
             each.address for each in plan.changes if not each.is_work and each.address in left_alone
         }
-        self.ledger = Ledger(txn, current.records, departed)
+        self.working_state = WorkingState(txn, prior_state.records, departed)
         self._txn = txn
         self._plan = plan
-        self._current = current
+        self._prior_state = prior_state
         self._provenance = provenance
         # What is written before anything real happens: moves, imports, and what the reads found.
-        self.opening = [*self.ledger.stage(plan.staging), *self._taking_in()]
+        self.opening = [*self.working_state.apply_edits(plan.edits), *self._taking_in()]
 
     def claim(self) -> Claim | None:
         """None if carrying out the plan would write nothing."""
@@ -72,62 +72,67 @@ class Recording:
         claim = claim_of_rows(self._plan, notes)
         return claim if claim.writes else None
 
-    def unchanged(self, change: Change, held: Held) -> list[Event]:
+    def unchanged(self, change: Change, obj: ResourceObject) -> list[Event]:
         """For a row that needs nothing real done, though its record may be behind."""
-        if not self._is_out_of_date(replace(change, planned=held)):
+        if not self._is_out_of_date(replace(change, planned=obj)):
             return []
-        record = self.ledger.records.get(change.address)
-        changed = differing_attributes(record.attributes if record else None, held.object.attributes)
+        record = self.working_state.records.get(change.address)
+        changed = differing_attributes(record.attributes if record else None, obj.object.attributes)
         kind = DataRead if change.mode == "data" and (changed or record is None) else Amended
         deposed = record.deposed if record else {}
-        facts = self._facts(change, held)
-        return [self.ledger.write(kind, change.address, facts, held, deposed, attributes=changed)]
+        metadata = self._metadata(change, obj)
+        return [self.working_state.write(kind, change.address, metadata, obj, deposed, attributes=changed)]
 
-    def created(self, change: Change, held: Held, *, tainted: bool) -> Event:
+    def created(self, change: Change, obj: ResourceObject, *, tainted: bool) -> Event:
         deposed = self._deposing(change.address)
         replaces = change.action is Action.REPLACE
         before = change.prior.object.attributes if replaces and change.prior else None
-        facts = self._facts(change, held).model_copy(
+        metadata = self._metadata(change, obj).model_copy(
             update={"tainted": tainted, "origin": self._txn, "adopted": False}
         )
         if replaces and change.prior_provider is None:  # today's provider did not reach the old object
-            facts = facts.model_copy(update={"terraform_provider": None})
-        changed = differing_attributes(before, held.object.attributes)
-        return self.ledger.write(
-            Created, change.address, facts, held, deposed, attributes=changed, replaces=replaces
+            metadata = metadata.model_copy(update={"terraform_provider": None})
+        changed = differing_attributes(before, obj.object.attributes)
+        return self.working_state.write(
+            Created, change.address, metadata, obj, deposed, attributes=changed, replaces=replaces
         )
 
-    def updated(self, change: Change, held: Held, *, complete: bool) -> Event:
-        record = self.ledger.records[change.address]
+    def updated(self, change: Change, obj: ResourceObject, *, complete: bool) -> Event:
+        record = self.working_state.records[change.address]
         assert change.block is not None
-        facts = self._facts(change, held)
+        metadata = self._metadata(change, obj)
         if not complete:
             # It is somewhere between two configurations, so no spec explains it.
-            held, facts = replace(held, config_fingerprint=b""), facts.model_copy(update={"snapshot": None})
-        changed = changed_attributes(change.block, record.attributes, held.object.attributes)
-        return self.ledger.write(Updated, change.address, facts, held, record.deposed, attributes=changed)
+            obj, metadata = (
+                replace(obj, config_fingerprint=b""),
+                metadata.model_copy(update={"snapshot": None}),
+            )
+        changed = changed_attributes(change.block, record.attributes, obj.object.attributes)
+        return self.working_state.write(
+            Updated, change.address, metadata, obj, record.deposed, attributes=changed
+        )
 
     def deleted(self, change: Change, deposed: str | None) -> Event:
-        return self.ledger.drop_object(
+        return self.working_state.drop_object(
             Deleted, change.address, deposed, replaced=change.action is Action.REPLACE
         )
 
-    def survived(self, change: Change, deposed: str | None, held: Held) -> list[Event]:
+    def survived(self, change: Change, deposed: str | None, obj: ResourceObject) -> list[Event]:
         """What a failed deletion left of the object."""
-        record = self.ledger.records[change.address]
+        record = self.working_state.records[change.address]
         if deposed:
             was = record.deposed[deposed]
-            left = replace(held, origin=was.origin, adopted=was.adopted)
+            left = replace(obj, origin=was.origin, adopted=was.adopted)
             after = replace(record, deposed={**record.deposed, deposed: left})
         else:
-            after = replace(record, current=held)
+            after = replace(record, current=obj)
         changed = differing_attributes(record.attributes, after.attributes)
-        return [self.ledger.put(Amended, after, attributes=changed)] if after != record else []
+        return [self.working_state.put(Amended, after, attributes=changed)] if after != record else []
 
     def output(self, name: Address, output: Output | None) -> list[Event]:
         if output is None:
             return [OutputRemoved(txn=self._txn, name=name)]
-        if output == self._current.outputs.get(name):
+        if output == self._prior_state.outputs.get(name):
             return []
         snapshot = self._provenance(name).snapshot
         return [OutputRecorded(txn=self._txn, name=name, snapshot=snapshot, payload=output.sealed_part())]
@@ -137,16 +142,18 @@ class Recording:
         return self._txn[:8]
 
     def _taking_in(self) -> Iterator[Event]:
-        ledger, plan = self.ledger, self._plan
-        yield from map(ledger.forget, plan.stale_data)
+        working_state, plan = self.working_state, self._plan
+        yield from map(working_state.forget, plan.stale_data)
         was_read = {
             (each.address, each.deposed) for each in plan.changes if each.reading and each.reading.was_read
         }
         imported = {(each.address, None) for each in plan.changes if each.imported}
         moot = {
-            (each.resource, each.deposed) for each in self._current.intents if self._current.is_moot(each)
+            (each.resource, each.deposed)
+            for each in self._prior_state.intents
+            if self._prior_state.is_moot(each)
         }
-        for intent in self._current.intents_after(plan.staging.moves):
+        for intent in self._prior_state.intents_after(plan.edits.moves):
             place = intent.address, intent.deposed
             if place in was_read or place in imported or (intent.resource, intent.deposed) in moot:
                 yield DoubtSettled(
@@ -163,30 +170,30 @@ class Recording:
             if (change.imported or change.unmanaged) and change.prior:
                 yield self.imported(change, change.prior)
             elif change.reading and change.reading.found is None:
-                yield ledger.drop_object(Vanished, change.address, change.deposed)
+                yield working_state.drop_object(Vanished, change.address, change.deposed)
             elif change.reading and change.reading.found and change.reading.drifted and not change.deposed:
                 found = change.reading.found
                 if change.action is not Action.NOOP:  # should the row not be done, no plan may skip it
                     found = replace(found, config_fingerprint=b"")
-                record = replace(ledger.records[change.address], current=found).with_facts(
-                    **_bound_facts(found)
+                record = replace(working_state.records[change.address], current=found).with_metadata(
+                    **_provider_metadata(found)
                 )
-                yield ledger.put(Refreshed, record, attributes=change.reading.drifted)
+                yield working_state.put(Refreshed, record, attributes=change.reading.drifted)
 
-    def imported(self, change: Change, held: Held) -> Event:
+    def imported(self, change: Change, obj: ResourceObject) -> Event:
         """One that settles a creation in doubt is deed's own making, and deposes what it was to replace."""
-        is_ours = any(intent.address == change.address for intent in self._current.intents)
-        facts = self._facts(change, held).model_copy(
+        is_ours = any(intent.address == change.address for intent in self._prior_state.intents)
+        metadata = self._metadata(change, obj).model_copy(
             update={"origin": self._txn, "adopted": not is_ours, "snapshot": None}
         )
-        changed = differing_attributes(None, held.object.attributes)
-        return self.ledger.write(
-            Imported, change.address, facts, held, self._deposing(change.address), attributes=changed
+        changed = differing_attributes(None, obj.object.attributes)
+        return self.working_state.write(
+            Imported, change.address, metadata, obj, self._deposing(change.address), attributes=changed
         )
 
-    def _deposing(self, address: Address) -> dict[str, Held]:
+    def _deposing(self, address: Address) -> dict[str, ResourceObject]:
         """The record's deposed objects, once a successor has joined them with the current one."""
-        record = self.ledger.records.get(address)
+        record = self.working_state.records.get(address)
         if record is None:
             return {}
         return record.deposing(self.deposed_key)
@@ -194,23 +201,23 @@ class Recording:
     def _is_out_of_date(self, change: Change) -> bool:
         if change.planned is None or change.address in self._left_alone:
             return False
-        record = self.ledger.records.get(change.address)
+        record = self.working_state.records.get(change.address)
         if record is None or record.current != change.planned:
             return True
         # A record that already has a snapshot keeps it: the spec has changed nothing about it.
-        wanted = self._facts(change, change.planned)
-        if record.facts.snapshot is not None:
+        wanted = self._metadata(change, change.planned)
+        if record.metadata.snapshot is not None:
             wanted = wanted.model_copy(
-                update={"snapshot": record.facts.snapshot, "renamed": record.facts.renamed}
+                update={"snapshot": record.metadata.snapshot, "renamed": record.metadata.renamed}
             )
-        return wanted != record.facts
+        return wanted != record.metadata
 
-    def _facts(self, change: Change, held: Held) -> Facts:
-        record = self.ledger.records.get(change.address) or self._plan.records.get(change.address)
-        before = record.facts if record and record.facts.mode == change.mode else None
+    def _metadata(self, change: Change, obj: ResourceObject) -> RecordMetadata:
+        record = self.working_state.records.get(change.address) or self._plan.records.get(change.address)
+        before = record.metadata if record and record.metadata.mode == change.mode else None
         provenance = self._provenance(change.address)
-        return Facts(
-            **_bound_facts(held),
+        return RecordMetadata(
+            **_provider_metadata(obj),
             mode=change.mode,
             dependencies=change.dependencies,
             create_before_destroy=change.keeps_until_last,
@@ -227,11 +234,11 @@ class Recording:
 
 def claim_of_rows(plan: Plan, notes: Collection[Address] = ()) -> Claim:
     """`notes` names records that are only brought up to date."""
-    staging = plan.staging
+    edits = plan.edits
     work = [change for change in plan.changes if change.is_work and change.action not in UNPLANNED]
-    removes = {*staging.forget, *staging.moves}
+    removes = {*edits.forget, *edits.moves}
     removes |= {change.address for change in work if change.action in (Action.DELETE, Action.REPLACE)}
-    changed = {*removes, *staging.moves.values(), *(each.address for each in (*staging.reinstate, *work))}
+    changed = {*removes, *edits.moves.values(), *(each.address for each in (*edits.reinstate, *work))}
     changed |= {output.name for output in plan.outputs if output.is_work}
     writes = changed.union(notes)
     inputs = reachable(writes, lambda at: plan.nodes[at].dependencies if at in plan.nodes else ())
@@ -239,8 +246,8 @@ def claim_of_rows(plan: Plan, notes: Collection[Address] = ()) -> Claim:
     return Claim(frozenset(writes), frozenset(reads), frozenset(removes), frozenset(writes - changed))
 
 
-def _bound_facts(held: Held) -> dict[str, Any]:
-    binding = held.binding
+def _provider_metadata(obj: ResourceObject) -> dict[str, Any]:
+    binding = obj.binding
     return {
         "type": binding.type,
         "provider": binding.instance.source,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from ..records.record import Held
+from ..records.record import ResourceObject
 from ..values.conform import BadValue, conform_value, no_such_attribute
 from ..values.schema import Block
 from ..values.schema_flags import sensitive_paths
@@ -17,7 +17,7 @@ Status: TypeAlias = Literal["present", "absent", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class CapturedObject:
     kind: str
     id: str
     status: Status
@@ -29,28 +29,30 @@ class Sighting:
 @dataclass(frozen=True, slots=True)
 class Capture:
     name: str  # its file's
-    rows: Mapping[tuple[str, str], Sighting]  # by kind and id
+    rows: Mapping[tuple[str, str], CapturedObject]  # by kind and id
 
 
-def sighted_id(change: Change) -> str:
+def capture_id(change: Change) -> str:
     own = unmanaged_id(change.address) if change.unmanaged else None
     return own or (f"{change.address} {change.deposed}" if change.deposed else change.address)
 
 
-def sightings_of(plan: Plan) -> Iterator[Sighting]:
+def captured_objects_of(plan: Plan) -> Iterator[CapturedObject]:
     for change in plan.changes:
         found = change.planned if change.mode == "data" and change.action is Action.NOOP else change.prior
-        kind, name = found.binding.type if found else change.type, sighted_id(change)
+        kind, name = found.binding.type if found else change.type, capture_id(change)
         if found is not None and change.block is not None:
-            yield Sighting(kind, name, "present", *_split(change.block, found))
+            yield CapturedObject(kind, name, "present", *_split(change.block, found))
         elif change.reading is not None or (change.action is Action.CREATE and not change.obstacle):
-            yield Sighting(kind, name, "absent")
+            yield CapturedObject(kind, name, "absent")
         else:
             reason = change.obstacle.what if change.obstacle else "it can be read only after an apply"
-            yield Sighting(kind, name, "unknown", reason=reason)
+            yield CapturedObject(kind, name, "unknown", reason=reason)
 
 
-def attributes_seen(block: Block, row: Sighting, known: Attributes, secret: Paths) -> tuple[Attributes, int]:
+def attributes_seen(
+    block: Block, row: CapturedObject, known: Attributes, secret: Paths
+) -> tuple[Attributes, int]:
     """The row as a whole object, and how many secrets had to come from `known`. Raises `BadValue`.
 
     `known` is the record, or else the configuration. It also gives what is computed and left unsaid.
@@ -75,12 +77,12 @@ def attributes_seen(block: Block, row: Sighting, known: Attributes, secret: Path
     return attributes | typed, len(withheld)
 
 
-def _split(block: Block, held: Held) -> tuple[Attributes, Attributes]:
+def _split(block: Block, obj: ResourceObject) -> tuple[Attributes, Attributes]:
     declared: Attributes = {}
     observed: Attributes = {}
-    for name, value in null_at(untyped(held.object.attributes), held.secret).items():
+    for name, value in null_at(untyped(obj.object.attributes), obj.secret).items():
         attribute = block.attributes.get(name)
-        if (name,) in held.secret or (attribute and attribute.sensitive):
+        if (name,) in obj.secret or (attribute and attribute.sensitive):
             continue
         if attribute and attribute.computed:
             (declared if attribute.optional else observed)[name] = value

@@ -35,7 +35,7 @@ def fields_at(path: ValuePath) -> tuple[str, ...] | None:
 
 def plan_document(plan: Plan, about: Mapping[str, Any]) -> tuple[Marked, list[Change]]:
     """The document, and the change behind each of its `changes`. `about` gives its other top-level keys."""
-    moved = set(plan.staging.moves.values())
+    moved = set(plan.edits.moves.values())
     changes = [
         each
         for each in plan.changes
@@ -44,7 +44,7 @@ def plan_document(plan: Plan, about: Mapping[str, Any]) -> tuple[Marked, list[Ch
     counts = Counter(change.action for change in changes)
     secret: set[ValuePath] = set()
     for number, change in enumerate(changes):
-        either = {path for held in (change.prior, change.planned) if held for path in held.secret}
+        either = {path for obj in (change.prior, change.planned) if obj for path in obj.secret}
         secret |= {("changes", number, side, *path) for side in ("before", "after") for path in either}
     outputs = {each.name: each.after for each in plan.outputs if each.after}
     secret |= {("outputs", name, *path) for name, output in outputs.items() for path in output.secret}
@@ -65,9 +65,9 @@ def plan_document(plan: Plan, about: Mapping[str, Any]) -> tuple[Marked, list[Ch
 
 
 def _entry(change: Change, is_moved: bool) -> dict[str, Any]:
-    held, acts = change.planned or change.prior, change.action is not Action.NOOP
+    obj, acts = change.planned or change.prior, change.action is not Action.NOOP
     optional = {
-        "provider": held and held.binding.instance.key,
+        "provider": obj and obj.binding.instance.key,
         "reasons": [change.reason] if change.reason else None,
         "requires_replace": [format_address(path[:1]) for path in change.forcing],
         "before": acts and change.prior and _plain(change.prior.object.attributes),

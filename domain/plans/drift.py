@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..events import DriftSeen, Event, ReadsMade
+from ..events import DriftSeen, Event, RefreshCompleted
 from ..providers.contract import changed_attributes
 from ..records.record import Record
-from ..state.prior_state import Current
+from ..state.prior_state import PriorState
 from ..values.packing import paths_to_data
 from ..values.schema import Block
 from ..values.value import Attributes, Typed, same
@@ -26,24 +26,24 @@ def same_but_for_blanks(left: Any, right: Any) -> bool:
     return same(_without_blanks(left), _without_blanks(right))
 
 
-def observations(txn: str, plan: Plan, current: Current, spec_digest: str | None) -> list[Event]:
-    recorded_at = {new: old for old, new in plan.staging.moves.items()}
-    reinstated = {record.address for record in plan.staging.reinstate}
+def observations(txn: str, plan: Plan, prior_state: PriorState, spec_digest: str | None) -> list[Event]:
+    recorded_at = {new: old for old, new in plan.edits.moves.items()}
+    reinstated = {record.address for record in plan.edits.reinstate}
     read, failed, marks = set(), [], list[Event]()
     for change in plan.changes:
-        record = current.records.get(recorded_at.get(change.address, change.address))
+        record = prior_state.records.get(recorded_at.get(change.address, change.address))
         if record is None or change.deposed or change.address in reinstated:
             continue
         if change.reading and change.reading.was_read:
             read.add(record.address)
-            marks += _mark_changes(txn, record, change.reading, current)
+            marks += _mark_changes(txn, record, change.reading, prior_state)
         elif change.action is Action.UNKNOWN:
             failed.append(record.address)
         elif change.mode == "data" and change.action is Action.NOOP:
             read.add(record.address)
-    unread = current.records.keys() - read - set(failed)
+    unread = prior_state.records.keys() - read - set(failed)
     all_but = len(unread) <= len(read)
-    reads = ReadsMade(
+    reads = RefreshCompleted(
         txn=txn,
         spec_digest=spec_digest,
         all_but=all_but,
@@ -53,8 +53,8 @@ def observations(txn: str, plan: Plan, current: Current, spec_digest: str | None
     return [reads, *marks]
 
 
-def _mark_changes(txn: str, record: Record, reading: Reading, current: Current) -> Iterator[DriftSeen]:
-    mark, found = current.marks.get(record.address), reading.found
+def _mark_changes(txn: str, record: Record, reading: Reading, prior_state: PriorState) -> Iterator[DriftSeen]:
+    mark, found = prior_state.marks.get(record.address), reading.found
     place: dict[str, Any] = {
         "txn": txn,
         "resource": record.identity.id,

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from ..address import Address, is_within, quote
 from ..config.nodes import Node
 from ..graph import reachable
-from ..records.object_identity import Holders
-from ..records.record import Facts
+from ..records.object_identity import ObjectOwners
+from ..records.record import RecordMetadata
 from ..state.locks import Claim, Lock, conflicts
 from ..text_output import command_line
 from ..values.value import value_at
@@ -23,7 +23,7 @@ def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
         return nodes[address].dependencies if address in nodes else ()
 
     def any_inputs(address: Address) -> tuple[Address, ...]:
-        recorded = records[address].facts.dependencies if address in records else ()
+        recorded = records[address].metadata.dependencies if address in records else ()
         return declared_inputs(address) + recorded
 
     # An object that outlasts its replacement needs all that it stands on to do the same.
@@ -33,22 +33,24 @@ def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
     lingering = [
         at
         for at, record in records.items()
-        if record.deposed or (record.facts.create_before_destroy and at not in nodes)
+        if record.deposed or (record.metadata.create_before_destroy and at not in nodes)
     ]
     late = reachable([*keeping, *lingering], any_inputs) if plan.options.purpose == "converge" else set()
 
     for change in plan.changes:
         record = records.get(change.address)
-        facts = record.facts if record and record.facts.mode == change.mode else None
+        metadata = record.metadata if record and record.metadata.mode == change.mode else None
         node = nodes.get(change.address)
         change.keeps_until_last = change.mode == "managed" and change.address in keeping
         change.deletes_late = change.address in late
         if change.action in (Action.DELETE, Action.REPLACE) and not change.deposed:
-            change.obstacle = change.obstacle or _protection(plan, change, node, facts)
+            change.obstacle = change.obstacle or _protection(plan, change, node, metadata)
         elif change.action is Action.DELETE and record and change.deposed:
             change.obstacle = _not_ours(plan, change, adopted=record.deposed[change.deposed].adopted)
-        elif change.action is Action.NOOP and change.mode == "managed" and change.planned and node and facts:
-            change.amendments = _amendments(change, node, facts)
+        elif (
+            change.action is Action.NOOP and change.mode == "managed" and change.planned and node and metadata
+        ):
+            change.amendments = _amendments(change, node, metadata)
         if change.action in (Action.CREATE, Action.REPLACE) and node:
             change.obstacle = change.obstacle or _missing_secret(plan, node)
     if plan.options.purpose == "converge":
@@ -63,23 +65,25 @@ def block_what_is_locked(plan: Plan, locks: Sequence[Lock], actor: str) -> None:
         rows[address].obstacle = Obstacle(f"it is {lock.describe()}", lock.way_out, lock.txn)
 
 
-def is_protected(node: Node | None, facts: Facts | None) -> bool:
+def is_protected(node: Node | None, metadata: RecordMetadata | None) -> bool:
     """The flag stays on the record until a spec sets it false: leaving it out is not enough."""
     if node is not None and node.lifecycle.prevent_destroy is not None:
         return node.lifecycle.prevent_destroy
-    return facts is not None and facts.prevent_destroy
+    return metadata is not None and metadata.prevent_destroy
 
 
-def _protection(plan: Plan, change: Change, node: Node | None, facts: Facts | None) -> Obstacle | None:
+def _protection(
+    plan: Plan, change: Change, node: Node | None, metadata: RecordMetadata | None
+) -> Obstacle | None:
     if change.address in plan.options.allow_destroy:
         return None
     allow = f"--allow-destroy {command_line(change.address)}"
-    if is_protected(node, facts):
+    if is_protected(node, metadata):
         return Obstacle(
             "prevent_destroy is set on it",
             f"Pass {allow}, or set `$lifecycle: prevent_destroy: false` in the spec.",
         )
-    return _not_ours(plan, change, adopted=facts is not None and facts.adopted)
+    return _not_ours(plan, change, adopted=metadata is not None and metadata.adopted)
 
 
 def _not_ours(plan: Plan, change: Change, *, adopted: bool) -> Obstacle | None:
@@ -111,7 +115,7 @@ def _missing_secret(plan: Plan, node: Node) -> Obstacle | None:
 def _block_second_records(plan: Plan) -> None:
     """With two records of one object, deleting either would take it from the other."""
     imports = [(change, change.prior) for change in plan.changes if change.imported and change.prior]
-    holders = Holders(plan.records.values() if imports else ())
+    holders = ObjectOwners(plan.records.values() if imports else ())
     for change, found in imports:
         for holder in (at for at, how in holders.of(found).items() if how == "same"):
             if change.action is Action.NOOP:  # only a row that writes can be blocked
@@ -129,12 +133,12 @@ def _held_already(plan: Plan, holder: Address) -> Obstacle:
     )
 
 
-def _amendments(change: Change, node: Node, facts: Facts) -> tuple[str, ...]:
+def _amendments(change: Change, node: Node, metadata: RecordMetadata) -> tuple[str, ...]:
     assert node.provider is not None
     differs = {
-        "dependencies": facts.dependencies != change.dependencies,
-        "create_before_destroy": facts.create_before_destroy != change.keeps_until_last,
-        "prevent_destroy": facts.prevent_destroy != is_protected(node, facts),
-        "provider": (facts.provider, facts.provider_key) != (node.provider.source, node.provider.key),
+        "dependencies": metadata.dependencies != change.dependencies,
+        "create_before_destroy": metadata.create_before_destroy != change.keeps_until_last,
+        "prevent_destroy": metadata.prevent_destroy != is_protected(node, metadata),
+        "provider": (metadata.provider, metadata.provider_key) != (node.provider.source, node.provider.key),
     }
     return tuple(name for name, changed in differs.items() if changed)

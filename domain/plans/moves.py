@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..address import Address, is_within
 from ..config.nodes import Declaration, Move, Node, NodeKind
 from ..errors import InvalidSpec
-from ..records.record import Held, Mode, Record
+from ..records.record import Mode, Record, ResourceObject
 
 MODES: dict[NodeKind, Mode] = {NodeKind.RESOURCE: "managed", NodeKind.DATA: "data"}
 
@@ -43,15 +43,15 @@ def resolve_moves(
 def relabelled(records: dict[Address, Record], sources: Mapping[str, str]) -> dict[Address, Record]:
     """With each object handed to the provider that succeeds its own. The facts stay, to show the change."""
 
-    def handed_over(held: Held) -> Held:
-        instance = held.binding.instance
+    def handed_over(obj: ResourceObject) -> ResourceObject:
+        instance = obj.binding.instance
         if instance.source not in sources:
-            return held
+            return obj
         # No version of the successor wrote it, so the successor is asked to upgrade it.
         binding = replace(
-            held.binding, instance=replace(instance, source=sources[instance.source]), version=""
+            obj.binding, instance=replace(instance, source=sources[instance.source]), version=""
         )
-        return replace(held, binding=binding)
+        return replace(obj, binding=binding)
 
     return (
         records
@@ -60,7 +60,7 @@ def relabelled(records: dict[Address, Record], sources: Mapping[str, str]) -> di
             address: replace(
                 record,
                 current=record.current and handed_over(record.current),
-                deposed={key: handed_over(held) for key, held in record.deposed.items()},
+                deposed={key: handed_over(obj) for key, obj in record.deposed.items()},
             )
             for address, record in records.items()
         }
@@ -90,8 +90,8 @@ def _check(
         problem, hint = f"{new} has a record too", "Remove `$from`, or drop one record with `deed state rm`."
     elif node is None:
         problem, hint = f"nothing is declared at {new}", f"Give its new place a `$from` of its own: {old}."
-    elif MODES.get(node.kind) != records[old].facts.mode:
-        problem, hint = f"it is recorded as {records[old].facts.mode}, and {new} is not", "Remove `$from`."
+    elif MODES.get(node.kind) != records[old].metadata.mode:
+        problem, hint = f"it is recorded as {records[old].metadata.mode}, and {new} is not", "Remove `$from`."
     else:
         return
     raise InvalidSpec(f"{old} cannot move to {new}: {problem}", where=[move.position], hint=hint)

@@ -15,7 +15,7 @@ from .plan import UNPLANNED, WRITING, Action, Change, Plan
 _OPENED_AFRESH = (NodeKind.PROVIDER, NodeKind.EPHEMERAL, NodeKind.SECRET_ENV)
 
 
-class Step(NamedTuple):
+class ApplyStep(NamedTuple):
     """`settle` gives a node its result and `delete` removes an object. The other two only join edges:
 
     `released`: the address, and all that depends on it, has no deletion left to do.
@@ -29,11 +29,13 @@ class Step(NamedTuple):
 
 @dataclass
 class Order:
-    needs: dict[Step, set[Step]] = field(default_factory=dict)  # must have succeeded
-    after: dict[Step, set[Step]] = field(default_factory=lambda: defaultdict(set))  # must have been tried
-    changes: dict[Step, Change] = field(default_factory=dict)
+    needs: dict[ApplyStep, set[ApplyStep]] = field(default_factory=dict)  # must have succeeded
+    after: dict[ApplyStep, set[ApplyStep]] = field(
+        default_factory=lambda: defaultdict(set)
+    )  # must have been tried
+    changes: dict[ApplyStep, Change] = field(default_factory=dict)
 
-    def waits_for(self) -> dict[Step, set[Step]]:
+    def waits_for(self) -> dict[ApplyStep, set[ApplyStep]]:
         return {step: needs | self.after.get(step, set()) for step, needs in self.needs.items()}
 
 
@@ -50,9 +52,11 @@ def order_of(plan: Plan) -> Order:
 def _add_deletions(order: Order, plan: Plan) -> None:
     for change in plan.changes:
         if change.action in (Action.DELETE, Action.REPLACE):
-            step = Step("delete", change.address, change.deposed)
+            step = ApplyStep("delete", change.address, change.deposed)
             order.changes[step] = change
-            order.needs[step] = {Step("settle", change.prior_provider)} if change.prior_provider else set()
+            order.needs[step] = (
+                {ApplyStep("settle", change.prior_provider)} if change.prior_provider else set()
+            )
 
 
 def _add_nodes(order: Order, plan: Plan) -> None:
@@ -70,7 +74,7 @@ def _add_nodes(order: Order, plan: Plan) -> None:
     providers = {step.name for needs in order.needs.values() for step in needs}
     needed = reachable(active | providers, transient_inputs)
     for address, node in plan.nodes.items():
-        step = Step("settle", address)
+        step = ApplyStep("settle", address)
         if address in declared:
             order.changes[step] = declared[address]
             inputs = (*node.dependencies, *declared[address].dependencies)
@@ -84,13 +88,13 @@ def _add_nodes(order: Order, plan: Plan) -> None:
             inputs = transient_inputs(address)
         else:
             continue
-        order.needs[step] = {Step("settle", at) for at in inputs}
+        order.needs[step] = {ApplyStep("settle", at) for at in inputs}
 
 
 def _interleave(order: Order, plan: Plan) -> None:
     """Dependents go before their dependencies. An early deletion precedes changes, and a late one follows."""
     deletions = {step: change for step, change in order.changes.items() if step.kind == "delete"}
-    inputs = {at: set(record.facts.dependencies) for at, record in plan.records.items()}
+    inputs = {at: set(record.metadata.dependencies) for at, record in plan.records.items()}
     for change in plan.changes:
         inputs.setdefault(change.address, set()).update(change.dependencies)
     dependents: dict[Address, list[Address]] = defaultdict(list)
@@ -98,41 +102,43 @@ def _interleave(order: Order, plan: Plan) -> None:
         for dependency in each:
             dependents[dependency].append(address)
     for address in inputs:
-        order.needs[Step("released", address)] = {Step("released", at) for at in dependents[address]}
+        order.needs[ApplyStep("released", address)] = {
+            ApplyStep("released", at) for at in dependents[address]
+        }
 
     def acts(address: Address) -> bool:
-        change = order.changes.get(Step("settle", address))
+        change = order.changes.get(ApplyStep("settle", address))
         return change is not None and change.action in WRITING
 
     for step, change in deletions.items():
-        address, own = step.name, Step("settle", step.name)
-        order.needs[Step("released", address)].add(step)
-        order.needs[step] |= {Step("released", at) for at in dependents[address]}
+        address, own = step.name, ApplyStep("settle", step.name)
+        order.needs[ApplyStep("released", address)].add(step)
+        order.needs[step] |= {ApplyStep("released", at) for at in dependents[address]}
         taken_over = own in order.changes and order.changes[own].mode == "data"
         if change.deletes_late and not taken_over:
-            order.needs[step] |= {own, *(Step("settle", at) for at in dependents[address])}
+            order.needs[step] |= {own, *(ApplyStep("settle", at) for at in dependents[address])}
             continue
         if own in order.needs:
             order.needs[own].add(step)
         for dependency in filter(acts, inputs[address]):
-            order.needs[Step("settle", dependency)].add(step)
+            order.needs[ApplyStep("settle", dependency)].add(step)
         for dependent in filter(acts, dependents[address]):
-            order.after[Step("settle", dependent)].add(step)
+            order.after[ApplyStep("settle", dependent)].add(step)
         # A new object may take the name of one that is going, which must not take the new one with it.
-        cleared = Step("cleared", change.prior.binding.type if change.prior else change.type)
+        cleared = ApplyStep("cleared", change.prior.binding.type if change.prior else change.type)
         order.needs.setdefault(cleared, set())
         order.after[cleared].add(step)
     for step, change in order.changes.items():
         if step.kind == "settle" and change.action in (Action.CREATE, Action.REPLACE):
-            order.after[step].add(Step("cleared", change.type))
+            order.after[step].add(ApplyStep("cleared", change.type))
 
 
 def _break_cycles(order: Order, plan: Plan) -> None:
     """A dependency that has turned round since it was recorded makes a loop. The recorded one wins."""
 
-    def is_recorded(dependency: Step, dependent: Step) -> bool:
+    def is_recorded(dependency: ApplyStep, dependent: ApplyStep) -> bool:
         record = plan.records.get(dependent.name)
-        return record is not None and dependency.name in record.facts.dependencies
+        return record is not None and dependency.name in record.metadata.dependencies
 
     while loop := find_cycle(order.waits_for()):
         edges = [(step, other) for step, other in pairwise(loop) if other.kind == "released"]

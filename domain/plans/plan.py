@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias, TypedDict
 from ..address import Address
 from ..config.nodes import Node, Results, Undecided
 from ..errors import DeedError
-from ..records.record import Held, Mode, Output, Record
-from ..state.working_state import Staging
+from ..records.record import Mode, Output, Record, ResourceObject
+from ..state.working_state import StateEdits
 from ..values.schema import Block
 from ..values.value import ValuePath
 
@@ -88,7 +88,7 @@ class Obstacle:
 class Reading:
     """What a provider said of a recorded object."""
 
-    found: Held | None  # None: it is gone
+    found: ResourceObject | None  # None: it is gone
     was_read: bool = True  # False: `found` is the record itself, brought up to today's schema
     drifted: tuple[str, ...] = ()  # the attributes that differ from the record
 
@@ -104,8 +104,8 @@ class Change:
     deposed: str | None = None
     block: Block | None = None
     reading: Reading | None = None
-    prior: Held | None = None  # what the action starts from
-    planned: Held | None = None
+    prior: ResourceObject | None = None  # what the action starts from
+    planned: ResourceObject | None = None
     imported: bool = False  # `prior` comes from `$import`, not from a record
     reason: Reason | None = None  # of a replacement
     forcing: tuple[ValuePath, ...] = ()
@@ -144,7 +144,7 @@ class Plan:
     options: PlanOptions
     nodes: Mapping[Address, Node]  # those that were walked
     declared: int  # the resources, data sources, ephemerals and calls in the whole spec
-    staging: Staging
+    edits: StateEdits
     records: Mapping[Address, Record]  # with the staging done
     results: Results
     waiting: frozenset[Address]  # nodes whose results come only with the apply
@@ -161,11 +161,11 @@ class Plan:
     @property
     def has_work(self) -> bool:
         """Whether an apply has anything to do now."""
-        staging = self.staging
+        edits = self.edits
         return bool(
-            staging.forget
-            or staging.moves
-            or staging.reinstate
+            edits.forget
+            or edits.moves
+            or edits.reinstate
             or any(change.is_work and change.action not in UNPLANNED for change in self.changes)
             or any(output.is_work for output in self.outputs)
         )

@@ -7,19 +7,19 @@ from ..address import Address
 from ..errors import NOTHING_APPLIED, Refused
 from ..graph import reachable
 from ..records.record import Record
-from ..state.prior_state import Current
-from ..state.working_state import Ledger, Staging
+from ..state.prior_state import PriorState
+from ..state.working_state import StateEdits, WorkingState
 from ..text_output import command_line
 from .plan import UNPLANNED, Action, Change, Plan
 from .selection import select
 
 
 def narrowed(
-    plan: Plan, then: Current, now: Current, done: Collection[Address], only: tuple[str, ...]
+    plan: Plan, then: PriorState, now: PriorState, done: Collection[Address], only: tuple[str, ...]
 ) -> Plan:
     """The plan, to be carried out on today's records. `done` names what its earlier applies finished."""
     moved_here = {
-        new: old for old, new in plan.staging.moves.items() if old in now.records or new not in now.records
+        new: old for old, new in plan.edits.moves.items() if old in now.records or new not in now.records
     }
     pending = [
         each
@@ -27,11 +27,11 @@ def narrowed(
         if each.address not in done and (each.is_work or each.address in moved_here)
     ]
     wanted = _wanted(plan, pending, only)
-    staging = Staging(
+    edits = StateEdits(
         moves={old: new for new, old in moved_here.items() if new in wanted and old in now.records}
     )
-    ledger = Ledger("", now.records)
-    ledger.stage(staging)
+    working_state = WorkingState("", now.records)
+    working_state.apply_edits(edits)
 
     def is_as_planned(address: Address) -> bool:
         return _version(then.records, address) == _version(now.records, address)
@@ -55,8 +55,8 @@ def narrowed(
     return replace(
         plan,
         options=replace(plan.options, only=only or plan.options.only),
-        staging=staging,
-        records=ledger.records,
+        edits=edits,
+        records=working_state.records,
         results=results,
         changes=changes,
         outputs=outputs,
@@ -75,7 +75,7 @@ def _wanted(plan: Plan, pending: list[Change], only: tuple[str, ...]) -> set[Add
     needs.update((address, set(node.dependencies)) for address, node in plan.nodes.items())
     for change in pending:
         if change.action is Action.DELETE and (record := plan.records.get(change.address)):
-            for dependency in going & set(record.facts.dependencies):
+            for dependency in going & set(record.metadata.dependencies):
                 needs[dependency].add(change.address)
     closed = {at for at in reachable(chosen, needs.__getitem__) if at in doable}
     flags = " ".join(f"--only {command_line(address)}" for address in sorted(closed))

@@ -25,8 +25,8 @@ def vanishings(plan: Plan) -> tuple[Vanishing, ...]:
     read, gone = Counter[str](), Counter[str]()
     for change in plan.changes:
         if change.reading and change.reading.was_read and (record := plan.records.get(change.address)):
-            read[record.facts.provider_key] += 1
-            gone[record.facts.provider_key] += change.reading.found is None
+            read[record.metadata.provider_key] += 1
+            gone[record.metadata.provider_key] += change.reading.found is None
     return tuple(
         Vanishing(provider, count, read[provider])
         for provider, count in sorted(gone.items())

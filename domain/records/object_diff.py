@@ -3,12 +3,12 @@
 from ..diff import AttributeChange, attribute_changes
 from ..values.schema import Block
 from ..values.value import NO_PATHS, ValuePath
-from .record import Held
+from .record import ResourceObject
 
 
 def changes_between(
-    before: Held | None,
-    after: Held | None,
+    before: ResourceObject | None,
+    after: ResourceObject | None,
     *,
     reveal: bool,
     block: Block | None = None,

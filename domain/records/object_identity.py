@@ -10,7 +10,7 @@ from typing import Generic, Literal, TypeAlias, TypeVar
 
 from ..providers.remote_object import RemoteObject
 from ..values.value import Value, ValuePath, same, untyped, value_at
-from .record import Binding, Held, Record
+from .record import Binding, Record, ResourceObject
 
 # `same`: what names them is equal. `alike`: nothing tells them apart, which may be chance.
 Likeness: TypeAlias = Literal["same", "alike"]
@@ -54,24 +54,24 @@ class ObjectIndex(Generic[Owner]):
                     yield owner, how
 
 
-class Holders:
+class ObjectOwners:
     """Which records hold an object already."""
 
     def __init__(self, records: Iterable[Record]) -> None:
-        self._index = ObjectIndex[tuple[str, Held]]()
+        self._index = ObjectIndex[tuple[str, ResourceObject]]()
         for record in records:
-            for held in record.objects if record.facts.mode == "managed" else ():
-                self.add(record.address, held)
+            for obj in record.objects if record.metadata.mode == "managed" else ():
+                self.add(record.address, obj)
 
-    def add(self, address: str, held: Held) -> None:
-        self._index.add(held.binding.instance.source, held.binding.type, held.object, (address, held))
+    def add(self, address: str, obj: ResourceObject) -> None:
+        self._index.add(obj.binding.instance.source, obj.binding.type, obj.object, (address, obj))
 
-    def of(self, held: Held) -> dict[str, Likeness]:
-        binding = held.binding
+    def of(self, obj: ResourceObject) -> dict[str, Likeness]:
+        binding = obj.binding
         return {
             address: how
-            for (address, other), how in self._index.find(binding.instance.source, binding.type, held.object)
-            if _reach_one_place(binding, other.binding) or _by_worldwide_name(held.object, other.object)
+            for (address, other), how in self._index.find(binding.instance.source, binding.type, obj.object)
+            if _reach_one_place(binding, other.binding) or _by_worldwide_name(obj.object, other.object)
         }
 
 

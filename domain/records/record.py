@@ -13,7 +13,7 @@ from ..values.value import NO_PATHS, Attributes, Marked, Paths, Value
 Mode: TypeAlias = Literal["managed", "data"]
 
 
-class Facts(Model):
+class RecordMetadata(Model):
     """The readable part of a record."""
 
     mode: Mode
@@ -72,7 +72,7 @@ class Binding:
 
 
 @dataclass(frozen=True, slots=True)
-class Held:
+class ResourceObject:
     """An object in deed's care."""
 
     binding: Binding
@@ -97,7 +97,7 @@ class Held:
         }
 
     @classmethod
-    def from_data(cls, data: dict[str, Any]) -> "Held":
+    def from_data(cls, data: dict[str, Any]) -> "ResourceObject":
         return cls(
             Binding.from_data(data["binding"]),
             RemoteObject.from_data(data["object"]),
@@ -120,51 +120,55 @@ class Identity:
 class Record:
     address: Address
     identity: Identity
-    facts: Facts
-    current: Held | None  # None while only deposed objects are left
-    deposed: dict[str, Held] = field(default_factory=dict)  # replaced, and still to be deleted
+    metadata: RecordMetadata
+    current: ResourceObject | None  # None while only deposed objects are left
+    deposed: dict[str, ResourceObject] = field(default_factory=dict)  # replaced, and still to be deleted
 
     @property
     def attributes(self) -> Attributes | None:
         return self.current.object.attributes if self.current else None
 
     @property
-    def objects(self) -> list[Held]:
+    def objects(self) -> list[ResourceObject]:
         """The current one, and the deposed ones."""
         return [self.current, *self.deposed.values()] if self.current else [*self.deposed.values()]
 
-    def deposing(self, key: str) -> dict[str, Held]:
+    def deposing(self, key: str) -> dict[str, ResourceObject]:
         """Its deposed objects, with the current one among them under that key."""
         if self.current is None:
             return self.deposed
         return {
             **self.deposed,
-            key: replace(self.current, origin=self.facts.origin, adopted=self.facts.adopted),
+            key: replace(self.current, origin=self.metadata.origin, adopted=self.metadata.adopted),
         }
 
-    def with_facts(self, **changes: Any) -> "Record":
-        return replace(self, facts=self.facts.model_copy(update=changes))
+    def with_metadata(self, **changes: Any) -> "Record":
+        return replace(self, metadata=self.metadata.model_copy(update=changes))
 
     def sealed_part(self) -> dict[str, Any]:
         return {
             "current": self.current.to_data() if self.current else None,
-            "deposed": {key: held.to_data() for key, held in self.deposed.items()},
+            "deposed": {key: obj.to_data() for key, obj in self.deposed.items()},
         }
 
     @classmethod
-    def from_parts(cls, address: Address, identity: Identity, facts: Facts, sealed: Any) -> "Record":
-        current = Held.from_data(sealed["current"]) if sealed["current"] else None
-        deposed = {key: Held.from_data(held) for key, held in sealed["deposed"].items()}
-        return cls(address, identity, facts, current, deposed)
+    def from_parts(
+        cls, address: Address, identity: Identity, metadata: RecordMetadata, sealed: Any
+    ) -> "Record":
+        current = ResourceObject.from_data(sealed["current"]) if sealed["current"] else None
+        deposed = {key: ResourceObject.from_data(held) for key, held in sealed["deposed"].items()}
+        return cls(address, identity, metadata, current, deposed)
 
     def to_data(self) -> list[Any]:
-        identity, facts = self.identity, self.facts.model_dump(mode="json", exclude_defaults=True)
-        return [self.address, identity.id, identity.revision, facts, self.sealed_part()]
+        identity, metadata = self.identity, self.metadata.model_dump(mode="json", exclude_defaults=True)
+        return [self.address, identity.id, identity.revision, metadata, self.sealed_part()]
 
     @classmethod
     def from_data(cls, data: list[Any]) -> "Record":
-        address, resource, revision, facts, sealed = data
-        return cls.from_parts(address, Identity(resource, revision), Facts.model_validate(facts), sealed)
+        address, resource, revision, metadata, sealed = data
+        return cls.from_parts(
+            address, Identity(resource, revision), RecordMetadata.model_validate(metadata), sealed
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from ..errors import NOTHING_CHANGED, Refused
 from ..graph import find_cycle, reachable
 from ..plans.apply_events import Provenance
 from ..plans.moves import MODES
-from ..records.record import Binding, Held, Output, Record
+from ..records.record import Binding, Output, Record, ResourceObject
 from ..values.schema import Family, ProviderSchema
 from ..values.schema_flags import without
 from ..values.value import Marked, same, untyped
@@ -49,12 +49,12 @@ class Composite:
         self._nodes: dict[Address, Node] = {}
         self._keys: dict[Any, Address] = {}
         self._declared_at = {
-            (record.facts.snapshot, _written_address(record)): address
+            (record.metadata.snapshot, _written_address(record)): address
             for address, record in self._records.items()
         }
         for record in self._records.values():
             if not self._add_from_snapshot(record):
-                self._add_by_value(record, record.facts.dependencies)
+                self._add_by_value(record, record.metadata.dependencies)
         for output in outputs.values():
             self._add_output(output)
         # Two specs may disagree on which of two resources reads the other.
@@ -67,7 +67,7 @@ class Composite:
         return Declaration({address: node for address, node in self._nodes.items() if address in used})
 
     def _add_from_snapshot(self, record: Record) -> bool:
-        snapshot, renamed = record.facts.snapshot, record.facts.renamed
+        snapshot, renamed = record.metadata.snapshot, record.metadata.renamed
         node = self._node_in(snapshot, _written_address(record))
         if snapshot is None or node is None or not _declares(node, record):
             return False
@@ -118,12 +118,12 @@ class Composite:
         return self._keys[key] if self._keys[key] in self._nodes else None
 
     def _add_by_value(self, record: Record, dependencies: Sequence[Address]) -> None:
-        held, kind = record.current, _KINDS[record.facts.mode]
-        assert held is not None
-        instance = held.binding.instance
-        block = self._schema_of(instance.source).of_type(Family(kind.value), record.facts.type).block
+        obj, kind = record.current, _KINDS[record.metadata.mode]
+        assert obj is not None
+        instance = obj.binding.instance
+        block = self._schema_of(instance.source).of_type(Family(kind.value), record.metadata.type).block
         settable = without(
-            block, untyped(held.object.attributes), lambda each: not (each.required or each.optional)
+            block, untyped(obj.object.attributes), lambda each: not (each.required or each.optional)
         )
         known = {
             name: value
@@ -133,26 +133,26 @@ class Composite:
         if "id" in block.attributes and block.attributes["id"].computed:
             known.pop("id", None)  # the old SDK calls every id optional
         config = Marked(
-            known, frozenset(path for path in held.secret if path and known.get(str(path[0])) is not None)
+            known, frozenset(path for path in obj.secret if path and known.get(str(path[0])) is not None)
         )
-        provider = self._provider_for(held.binding)
+        provider = self._provider_for(obj.binding)
         self._nodes[record.address] = Node(
             record.address,
             kind,
             lambda results: config,
-            record.facts.type,
+            record.metadata.type,
             replace(instance, address=provider),
             (provider, *(address for address in dependencies if address in self._records)),
             lifecycle=Lifecycle(
-                create_before_destroy=record.facts.create_before_destroy,
-                ignore_changes=("*",) if self._is_unchanged(record, held) else (),
+                create_before_destroy=record.metadata.create_before_destroy,
+                ignore_changes=("*",) if self._is_unchanged(record, obj) else (),
             ),
         )
         self.provenance[record.address] = Provenance(None)
 
-    def _is_unchanged(self, record: Record, held: Held) -> bool:
+    def _is_unchanged(self, record: Record, obj: ResourceObject) -> bool:
         now = self._today.get(record.identity.id)
-        return now is None or same(now.attributes, held.object.attributes)
+        return now is None or same(now.attributes, obj.object.attributes)
 
     def _provider_for(self, binding: Binding) -> Address:
         instance = binding.instance
@@ -232,8 +232,10 @@ def _as_of_then(node: Node) -> Node:
 
 
 def _written_address(record: Record) -> Address:
-    return next((then for then, now in record.facts.renamed.items() if now == record.address), record.address)
+    return next(
+        (then for then, now in record.metadata.renamed.items() if now == record.address), record.address
+    )
 
 
 def _declares(node: Node, record: Record) -> bool:
-    return MODES.get(node.kind) == record.facts.mode and node.type == record.facts.type
+    return MODES.get(node.kind) == record.metadata.mode and node.type == record.metadata.type

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from ..address import Address, address_steps, format_address
 from ..errors import NOTHING_CHANGED, Refused
 from ..events import Forgotten, RecordChanged
-from ..records.record import Held, Identity, Record
-from ..state.working_state import Staging
+from ..records.record import Identity, Record, ResourceObject
+from ..state.working_state import StateEdits
 
 
 @dataclass(frozen=True, slots=True)
-class Earlier:
+class EarlierRecords:
     """The records to go back to, and what the log says of them since."""
 
     records: Mapping[Address, Record]
@@ -22,15 +22,15 @@ class Earlier:
     identity_now: Callable[[Record], Identity]
 
 
-def stage_return(earlier: Earlier, today: Mapping[Address, Record]) -> Staging:
+def edits_to_return(earlier: EarlierRecords, today: Mapping[Address, Record]) -> StateEdits:
     """What is left for the plan after this is creating, updating and destroying."""
     then = {record.identity.id: record for record in earlier.records.values()}
     forget, moves, kept = list[Address](), dict[Address, Address](), set[str]()
     reinstate, identities = list[Record](), dict[Address, Identity]()
     for address, record in today.items():
         target = then.get(record.identity.id)
-        is_same_object = target is not None and target.facts.origin == record.facts.origin
-        if not is_same_object and (record.facts.adopted or earlier.was_released(record)):
+        is_same_object = target is not None and target.metadata.origin == record.metadata.origin
+        if not is_same_object and (record.metadata.adopted or earlier.was_released(record)):
             forget.append(address)
         elif target is not None:
             kept.add(record.identity.id)
@@ -46,12 +46,12 @@ def stage_return(earlier: Earlier, today: Mapping[Address, Record]) -> Staging:
             if last := earlier.released(record):
                 _refuse_a_twin(last, (each for at, each in today.items() if at not in forget))
                 reinstate.append(replace(last, address=record.address))
-    return Staging(
+    return StateEdits(
         tuple(forget), {old: new for old, new in moves.items() if old != new}, tuple(reinstate), identities
     )
 
 
-def stage_records_only(earlier: Earlier, today: Mapping[Address, Record]) -> Staging:
+def edits_to_restore_records(earlier: EarlierRecords, today: Mapping[Address, Record]) -> StateEdits:
     """Makes the records what they were, whatever has happened to the objects."""
     then = {record.identity.id: record for record in earlier.records.values()}
     now = {record.identity.id: record for record in today.values()}
@@ -62,9 +62,10 @@ def stage_records_only(earlier: Earlier, today: Mapping[Address, Record]) -> Sta
         record
         for id, record in then.items()
         if id not in now
-        or (record.facts, record.current, record.deposed) != (now[id].facts, now[id].current, now[id].deposed)
+        or (record.metadata, record.current, record.deposed)
+        != (now[id].metadata, now[id].current, now[id].deposed)
     ]
-    return Staging(
+    return StateEdits(
         tuple(record.address for id, record in now.items() if id not in then),
         dict(sorted(moves.items())),
         tuple(_still_protected(record, now.get(record.identity.id)) for record in reinstate),
@@ -79,7 +80,7 @@ def last_before_release(
     holding: RecordChanged | None = first
     released = None
     for version in later:
-        if version.facts and version.facts.origin == origin:
+        if version.metadata and version.metadata.origin == origin:
             holding, released = version, None
         elif holding is not None:
             holding, released = None, holding if isinstance(version, Forgotten) else None
@@ -88,14 +89,14 @@ def last_before_release(
 
 def _with_survivor(target: Record, now: Record) -> list[Record]:
     """If the object of that time was replaced but never deleted, it changes places with its successor."""
-    for key, held in now.deposed.items():
-        if target.current and held.origin == target.facts.origin:
-            survivor = replace(held, origin="", adopted=False)
+    for key, obj in now.deposed.items():
+        if target.current and obj.origin == target.metadata.origin:
+            survivor = replace(obj, origin="", adopted=False)
             return [_still_protected(replace(target, current=survivor, deposed=_deposed_but(now, key)), now)]
     return []
 
 
-def _deposed_but(record: Record, key: str) -> dict[str, Held]:
+def _deposed_but(record: Record, key: str) -> dict[str, ResourceObject]:
     return (
         record.deposing(key)
         if record.current
@@ -107,7 +108,7 @@ def _refuse_a_twin(returning: Record, staying: Iterable[Record]) -> None:
     """With two records of one object, deleting either would take the other's."""
     object_id = (returning.attributes or {}).get("id")
     for other in staying:
-        is_alike = other.facts.adopted and other.facts.type == returning.facts.type
+        is_alike = other.metadata.adopted and other.metadata.type == returning.metadata.type
         if is_alike and object_id is not None and (other.attributes or {}).get("id") == object_id:
             raise Refused(
                 f"{returning.address} cannot be taken back: its object has been imported as {other.address}",
@@ -117,4 +118,4 @@ def _refuse_a_twin(returning: Record, staying: Iterable[Record]) -> None:
 
 
 def _still_protected(record: Record, now: Record | None) -> Record:
-    return record.with_facts(prevent_destroy=True) if now and now.facts.prevent_destroy else record
+    return record.with_metadata(prevent_destroy=True) if now and now.metadata.prevent_destroy else record

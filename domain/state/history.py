@@ -24,7 +24,7 @@ class TransactionRow:
 
 
 @dataclass(frozen=True, slots=True)
-class Step(Generic[E]):
+class ResourceEntry(Generic[E]):
     """One event of one resource."""
 
     seq: int
@@ -37,7 +37,7 @@ class Step(Generic[E]):
 class RecordRow:
     """A record's version, still sealed."""
 
-    step: Step[RecordChanged]
+    step: ResourceEntry[RecordChanged]
     read_at: datetime | None = None
     applied_at: datetime | None = None
 
@@ -51,7 +51,7 @@ class OutputRow:
 
 
 @dataclass(frozen=True, slots=True)
-class MarkRow:
+class DriftMarkRow:
     seen: DriftSeen
     since: datetime
 
@@ -64,7 +64,7 @@ class LockRow:
     until: datetime | None
 
 
-def is_version(step: Step[ResourceEvent]) -> TypeGuard[Step[RecordChanged]]:
+def is_version(step: ResourceEntry[ResourceEvent]) -> TypeGuard[ResourceEntry[RecordChanged]]:
     return isinstance(step.event, RecordChanged)
 
 

@@ -23,10 +23,10 @@ from ..events import (
     event_to_data,
 )
 from ..graph import reachable
-from ..records.object_identity import Holders
-from ..records.record import Held, Identity, Record
+from ..records.object_identity import ObjectOwners
+from ..records.record import Identity, Record, ResourceObject
 from ..values.value import same
-from .working_state import Ledger, Staging
+from .working_state import StateEdits, WorkingState
 
 Slot = tuple[str, str | None]  # a resource, and the key of one of its deposed objects or None for the current
 
@@ -64,7 +64,7 @@ class LateEvent:
         if not isinstance(event, RecordChanged):
             return self.before
         identity = Identity(event.resource, event.revision)
-        return event.facts and Record.from_parts(event.address, identity, event.facts, event.payload)
+        return event.metadata and Record.from_parts(event.address, identity, event.metadata, event.payload)
 
     def to_data(self) -> list[Any]:
         return [event_to_data(self.event), self.before and self.before.to_data()]
@@ -137,18 +137,20 @@ class HandIn:
         )
 
 
-def take_in(ledger: Ledger, hand_in: HandIn) -> list[ResourceEvent]:
+def take_in(working_state: WorkingState, hand_in: HandIn) -> list[ResourceEvent]:
     """The late events as the ledger's transaction's own, fitted to what has happened since."""
-    return list(_Fitting(ledger, hand_in).events())
+    return list(_Fitting(working_state, hand_in).events())
 
 
 class _Fitting:
-    def __init__(self, ledger: Ledger, hand_in: HandIn) -> None:
-        self._ledger, self._hand_in = ledger, hand_in
+    def __init__(self, working_state: WorkingState, hand_in: HandIn) -> None:
+        self._working_state, self._hand_in = working_state, hand_in
         self._revisions, self._open = dict(hand_in.revisions), set(hand_in.open_intents)
-        self._addresses = {record.identity.id: address for address, record in ledger.records.items()}
+        self._addresses = {record.identity.id: address for address, record in working_state.records.items()}
         # Someone may have imported a late object meanwhile, at any address.
-        self._importers = Holders(record for record in ledger.records.values() if record.facts.adopted)
+        self._importers = ObjectOwners(
+            record for record in working_state.records.values() if record.metadata.adopted
+        )
 
     def events(self) -> Iterator[ResourceEvent]:
         for are_moves, group in groupby(self._hand_in.events, lambda each: isinstance(each.event, Moved)):
@@ -160,7 +162,7 @@ class _Fitting:
                     yield self._noted(fitted)
                 if _answers_intent(late.event) and (slot := slot_of(late.event)) in self._open:
                     settled = {"resource": slot[0], "address": late.event.address, "deposed": slot[1]}
-                    yield self._noted(DoubtSettled(txn=self._ledger.txn, **settled, by="result"))
+                    yield self._noted(DoubtSettled(txn=self._working_state.txn, **settled, by="result"))
 
     def _noted(self, event: ResourceEvent) -> ResourceEvent:
         if isinstance(event, RecordChanged):
@@ -172,7 +174,7 @@ class _Fitting:
         return event
 
     def _record_of(self, resource: str) -> Record | None:
-        record = self._ledger.records.get(self._addresses.get(resource, ""))
+        record = self._working_state.records.get(self._addresses.get(resource, ""))
         return record if record and record.identity.id == resource else None
 
     def _moves(self, moved: list[LateEvent]) -> list[ResourceEvent]:
@@ -183,27 +185,35 @@ class _Fitting:
             if now.address == late.before.address
         }
         while taken := [
-            old for old, new in moves.items() if new in self._ledger.records and new not in moves
+            old for old, new in moves.items() if new in self._working_state.records and new not in moves
         ]:
             del moves[taken[0]]
-        return [each for each in self._ledger.stage(Staging(moves=moves)) if isinstance(each, ResourceEvent)]
+        return [
+            each
+            for each in self._working_state.apply_edits(StateEdits(moves=moves))
+            if isinstance(each, ResourceEvent)
+        ]
 
     def _fitted(self, late: LateEvent) -> ResourceEvent | None:
         event, now, after = late.event, self._record_of(late.event.resource), late.after
         if not isinstance(event, RecordChanged):
-            return event.model_copy(update={"txn": self._ledger.txn, "address": (now or event).address})
+            return event.model_copy(
+                update={"txn": self._working_state.txn, "address": (now or event).address}
+            )
         brings_an_object = isinstance(event, Created | Imported) and after and after.current
         if brings_an_object and "same" in self._importers.of(brings_an_object).values():
             return None
         if isinstance(event, Created) and event.resource in self._hand_in.adopted:
             return None  # whatever has become of it since, the records know
-        if _is_unchanged(late.before, now) and (now or event.address not in self._ledger.records):
+        if _is_unchanged(late.before, now) and (now or event.address not in self._working_state.records):
             self._claim(event, now)
-            own = event.model_dump(exclude={"txn", "resource", "address", "revision", "facts"})
-            parts = (after.facts, after.current, after.deposed) if after else (None, None, {})
-            return self._ledger.write(type(event), event.address, *parts, **own)
-        if after and brings_an_object and not after.facts.adopted:
-            return self._created(event, late.before, after, now or self._ledger.records.get(event.address))
+            own = event.model_dump(exclude={"txn", "resource", "address", "revision", "metadata"})
+            parts = (after.metadata, after.current, after.deposed) if after else (None, None, {})
+            return self._working_state.write(type(event), event.address, *parts, **own)
+        if after and brings_an_object and not after.metadata.adopted:
+            return self._created(
+                event, late.before, after, now or self._working_state.records.get(event.address)
+            )
         if now and late.before and isinstance(event, Deleted):
             return self._deleted(event, late.before, now)
         if now and late.before and after and isinstance(event, Updated):
@@ -212,50 +222,56 @@ class _Fitting:
 
     def _claim(self, event: ResourceEvent, now: Record | None) -> None:
         if now is None:
-            self._ledger.assume(event.address, Identity(event.resource, self._revisions[event.resource]))
+            self._working_state.assume(
+                event.address, Identity(event.resource, self._revisions[event.resource])
+            )
 
     def _created(
         self, event: RecordChanged, before: Record | None, after: Record, now: Record | None
     ) -> ResourceEvent | None:
         assert after.current is not None
-        ledger, made = self._ledger, after.current
+        working_state, made = self._working_state, after.current
         self._claim(event, now)
-        if now is None or now.facts.mode == "data":
-            return ledger.put(Created, replace(after, deposed={}), attributes=event.attributes)
-        is_held = bool(Holders([now]).of(made))
+        if now is None or now.metadata.mode == "data":
+            return working_state.put(Created, replace(after, deposed={}), attributes=event.attributes)
+        is_held = bool(ObjectOwners([now]).of(made))
         was_seen = before is not None and any(
             _key_in(now, *each) == "" for each in _objects_of(before).values()
         )
-        if now.current and not was_seen and now.facts.origin not in self._hand_in.superseded:
-            rival = replace(made, origin=after.facts.origin)
+        if now.current and not was_seen and now.metadata.origin not in self._hand_in.superseded:
+            rival = replace(made, origin=after.metadata.origin)
             waiting = replace(now, deposed={**now.deposed, self._free_key(now): rival})
-            return None if is_held else ledger.put(Deposed, waiting)
+            return None if is_held else working_state.put(Deposed, waiting)
         # Deleting another description of the new object would delete the new object.
         deposed = {
-            key: held
-            for key, held in now.deposing(self._free_key(now)).items()
-            if not Holders([replace(now, current=held, deposed={})]).of(made)
+            key: obj
+            for key, obj in now.deposing(self._free_key(now)).items()
+            if not ObjectOwners([replace(now, current=obj, deposed={})]).of(made)
         }
         successor = replace(after, address=now.address, deposed=deposed)
-        return ledger.put(Created, successor, attributes=event.attributes, replaces=now.current is not None)
+        return working_state.put(
+            Created, successor, attributes=event.attributes, replaces=now.current is not None
+        )
 
     def _deleted(self, event: Deleted, before: Record, now: Record) -> ResourceEvent | None:
         """An object that is recorded from another origin stays: the next read finds what became of it."""
         key = _key_in(now, *_objects_of(before)[event.deposed or ""])
         if key is None:
             return None
-        return self._ledger.drop_object(Deleted, now.address, key or None, replaced=event.replaced)
+        return self._working_state.drop_object(Deleted, now.address, key or None, replaced=event.replaced)
 
     def _updated(self, event: Updated, before: Record, after: Record, now: Record) -> ResourceEvent | None:
         if not (after.current and now.current and _key_in(now, *_objects_of(before)[""]) == ""):
             return None
         # Which of two changes came last is not known, so no spec explains it and no plan may skip it.
         unexplained = replace(now, current=replace(after.current, config_fingerprint=b""))
-        return self._ledger.put(Updated, unexplained.with_facts(snapshot=None), attributes=event.attributes)
+        return self._working_state.put(
+            Updated, unexplained.with_metadata(snapshot=None), attributes=event.attributes
+        )
 
     def _free_key(self, record: Record) -> str:
         own = self._hand_in.original[:8]
-        return self._ledger.txn[:8] if own in record.deposed else own
+        return self._working_state.txn[:8] if own in record.deposed else own
 
 
 def _answers_intent(event: ResourceEvent) -> bool:
@@ -267,13 +283,13 @@ def _is_unchanged(before: Record | None, now: Record | None) -> bool:
     return before is now if before is None or now is None else replace(before, identity=now.identity) == now
 
 
-def _objects_of(record: Record) -> dict[str, tuple[str, Held]]:
+def _objects_of(record: Record) -> dict[str, tuple[str, ResourceObject]]:
     """Each with its origin, by its deposed key, or by "" for the current one."""
-    current = {"": (record.facts.origin, record.current)} if record.current else {}
-    return current | {key: (held.origin, held) for key, held in record.deposed.items()}
+    current = {"": (record.metadata.origin, record.current)} if record.current else {}
+    return current | {key: (obj.origin, obj) for key, obj in record.deposed.items()}
 
 
-def _key_in(record: Record, origin: str, wanted: Held) -> str | None:
+def _key_in(record: Record, origin: str, wanted: ResourceObject) -> str | None:
     for key, (its_origin, held) in _objects_of(record).items():
         if its_origin == origin and same(*(each.object.attributes.get("id") for each in (held, wanted))):
             return key

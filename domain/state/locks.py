@@ -111,8 +111,8 @@ def first_staleness(
             return Staleness(event.address, event.txn, "was changed")
         if isinstance(event, Moved) and event.previous in relied_on:
             return Staleness(event.previous, event.txn, f"was moved to {event.address}")
-        if isinstance(event, RecordChanged) and event.facts:
-            for dependency in event.facts.dependencies:
+        if isinstance(event, RecordChanged) and event.metadata:
+            for dependency in event.metadata.dependencies:
                 if dependency in claim.removes:
                     return Staleness(dependency, event.txn, f"gained the dependent {event.address}")
     return None

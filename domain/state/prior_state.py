@@ -13,7 +13,7 @@ from .locks import Lock
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class DriftMark:
     """What the last read found, where that differs from the record."""
 
     status: Literal["drifted", "gone"]
@@ -49,11 +49,11 @@ class Intent:
 
 
 @dataclass(frozen=True, slots=True)
-class Current:
+class PriorState:
     position: Position
     records: dict[Address, Record] = field(default_factory=dict)
     outputs: dict[Address, Output] = field(default_factory=dict)
-    marks: dict[Address, Mark] = field(default_factory=dict)
+    marks: dict[Address, DriftMark] = field(default_factory=dict)
     intents: tuple[Intent, ...] = ()
     locks: tuple[Lock, ...] = ()
     read_at: dict[Address, datetime] = field(default_factory=dict)

@@ -18,13 +18,13 @@ from ..events import (
     Reinstated,
 )
 from ..graph import reachable
-from ..records.record import Binding, Facts, Held, Identity, Record
+from ..records.record import Binding, Identity, Record, RecordMetadata, ResourceObject
 from ..values.packing import paths_to_data
 from ..values.value import Attributes, Paths, same
 
 
 @dataclass(frozen=True, slots=True)
-class Staging:
+class StateEdits:
     """Changes to the records alone, which a plan assumes and an apply writes first."""
 
     forget: tuple[Address, ...] = ()
@@ -33,11 +33,11 @@ class Staging:
     # The identity that an address must take if something is made there.
     identities: Mapping[Address, Identity] = field(default_factory=dict)
 
-    def limited_to(self, addresses: set[Address]) -> "Staging":
+    def limited_to(self, addresses: set[Address]) -> "StateEdits":
         """What concerns these addresses, with whatever must leave a place that they need."""
         sources = {new: old for old, new in self.moves.items()}
         linked = reachable(addresses, lambda at: filter(None, (sources.get(at), self.moves.get(at))))
-        return Staging(
+        return StateEdits(
             tuple(address for address in self.forget if address in linked),
             {old: new for old, new in self.moves.items() if old in linked},
             tuple(record for record in self.reinstate if record.address in linked),
@@ -45,7 +45,7 @@ class Staging:
         )
 
 
-class Ledger:
+class WorkingState:
     def __init__(
         self, txn: str, records: Mapping[Address, Record], departed: Mapping[Address, Identity] | None = None
     ) -> None:
@@ -67,9 +67,9 @@ class Ledger:
         self,
         kind: type[RecordChanged],
         address: Address,
-        facts: Facts | None,
-        current: Held | None,
-        deposed: dict[str, Held],
+        metadata: RecordMetadata | None,
+        current: ResourceObject | None,
+        deposed: dict[str, ResourceObject],
         /,
         **fields: Any,
     ) -> RecordChanged:
@@ -77,35 +77,35 @@ class Ledger:
         before = self.identity(address)
         identity = self._identities[address] = Identity(before.id, before.revision + 1)
         payload = None
-        if facts is None or not (current or deposed):
-            facts = None
+        if metadata is None or not (current or deposed):
+            metadata = None
             self.records.pop(address, None)
         else:
-            if facts.deposed != tuple(deposed):
-                facts = facts.model_copy(update={"deposed": tuple(deposed)})
-            record = self.records[address] = Record(address, identity, facts, current, deposed)
+            if metadata.deposed != tuple(deposed):
+                metadata = metadata.model_copy(update={"deposed": tuple(deposed)})
+            record = self.records[address] = Record(address, identity, metadata, current, deposed)
             payload = record.sealed_part()
         return kind(
             txn=self.txn,
             resource=identity.id,
             address=address,
             revision=identity.revision,
-            facts=facts,
+            metadata=metadata,
             payload=payload,
             **fields,
         )
 
     def put(self, kind: type[RecordChanged], record: Record, **fields: Any) -> RecordChanged:
-        return self.write(kind, record.address, record.facts, record.current, record.deposed, **fields)
+        return self.write(kind, record.address, record.metadata, record.current, record.deposed, **fields)
 
     def drop_object(
         self, kind: type[RecordChanged], address: Address, deposed: str | None, **fields: Any
     ) -> RecordChanged:
         """Takes one object out of the record: a deposed one, or else the current one."""
         record = self.records[address]
-        left = {key: held for key, held in record.deposed.items() if key != deposed}
+        left = {key: obj for key, obj in record.deposed.items() if key != deposed}
         current = record.current if deposed else None
-        return self.write(kind, address, record.facts, current, left, deposed=deposed, **fields)
+        return self.write(kind, address, record.metadata, current, left, deposed=deposed, **fields)
 
     def forget(self, address: Address) -> RecordChanged:
         return self.write(Forgotten, address, None, None, {})
@@ -147,11 +147,11 @@ class Ledger:
         failed = self.fail(intent.address, intent.operation, "", intent.deposed, in_doubt=False)
         return failed.model_copy(update={"payload": {"error": "it was never sent", "unsent": True}})
 
-    def stage(self, staging: Staging) -> list[Event]:
-        events: list[Event] = [self.forget(address) for address in staging.forget]
-        events += self._move(staging.moves)
-        self._identities.update(staging.identities)
-        for record in staging.reinstate:
+    def apply_edits(self, edits: StateEdits) -> list[Event]:
+        events: list[Event] = [self.forget(address) for address in edits.forget]
+        events += self._move(edits.moves)
+        self._identities.update(edits.identities)
+        for record in edits.reinstate:
             now = self.records.get(record.address)
             changed = differing_attributes(now.attributes if now else None, record.attributes)
             events.append(self.put(Reinstated, record, attributes=changed))
@@ -163,7 +163,7 @@ class Ledger:
         leaving = {old: self.records.pop(old) for old in moves}
         for old in moves:
             del self._identities[old]
-        staying = [record for record in self.records.values() if moves.keys() & record.facts.dependencies]
+        staying = [record for record in self.records.values() if moves.keys() & record.metadata.dependencies]
         events = []
         for old, record in leaving.items():
             self._identities[moves[old]] = record.identity
@@ -187,14 +187,14 @@ def differing_attributes(before: Attributes | None, after: Attributes | None) ->
 
 def following(record: Record, moves: Mapping[Address, Address]) -> Record:
     """The record with every address in it brought up to date."""
-    renamed = record.facts.renamed
+    renamed = record.metadata.renamed
     written_as = {now: then for then, now in renamed.items()}
     updates = {
         written_as.get(address, address): moves[address]
-        for address in (record.address, *record.facts.dependencies)
+        for address in (record.address, *record.metadata.dependencies)
         if address in moves
     }
-    return record.with_facts(
-        dependencies=tuple(sorted(moves.get(address, address) for address in record.facts.dependencies)),
+    return record.with_metadata(
+        dependencies=tuple(sorted(moves.get(address, address) for address in record.metadata.dependencies)),
         renamed={then: now for then, now in (renamed | updates).items() if then != now},
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from ..address import Address, address_steps, format_address, quote
-from ..records.record import Facts
+from ..records.record import RecordMetadata
 
 Key: TypeAlias = str | int | None  # of `for_each`, of `count`, or of neither
 Modules: TypeAlias = tuple[tuple[str, Key], ...]
@@ -79,13 +79,13 @@ def as_name(text: str) -> str:
     return name if is_name(name) else f"_{name}"
 
 
-def exported_addresses(facts: Mapping[Address, Facts]) -> dict[Address, TerraformAddress]:
+def exported_addresses(metadata: Mapping[Address, RecordMetadata]) -> dict[Address, TerraformAddress]:
     """A distinct place for each record. One that came from Terraform has the first claim on its old one."""
     placed: dict[Address, TerraformAddress] = {}
     taken: set[TerraformAddress] = set()
     key_kinds: dict[TerraformAddress, type] = {}
-    for address in sorted(facts, key=lambda address: (not facts[address].terraform_address, address)):
-        for choice in _choices(address, facts[address].type, facts[address].terraform_address):
+    for address in sorted(metadata, key=lambda address: (not metadata[address].terraform_address, address)):
+        for choice in _choices(address, metadata[address].type, metadata[address].terraform_address):
             # One resource's instances are all counted, all keyed, or a single one.
             kind = key_kinds.setdefault(replace(choice, key=None), type(choice.key))
             if choice not in taken and kind is type(choice.key):

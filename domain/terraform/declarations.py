@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from ..address import Address, format_address
 from ..plans.lifecycle import IMPORTED_SECRETS
-from ..records.record import Held
+from ..records.record import ResourceObject
 from ..values.schema import Block
 from ..values.value import NO_PATHS, WHOLE, Attributes, Paths, Value, ValuePath, is_covered, leaves
 from .cue_writer import Declared, Decoded, Expression, OnlyIfSet, expression_for, is_nameable
@@ -28,7 +28,7 @@ class Subject:
     address: Address
     provider: Address
     block: Block
-    held: Held
+    held: ResourceObject
     dependencies: frozenset[Address] | None  # None where nobody recorded them
     create_before_destroy: bool = False
     settings: Attributes = field(default_factory=dict)
@@ -38,7 +38,7 @@ class Subject:
 class Composer:
     def __init__(
         self,
-        readable: Mapping[Address, tuple[Block, Held]],
+        readable: Mapping[Address, tuple[Block, ResourceObject]],
         secrets: Unwritten,
         declared: Collection[Address],
     ) -> None:

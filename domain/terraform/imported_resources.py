@@ -7,25 +7,25 @@ from functools import cache
 
 from ..address import Address
 from ..config.nodes import ProviderInstance
-from ..records.record import Facts, Held, Identity, Record
+from ..records.record import Identity, Record, RecordMetadata, ResourceObject
 from .addresses import Modules
 from .state import StateInstance
 
 
 @dataclass(slots=True)
-class Arrival:
+class ImportedResource:
     address: Address
     type: str
     provider: ProviderInstance
     instance: StateInstance | None = None  # None for an object that comes alone, by its id
     dependencies: frozenset[Address] | None = None  # None where nobody recorded them
-    current: Held | None = None
-    deposed: dict[str, Held] = field(default_factory=dict)
+    current: ResourceObject | None = None
+    deposed: dict[str, ResourceObject] = field(default_factory=dict)
 
     def record(self) -> Record:
         binding = (self.current or next(iter(self.deposed.values()))).binding
         instance = self.instance
-        facts = Facts(
+        metadata = RecordMetadata(
             mode="managed",
             type=self.type,
             provider=binding.instance.source,
@@ -40,12 +40,12 @@ class Arrival:
             terraform_provider=instance and str(instance.provider),
             unclaimed=True,
         )
-        return Record(self.address, Identity(self.address), facts, self.current, self.deposed)
+        return Record(self.address, Identity(self.address), metadata, self.current, self.deposed)
 
 
-def arrivals_of(
+def imported_resources_of(
     instances: Mapping[Address, StateInstance], providers: Mapping[Address, ProviderInstance]
-) -> list[Arrival]:
+) -> list[ImportedResource]:
     by_declaration: dict[str, list[Address]] = defaultdict(list)
     for address, instance in instances.items():
         by_declaration[instance.address.declaration].append(address)
@@ -55,12 +55,14 @@ def arrivals_of(
         named = (address for name in declarations for address in by_declaration.get(name, ()))
         return frozenset(at for at in named if _share_modules(modules, instances[at].address.modules))
 
-    arrivals = []
+    imported_resources = []
     for address, instance in instances.items():
         named = tuple(name for name in instance.dependencies if name != instance.address.declaration)
         dependencies = dependencies_of(instance.address.modules, named)
-        arrivals.append(Arrival(address, instance.address.type, providers[address], instance, dependencies))
-    return arrivals
+        imported_resources.append(
+            ImportedResource(address, instance.address.type, providers[address], instance, dependencies)
+        )
+    return imported_resources
 
 
 def _share_modules(one: Modules, other: Modules) -> bool:

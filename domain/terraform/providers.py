@@ -110,26 +110,28 @@ def exported_providers(records: Collection[Record]) -> dict[Address, TerraformPr
     return {
         each.address: imported.get(each.address)
         or siblings.get(_instance_of(each))
-        or replace(_named_after(each), written_source=hosts.get(each.facts.provider, each.facts.provider))
+        or replace(
+            _named_after(each), written_source=hosts.get(each.metadata.provider, each.metadata.provider)
+        )
         for each in records
     }
 
 
 def _imported_with(record: Record) -> TerraformProvider | None:
-    written = record.facts.terraform_provider
+    written = record.metadata.terraform_provider
     found = TerraformProvider.parse(written) if written else None
-    return found if found and found.source == record.facts.provider else None
+    return found if found and found.source == record.metadata.provider else None
 
 
 def _instance_of(record: Record) -> tuple[str, Address]:
-    held = record.current or next(iter(record.deposed.values()))
-    return record.facts.provider, held.binding.instance.address
+    obj = record.current or next(iter(record.deposed.values()))
+    return record.metadata.provider, obj.binding.instance.address
 
 
 def _named_after(record: Record) -> TerraformProvider:
     """A provider's only struct is its default configuration, whatever it is called."""
-    default = TerraformProvider(record.facts.provider)
-    _, _, struct = record.facts.provider_key.partition(".")
+    default = TerraformProvider(record.metadata.provider)
+    _, _, struct = record.metadata.provider_key.partition(".")
     if not struct or (label := _label_of(struct)) in default.labels:
         return default
     return replace(default, alias=as_name(label.removeprefix(f"{default.labels[0]}_")))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..address import Address
-from ..records.record import Held
+from ..records.record import ResourceObject
 from ..values.schema import Block
 from ..values.value import is_covered
 
@@ -47,16 +47,16 @@ class Sources:
         self._holders: dict[str, list[_Holder]] = {}
         self._by_prefix: dict[str, set[str]] = {}
 
-    def add(self, address: Address, block: Block, held: Held) -> None:
-        values = held.object.attributes
+    def add(self, address: Address, block: Block, obj: ResourceObject) -> None:
+        values = obj.object.attributes
         texts = {
             name: text for name in block.attributes if isinstance(text := values.get(name), str) and text
         }
         results = {name for name in texts if name in ("id", "arn") or not _is_settable(block, name)}
         chosen = {text for name, text in texts.items() if name not in results}
-        kind = _words(held.binding.type.partition("_")[2])
+        kind = _words(obj.binding.type.partition("_")[2])
         for name, text in texts.items():
-            is_secret = is_covered((name,), held.secret)
+            is_secret = is_covered((name,), obj.secret)
             if block.attributes[name].deprecated or not (is_secret or name in results or name in _NAMING):
                 continue
             is_word = len(text) < 3 or (text.isalpha() and text.islower())

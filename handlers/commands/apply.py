@@ -10,7 +10,7 @@ from ..operations.lock_timeout import waiting_for_locks
 from ..operations.prepare import Comparison
 from ..operations.rounds import run_rounds
 from ..options import Converging
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..queries.revisions import revision_of
 from .plan import working_target
@@ -28,17 +28,17 @@ def apply(session: Session, command: Apply, approval: Approval) -> ApplyResult:
             hint="Drop --against recorded.",
         )
     session.limit_waits(command.lock_timeout)
-    toolbox = Toolbox(session)
-    target = working_target(session, command, toolbox)
-    superseded = tuple(revision_of(session.writing(), each) for each in command.supersede)
+    resolver = ProviderResolver(session)
+    target = working_target(session, command, resolver)
+    superseded = tuple(revision_of(session.open_for_writing(), each) for each in command.supersede)
 
     last: Comparison
     waiting_before: tuple[str, ...] | None = None
 
     def attempt() -> ApplyResult:
         nonlocal last
-        store = session.writing()
-        last = Comparison(session, store, store.current(), toolbox, target, command, keep_answers=True)
+        store = session.open_for_writing()
+        last = Comparison(session, store, store.prior_state(), resolver, target, command, keep_answers=True)
         return carry_out(last, "destroy" if command.destroy else "apply", approval, superseded)
 
     def one_round() -> ApplyResult:

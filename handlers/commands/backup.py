@@ -30,7 +30,7 @@ class BackedUp:
 
 
 def backup(session: Session, command: Backup) -> BackedUp:
-    store, path = session.history(), command.file.absolute()
+    store, path = session.open_existing(), command.file.absolute()
     if path.exists() and (not command.force or str(real_path(path)) == store.log.backend.location):
         raise Refused(f"{path} exists", hint="Name a new file, or pass --force to replace an older backup.")
     refuse_to_overwrite_another_kind(path, "a backup", b"SQLite format 3", b"stored_events")

@@ -8,7 +8,7 @@ from functools import cache
 from ...domain.errors import KeyUnavailable
 from ...domain.events import Imported, RecordChanged, Refreshed
 from ...domain.secrets.redaction import masked
-from ...domain.state.history import MarkRow, Step, revision_name
+from ...domain.state.history import DriftMarkRow, ResourceEntry, revision_name
 from ...domain.values.packing import paths_from_data
 from ...domain.values.value import Attributes, Value
 from ...store.store import Store
@@ -40,20 +40,20 @@ class BlameLine:
 
 def blame(session: Session, command: Blame) -> list[BlameLine]:
     """For a resource that is deleted, its attributes as they last were."""
-    store, reveal = session.history(), command.reveal_sensitive
-    resource = store.past.resource_at(command.address)
+    store, reveal = session.open_existing(), command.reveal_sensitive
+    resource = store.history.resource_at(command.address)
     if resource is None:
         raise never_recorded(store, command.address)
-    last = store.past.last_version(resource)
+    last = store.history.last_version(resource)
     if last and last.event.address != command.address:
         session.note(f"{command.address} was moved to {last.event.address}.")
-    if last is None or last.event.facts is None:
+    if last is None or last.event.metadata is None:
         session.note(
             f"{command.address} has no record now" + (f", since txn {last.event.txn}." if last else ".")
         )
     values = _last_values(store, last, reveal)
-    mark = store.present.marks().get(last.event.address) if last and last.event.facts else None
-    transaction = cache(store.past.transaction)
+    mark = store.state.marks().get(last.event.address) if last and last.event.metadata else None
+    transaction = cache(store.history.transaction)
 
     def line(
         name: str, txn: str, at: datetime, shown: Attributes | None, *, outside: bool, imported: bool
@@ -84,7 +84,7 @@ def blame(session: Session, command: Blame) -> list[BlameLine]:
             outside=isinstance(step.event, Refreshed),
             imported=isinstance(step.event, Imported),
         )
-        for name, step in store.past.last_changes(resource).items()
+        for name, step in store.history.last_changes(resource).items()
     }
     if mark and mark.seen.status == "gone":
         session.note(f"{mark.seen.address} was found deleted outside deed, by txn {mark.seen.txn}.")
@@ -97,16 +97,18 @@ def blame(session: Session, command: Blame) -> list[BlameLine]:
     return [lines[name] for name in sorted(lines)]
 
 
-def _last_values(store: Store, version: Step[RecordChanged] | None, reveal: bool) -> Attributes | None:
+def _last_values(
+    store: Store, version: ResourceEntry[RecordChanged] | None, reveal: bool
+) -> Attributes | None:
     with suppress(KeyUnavailable):
         while version is not None:
-            if version.event.facts and (held := store.record(version.event).current):
-                return masked(held.object.attributes, held.secret, reveal=reveal)
-            version = store.past.version_before(version)
+            if version.event.metadata and (obj := store.record(version.event).current):
+                return masked(obj.object.attributes, obj.secret, reveal=reveal)
+            version = store.history.version_before(version)
     return None
 
 
-def _observed(store: Store, mark: MarkRow, reveal: bool) -> Attributes | None:
+def _observed(store: Store, mark: DriftMarkRow, reveal: bool) -> Attributes | None:
     with suppress(KeyUnavailable):
         found = store.open(mark.seen.payload)
         return masked(found["observed"], paths_from_data(found["secret"]), reveal=reveal)

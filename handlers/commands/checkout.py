@@ -41,7 +41,7 @@ class CheckedOut:
 
 
 def checkout(session: Session, command: Checkout) -> CheckedOut:
-    store = session.history()
+    store = session.open_existing()
     revision = revision_of(store, command.moment)
     digest, whole = spec_of(store, revision)
     snapshot, directory = Blobs(store).snapshot(digest), command.directory.absolute()
@@ -82,8 +82,8 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
 
 def spec_of(store: Store, revision: int) -> tuple[str, bool]:
     """The snapshot that explains it, or else the last one used before it; and whether it is whole."""
-    row = store.past.of_revision(revision)
-    digest = store.past.last_snapshot(revision)
+    row = store.history.of_revision(revision)
+    digest = store.history.last_snapshot(revision)
     if row is None or digest is None:
         raise NotFound(f"no spec had been applied by r{revision}", hint="`deed log` lists the revisions.")
     return digest, row.explained_by is not None
@@ -91,14 +91,14 @@ def spec_of(store: Store, revision: int) -> tuple[str, bool]:
 
 def _unexplained(store: Store, revision: int, digest: str) -> tuple[Address, ...]:
     """A record is explained if this spec wrote it, or left it alone in a revision that is whole."""
-    confirmed = store.past.last_revision_explained_by(digest, revision)
+    confirmed = store.history.last_revision_explained_by(digest, revision)
     return tuple(
         sorted(
             step.event.address
-            for step in store.past.versions_at(revision)
-            if (facts := step.event.facts)
+            for step in store.history.versions_at(revision)
+            if (metadata := step.event.metadata)
             and (step.revision or 0) > confirmed
-            and (facts.snapshot != digest or facts.renamed or facts.tainted)
+            and (metadata.snapshot != digest or metadata.renamed or metadata.tainted)
         )
     )
 

@@ -6,9 +6,9 @@ from typing import get_args
 from ...domain.diff import Dependency, Diff, DiffAction, ResourceDiff
 from ..operations.plan_result import PlanNotKnown, PlanRow
 from ..operations.policies import refuse_violations
-from ..operations.prepare import Comparison, current_side
+from ..operations.prepare import Comparison, prior_state_of
 from ..options import Converging
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from .plan import working_target
 
@@ -16,10 +16,10 @@ _ACTIONS: dict[str, DiffAction] = {action: action for action in get_args(DiffAct
 
 
 def diff(session: Session, command: Converging) -> Diff:
-    toolbox = Toolbox(session)
-    target = working_target(session, command, toolbox)
-    store = session.reading(untouched=True)
-    result = Comparison(session, store, current_side(store), toolbox, target, command).result()
+    resolver = ProviderResolver(session)
+    target = working_target(session, command, resolver)
+    store = session.open_for_reading(untouched=True)
+    result = Comparison(session, store, prior_state_of(store), resolver, target, command).result()
     if result.status == "unknown":
         raise PlanNotKnown(result)
     refuse_violations(result.violations)

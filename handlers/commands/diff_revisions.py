@@ -42,17 +42,17 @@ class RevisionDiff:
 
 
 def compare_revisions(session: Session, command: CompareRevisions) -> RevisionDiff:
-    store, reveal = session.history(), command.reveal_sensitive
+    store, reveal = session.open_existing(), command.reveal_sensitive
     old = revision_of(store, command.old)
-    new = revision_of(store, command.new) if command.new else store.present.last_revision()
+    new = revision_of(store, command.new) if command.new else store.state.last_revision()
     before, after = (
-        {step.event.resource: step.event for step in store.past.versions_at(each) if step.event.facts}
+        {step.event.resource: step.event for step in store.history.versions_at(each) if step.event.metadata}
         for each in (old, new)
     )
     entries = [
         _entry(store, before.get(resource), after.get(resource), reveal) for resource in before.keys() | after
     ]
-    then, now = (store.outputs(store.past.outputs_at(each)) for each in (old, new))
+    then, now = (store.outputs(store.history.outputs_at(each)) for each in (old, new))
     outputs = [
         output_entry(name, then.get(name), now.get(name), reveal=reveal)
         for name in sorted(then.keys() | now)
@@ -67,14 +67,14 @@ def _entry(
 ) -> ChangeEntry | None:
     if before is None or after is None:
         only = before or after
-        assert only is not None and only.facts is not None
+        assert only is not None and only.metadata is not None
         if after is None:
-            return ChangeEntry(only.address, only.facts.type, "delete", resource=only.resource)
+            return ChangeEntry(only.address, only.metadata.type, "delete", resource=only.resource)
         return version_entry(store, "create", None, only, reveal=reveal)
     if before.revision == after.revision:
         return None
-    assert before.facts is not None and after.facts is not None
-    action = "update" if before.facts.origin == after.facts.origin else "replace"
+    assert before.metadata is not None and after.metadata is not None
+    action = "update" if before.metadata.origin == after.metadata.origin else "replace"
     entry = replace(version_entry(store, action, before, after, reveal=reveal), attributes=())
     if before.address != after.address:
         entry = replace(entry, moved_from=before.address)

@@ -9,13 +9,13 @@ from ...domain.address import Address
 from ...domain.errors import InvalidCommand
 from ...domain.plans.plan import Plan, PlanOptions
 from ...domain.plans.selection import select
-from ...domain.state.prior_state import Current
+from ...domain.state.prior_state import PriorState
 from ..operations.applied_specs import AppliedSpecs
 from ..operations.plan_result import PlanResult
 from ..operations.prepare import Comparison
 from ..operations.source import NOTHING_DECLARED, Target
 from ..options import PlanningCommand, SpecInputs
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import has_spec, load_working_spec
 from .plan import recorded_plan
@@ -36,24 +36,24 @@ def drift(session: Session, command: Drift) -> PlanResult:
         if command.reveal_sensitive:
             raise InvalidCommand("a webhook never gets secrets", hint="Drop --reveal-sensitive.")
     # With no log nothing is compared, and that must not read as "no drift".
-    store, toolbox = session.writing(create=False), Toolbox(session)
-    current = store.current()
+    store, resolver = session.open_for_writing(create=False), ProviderResolver(session)
+    prior_state = store.prior_state()
     target = Target(NOTHING_DECLARED, PlanOptions("drift", only=command.only))
     # Only credentials that were ephemeral need the spec: all other settings are on the records.
     if has_spec(session) and any(
-        each.current and each.current.binding.withheld for each in current.records.values()
+        each.current and each.current.binding.withheld for each in prior_state.records.values()
     ):
-        target.snapshot, loaded = load_working_spec(session, command, toolbox)
+        target.snapshot, loaded = load_working_spec(session, command, resolver)
         target.declaration = loaded.declaration
-    comparison = Comparison(session, store, current, toolbox, target, command)
-    applied = AppliedSpecs(store, toolbox, current.records)
+    comparison = Comparison(session, store, prior_state, resolver, target, command)
+    applied = AppliedSpecs(store, resolver, prior_state.records)
     if command.due or command.limit:
-        chosen = _longest_unread(current, applied, command, session.started_at)
-        target.options = replace(target.options, fresh=frozenset(current.records.keys() - chosen))
+        chosen = _longest_unread(prior_state, applied, command, session.started_at)
+        target.options = replace(target.options, fresh=frozenset(prior_state.records.keys() - chosen))
     result = _with_noise_told_apart(recorded_plan(comparison, "drift"), comparison.plan, applied)
     if result.stats.drifted:
         store.catch_up()  # what this very read was the first to see has a mark only now
-        since = {address: mark.since for address, mark in store.present.marks().items()}
+        since = {address: mark.since for address, mark in store.state.marks().items()}
         rows = (replace(row, drift_since=since.get(row.address)) if row.drift else row for row in result.rows)
         result = replace(result, rows=tuple(rows))
     if command.webhook and result.exit_code:
@@ -63,19 +63,21 @@ def drift(session: Session, command: Drift) -> PlanResult:
     return result
 
 
-def _longest_unread(current: Current, applied: AppliedSpecs, command: Drift, now: datetime) -> list[Address]:
-    types = {address: record.facts.type for address, record in current.records.items()}
+def _longest_unread(
+    prior_state: PriorState, applied: AppliedSpecs, command: Drift, now: datetime
+) -> list[Address]:
+    types = {address: record.metadata.type for address, record in prior_state.records.items()}
     never = datetime.min.replace(tzinfo=UTC)
     last_read = {
-        address: current.read_at.get(address, never)
+        address: prior_state.read_at.get(address, never)
         for address in (select(command.only, types) if command.only else types)
-        if current.records[address].facts.mode == "managed"
+        if prior_state.records[address].metadata.mode == "managed"
     }
     due = [
         address
         for address, moment in last_read.items()
         if not command.due
-        or address in current.marks
+        or address in prior_state.marks
         or (now - moment).total_seconds() >= applied.refresh_seconds(address)
     ]
     return sorted(due, key=lambda address: (last_read[address], address))[: command.limit]

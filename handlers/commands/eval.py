@@ -1,9 +1,9 @@
 """`deed eval`: the spec, with what the records know filled in."""
 
 from ...domain.plans.moves import MODES
-from ..operations.prepare import current_side
+from ..operations.prepare import prior_state_of
 from ..options import Command, SpecInputs
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import load_working_spec
 from ..queries.evaluated import Evaluated
@@ -16,14 +16,14 @@ class Evaluate(Command, SpecInputs):
 
 
 def evaluate(session: Session, command: Evaluate) -> Evaluated:
-    loaded = load_working_spec(session, command, Toolbox(session))[1]
-    records = current_side(session.reading()).records
+    loaded = load_working_spec(session, command, ProviderResolver(session))[1]
+    records = prior_state_of(session.open_for_reading()).records
     results = {
         address: record.current.marked
         for address, node in loaded.declaration.nodes.items()
         if (record := records.get(address))
         and record.current
-        and (MODES.get(node.kind), node.type) == (record.facts.mode, record.facts.type)
+        and (MODES.get(node.kind), node.type) == (record.metadata.mode, record.metadata.type)
     }
     shown = loaded.evaluate(
         command.expression,

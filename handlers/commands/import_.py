@@ -7,10 +7,10 @@ from ...domain.address import Address, address_steps, is_within, quote
 from ...domain.config.nodes import Declaration, ProviderInstance
 from ...domain.errors import InvalidCommand, NotFound, Refused, did_you_mean
 from ...domain.plans.plan import PlanOptions
-from ...domain.records.object_identity import Holders
-from ...domain.records.record import Held
-from ...domain.state.prior_state import Current
-from ...domain.terraform.imported_resources import Arrival
+from ...domain.records.object_identity import ObjectOwners
+from ...domain.records.record import ResourceObject
+from ...domain.state.prior_state import PriorState
+from ...domain.terraform.imported_resources import ImportedResource
 from ...domain.terraform.providers import TerraformProvider
 from ...domain.text_output import command_line
 from ...domain.values.schema import Family
@@ -20,15 +20,15 @@ from ...spec.provider_imports import parse_source
 from ..operations.approve import Approval
 from ..operations.execute import carry_out
 from ..operations.plan_result import PlanResult
-from ..operations.prepare import Comparison, current_side
+from ..operations.prepare import Comparison, prior_state_of
 from ..operations.source import Target
 from ..operations.state_edits import refuse_if_in_doubt
 from ..options import TypedAddress
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import load_working_spec
 from ..terraform.generated_spec import generate
-from ..terraform.importer import ImportCommand, Intake, declared_resources
+from ..terraform.importer import ImportCommand, Importer, declared_resources
 from ..terraform.spec_fit import fit
 
 
@@ -56,24 +56,24 @@ def import_object(session: Session, command: Import) -> ObjectImport:
     if command.type or command.provider:
         flag = "type" if command.type else "provider"
         raise InvalidCommand(f"--{flag} is only for --generate", hint=f"A declaration says its own {flag}.")
-    toolbox, address = Toolbox(session), command.address
-    snapshot, loaded = load_working_spec(session, command, toolbox)
-    store = session.writing()
-    current = store.current()
-    refuse_if_in_doubt(store, current, {address})
-    _refuse_unless_importable(loaded.declaration, current, address)
+    resolver, address = ProviderResolver(session), command.address
+    snapshot, loaded = load_working_spec(session, command, resolver)
+    store = session.open_for_writing()
+    prior_state = store.prior_state()
+    refuse_if_in_doubt(store, prior_state, {address})
+    _refuse_unless_importable(loaded.declaration, prior_state, address)
     target = Target(loaded.declaration, PlanOptions("import", imports=((address, command.id),)), snapshot)
-    comparison = Comparison(session, store, current, toolbox, target, command, keep_answers=True)
+    comparison = Comparison(session, store, prior_state, resolver, target, command, keep_answers=True)
 
     def review(result: PlanResult) -> None:
         for change in comparison.plan.changes:
-            _refuse_if_held(command, current, change.prior)
+            _refuse_if_held(command, prior_state, change.prior)
 
     result = carry_out(comparison, "import", Approval(review))
     return ObjectImport(result.txn, result.revision, (address,))
 
 
-def _refuse_unless_importable(declaration: Declaration, current: Current, address: Address) -> None:
+def _refuse_unless_importable(declaration: Declaration, prior_state: PriorState, address: Address) -> None:
     resources = declared_resources(declaration)
     if address not in resources:
         raise NotFound(
@@ -81,22 +81,22 @@ def _refuse_unless_importable(declaration: Declaration, current: Current, addres
             hint=did_you_mean(address, resources)
             or "Declare it first, or pass --type TYPE --generate FILE.cue.",
         )
-    _refuse_if_recorded(current, address)
+    _refuse_if_recorded(prior_state, address)
 
 
-def _refuse_if_recorded(current: Current, address: Address) -> None:
-    if address in current.records:
+def _refuse_if_recorded(prior_state: PriorState, address: Address) -> None:
+    if address in prior_state.records:
         raise Refused(
             f"{address} has a record already",
             hint=f"To import over it, `deed state rm {command_line(address)}` first.",
         )
 
 
-def _refuse_if_held(command: Import, current: Current, found: Held | None) -> None:
+def _refuse_if_held(command: Import, prior_state: PriorState, found: ResourceObject | None) -> None:
     """Removing either of two records would delete the object under the other."""
     if found is None or command.force:
         return
-    for holder in Holders(current.records.values()).of(found):
+    for holder in ObjectOwners(prior_state.records.values()).of(found):
         move = command_line("deed", "state", "mv", holder, command.address)
         raise Refused(
             f"{command.address}: that object is recorded already, as {holder}",
@@ -105,55 +105,55 @@ def _refuse_if_held(command: Import, current: Current, found: Held | None) -> No
 
 
 def _import_and_declare(session: Session, command: Import) -> ObjectImport:
-    intake, address = Intake(session, command), command.address
-    for other in intake.written.nodes:
+    importer, address = Importer(session, command), command.address
+    for other in importer.written.nodes:
         if is_within(other, address) or is_within(address, other):
             raise Refused(f"{other} is declared already", hint="Drop --generate, or name another address.")
-    store = session.reading() and session.writing()
-    current = current_side(store)
-    _refuse_if_recorded(current, address)
+    store = session.open_for_reading() and session.open_for_writing()
+    prior_state = prior_state_of(store)
+    _refuse_if_recorded(prior_state, address)
     if store is not None:
-        refuse_if_in_doubt(store, current, {address})
-    intake.toolbox.allow_recorded(current.records.values())
-    type_name, source = _type_and_source(intake, command)
-    arrival = Arrival(address, type_name, _provider(intake, command, source))
+        refuse_if_in_doubt(store, prior_state, {address})
+    importer.resolver.allow_recorded(prior_state.records.values())
+    type_name, source = _type_and_source(importer, command)
+    imported = ImportedResource(address, type_name, _provider(importer, command, source))
 
     async def fetch(run: Run) -> None:
-        via = arrival.provider.address
+        via = imported.provider.address
         if via in run.waiting:
             why = next(iter(run.warnings), "it waits for an apply")
             raise Refused(
                 f"the configuration of {via} is not known: {why}",
                 hint="Declare the provider with its settings, and apply what those read.",
             )
-        with run.about(address):
-            block = run.schema(arrival.provider.source, Family.RESOURCE, arrival.type).block
-            provider, binding = await run.provider(via, address), run.binding(via, arrival.type)
-            arrival.current = await objects.import_object(run, provider, binding, block, command.id)
+        with run.errors_at(address):
+            block = run.schema(imported.provider.source, Family.RESOURCE, imported.type).block
+            provider, binding = await run.provider(via, address), run.binding(via, imported.type)
+            imported.current = await objects.import_object(run, provider, binding, block, command.id)
 
-    intake.declare({})
-    intake.with_providers(current.records, fetch)
-    _refuse_if_held(command, current, arrival.current)
-    notes = generate(intake, [arrival], current.records)
-    fitted = fit(intake.declaration, [arrival], {}, current, intake.context)
-    txn, revision = intake.record(fitted, current)
+    importer.declare({})
+    importer.with_providers(prior_state.records, fetch)
+    _refuse_if_held(command, prior_state, imported.current)
+    notes = generate(importer, [imported], prior_state.records)
+    fitted = fit(importer.declaration, [imported], {}, prior_state, importer.context)
+    txn, revision = importer.record(fitted, prior_state)
     return ObjectImport(
-        txn, revision, (address,), intake.file, (*notes, *fitted.remaining), intake.warnings()
+        txn, revision, (address,), importer.file, (*notes, *fitted.remaining), importer.warnings()
     )
 
 
-def _provider(intake: Intake, command: Import, source: str) -> ProviderInstance:
-    declared = [at for at, each in intake.declared_providers.items() if each.source == source]
-    if declared[1:] and not command.provider and intake.has_settings(source):
+def _provider(importer: Importer, command: Import, source: str) -> ProviderInstance:
+    declared = [at for at, each in importer.declared_providers.items() if each.source == source]
+    if declared[1:] and not command.provider and importer.has_settings(source):
         raise Refused(
             f"{command.address} may belong to {' or '.join(declared)}",
             hint=f"Nothing was imported. Say which, as in --provider {command_line(declared[0])}.",
         )
-    fresh = intake.free_address(TerraformProvider(source).labels[0])
-    return intake.provider_at(command.provider or next(iter(declared), fresh), source)
+    fresh = importer.free_address(TerraformProvider(source).labels[0])
+    return importer.provider_at(command.provider or next(iter(declared), fresh), source)
 
 
-def _type_and_source(intake: Intake, command: Import) -> tuple[str, str]:
+def _type_and_source(importer: Importer, command: Import) -> tuple[str, str]:
     """An address such as `aws_vpc.main` names its own type."""
     named, _, type_name = (command.type or "").rpartition("/")
     wanted = (
@@ -162,10 +162,10 @@ def _type_and_source(intake: Intake, command: Import) -> tuple[str, str]:
         else [step for step in address_steps(command.address) if isinstance(step, str)]
     )
     declared = [
-        each.source for at, each in intake.declared_providers.items() if command.provider in (None, at)
+        each.source for at, each in importer.declared_providers.items() if command.provider in (None, at)
     ]
     for source in () if named else dict.fromkeys(declared):
-        offered = intake.toolbox.providers.schema(source).names(Family.RESOURCE)
+        offered = importer.resolver.providers.schema(source).names(Family.RESOURCE)
         for name in (name for name in wanted if name in offered):
             return name, source
     type_name = type_name or next((name for name in wanted[:-1] if "_" in name), "")

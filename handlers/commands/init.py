@@ -11,7 +11,7 @@ from ...domain.providers.sources import short_source
 from ...domain.values.schema import Family, ProviderSchema
 from ...store.log import Log
 from ..options import Command, SpecInputs
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import has_spec, working_snapshot
 
@@ -46,12 +46,12 @@ class InitResult:
 
 def init(session: Session, command: Init) -> InitResult:
     root, created = session.root, []
-    toolbox = Toolbox(session, upgrade=command.upgrade)
+    resolver = ProviderResolver(session, upgrade=command.upgrade)
     if has_spec(session):
-        toolbox.require(spec.requirements(working_snapshot(session, command)))
+        resolver.require(spec.requirements(working_snapshot(session, command)))
     if command.new_estate:
         _start_new_estate(session)
-    store = session.writing()
+    store = session.open_for_writing()
     if not (root / _MODULE_FILE).exists():
         name = re.sub(r"[^a-z0-9]+", "-", root.name.lower()).strip("-") or "estate"
         _write_package(
@@ -59,9 +59,9 @@ def init(session: Session, command: Init) -> InitResult:
         )
         created.append(_MODULE_FILE)
     _replace_package(root / _BUILTIN_DIRECTORY, spec.builtin_package())
-    providers = [_generate(root, toolbox.providers.schema(source)) for source in sorted(toolbox)]
-    toolbox.pin(
-        keep={row.step.event.facts.provider for row in store.present.records() if row.step.event.facts}
+    providers = [_generate(root, resolver.providers.schema(source)) for source in sorted(resolver)]
+    resolver.pin(
+        keep={row.step.event.metadata.provider for row in store.state.records() if row.step.event.metadata}
     )
     return InitResult(store.position().estate, tuple(created), tuple(providers))
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ...domain.address import is_within
 from ...domain.errors import InvalidCommand
-from ...domain.events import Frozen
+from ...domain.events import LockPlaced
 from ...domain.state.locks import OF_RUNNING
 from ..operations.locks import LocksChanged, expiry, locks_touching
 from ..options import TypedAddress, WritingCommand
@@ -24,10 +24,10 @@ def freeze(session: Session, command: Freeze) -> LocksChanged:
         raise InvalidCommand(
             "a lock needs a reason", hint="Pass --reason: it is what others see when they are stopped."
         )
-    store = session.writing(create=False)
+    store = session.open_for_writing(create=False)
     until = expiry(command.duration)
-    with store.turn():
-        recorded, now = store.present.addresses(), datetime.now(UTC)
+    with store.commit_lock():
+        recorded, now = store.state.addresses(), datetime.now(UTC)
         for address in command.addresses:
             if not any(is_within(each, address) for each in recorded):
                 raise no_record(address, recorded)
@@ -35,7 +35,7 @@ def freeze(session: Session, command: Freeze) -> LocksChanged:
             if lock.kind == "write" or (lock.kind not in OF_RUNNING and lock.actor != session.actor):
                 raise lock.error(lock.address, now)
         txn = session.transaction("lock", command, store.position())
-        frozen = Frozen(txn=txn.id, addresses=tuple(dict.fromkeys(command.addresses)), until=until)
-        txn.record_in_turn([frozen], "succeeded", {"locked": len(frozen.addresses)})
+        frozen = LockPlaced(txn=txn.id, addresses=tuple(dict.fromkeys(command.addresses)), until=until)
+        txn.record_under_lock([frozen], "succeeded", {"locked": len(frozen.addresses)})
     store.catch_up()
     return LocksChanged(txn.id, tuple(lock for lock in store.locks(now) if lock.txn == txn.id))

@@ -8,5 +8,5 @@ from ..project.session import Session
 
 def list_locks(session: Session) -> list[Lock]:
     session.require_project()
-    store = session.reading()
+    store = session.open_for_reading()
     return store.locks(datetime.now(UTC)) if store else []

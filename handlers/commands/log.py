@@ -44,11 +44,11 @@ def list_transactions(session: Session, command: ListTransactions) -> list[Trans
             f"--since {command.since} is later than --until {command.until}", hint="Swap them."
         )
     session.require_project()
-    store = session.history() if command.address else session.reading()
+    store = session.open_existing() if command.address else session.open_for_reading()
     if store is None:
         return []
     resources = _resources_at(store, command.address) if command.address else None
-    rows = store.past.transactions(
+    rows = store.history.transactions(
         Filter(command.by, command.kinds, since, until, resources, limit=command.limit)
     )
     views = [transaction_view(store, row) for row in rows]
@@ -61,10 +61,10 @@ def list_transactions(session: Session, command: ListTransactions) -> list[Trans
 
 def _resources_at(store: Store, address: Address) -> set[str]:
     """Whatever has had the address; or if it is a module's, an address within it."""
-    resources = set(store.past.resources_ever_at(address))
+    resources = set(store.history.resources_ever_at(address))
     if not resources:
-        within = (each for each in store.past.every_address() if is_within(each, address))
-        resources = {resource for each in within for resource in store.past.resources_ever_at(each)}
+        within = (each for each in store.history.every_address() if is_within(each, address))
+        resources = {resource for each in within for resource in store.history.resources_ever_at(each)}
     if not resources:
         raise never_recorded(store, address)
     return resources

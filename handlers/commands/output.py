@@ -8,10 +8,10 @@ from ...domain.secrets.redaction import masked
 from ...domain.values.value import Value
 from ..options import TypedAddress
 from ..project.session import Session
-from ..queries.records import Look, outputs_at, store_at
+from ..queries.records import ReadRecords, outputs_at, store_at
 
 
-class LookAtOutputs(Look):
+class ReadOutputs(ReadRecords):
     name: TypedAddress | None = None
 
 
@@ -22,7 +22,7 @@ class OutputView:
     description: str
 
 
-def outputs(session: Session, command: LookAtOutputs) -> dict[Address, OutputView]:
+def outputs(session: Session, command: ReadOutputs) -> dict[Address, OutputView]:
     store, revision = store_at(session, command)
     found = outputs_at(store, revision) if store else {}
     if command.name is not None and command.name not in found:

@@ -9,11 +9,11 @@ from ...store.files import real_path
 from ..operations.lock_timeout import unblocked
 from ..operations.plan_result import PlanResult
 from ..operations.policies import violation_events
-from ..operations.prepare import Comparison, current_side
+from ..operations.prepare import Comparison, prior_state_of
 from ..operations.source import NOTHING_DECLARED, Target
 from ..options import Converging
 from ..project.output_files import refuse_to_overwrite_another_kind
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import has_spec, load_working_spec
 
@@ -43,15 +43,15 @@ def plan(session: Session, command: MakePlan) -> PlanResult:
         refuse_to_overwrite_another_kind(command.out, "a saved plan", b'"format"', b'"position"')
     if command.capture:
         refuse_to_overwrite_another_kind(command.capture, "a capture", b"format", b"resources")
-    toolbox = Toolbox(session)
-    target = working_target(session, command, toolbox)
+    resolver = ProviderResolver(session)
+    target = working_target(session, command, resolver)
     target.reads_all |= command.capture is not None
     session.limit_waits(command.lock_timeout)
 
     def compare() -> Comparison:
-        store = session.writing() if command.record else session.reading(untouched=True)
+        store = session.open_for_writing() if command.record else session.open_for_reading(untouched=True)
         return Comparison(
-            session, store, current_side(store), toolbox, target, command, keep_answers=bool(command.out)
+            session, store, prior_state_of(store), resolver, target, command, keep_answers=bool(command.out)
         )
 
     comparison = unblocked(session, command.lock_timeout, compare, is_recorded=command.record)
@@ -59,10 +59,10 @@ def plan(session: Session, command: MakePlan) -> PlanResult:
         recorded_plan(comparison, "plan", reserve=command.reserve) if command.record else comparison.result()
     )
     if command.capture:
-        from ...domain.plans.capture import sightings_of
+        from ...domain.plans.capture import captured_objects_of
         from ..operations.capture_file import write_capture
 
-        write_capture(command.capture, sightings_of(comparison.plan))
+        write_capture(command.capture, captured_objects_of(comparison.plan))
         session.note(f"Captured in {command.capture}.")
     if command.out is None or result.exit_code == 1:
         return result
@@ -72,7 +72,7 @@ def plan(session: Session, command: MakePlan) -> PlanResult:
     return replace(result, saved_to=command.out)
 
 
-def working_target(session: Session, command: Converging, toolbox: Toolbox) -> Target:
+def working_target(session: Session, command: Converging, resolver: ProviderResolver) -> Target:
     target = Target(NOTHING_DECLARED, command.options(), reads_all=command.against in ("live", "recorded"))
     if command.against == "live":
         from ..operations.listing_scope import scope_of
@@ -90,7 +90,7 @@ def working_target(session: Session, command: Converging, toolbox: Toolbox) -> T
                 hint="Drop -t. To destroy only a part, use --only.",
             )
         return target
-    snapshot, loaded = load_working_spec(session, command, toolbox)
+    snapshot, loaded = load_working_spec(session, command, resolver)
     return replace(target, declaration=loaded.declaration, snapshot=snapshot)
 
 
@@ -102,11 +102,11 @@ def recorded_plan(comparison: Comparison, kind: str, *, reserve: str | None = No
     counts = asdict(result.summary) | {"drifted": result.stats.drifted}
     events = [*comparison.observations(txn), *violation_events(txn.id, result)]
     outcome = "failed" if result.status == "unknown" else "refused" if result.violations else "succeeded"
-    with store.turn():
+    with store.commit_lock():
         if reserve is not None and outcome == "succeeded":
             from ..operations.locks import reservation
 
             changed = {change.address for change in plan.changes if change.action in WRITING}
             events += reservation(store, txn.id, comparison.session.actor, changed, reserve)
-        txn.record_in_turn(events, outcome, counts)
+        txn.record_under_lock(events, outcome, counts)
     return result

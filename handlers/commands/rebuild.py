@@ -14,5 +14,5 @@ class Rebuilt:
 
 def rebuild(session: Session) -> Rebuilt:
     session.rebuild_projections()
-    store = session.history()
-    return Rebuilt(store.position().link, len(store.present.addresses()), store.present.last_revision())
+    store = session.open_existing()
+    return Rebuilt(store.position().link, len(store.state.addresses()), store.state.last_revision())

@@ -7,7 +7,7 @@ from ...domain.address import Address
 from ...domain.errors import KeyUnavailable, NotFound, Refused, did_you_mean
 from ...domain.events import ChangeStarted, DoubtSettled
 from ...domain.secrets.redaction import masked
-from ...domain.state.history import Step, revision_name
+from ...domain.state.history import ResourceEntry, revision_name
 from ...domain.state.locks import Claim
 from ...domain.state.prior_state import Intent
 from ...domain.values.packing import paths_from_data
@@ -47,9 +47,9 @@ class InDoubt:
 
 def list_in_doubt(session: Session, command: ListInDoubt) -> list[InDoubt]:
     session.require_project()
-    store = session.reading()
+    store = session.open_for_reading()
     if store is not None and session.estate_id and any(session.spills.waiting()):
-        store = session.writing()
+        store = session.open_for_writing()
     if store is None:
         return []
     return [
@@ -61,7 +61,7 @@ def list_in_doubt(session: Session, command: ListInDoubt) -> list[InDoubt]:
 
 def declare_absent(session: Session, command: DeclareAbsent) -> Receipt:
     """No record is dropped on anyone's word: where one exists, the next plan reads its object."""
-    store = session.writing(create=False)
+    store = session.open_for_writing(create=False)
     position, doubts = store.position(), [intent for _, intent in _in_doubt(store)]
     for address in command.addresses:
         _require_in_doubt(address, doubts)
@@ -84,11 +84,11 @@ def adopt(session: Session, command: Adopt) -> Receipt:
     from ..operations.execute import carry_out
     from ..operations.prepare import Comparison
     from ..operations.source import adoption_target
-    from ..project.provider_resolver import Toolbox
+    from ..project.provider_resolver import ProviderResolver
     from ..project.working_spec import load_working_spec
 
-    store, toolbox = session.writing(create=False), Toolbox(session)
-    current, doubts = store.current(), _in_doubt(store)
+    store, resolver = session.open_for_writing(create=False), ProviderResolver(session)
+    current, doubts = store.prior_state(), _in_doubt(store)
     _require_in_doubt(command.address, [intent for _, intent in doubts])
     step = next(
         (step for step, each in doubts if each.address == command.address and each.operation == "create"),
@@ -101,18 +101,18 @@ def adopt(session: Session, command: Adopt) -> Receipt:
         )
     target, binding = adoption_target(store, step.event, command.id)
     if binding.withheld:  # its provider's credentials were ephemeral, so only the spec can get them again
-        target.snapshot, loaded = load_working_spec(session, command, toolbox)
+        target.snapshot, loaded = load_working_spec(session, command, resolver)
         target.declaration, target.recipe = loaded.declaration, {}
         if command.address not in loaded.declaration.nodes:
             raise Refused(f"{command.address} is no longer declared", hint="Declare it again, then adopt it.")
-    toolbox.allow_binding(binding)
-    comparison = Comparison(session, store, current, toolbox, target, command, keep_answers=True)
+    resolver.allow_binding(binding)
+    comparison = Comparison(session, store, current, resolver, target, command, keep_answers=True)
     result = carry_out(comparison, "recover", Approval())
     return Receipt(result.txn, result.revision, (command.address,))
 
 
-def _in_doubt(store: Store) -> list[tuple[Step[ChangeStarted], Intent]]:
-    found = ((step, store.intent(step)) for step in store.present.intents())
+def _in_doubt(store: Store) -> list[tuple[ResourceEntry[ChangeStarted], Intent]]:
+    found = ((step, store.intent(step)) for step in store.state.intents())
     return sorted((each for each in found if each[1].holder != "running"), key=lambda each: each[1].address)
 
 
@@ -125,7 +125,7 @@ def _require_in_doubt(address: Address, doubts: list[Intent]) -> None:
         )
 
 
-def _described(store: Store, step: Step[ChangeStarted], intent: Intent, reveal: bool) -> InDoubt:
+def _described(store: Store, step: ResourceEntry[ChangeStarted], intent: Intent, reveal: bool) -> InDoubt:
     try:
         sent = store.open(step.event.payload)
         config = masked(sent["config"], paths_from_data(sent["secret"]), reveal=reveal)

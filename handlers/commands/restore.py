@@ -41,16 +41,16 @@ def restore(session: Session, command: Restore) -> Restored:
             )
         session.refuse_another_environments(head.estate)
         session.make_private_directory()
-        with closing(session.location.backend(head.estate)) as backend, backend.turn():
+        with closing(session.location.backend(head.estate)) as backend, backend.commit_lock():
             log = Log(backend, create=True)
             had = _end_of(log, archive)
             # First, so that a copy which stops halfway is seen to be cut off.
             RememberedHead(log, config_directory(), head.estate).set(head)
             copy_commits(archive, log, had, up_to=head.link)
         session.adopt_estate(archive)
-    store = session.history()
-    keys = store.present.keys()
-    with store.turn():
+    store = session.open_existing()
+    keys = store.state.keys()
+    with store.commit_lock():
         store.keyring.take_from_backup(
             archived_keyring(path), [key for key, erased in keys.items() if not erased]
         )

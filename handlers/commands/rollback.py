@@ -11,7 +11,7 @@ from ...store.blobs import Blobs
 from ...store.store import Store
 from ..operations.apply_result import ApplyResult
 from ..operations.approve import Approval
-from ..operations.earlier_states import EarlierTargets
+from ..operations.earlier_states import EarlierStates
 from ..operations.execute import carry_out
 from ..operations.lock_timeout import unblocked, waiting_for_locks
 from ..operations.plan_result import PlanResult
@@ -19,7 +19,7 @@ from ..operations.prepare import Comparison
 from ..operations.rounds import run_rounds
 from ..operations.source import Target
 from ..options import PlanningCommand, Selection, SpecInputs
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import working_snapshot
 from ..queries.revisions import revision_of, transaction_of
@@ -79,8 +79,8 @@ def go_back(session: Session, command: Rollback | Revert, approval: Approval) ->
     return replace(result, notes=notes(result))
 
 
-def _target_of(session: Session, command: Rollback | Revert) -> Callable[[EarlierTargets], Target]:
-    store = session.writing(create=False)
+def _target_of(session: Session, command: Rollback | Revert) -> Callable[[EarlierStates], Target]:
+    store = session.open_for_writing(create=False)
     if isinstance(command, Rollback):
         if command.records_only and command.only:
             raise DeedError("--records-only and --only cannot be used together", hint="Drop one of them.")
@@ -99,17 +99,17 @@ def _target_of(session: Session, command: Rollback | Revert) -> Callable[[Earlie
 
 
 def _comparison(
-    session: Session, command: GoBack, target_of: Callable[[EarlierTargets], Target]
+    session: Session, command: GoBack, target_of: Callable[[EarlierStates], Target]
 ) -> Comparison:
-    store, toolbox = session.writing(), Toolbox(session)
-    current = store.current()
+    store, resolver = session.open_for_writing(), ProviderResolver(session)
+    prior_state = store.prior_state()
     with suppress(DeedError):  # the working tree may be the very thing that is broken
-        toolbox.allow(spec.requirements(working_snapshot(session, SpecInputs())))
-    toolbox.allow_recorded(current.records.values())
-    targets = EarlierTargets(store, current, toolbox.providers.schema, toolbox.allow)
+        resolver.allow(spec.requirements(working_snapshot(session, SpecInputs())))
+    resolver.allow_recorded(prior_state.records.values())
+    targets = EarlierStates(store, prior_state, resolver.providers.schema, resolver.allow)
     target = target_of(targets)
     target.declaration = replace(target.declaration, policies=targets.policies_in_force(session.note))
-    return Comparison(session, store, current, toolbox, target, command, keep_answers=True)
+    return Comparison(session, store, prior_state, resolver, target, command, keep_answers=True)
 
 
 def _notes(session: Session, comparison: Comparison, result: ApplyResult) -> tuple[str, ...]:

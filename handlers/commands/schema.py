@@ -8,7 +8,7 @@ from ...domain.errors import NotFound, did_you_mean
 from ...domain.providers.sources import full_source
 from ...domain.values.schema import Family
 from ..options import Command, SpecInputs
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import has_spec, working_snapshot
 
@@ -29,20 +29,22 @@ class TypeDescription:
 
 
 def describe_types(session: Session, command: DescribeTypes) -> list[TypeDescription]:
-    toolbox = Toolbox(session)
+    resolver = ProviderResolver(session)
     if has_spec(session):
-        toolbox.require(spec.requirements(working_snapshot(session, command)))
-    return [_describe(toolbox, list(toolbox), name, command) for name in command.names]
+        resolver.require(spec.requirements(working_snapshot(session, command)))
+    return [_describe(resolver, list(resolver), name, command) for name in command.names]
 
 
-def _describe(toolbox: Toolbox, declared: list[str], asked: str, command: DescribeTypes) -> TypeDescription:
+def _describe(
+    resolver: ProviderResolver, declared: list[str], asked: str, command: DescribeTypes
+) -> TypeDescription:
     provider, _, name = asked.rpartition("/")
     sources = (
         [source for source in declared if f"/{source}".endswith(f"/{provider}")] if provider else declared
     )
     if not sources and "/" in provider:
         sources = [full_source(provider)]
-    schemas = [toolbox.providers.schema(source) for source in sources]
+    schemas = [resolver.providers.schema(source) for source in sources]
     families = [command.kind] if command.kind else list(Family)
     for family in families:
         for schema in schemas:

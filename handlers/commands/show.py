@@ -11,6 +11,6 @@ class Show(Command):
 
 
 def show(session: Session, command: Show) -> TransactionView:
-    store = session.history()
+    store = session.open_existing()
     view = transaction_view(store, transaction_of(store, command.moment))
     return with_changes(store, view, reveal=command.reveal_sensitive)

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ...domain.address import is_within
 from ...domain.errors import Locked, NotFound, did_you_mean
-from ...domain.events import Thawed
+from ...domain.events import LockReleased
 from ...domain.state.locks import OF_RUNNING
 from ...store.transaction import closing_for_another
 from ..operations.locks import LocksChanged
@@ -21,8 +21,8 @@ class Unlock(WritingCommand):
 
 def unlock(session: Session, command: Unlock) -> LocksChanged:
     """A running transaction loses all its locks at once: it starts nothing more, and hands in its results."""
-    store = session.writing(create=False)
-    with store.turn():
+    store = session.open_for_writing(create=False)
+    with store.commit_lock():
         now = datetime.now(UTC)
         held = store.locks(now)
         for address in command.addresses:
@@ -48,7 +48,10 @@ def unlock(session: Session, command: Unlock) -> LocksChanged:
             store.commit([closing_for_another(store, running, "lost")], session.caller.signer)
             store.catch_up()
         events = [
-            Thawed(txn=txn.id, holder=lock.txn, address=lock.address, forced=lock in others) for lock in freed
+            LockReleased(txn=txn.id, holder=lock.txn, address=lock.address, forced=lock in others)
+            for lock in freed
         ]
-        txn.record_in_turn(events, "succeeded", {"unlocked": len(freed) - len(others), "broken": len(others)})
+        txn.record_under_lock(
+            events, "succeeded", {"unlocked": len(freed) - len(others), "broken": len(others)}
+        )
     return LocksChanged(txn.id, tuple(freed))

@@ -9,10 +9,10 @@ from ...domain.errors import InvalidSpec, NotFound
 from ...engine import validator
 from ...engine.context import Context
 from ...engine.loop import run_to_end
-from ..operations.external_inputs import LiveSurroundings
+from ..operations.external_inputs import LiveInputs
 from ..operations.policies import check_fields
 from ..options import Command, SpecInputs
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import load_working_spec
 
@@ -32,14 +32,14 @@ class Validation:
 
 
 def validate(session: Session, command: Validate) -> Validation:
-    toolbox = Toolbox(session)
-    snapshot, loaded = load_working_spec(session, command, toolbox)
+    resolver = ProviderResolver(session)
+    snapshot, loaded = load_working_spec(session, command, resolver)
     declaration = loaded.declaration
-    context = Context(toolbox.providers, LiveSurroundings(session, toolbox), session.progress)
+    context = Context(resolver.providers, LiveInputs(session, resolver), session.progress)
     warnings = run_to_end(validator.validate(declaration, context), context.interruption, context.progress)
     kinds = [node.kind for node in declaration.nodes.values()]
     counts = [kinds.count(kind) for kind in (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.OUTPUT)]
-    agreed = _cross_check(snapshot, toolbox) if command.cross_check else None
+    agreed = _cross_check(snapshot, resolver) if command.cross_check else None
     return Validation(
         counts[0],
         counts[1],
@@ -49,7 +49,7 @@ def validate(session: Session, command: Validate) -> Validation:
     )
 
 
-def _cross_check(snapshot: Snapshot, toolbox: Toolbox) -> int:
+def _cross_check(snapshot: Snapshot, resolver: ProviderResolver) -> int:
     from ...spec.crosscheck import cross_check
 
     cue = shutil.which("cue")
@@ -57,7 +57,7 @@ def _cross_check(snapshot: Snapshot, toolbox: Toolbox) -> int:
         raise NotFound(
             "--cross-check needs the cue program, which is not on PATH", hint="Install it from cuelang.org."
         )
-    checked = cross_check(snapshot, toolbox.providers.schema, Path(cue))
+    checked = cross_check(snapshot, resolver.providers.schema, Path(cue))
     if checked.differences:
         raise InvalidSpec(
             "deed and cue do not agree on this spec",

@@ -44,7 +44,7 @@ def verify(session: Session, command: Verify) -> Verified:
             hint="Give the head that `deed verify` printed, or at least its first 16 digits.",
         )
     try:
-        store, trusted = session.history(), session.settings.trusted_signers
+        store, trusted = session.open_existing(), session.settings.trusted_signers
         checked = check_log(store.log, trusted, projections=store.projections, noted=noted)
     except LogUnavailable as error:
         if _DAMAGED.search(error.what):
@@ -58,7 +58,7 @@ def verify(session: Session, command: Verify) -> Verified:
             f"the log does not hold the head {noted}: it was cut off or rewritten, or is another estate's",
             hint="Check the hash. If it is right, `deed restore` a backup.",
         )
-    revision = store.present.last_revision()
+    revision = store.state.last_revision()
     return Verified(
         checked.head.estate,
         checked.head.hash,

@@ -8,9 +8,9 @@ from ...domain.graph import reachable, reversed_edges
 from ...domain.plans.moves import MODES
 from ...domain.plans.plan import Plan
 from ..operations.plan_result import PlanRow
-from ..operations.prepare import Comparison, current_side
+from ..operations.prepare import Comparison, prior_state_of
 from ..options import Converging, TypedAddress
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from .plan import working_target
 
@@ -35,13 +35,13 @@ class Explanation:
 
 
 def why(session: Session, command: Why) -> list[Explanation]:
-    toolbox = Toolbox(session)
-    target = working_target(session, command, toolbox)
-    store = session.reading(untouched=True)
-    comparison = Comparison(session, store, current_side(store), toolbox, target, command)
+    resolver = ProviderResolver(session)
+    target = working_target(session, command, resolver)
+    store = session.open_for_reading(untouched=True)
+    comparison = Comparison(session, store, prior_state_of(store), resolver, target, command)
     rows = {row.address: row for row in reversed(comparison.result().rows)}
     plan = comparison.plan
-    inputs = {at: record.facts.dependencies for at, record in plan.records.items()}
+    inputs = {at: record.metadata.dependencies for at, record in plan.records.items()}
     inputs |= {change.address: change.dependencies for change in plan.changes if change.address in plan.nodes}
     dependents = reversed_edges(inputs)
     compared = {change.address for change in plan.changes if not change.deposed}
@@ -50,9 +50,7 @@ def why(session: Session, command: Why) -> list[Explanation]:
     def explain(address: Address) -> Explanation:
         row = rows.get(address)
         is_awaited = any(each.address and each.holds(address) for each in plan.undecided)
-        if not (
-            row or is_awaited or address in inputs or address in declared or address in plan.staging.moves
-        ):
+        if not (row or is_awaited or address in inputs or address in declared or address in plan.edits.moves):
             return Explanation(address, False, None, ("no resource is declared or recorded there",), ())
         if row or address in compared:
             action = row.action if row else "no-op"
@@ -69,8 +67,8 @@ def why(session: Session, command: Why) -> list[Explanation]:
 def _not_compared(plan: Plan, address: Address) -> tuple[str, str]:
     """The action and the reason for an address that the plan has no row for."""
     record = plan.records.get(address)
-    if address in plan.staging.moves:
-        return "move", f"`$from` moves it to {plan.staging.moves[address]}"
+    if address in plan.edits.moves:
+        return "move", f"`$from` moves it to {plan.edits.moves[address]}"
     if address in plan.stale_data:
         return "no-op", "it is a data source that is no longer wanted, and owns no object"
     if any(each.holds(address) for each in plan.undecided):
@@ -79,7 +77,7 @@ def _not_compared(plan: Plan, address: Address) -> tuple[str, str]:
         return "no-op", "--only leaves it out, so it was not compared"
     if record is None:
         return "no-op", "it has no record"
-    if record.facts.unclaimed:
+    if record.metadata.unclaimed:
         return "no-op", "it was imported, and is left alone until a spec declares it"
     return "deferred", "where `$from` moves it is known only after apply"
 

@@ -16,17 +16,17 @@ class RecordMethods(EstateBase):
     def records(self, *, at: str | None = None) -> "list[RecordSummary]":
         """Sorted by address. It needs no key."""
         from ..commands.state.list import list_records
-        from ..queries.records import Look
+        from ..queries.records import ReadRecords
 
         with self._session() as session:
-            return list_records(session, Look(at=at))
+            return list_records(session, ReadRecords(at=at))
 
     def record(self, address: str, *, at: str | None = None, reveal_sensitive: bool = False) -> "RecordView":
         from ..commands.state.show import show_record
-        from ..queries.records import LookAt
+        from ..queries.records import ReadRecord
 
         with self._session() as session:
-            return show_record(session, LookAt(address=address, at=at, reveal_sensitive=reveal_sensitive))
+            return show_record(session, ReadRecord(address=address, at=at, reveal_sensitive=reveal_sensitive))
 
     def query(self, expression: str, *, at: str | None = None, reveal_sensitive: bool = False) -> "Evaluated":
         """Evaluates CUE over `resources`, `edges` and `outputs`."""
@@ -38,27 +38,27 @@ class RecordMethods(EstateBase):
     def edges(self, *, at: str | None = None) -> list[tuple[str, str]]:
         """Each dependent, with one of its dependencies."""
         from ..commands.state.graph import edges
-        from ..queries.records import Look
+        from ..queries.records import ReadRecords
 
         with self._session() as session:
-            return edges(session, Look(at=at))
+            return edges(session, ReadRecords(at=at))
 
     def dependents(self, address: str, *, at: str | None = None) -> list[str]:
         """All that depends on a resource or a module, however indirectly."""
         from ..commands.state.dependents import dependents
-        from ..queries.records import LookAt
+        from ..queries.records import ReadRecord
 
         with self._session() as session:
-            return dependents(session, LookAt(address=address, at=at))
+            return dependents(session, ReadRecord(address=address, at=at))
 
     def outputs(
         self, name: str | None = None, *, at: str | None = None, reveal_sensitive: bool = False
     ) -> "dict[str, OutputView]":
         """All of them, or only the one that is named."""
-        from ..commands.output import LookAtOutputs, outputs
+        from ..commands.output import ReadOutputs, outputs
 
         with self._session() as session:
-            return outputs(session, LookAtOutputs(name=name, at=at, reveal_sensitive=reveal_sensitive))
+            return outputs(session, ReadOutputs(name=name, at=at, reveal_sensitive=reveal_sensitive))
 
     def move(self, source: str, destination: str, **options: Unpack[Noted]) -> "Receipt":
         """Gives a record, or all those of a module, another address."""

@@ -12,14 +12,14 @@ from ...domain.records.record import Record
 from ...domain.values.value import UNKNOWN, Marked
 from ...store.blobs import Blobs
 from ...store.store import Store
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 
 
 class AppliedSpecs:
-    def __init__(self, store: Store, toolbox: Toolbox, records: Mapping[Address, Record]) -> None:
-        self._store, self._toolbox, self._records = store, toolbox, records
+    def __init__(self, store: Store, resolver: ProviderResolver, records: Mapping[Address, Record]) -> None:
+        self._store, self._resolver, self._records = store, resolver, records
         self._loaded: dict[str, Mapping[Address, Node]] = {}
-        self._last = store.past.last_snapshot()
+        self._last = store.history.last_snapshot()
 
     def refresh_seconds(self, address: Address) -> float:
         node = self._node(address)
@@ -54,11 +54,11 @@ class AppliedSpecs:
 
     def _node(self, address: Address) -> Node | None:
         """The last apply's, since a change to `$lifecycle` alone leaves a record with its older snapshot."""
-        facts = self._records[address].facts
-        then = next((old for old, new in facts.renamed.items() if new == address), address)
-        for snapshot, at in ((self._last, address), (facts.snapshot, then)):
+        metadata = self._records[address].metadata
+        then = next((old for old, new in metadata.renamed.items() if new == address), address)
+        for snapshot, at in ((self._last, address), (metadata.snapshot, then)):
             node = self._nodes(snapshot).get(at) if snapshot else None
-            if node and node.kind is NodeKind.RESOURCE and node.type == facts.type:
+            if node and node.kind is NodeKind.RESOURCE and node.type == metadata.type:
                 return node
         return None
 
@@ -67,6 +67,6 @@ class AppliedSpecs:
             self._loaded[digest] = {}
             with suppress(DeedError):  # without it, more counts as drift and more is due: never less
                 snapshot = Blobs(self._store).snapshot(digest)
-                self._toolbox.allow(spec.requirements(snapshot))
-                self._loaded[digest] = spec.load(snapshot, self._toolbox.providers.schema).declaration.nodes
+                self._resolver.allow(spec.requirements(snapshot))
+                self._loaded[digest] = spec.load(snapshot, self._resolver.providers.schema).declaration.nodes
         return self._loaded[digest]

@@ -71,11 +71,11 @@ def _refuse_if_no_longer_unmanaged(comparison: Comparison) -> None:
     """No lock covers an object that has no record, so the records are looked at again at the last moment."""
     assert comparison.store is not None
     comparison.store.catch_up()
-    now, hint = comparison.store.current(), "Plan again."
+    now, hint = comparison.store.prior_state(), "Plan again."
     recorded = {
-        (held.binding.type, str(held.object.attributes.get("id") or held.object.identity)): address
+        (obj.binding.type, str(obj.object.attributes.get("id") or obj.object.identity)): address
         for address, record in now.records.items()
-        for held in record.objects
+        for obj in record.objects
     }
     being_made = {each.type: each.address for each in now.intents if each.operation == "create"}
     for change in comparison.plan.changes:

@@ -18,7 +18,7 @@ from ...domain.address import quote
 from ...domain.errors import DeedError, NotFound
 from ...domain.limits import CAPTURE_FILE, CAPTURE_VALUES, DATA_DEPTH, NUMBER_DIGITS, TOO_DEEP
 from ...domain.model import Model
-from ...domain.plans.capture import Capture, Sighting
+from ...domain.plans.capture import Capture, CapturedObject
 from ...store.files import real_path, write_durably
 from ..project.text_files import check_format, read_text
 
@@ -131,7 +131,7 @@ def read_capture(path: Path) -> Capture:
     if document.keys() != {"format", "resources"} or not isinstance(document["resources"] or [], list):
         raise DeedError(f"{path} must have `format` and a list of `resources`, and no more", hint=_HINT)
 
-    rows: dict[tuple[str, str], Sighting] = {}
+    rows: dict[tuple[str, str], CapturedObject] = {}
     for number, written in enumerate(document["resources"] or [], 1):
         row = _sighting(written, f"{path}, row {number}")
         if rows.setdefault((row.kind, row.id), row) is not row:
@@ -141,7 +141,7 @@ def read_capture(path: Path) -> Capture:
     return Capture(path.name, rows)
 
 
-def write_capture(path: Path, sightings: Iterable[Sighting]) -> None:
+def write_capture(path: Path, sightings: Iterable[CapturedObject]) -> None:
     rows = [{name: part for name in _Row.model_fields if (part := getattr(each, name))} for each in sightings]
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.Representer, yaml.default_flow_style, yaml.width = _Writer, False, 1 << 20
@@ -151,7 +151,7 @@ def write_capture(path: Path, sightings: Iterable[Sighting]) -> None:
     write_durably(real_path(path), text.getvalue().encode())
 
 
-def _sighting(written: object, place: str) -> Sighting:
+def _sighting(written: object, place: str) -> CapturedObject:
     try:
         row = _Row.model_validate(written)
     except ValidationError as error:
@@ -163,4 +163,6 @@ def _sighting(written: object, place: str) -> Sighting:
             f"{place}: the status {quote(row.status)} is not defined",
             hint="Write present, absent or unknown.",
         )
-    return Sighting(row.kind, row.id, row.status, row.declared or {}, row.observed or {}, row.reason or "")
+    return CapturedObject(
+        row.kind, row.id, row.status, row.declared or {}, row.observed or {}, row.reason or ""
+    )

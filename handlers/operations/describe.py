@@ -9,9 +9,9 @@ from ...domain.config.nodes import NodeKind
 from ...domain.plans.plan import UNPLANNED, WRITING, Action, Change, OutputChange, Plan
 from ...domain.plans.vanished import vanishings
 from ...domain.records.object_diff import changes_between
-from ...domain.records.record import Held, Record
+from ...domain.records.record import Record, ResourceObject
 from ...domain.secrets.redaction import masked, up_to_secret
-from ...domain.state.prior_state import Current
+from ...domain.state.prior_state import PriorState
 from ...domain.values.value import NO_PATHS
 from ..options import PlanningCommand
 from ..project.session import Session
@@ -31,7 +31,7 @@ _EFFECTS = {
 
 def describe_plan(
     plan: Plan,
-    current: Current,
+    prior_state: PriorState,
     session: Session,
     command: PlanningCommand,
     *,
@@ -39,7 +39,7 @@ def describe_plan(
     redoes: tuple[Redo, ...],
     txn: str | None,
 ) -> PlanResult:
-    rows = tuple(_Rows(plan, current, reveal=command.reveal_sensitive))
+    rows = tuple(_Rows(plan, prior_state, reveal=command.reveal_sensitive))
     actions = Counter(row.action for row in rows)
     is_drift = plan.options.purpose == "drift"
     has_changes = any(row.drift for row in rows) if is_drift else plan.has_work or plan.has_deferred
@@ -53,7 +53,7 @@ def describe_plan(
             destroy=actions["delete"] + actions["replace"],
             read=actions["read"],
         ),
-        stats=_stats(plan, current, rows),
+        stats=_stats(plan, prior_state, rows),
         purpose=plan.options.purpose,
         going_back=plan.options.going_back,
         created=session.started_at,
@@ -74,15 +74,15 @@ def describe_plan(
 
 
 class _Rows:
-    def __init__(self, plan: Plan, current: Current, *, reveal: bool) -> None:
-        self._plan, self._current, self._reveal = plan, current, reveal
-        self._moved_from = {new: old for old, new in plan.staging.moves.items()}
-        self._reinstated = {record.address for record in plan.staging.reinstate}
+    def __init__(self, plan: Plan, prior_state: PriorState, *, reveal: bool) -> None:
+        self._plan, self._prior_state, self._reveal = plan, prior_state, reveal
+        self._moved_from = {new: old for old, new in plan.edits.moves.items()}
+        self._reinstated = {record.address for record in plan.edits.reinstate}
 
     def __iter__(self) -> Iterator[PlanRow]:
-        plan, current = self._plan, self._current
-        for address in plan.staging.forget:
-            yield self._of_record(current.records[address], "forget")
+        plan, prior_state = self._plan, self._prior_state
+        for address in plan.edits.forget:
+            yield self._of_record(prior_state.records[address], "forget")
         planned = {change.address for change in plan.changes}
         for address in sorted((self._moved_from.keys() | self._reinstated) - planned):
             yield self._of_record(
@@ -104,14 +104,14 @@ class _Rows:
 
     def _of_record(self, record: Record, action: str) -> PlanRow:
         moved_from = None if action == "forget" else self._moved_from.get(record.address)
-        now = self._current.records.get(moved_from or record.address)
+        now = self._prior_state.records.get(moved_from or record.address)
         before = now.current if now and now.identity.id == record.identity.id else None
         return PlanRow(
             record.address,
-            record.facts.type,
+            record.metadata.type,
             action,
-            record.facts.mode,
-            record.facts.provider_key,
+            record.metadata.mode,
+            record.metadata.provider_key,
             changes=changes_between(before, record.current, reveal=self._reveal)
             if action == "reinstate"
             else (),
@@ -125,7 +125,7 @@ class _Rows:
         record = self._plan.records.get(change.address)
         drift = _drift_of(change)
         recorded = record and (record.deposed.get(change.deposed) if change.deposed else record.current)
-        mark = self._current.marks.get(change.address)
+        mark = self._prior_state.marks.get(change.address)
         blocked = obstacle is not None and change.action in WRITING
         shows_changes = change.action in (Action.CREATE, Action.UPDATE, Action.REPLACE)
         other_type = prior is not None and prior.binding.type != change.type
@@ -137,7 +137,7 @@ class _Rows:
             change.type,
             action,
             change.mode,
-            (held := planned or prior) and held.binding.instance.key,
+            (obj := planned or prior) and obj.binding.instance.key,
             change.deposed,
             change.reason,
             changes_between(prior, planned, reveal=reveal, block=block, forcing=change.forcing)
@@ -167,7 +167,7 @@ class _Rows:
         )
 
 
-def _is_configured_alike(prior: Held | None, planned: Held | None) -> bool:
+def _is_configured_alike(prior: ResourceObject | None, planned: ResourceObject | None) -> bool:
     return (
         prior is not None and planned is not None and prior.config_fingerprint == planned.config_fingerprint
     )
@@ -191,11 +191,13 @@ def _output_row(change: OutputChange, reveal: bool) -> OutputRow:
     )
 
 
-def _stats(plan: Plan, current: Current, rows: tuple[PlanRow, ...]) -> PlanStats:
+def _stats(plan: Plan, prior_state: PriorState, rows: tuple[PlanRow, ...]) -> PlanStats:
     managed = [change for change in plan.changes if change.mode == "managed" and not change.deposed]
     read = {change.address for change in managed if change.reading and change.reading.was_read}
-    recorded = {address for address, record in plan.records.items() if record.facts.mode == "managed"}
-    unread_since = [current.read_at[address] for address in recorded - read if address in current.read_at]
+    recorded = {address for address, record in plan.records.items() if record.metadata.mode == "managed"}
+    unread_since = [
+        prior_state.read_at[address] for address in recorded - read if address in prior_state.read_at
+    ]
     declared = {address for address, node in plan.nodes.items() if node.kind is NodeKind.RESOURCE}
     planned = [change for change in managed if change.address in declared and change.action not in UNPLANNED]
     return PlanStats(

@@ -14,9 +14,14 @@ from ...domain.plans.apply_events import Provenance
 from ...domain.plans.plan import PlanOptions
 from ...domain.records.record import Identity, Output, Record
 from ...domain.rollback.composite import Composite, as_of_then
-from ...domain.rollback.record_matching import Earlier, last_before_release, stage_records_only, stage_return
-from ...domain.state.history import Step, is_version, revision_name
-from ...domain.state.prior_state import Current
+from ...domain.rollback.record_matching import (
+    EarlierRecords,
+    edits_to_restore_records,
+    edits_to_return,
+    last_before_release,
+)
+from ...domain.state.history import ResourceEntry, is_version, revision_name
+from ...domain.state.prior_state import PriorState
 from ...domain.state.working_state import following
 from ...domain.values.schema import ProviderSchema
 from ...domain.values.value import Marked
@@ -24,29 +29,29 @@ from ...store.blobs import Blobs
 from ...store.store import Store
 from .source import NOTHING_DECLARED, Target
 
-Versions = dict[str, Step[ev.RecordChanged]]  # by permanent id
+Versions = dict[str, ResourceEntry[ev.RecordChanged]]  # by permanent id
 
 _ONLY_NOTES = (ev.Amended, ev.Refreshed, ev.DataRead)
 
 
-class EarlierTargets:
+class EarlierStates:
     """It reads the log only as far as `current` does, so that a replay builds the same target."""
 
     def __init__(
         self,
         store: Store,
-        current: Current,
+        prior_state: PriorState,
         schema_of: Callable[[str], ProviderSchema],
         allow: Callable[[Iterable[Requirement]], None],
     ) -> None:
-        self._store, self._current = store, current
+        self._store, self._prior_state = store, prior_state
         self._schema_of, self._allow = schema_of, allow
         self._snapshot = cache(Blobs(store).snapshot)
         self._loaded = cache(self._load)
-        self._link = current.position.link
+        self._link = prior_state.position.link
 
     def rollback(self, revision: int, options: PlanOptions, *, records_only: bool = False) -> Target:
-        past = self._store.past
+        past = self._store.history
         versions = {step.event.resource: step for step in past.versions_at(revision)}
         earlier = self._earlier(self._store.records(versions.values()), versions)
         outputs = self._store.outputs(past.outputs_at(revision))
@@ -58,7 +63,7 @@ class EarlierTargets:
             target = Target(
                 as_of_then(self._loaded(whole)),
                 options,
-                staging=stage_return(earlier, self._current.records),
+                edits=edits_to_return(earlier, self._prior_state.records),
                 provenance=lambda address: Provenance(whole),
                 variables=lambda address: self._snapshot(whole).env,
             )
@@ -70,10 +75,10 @@ class EarlierTargets:
         return target
 
     def revert(self, txn: str, options: PlanOptions) -> Target:
-        store, current = self._store, self._current
-        steps = [step for step in store.past.steps_of(txn) if is_version(step)]
+        store, prior_state = self._store, self._prior_state
+        steps = [step for step in store.history.steps_of(txn) if is_version(step)]
         last: Versions = {step.event.resource: step for step in steps}
-        before = {resource: store.past.version_before_transaction(resource, txn) for resource in last}
+        before = {resource: store.history.version_before_transaction(resource, txn) for resource in last}
         # Going back to what a read had found wrong would be no service, and a data source is read afresh.
         for step in steps:
             if isinstance(step.event, ev.Vanished | ev.DataRead) and step is last[step.event.resource]:
@@ -87,11 +92,11 @@ class EarlierTargets:
         }
         kept = {
             at: following(each, moves_back)
-            for at, each in current.records.items()
+            for at, each in prior_state.records.items()
             if each.identity.id not in last
         }
         self._refuse_conflicts(txn, last, restored, kept)
-        revision = store.past.transaction(txn).revision
+        revision = store.history.transaction(txn).revision
         assert revision is not None
         target = self._composite(
             self._earlier(kept | restored, versions), self._outputs_before(txn), options, revision
@@ -100,14 +105,14 @@ class EarlierTargets:
         touched = {
             *restored,
             *(step.event.address for step in steps),
-            *(row.name for row in store.past.outputs_of(txn)),
+            *(row.name for row in store.history.outputs_of(txn)),
         }
-        target.options = _confined(options, touched, target.declaration, current)
+        target.options = _confined(options, touched, target.declaration, prior_state)
         return target
 
     def policies_in_force(self, note: Callable[[str], None]) -> tuple[Policy, ...]:
         """Those of the last spec that was applied. An older spec's say nothing of what is allowed today."""
-        snapshot = self._store.past.last_applied_snapshot()
+        snapshot = self._store.history.last_applied_snapshot()
         try:
             has_any = Blobs(self._store).mentions_policies(snapshot)
         except KeyUnavailable as error:
@@ -117,32 +122,32 @@ class EarlierTargets:
         return tuple(replace(each, is_stored=True) for each in policies)
 
     def _records_only(
-        self, earlier: Earlier, outputs: Mapping[Address, Output], options: PlanOptions
+        self, earlier: EarlierRecords, outputs: Mapping[Address, Output], options: PlanOptions
     ) -> Target:
         return Target(
             NOTHING_DECLARED,
             options,
-            staging=stage_records_only(earlier, self._current.records),
+            edits=edits_to_restore_records(earlier, self._prior_state.records),
             provenance=lambda name: Provenance(outputs[name].snapshot),
             outputs=outputs,
         )
 
     def _composite(
-        self, earlier: Earlier, outputs: Mapping[Address, Output], options: PlanOptions, revision: int
+        self, earlier: EarlierRecords, outputs: Mapping[Address, Output], options: PlanOptions, revision: int
     ) -> Target:
-        past = self._store.past
+        past = self._store.history
         others = [past.last_snapshot(revision), past.last_snapshot(past.revision_at_link(self._link))]
         results = {at: record.current.marked for at, record in earlier.records.items() if record.current}
         declaration_of = cache(lambda digest: self._settled(digest, results))
         self._allow(
-            Requirement(held.binding.instance.source, path=held.binding.path)
+            Requirement(obj.binding.instance.source, path=obj.binding.path)
             for each in earlier.records.values()
-            if (held := each.current) and held.binding.path
+            if (obj := each.current) and obj.binding.path
         )
         composite = Composite(
             earlier.records,
             outputs,
-            self._current.records,
+            self._prior_state.records,
             declaration_of,
             self._schema_of,
             [each for each in others if each],
@@ -155,9 +160,9 @@ class EarlierTargets:
             digest = provenance(address).snapshot
             return self._snapshot(digest).env if digest else {}
 
-        staging = stage_return(earlier, self._current.records)
+        edits = edits_to_return(earlier, self._prior_state.records)
         return Target(
-            composite.declaration(), options, staging=staging, provenance=provenance, variables=variables
+            composite.declaration(), options, edits=edits, provenance=provenance, variables=variables
         )
 
     def _settled(self, digest: str, results: Mapping[Address, Marked]) -> Declaration | None:
@@ -186,8 +191,8 @@ class EarlierTargets:
                 hint="`deed checkout` writes it out, to be mended and applied.",
             ) from None
 
-    def _earlier(self, records: Mapping[Address, Record], versions: Versions) -> Earlier:
-        store, past = self._store, self._store.past
+    def _earlier(self, records: Mapping[Address, Record], versions: Versions) -> EarlierRecords:
+        store, past = self._store, self._store.history
 
         @cache
         def later(resource: str) -> list[ev.RecordChanged]:
@@ -195,7 +200,7 @@ class EarlierTargets:
 
         def released(record: Record) -> Record | None:
             resource = record.identity.id
-            version = last_before_release(record.facts.origin, versions[resource].event, later(resource))
+            version = last_before_release(record.metadata.origin, versions[resource].event, later(resource))
             return version and store.record(version)
 
         def was_released(record: Record) -> bool:
@@ -203,28 +208,28 @@ class EarlierTargets:
             if version is None or not isinstance(version.event, ev.Forgotten):
                 return False
             held = past.version_before(version)
-            return bool(held and held.event.facts and held.event.facts.origin == record.facts.origin)
+            return bool(held and held.event.metadata and held.event.metadata.origin == record.metadata.origin)
 
         def identity_now(record: Record) -> Identity:
             resource = record.identity.id
             return Identity(resource, (later(resource) or [versions[resource].event])[-1].revision)
 
-        return Earlier(records, released, was_released, identity_now)
+        return EarlierRecords(records, released, was_released, identity_now)
 
     def _outputs_before(self, txn: str) -> dict[Address, Output]:
         """One that a later transaction changed again stays as that left it."""
-        store, outputs = self._store, dict(self._current.outputs)
-        newest = {row.name: row.seq for row in store.past.outputs_at_link(self._link)}
-        for row in store.past.outputs_of(txn):
+        store, outputs = self._store, dict(self._prior_state.outputs)
+        newest = {row.name: row.seq for row in store.history.outputs_at_link(self._link)}
+        for row in store.history.outputs_of(txn):
             if newest.get(row.name, row.seq if row.sealed is None else None) == row.seq:
                 outputs.pop(row.name, None)
-                outputs |= store.outputs(filter(None, [store.past.output_before(row)]))
+                outputs |= store.outputs(filter(None, [store.history.output_before(row)]))
         return outputs
 
     def _refuse_conflicts(
         self, txn: str, last: Versions, restored: Mapping[Address, Record], kept: Mapping[Address, Record]
     ) -> None:
-        past, conflicts = self._store.past, list[str]()
+        past, conflicts = self._store.history, list[str]()
         for step in last.values():
             later = [
                 each
@@ -236,14 +241,14 @@ class EarlierTargets:
                 name = revision_name(other.revision) or f"txn {other.opened.txn}"
                 conflicts.append(f"{step.event.address} was changed again by {other.opened.actor} in {name}")
         going = {
-            at for at, each in self._current.records.items() if each.identity.id in last
+            at for at, each in self._prior_state.records.items() if each.identity.id in last
         } - restored.keys()
         for address, record in kept.items():
             if address in restored:
                 conflicts.append(f"{address} is another resource's address now")
             conflicts += [
                 f"{address} depends on {each}, which would go"
-                for each in record.facts.dependencies
+                for each in record.metadata.dependencies
                 if each in going
             ]
         if conflicts:
@@ -256,11 +261,11 @@ class EarlierTargets:
 
 
 def _confined(
-    options: PlanOptions, touched: set[Address], declaration: Declaration, current: Current
+    options: PlanOptions, touched: set[Address], declaration: Declaration, prior_state: PriorState
 ) -> PlanOptions:
     """To what was touched, and what reads that. All else is taken as recorded, so its drift is left alone."""
     readers = reversed_edges({address: node.dependencies for address, node in declaration.nodes.items()})
     affected = reachable(touched, lambda address: readers.get(address, ()))
-    present = {*declaration.nodes, *current.records, *current.outputs}
+    present = {*declaration.nodes, *prior_state.records, *prior_state.outputs}
     only = options.only or tuple(sorted(affected & present))
-    return replace(options, only=only, fresh=frozenset(current.records.keys() - affected))
+    return replace(options, only=only, fresh=frozenset(prior_state.records.keys() - affected))

@@ -8,7 +8,7 @@ from ...domain.events import AnswersKept, Event
 from ...domain.state.late_results import is_result
 from ...engine.journal import Journal
 from ...engine.loop import Interruption
-from ...providers.call_log import Recorder
+from ...providers.call_log import CallRecorder
 from ...store.errors import LogUnavailable
 from ...store.store import Store
 from ...store.transaction import Transaction
@@ -17,9 +17,14 @@ from ..project.session import Session
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 2
 
 
-class Appender:
+class EventWriter:
     def __init__(
-        self, session: Session, store: Store, txn: Transaction, recorder: Recorder, interruption: Interruption
+        self,
+        session: Session,
+        store: Store,
+        txn: Transaction,
+        recorder: CallRecorder,
+        interruption: Interruption,
     ) -> None:
         self.journal = Journal(self._append, txn.unwritten, keep=self._spill, also=self.answers)
         self._session, self._store, self._txn = session, store, txn

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...domain.address import Address
 from ...domain.errors import DeedError, Interrupted, KeyUnavailable, Locked, ProviderLost, Refused, StalePlan
-from ...domain.events import ChangesPlanned, Event, Outcome, Thawed
-from ...domain.plans.apply_events import Provenance, Recording
+from ...domain.events import ChangesPlanned, Event, LockReleased, Outcome
+from ...domain.plans.apply_events import ApplyEvents, Provenance
 from ...domain.plans.order import order_of
 from ...domain.plans.plan import Action, Plan
 from ...domain.secrets.redaction import masked
@@ -20,7 +20,7 @@ from ...store.errors import LogUnavailable, StoreBusy
 from ...store.transaction import Transaction
 from .apply_result import ApplyFailed, ApplyResult, Failure
 from .approve import Approval, Declined, get_approval
-from .event_writer import Appender
+from .event_writer import EventWriter
 from .plan_result import PlanNotKnown, PlanResult
 from .policies import violation_events
 from .prepare import Comparison
@@ -34,21 +34,21 @@ def carry_out(
     result = comparison.result()
     with comparison.transaction(kind, undoes=comparison.target.undoes, supersedes=superseded) as txn:
         observed = comparison.observations(txn)
-        appender = Appender(comparison.session, store, txn, comparison.recorder, context.interruption)
+        appender = EventWriter(comparison.session, store, txn, comparison.recorder, context.interruption)
         try:
             get_approval(comparison, result, approval, superseded)
-            comparison.toolbox.pin()
+            comparison.resolver.pin()
             snapshot = comparison.snapshot and txn.blobs.put_snapshot(comparison.snapshot)
-            departed = store.present.departed(change.address for change in plan.changes)
+            departed = store.state.departed(change.address for change in plan.changes)
             provenance = comparison.target.provenance or (lambda address: Provenance(snapshot))
             held = {lock.address for lock in comparison.current.locks if lock.kind in ("write", "note")}
-            recording = Recording(txn.id, plan, comparison.current, departed, provenance, held)
-            order, claim = order_of(plan), recording.claim()
+            apply_events = ApplyEvents(txn.id, plan, comparison.current, departed, provenance, held)
+            order, claim = order_of(plan), apply_events.claim()
             if claim is None:
                 if kind == "apply" and snapshot and _may_change_rules(comparison, snapshot):
                     observed = [*observed, _planned(comparison, txn, snapshot, held)]
-                    with store.turn():
-                        txn.record_in_turn([*txn.blobs.events(), *observed], "succeeded")
+                    with store.commit_lock():
+                        txn.record_under_lock([*txn.blobs.events(), *observed], "succeeded")
                 else:
                     txn.record(observed, "succeeded")
                 return _with_outputs(comparison, _result(txn, result, "succeeded", Applied()))
@@ -57,7 +57,7 @@ def carry_out(
                 *_reservations_used(comparison, txn, claim),
                 _planned(comparison, txn, snapshot, held),
                 *appender.answers(),
-                *recording.opening,
+                *apply_events.opening,
             ]
             txn.begin(claim, comparison.current.records, opening, comparison.planned_at)
         except StoreBusy:
@@ -68,7 +68,7 @@ def carry_out(
             raise
 
         journal = appender.journal
-        applying = apply_plan(plan, order, recording, journal, context)
+        applying = apply_plan(plan, order, apply_events, journal, context)
         applied = run_to_end(applying, context.interruption, context.progress)
         stopped: Outcome = "interrupted" if context.interruption.count else "failed"
         outcome = "succeeded" if applied.complete else stopped
@@ -102,7 +102,7 @@ def _may_change_rules(comparison: Comparison, snapshot: str) -> bool:
     """The policies and the state path in force are the last snapshot's, so an idle apply may keep one."""
     store = comparison.store
     assert store is not None
-    last = store.past.last_applied_snapshot()
+    last = store.history.last_applied_snapshot()
     if last == snapshot or comparison.changes_state_path:
         return last != snapshot
     try:
@@ -113,7 +113,7 @@ def _may_change_rules(comparison: Comparison, snapshot: str) -> bool:
 
 def _reservations_used(comparison: Comparison, txn: Transaction, claim: Claim) -> list[Event]:
     return [
-        Thawed(txn=txn.id, holder=lock.txn, address=lock.address)
+        LockReleased(txn=txn.id, holder=lock.txn, address=lock.address)
         for lock in comparison.current.locks
         if lock.kind == "reservation"
         and lock.actor == comparison.session.actor
@@ -122,7 +122,7 @@ def _reservations_used(comparison: Comparison, txn: Transaction, claim: Claim) -
 
 
 def _planned(comparison: Comparison, txn: Transaction, snapshot: str | None, held: set[Address]) -> Event:
-    schemas = comparison.toolbox.providers.used_parts()
+    schemas = comparison.resolver.providers.used_parts()
     plan = comparison.plan
     payload: dict[str, Any] = {
         "options": comparison.planned_options,
@@ -131,7 +131,7 @@ def _planned(comparison: Comparison, txn: Transaction, snapshot: str | None, hel
         "recipe": comparison.target.recipe,
         "schemas": {source: txn.blobs.put_all(parts) for source, parts in schemas.items()},
         "program_paths": dict(comparison.context.program_paths),
-        "remote_outputs": comparison.surroundings.outputs_read,
+        "remote_outputs": comparison.external_inputs.outputs_read,
     }
     return ChangesPlanned(txn=txn.id, snapshot=snapshot, actions=planned_actions(plan), payload=payload)
 
@@ -146,9 +146,9 @@ def _counts(plan: Plan, applied: Applied) -> Counter[str]:
     return applied.counts + Counter(
         failed=len(applied.failures),
         skipped=len(applied.skipped),
-        moved=len(plan.staging.moves),
-        forgotten=len(plan.staging.forget),
-        reinstated=len(plan.staging.reinstate),
+        moved=len(plan.edits.moves),
+        forgotten=len(plan.edits.forget),
+        reinstated=len(plan.edits.reinstate),
         imported=sum(change.imported for change in plan.changes),
     )
 
@@ -157,7 +157,7 @@ def _with_outputs(comparison: Comparison, result: ApplyResult) -> ApplyResult:
     store, reveal = comparison.store, comparison.command.reveal_sensitive
     assert store is not None
     store.catch_up()
-    outputs = store.outputs(store.present.outputs())
+    outputs = store.outputs(store.state.outputs())
     shown = {name: masked(output.value, output.secret, reveal=reveal) for name, output in outputs.items()}
     return replace(result, outputs=shown)
 

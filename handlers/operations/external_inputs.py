@@ -9,20 +9,22 @@ from ...domain.errors import DeedError, NotFound
 from ...domain.values.value import UNKNOWN, Attributes, Value
 from ...providers.call_log import NoAnswer
 from ...store.files import real_path
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.settings import read_settings
 
 Variables = Callable[[Address], Mapping[str, str]]
 
 
-class LiveSurroundings:
+class LiveInputs:
     """Notes what it is asked, for the log. With `variables`, those stand in for the environment."""
 
-    def __init__(self, session: Session, toolbox: Toolbox, variables: Variables | None = None) -> None:
+    def __init__(
+        self, session: Session, resolver: ProviderResolver, variables: Variables | None = None
+    ) -> None:
         self.variables_read: dict[str, str] = {}
         self.outputs_read: dict[str, Attributes] = {}
-        self._session, self._toolbox = session, toolbox
+        self._session, self._resolver = session, resolver
         self._variables = variables
 
     def variable(self, node: Address, name: str) -> str | None:
@@ -32,7 +34,7 @@ class LiveSurroundings:
         return value
 
     def secret_variable(self, name: str) -> Value:
-        self._toolbox.guard([os.environ.get(name, "")])
+        self._resolver.guard([os.environ.get(name, "")])
         return os.environ.get(name)
 
     def remote_outputs(self, state: Attributes) -> Attributes:
@@ -49,14 +51,14 @@ class LiveSurroundings:
         if root.name in (".deed", "pravo.state"):
             root = root.parent
         with Session(root, env=self._session.env if read_settings(root).env else None, variables={}) as other:
-            store = other.reading(untouched=True)
-            if store is None or not store.present.last_revision():
+            store = other.open_for_reading(untouched=True)
+            if store is None or not store.state.last_revision():
                 raise NotFound(f"{path} has never been applied, so it has no outputs", hint="Apply it first.")
-            outputs = store.outputs(store.present.outputs())
+            outputs = store.outputs(store.state.outputs())
         return {name: output.value for name, output in outputs.items() if not output.secret}
 
 
-class RecordedSurroundings:
+class RecordedInputs:
     def __init__(self, variables: Variables, outputs: Mapping[str, Attributes]) -> None:
         self._variables, self._outputs = variables, outputs
 

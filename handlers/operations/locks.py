@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from ...domain.address import Address, is_within
 from ...domain.errors import InvalidCommand
-from ...domain.events import Event, Frozen
+from ...domain.events import Event, LockPlaced
 from ...domain.state.locks import Lock
 from ...domain.times import parse_duration
 from ...store.store import Store
@@ -26,7 +26,7 @@ def reservation(
         if lock.kind in ("write", "freeze") or (lock.kind == "reservation" and lock.actor != actor):
             raise lock.error(lock.address, datetime.now(UTC))
     return (
-        [Frozen(txn=txn, addresses=tuple(sorted(addresses)), until=expiry(duration), reserved=True)]
+        [LockPlaced(txn=txn, addresses=tuple(sorted(addresses)), until=expiry(duration), reserved=True)]
         if addresses
         else []
     )

@@ -10,20 +10,20 @@ from ...domain.events import Event, Outcome, Position
 from ...domain.plans.drift import observations
 from ...domain.plans.lifecycle import block_what_is_locked
 from ...domain.plans.plan import OutputChange, Plan
-from ...domain.state.prior_state import Current
-from ...domain.state.working_state import Ledger
+from ...domain.state.prior_state import PriorState
+from ...domain.state.working_state import WorkingState
 from ...engine.context import Context
 from ...engine.loop import run_to_end
 from ...engine.planner import make_plan
-from ...providers.call_log import Recorder
+from ...providers.call_log import CallRecorder
 from ...store.blobs import Blobs
 from ...store.store import Store
 from ...store.transaction import PlannedAt, Transaction
 from ..options import PlanningCommand
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from .describe import describe_plan
-from .external_inputs import LiveSurroundings
+from .external_inputs import LiveInputs
 from .plan_result import PlanResult
 from .policies import judged, policies_in, read_policy_files
 from .redone_rollbacks import redone_rollbacks
@@ -31,8 +31,8 @@ from .source import Target
 from .state_path import state_path_change
 
 
-def current_side(store: Store | None) -> Current:
-    return store.current() if store else Current(Position(estate="", link=0, hash=""))
+def prior_state_of(store: Store | None) -> PriorState:
+    return store.prior_state() if store else PriorState(Position(estate="", link=0, hash=""))
 
 
 class Comparison:
@@ -40,35 +40,35 @@ class Comparison:
         self,
         session: Session,
         store: Store | None,
-        current: Current,
-        toolbox: Toolbox,
+        prior_state: PriorState,
+        resolver: ProviderResolver,
         target: Target,
         command: PlanningCommand,
         *,
         keep_answers: bool = False,
     ) -> None:
-        self.session, self.store, self.current = session, store, current
-        self.toolbox, self.target, self.command = toolbox, target, command
-        self.surroundings = LiveSurroundings(session, toolbox, target.variables)
-        self.recorder = Recorder()
+        self.session, self.store, self.current = session, store, prior_state
+        self.resolver, self.target, self.command = resolver, target, command
+        self.external_inputs = LiveInputs(session, resolver, target.variables)
+        self.recorder = CallRecorder()
         self._plan: Plan | None = None
         self.changes_state_path = False
         self.planned_at: PlannedAt | None = None  # where that is earlier than `current`
         self.policy_texts = read_policy_files(command.policies)
-        toolbox.allow_recorded([*current.records.values(), *target.staging.reinstate])
+        resolver.allow_recorded([*prior_state.records.values(), *target.edits.reinstate])
         self.context = Context(
-            toolbox.providers,
-            self.surroundings,
+            resolver.providers,
+            self.external_inputs,
             session.progress,
             command.parallelism,
-            toolbox.program_paths(),
-            tape=self.recorder if keep_answers else None,
+            resolver.program_paths(),
+            call_log=self.recorder if keep_answers else None,
             capture=target.capture,
         )
         if target.capture:
             from ...providers.offline import OfflineProviders
 
-            self.context.providers = OfflineProviders(toolbox.providers)
+            self.context.providers = OfflineProviders(resolver.providers)
 
     @property
     def plan(self) -> Plan:
@@ -83,19 +83,19 @@ class Comparison:
             return plan_of_records_alone(target, self.current)
         fresh = frozenset() if target.reads_all else target.options.fresh | self._fresh_records()
         options = replace(target.options, fresh=fresh)
-        planning = make_plan(target.declaration, self.current, options, context, target.staging)
+        planning = make_plan(target.declaration, self.current, options, context, target.edits)
         plan = run_to_end(planning, context.interruption, context.progress)
         plan.warnings += [*target.declaration.notes, *self._changed_inputs(), *_unclaimed(plan)]
         plan.warnings += _unread_drift(plan, self.current)
         block_what_is_locked(plan, self.current.locks, self.session.actor)
-        for address in {*plan.nodes, *plan.staging.moves.values()} - self.current.records.keys():
+        for address in {*plan.nodes, *plan.edits.moves.values()} - self.current.records.keys():
             refuse_long_address(address)
         return plan
 
     def check_state_path(self) -> None:
         if self.store is None or self.target.snapshot is None or self.target.options.purpose == "drift":
             return
-        refusal = state_path_change(self.store, self.target.declaration, self.toolbox.providers.schema)
+        refusal = state_path_change(self.store, self.target.declaration, self.resolver.providers.schema)
         self.changes_state_path = refusal is not None
         if refusal and not self.command.accept_state_path:
             raise refusal
@@ -113,7 +113,7 @@ class Comparison:
     def snapshot(self) -> Snapshot | None:
         """The working tree, with the variables that the plan has read."""
         snapshot = self.target.snapshot
-        return snapshot and replace(snapshot, env=self.surroundings.variables_read)
+        return snapshot and replace(snapshot, env=self.external_inputs.variables_read)
 
     @property
     def planned_options(self) -> dict[str, object]:
@@ -130,7 +130,7 @@ class Comparison:
 
     def transaction(self, kind: str, **fields: object) -> Transaction:
         return self.session.transaction(
-            kind, self.command, self.current.position, self.toolbox.versions(), **fields
+            kind, self.command, self.current.position, self.resolver.versions(), **fields
         )
 
     def observations(self, txn: Transaction) -> list[Event]:
@@ -147,7 +147,7 @@ class Comparison:
             self.current,
             self.session,
             self.command,
-            providers=self.toolbox.versions(),
+            providers=self.resolver.versions(),
             redoes=redone,
             txn=txn,
         )
@@ -157,20 +157,20 @@ class Comparison:
         return judged(policies, self.plan, result, self.session.caller.git.commit) if policies else result
 
     def _fresh_records(self) -> frozenset[Address]:
-        current, now = self.current, self.session.started_at
+        prior_state, now = self.current, self.session.started_at
         return frozenset(
             address
             for address, node in self.target.declaration.nodes.items()
             if node.lifecycle.refresh_seconds
             and self.target.options.purpose == "converge"
-            and address in current.read_at
-            and address not in current.marks
-            and (now - current.read_at[address]) / timedelta(seconds=1) < node.lifecycle.refresh_seconds
+            and address in prior_state.read_at
+            and address not in prior_state.marks
+            and (now - prior_state.read_at[address]) / timedelta(seconds=1) < node.lifecycle.refresh_seconds
         )
 
     def _changed_inputs(self) -> list[str]:
         """A forgotten tag quietly turns one estate into another, so any difference is pointed out."""
-        now, last = self.snapshot, self.store and self.store.past.last_snapshot()
+        now, last = self.snapshot, self.store and self.store.history.last_snapshot()
         if now is None or not last or self.store is None:
             return []
         try:
@@ -188,29 +188,31 @@ class Comparison:
         ]
 
 
-def plan_of_records_alone(target: Target, current: Current) -> Plan:
-    ledger, wanted = Ledger("", current.records), target.outputs or {}
-    ledger.stage(target.staging)
+def plan_of_records_alone(target: Target, prior_state: PriorState) -> Plan:
+    working_state, wanted = WorkingState("", prior_state.records), target.outputs or {}
+    working_state.apply_edits(target.edits)
     outputs = [
-        OutputChange(name, current.outputs.get(name), wanted.get(name))
-        for name in sorted({*current.outputs, *wanted})
+        OutputChange(name, prior_state.outputs.get(name), wanted.get(name))
+        for name in sorted({*prior_state.outputs, *wanted})
     ]
-    return Plan(target.options, {}, 0, target.staging, ledger.records, {}, frozenset(), [], outputs)
+    return Plan(target.options, {}, 0, target.edits, working_state.records, {}, frozenset(), [], outputs)
 
 
 def _unclaimed(plan: Plan) -> list[str]:
-    count = sum(each.facts.unclaimed and address not in plan.nodes for address, each in plan.records.items())
+    count = sum(
+        each.metadata.unclaimed and address not in plan.nodes for address, each in plan.records.items()
+    )
     is_told = count and plan.options.purpose == "converge" and not plan.options.only
     return [f"{count} imported records are not declared, and are left alone"] if is_told else []
 
 
-def _unread_drift(plan: Plan, current: Current) -> list[str]:
+def _unread_drift(plan: Plan, prior_state: PriorState) -> list[str]:
     unread = (each.address for each in plan.changes if each.reading and not each.reading.was_read)
     return [
         f"{address} was last seen {'gone' if mark.status == 'gone' else 'changed outside deed'},"
         " and this plan does not read it"
         for address in unread
-        if (mark := current.marks.get(address))
+        if (mark := prior_state.marks.get(address))
     ]
 
 

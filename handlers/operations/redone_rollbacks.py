@@ -9,7 +9,7 @@ from ...domain.events import RecordChanged
 from ...domain.plans.plan import WRITING, Plan
 from ...domain.records.record import Record
 from ...domain.rollback.redo import redoes
-from ...domain.state.history import Step, TransactionRow
+from ...domain.state.history import ResourceEntry, TransactionRow
 from ...store.history_queries import Filter
 from ...store.store import Store
 from .plan_result import Redo
@@ -18,7 +18,7 @@ from .plan_result import Redo
 def redone_rollbacks(store: Store, plan: Plan) -> tuple[Redo, ...]:
     if plan.options.purpose == "destroy":  # no spec brings anything back
         return ()
-    undoings = store.past.transactions(Filter(kinds=("rollback", "revert"), with_revision=True))
+    undoings = store.history.transactions(Filter(kinds=("rollback", "revert"), with_revision=True))
     by_id = {each.opened.txn: each for each in undoings}
     changes = [
         change
@@ -27,14 +27,14 @@ def redone_rollbacks(store: Store, plan: Plan) -> tuple[Redo, ...]:
     ]
     if not by_id or not changes:
         return ()
-    departed = store.present.departed(change.address for change in changes)
+    departed = store.state.departed(change.address for change in changes)
     redone: dict[str, list[Address]] = defaultdict(list)
     for change in changes:
         record = plan.records.get(change.address)
         identity = record.identity if record else departed.get(change.address)
-        last = identity and store.past.last_real_change(identity.id)
+        last = identity and store.history.last_real_change(identity.id)
         if last and last.event.txn in by_id:
-            before = store.past.version_before_transaction(last.event.resource, last.event.txn)
+            before = store.history.version_before_transaction(last.event.resource, last.event.txn)
             try:
                 is_redone = redoes(change, _opened(store, before), _opened(store, last))
             except KeyUnavailable:
@@ -57,8 +57,8 @@ def refuse_unless_superseded(redone: Iterable[Redo], superseded: Iterable[int]) 
             )
 
 
-def _opened(store: Store, version: Step[RecordChanged] | None) -> Record | None:
-    return store.record(version.event) if version and version.event.facts else None
+def _opened(store: Store, version: ResourceEntry[RecordChanged] | None) -> Record | None:
+    return store.record(version.event) if version and version.event.metadata else None
 
 
 def _redo(undoing: TransactionRow, addresses: list[Address]) -> Redo:

@@ -109,8 +109,12 @@ def _decided(event: ev.ResourceEvent, payload: Mapping[str, Any]) -> list[Any]:
     if isinstance(event, ev.Deleted):
         return [event.replaced]
     assert isinstance(event, ev.RecordChanged)
-    facts = event.facts and event.facts.model_dump(exclude={"snapshot", "renamed", "deposed"})
+    metadata = event.metadata and event.metadata.model_dump(exclude={"snapshot", "renamed", "deposed"})
     others = (
         () if isinstance(event, ev.Created | ev.Updated | ev.Amended) else payload.get("deposed", {}).values()
     )
-    return [[held["object"] for held in (payload.get("current"), *others) if held], facts, event.attributes]
+    return [
+        [held["object"] for held in (payload.get("current"), *others) if held],
+        metadata,
+        event.attributes,
+    ]

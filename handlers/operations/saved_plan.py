@@ -16,17 +16,17 @@ from ...domain.plans.lifecycle import block_what_is_locked
 from ...domain.plans.plan import Plan
 from ...domain.plans.remaining_plan import narrowed
 from ...domain.state.locks import first_staleness
-from ...domain.state.prior_state import Current
+from ...domain.state.prior_state import PriorState
 from ...engine.context import Context
 from ...engine.loop import run_to_end
 from ...engine.planner import make_plan
-from ...providers.call_log import NoAnswer, OtherRequest, Player
+from ...providers.call_log import CallPlayer, NoAnswer, OtherRequest
 from ...providers.kept_schemas import KeptSchema
 from ...store.history_queries import Filter
 from ...store.store import Store
 from ...store.transaction import PlannedAt, Transaction, stale_error
 from ..options import PlanningCommand
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import has_spec
 from ..queries.revisions import revision_of
@@ -34,7 +34,7 @@ from .apply_result import ApplyResult
 from .approve import Approval
 from .describe import describe_plan
 from .execute import carry_out, planned_actions
-from .external_inputs import RecordedSurroundings
+from .external_inputs import RecordedInputs
 from .lock_timeout import waiting_for_locks
 from .plan_file import PlanHeader, SavedPlan, read_plan_file, write_plan_file
 from .plan_result import PlanResult
@@ -60,10 +60,10 @@ class ApplySaved(PlanningCommand):
 
 def save_plan(comparison: Comparison, result: PlanResult, path: Path) -> None:
     assert comparison.store is not None and result.txn is not None
-    plan, current = comparison.plan, comparison.current
+    plan, prior_state = comparison.plan, comparison.current
     header = PlanHeader(
         txn=result.txn,
-        position=current.position,
+        position=prior_state.position,
         created=result.created,
         actor=result.actor,
         reason=result.reason,
@@ -76,10 +76,14 @@ def save_plan(comparison: Comparison, result: PlanResult, path: Path) -> None:
         comparison.snapshot,
         plan.options,
         comparison.recorder.take(),
-        comparison.toolbox.providers.used_parts(),
+        comparison.resolver.providers.used_parts(),
         dict(comparison.context.program_paths),
-        comparison.surroundings.outputs_read,
-        [[each.resource, each.address, each.deposed] for each in current.intents if each.a_read_settles_it],
+        comparison.external_inputs.outputs_read,
+        [
+            [each.resource, each.address, each.deposed]
+            for each in prior_state.intents
+            if each.a_read_settles_it
+        ],
         plan.warnings,
         comparison.policy_texts,
     )
@@ -88,7 +92,7 @@ def save_plan(comparison: Comparison, result: PlanResult, path: Path) -> None:
 
 def show_saved(session: Session, path: Path, *, reveal: bool, store: Store | None = None) -> PlanResult:
     """As it was made, with a warning for each reason that it has gone stale. It writes nothing."""
-    store = store or session.history(untouched=True)
+    store = store or session.open_existing(untouched=True)
     saved = read_plan_file(path, store)
     header, (plan, then, _) = saved.header, _made_again(session, store, saved)
     command = PlanningCommand(reason=header.reason, reveal_sensitive=reveal)
@@ -102,12 +106,12 @@ def show_saved(session: Session, path: Path, *, reveal: bool, store: Store | Non
 def apply_saved(session: Session, command: ApplySaved, approval: Approval) -> ApplyResult:
     """It does only the plan's own rows: what the plan deferred is left, and listed."""
     session.limit_waits(command.lock_timeout)
-    store = session.writing(create=False)
+    store = session.open_for_writing(create=False)
     saved = read_plan_file(command.file, store)
     superseded = tuple(revision_of(store, each) for each in command.supersede)
 
     def attempt() -> ApplyResult:
-        comparison = _SavedComparison(session, session.writing(), saved, command)
+        comparison = _SavedComparison(session, session.open_for_writing(), saved, command)
         kind = "destroy" if saved.options.purpose == "destroy" else "apply"
         result = carry_out(comparison, kind, Approval(approval.review), superseded)
         return replace(result, deferred=result.plan.deferred)
@@ -119,36 +123,34 @@ class _SavedComparison(Comparison):
     def __init__(self, session: Session, store: Store, saved: SavedPlan, command: ApplySaved) -> None:
         for error in _changed_spec(session, saved.snapshot):
             raise error
-        toolbox, current = Toolbox(session), store.current()
-        toolbox.require(spec.requirements(saved.snapshot) if saved.snapshot else ())
-        toolbox.allow_recorded(current.records.values())
+        resolver, prior_state = ProviderResolver(session), store.prior_state()
+        resolver.require(spec.requirements(saved.snapshot) if saved.snapshot else ())
+        resolver.allow_recorded(prior_state.records.values())
         for source, version in saved.header.providers.items():
-            if toolbox[source].version != version:
-                what = (
-                    f"provider {source} is v{toolbox[source].version}, and this plan was made with v{version}"
-                )
+            if resolver[source].version != version:
+                what = f"provider {source} is v{resolver[source].version}, and this plan was made with v{version}"
                 raise StalePlan(what, effect=NOTHING_APPLIED, hint=_PLAN_AGAIN)
         self._saved, self._only = saved, command.only
         self._whole, self._then, target = _made_again(session, store, saved)
-        # One that began after `current` was read is a rival, not an earlier part.
-        self._own = _applies_of(store, saved, by_link=current.position.link)
+        # One that began after the state was read is a rival, not an earlier part.
+        self._own = _applies_of(store, saved, by_link=prior_state.position.link)
         self._done = _finished(store, saved, self._own)
         target.recipe = {
             "saved": saved.header.position.model_dump(),
             "done": sorted(self._done),
             "only": command.only,
         }
-        super().__init__(session, store, current, toolbox, target, command, keep_answers=True)
+        super().__init__(session, store, prior_state, resolver, target, command, keep_answers=True)
         self.planned_at = PlannedAt(saved.header.position, self._own)
         self.policy_texts |= saved.policies
-        self.surroundings.variables_read.update(saved.snapshot.env if saved.snapshot else {})
-        self.surroundings.outputs_read.update(saved.remote_outputs)
+        self.external_inputs.variables_read.update(saved.snapshot.env if saved.snapshot else {})
+        self.external_inputs.outputs_read.update(saved.remote_outputs)
         for answer in saved.answers:
             self.recorder.keep(*answer)
-        toolbox.providers.note_used(saved.schemas)
+        resolver.providers.note_used(saved.schemas)
         for change in self._whole.changes:
-            for held in filter(None, (change.prior, change.planned)):
-                self.context.secrets.learn(held.object.attributes, held.secret)
+            for obj in filter(None, (change.prior, change.planned)):
+                self.context.secrets.learn(obj.object.attributes, obj.secret)
 
     def _make_plan(self) -> Plan:
         assert self.store is not None
@@ -172,7 +174,7 @@ class _SavedComparison(Comparison):
     @property
     def covers_everything(self) -> bool:
         assert self.store is not None
-        is_undisturbed = not self.store.past.others_changed_since(self._saved.header.position.link, "")
+        is_undisturbed = not self.store.history.others_changed_since(self._saved.header.position.link, "")
         return super().covers_everything and is_undisturbed
 
     def transaction(self, kind: str, **fields: object) -> Transaction:
@@ -182,7 +184,7 @@ class _SavedComparison(Comparison):
         return []  # the plan's own transaction has them
 
 
-def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan, Current, Target]:
+def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan, PriorState, Target]:
     header = saved.header
     if not store.log.holds(header.position):
         raise StalePlan(
@@ -194,15 +196,15 @@ def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan,
         source: KeptSchema(source, {name: name for name in parts}, parts.__getitem__)
         for source, parts in saved.schemas.items()
     }
-    player, snapshot = Player(saved.answers, schemas), saved.snapshot
-    then = store.current_at(header.position, saved.settled)
+    player, snapshot = CallPlayer(saved.answers, schemas), saved.snapshot
+    then = store.prior_state_at(header.position, saved.settled)
     target = Target(
         spec.load(snapshot, player.schema).declaration if snapshot else NOTHING_DECLARED,
         saved.options,
         snapshot,
     )
-    surroundings = RecordedSurroundings(lambda node: snapshot.env if snapshot else {}, saved.remote_outputs)
-    context = Context(player, surroundings, program_paths=saved.program_paths, tape=player)
+    external_inputs = RecordedInputs(lambda node: snapshot.env if snapshot else {}, saved.remote_outputs)
+    context = Context(player, external_inputs, program_paths=saved.program_paths, call_log=player)
     differently = StalePlan(
         "this release of deed does not arrive at the plan that was saved",
         effect=NOTHING_APPLIED,
@@ -223,11 +225,11 @@ def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan,
 
 
 def _staleness(
-    session: Session, store: Store, saved: SavedPlan, plan: Plan, then: Current
+    session: Session, store: Store, saved: SavedPlan, plan: Plan, then: PriorState
 ) -> Iterator[DeedError]:
     yield from _changed_spec(session, saved.snapshot)
     done = _finished(store, saved, _applies_of(store, saved))
-    yield from _changed_records(store, saved, narrowed(plan, then, store.current(), done, ()), done)
+    yield from _changed_records(store, saved, narrowed(plan, then, store.prior_state(), done, ()), done)
 
 
 def _changed_spec(session: Session, snapshot: Snapshot | None) -> Iterator[StalePlan]:
@@ -268,7 +270,7 @@ def _changed_records(store: Store, saved: SavedPlan, plan: Plan, done: set[Addre
 
 
 def _applies_of(store: Store, saved: SavedPlan, *, by_link: float = math.inf) -> set[str]:
-    applies = store.past.transactions(
+    applies = store.history.transactions(
         Filter(kinds=("apply", "destroy"), after_link=saved.header.position.link)
     )
     return {
@@ -286,17 +288,17 @@ def _finished(store: Store, saved: SavedPlan, applies: set[str]) -> set[Address]
     touched: set[Address] = set()
     for txn in applies:
         events, snapshot = (
-            [step.event for step in store.past.steps_of(txn)],
-            store.past.transaction(txn).snapshot,
+            [step.event for step in store.history.steps_of(txn)],
+            store.history.transaction(txn).snapshot,
         )
         failed = {event.address for event in events if isinstance(event, ev.ChangeFailed)}
         for event in events:
             # A move also amends its dependents, and that is not their own rows' doing.
             is_a_followers = (
-                isinstance(event, ev.Amended) and event.facts and event.facts.snapshot != snapshot
+                isinstance(event, ev.Amended) and event.metadata and event.metadata.snapshot != snapshot
             )
             if isinstance(event, ev.RecordChanged) and event.address not in failed and not is_a_followers:
                 touched.add(event.address)
                 owed[event.address, type(event)] -= 1
-        touched |= {row.name for row in store.past.outputs_of(txn)}
+        touched |= {row.name for row in store.history.outputs_of(txn)}
     return touched - {address for (address, _), count in owed.items() if count > 0}

@@ -10,7 +10,7 @@ from ...domain.events import ChangeStarted
 from ...domain.plans.apply_events import Provenance
 from ...domain.plans.plan import PlanOptions
 from ...domain.records.record import Binding, Output
-from ...domain.state.working_state import Staging
+from ...domain.state.working_state import StateEdits
 from ...domain.values.value import Marked
 from ...store.store import Store
 
@@ -25,7 +25,7 @@ class Target:
     declaration: Declaration
     options: PlanOptions
     snapshot: Snapshot | None = None  # the working tree, if that is the source
-    staging: Staging = field(default_factory=Staging)
+    edits: StateEdits = field(default_factory=StateEdits)
     capture: "Capture | None" = None  # stands in for every read
     reads_all: bool = False  # whatever ages the spec declares
     # The rest is for going back, where nodes come from snapshots that the log holds already.

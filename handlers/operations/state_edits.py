@@ -9,8 +9,8 @@ from ...domain.errors import Refused
 from ...domain.events import Event, Moved, ResourceEvent
 from ...domain.state.history import revision_name
 from ...domain.state.locks import Claim
-from ...domain.state.prior_state import Current
-from ...domain.state.working_state import Ledger, Staging
+from ...domain.state.prior_state import PriorState
+from ...domain.state.working_state import StateEdits, WorkingState
 from ...store.store import Store
 from ...store.transaction import Transaction
 from ..options import WritingCommand
@@ -26,20 +26,20 @@ class Receipt:
 
 
 def write_records(
-    txn: Transaction, current: Current, events: Sequence[Event], counts: Mapping[str, int]
+    txn: Transaction, prior_state: PriorState, events: Sequence[Event], counts: Mapping[str, int]
 ) -> None:
     """A whole transaction of events that need no provider."""
     writes = {event.address for event in events if isinstance(event, ResourceEvent)}
     left = {event.previous for event in events if isinstance(event, Moved)}
-    for address in writes - current.records.keys():
+    for address in writes - prior_state.records.keys():
         refuse_long_address(address)
     with txn:
-        txn.begin(Claim(frozenset(writes | left), removes=frozenset(left)), current.records)
+        txn.begin(Claim(frozenset(writes | left), removes=frozenset(left)), prior_state.records)
         txn.close("succeeded", counts, events=events)
 
 
-def refuse_if_in_doubt(store: Store, current: Current, addresses: set[Address]) -> None:
-    for intent in current.intents:
+def refuse_if_in_doubt(store: Store, prior_state: PriorState, addresses: set[Address]) -> None:
+    for intent in prior_state.intents:
         if intent.address in addresses:
             for lock in store.locks(now := datetime.now(UTC)):
                 if lock.txn == intent.txn:
@@ -52,14 +52,14 @@ def refuse_if_in_doubt(store: Store, current: Current, addresses: set[Address]) 
 
 
 def edit_records(
-    session: Session, kind: str, command: WritingCommand, decide: Callable[[Current], Staging]
+    session: Session, kind: str, command: WritingCommand, decide: Callable[[PriorState], StateEdits]
 ) -> Receipt:
-    store = session.writing(create=False)
-    current = store.current()
-    staging = decide(current)
-    refuse_if_in_doubt(store, current, {*staging.forget, *staging.moves, *staging.moves.values()})
-    txn = session.transaction(kind, command, current.position)
-    counts = {"moved": len(staging.moves), "forgotten": len(staging.forget)}
-    write_records(txn, current, Ledger(txn.id, current.records).stage(staging), counts)
-    addresses = (*staging.forget, *staging.moves.values())
-    return Receipt(txn.id, revision_name(txn.revision), addresses, staging.moves or None)
+    store = session.open_for_writing(create=False)
+    prior_state = store.prior_state()
+    edits = decide(prior_state)
+    refuse_if_in_doubt(store, prior_state, {*edits.forget, *edits.moves, *edits.moves.values()})
+    txn = session.transaction(kind, command, prior_state.position)
+    counts = {"moved": len(edits.moves), "forgotten": len(edits.forget)}
+    write_records(txn, prior_state, WorkingState(txn.id, prior_state.records).apply_edits(edits), counts)
+    addresses = (*edits.forget, *edits.moves.values())
+    return Receipt(txn.id, revision_name(txn.revision), addresses, edits.moves or None)

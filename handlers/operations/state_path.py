@@ -18,7 +18,7 @@ def state_path_change(
     store: Store, declaration: Declaration, schema_of: Callable[[str], ProviderSchema]
 ) -> Refused | None:
     """The refusal, if the spec asks for another path than the last one that was applied."""
-    digest = store.past.last_applied_snapshot() or store.past.last_snapshot()
+    digest = store.history.last_applied_snapshot() or store.history.last_snapshot()
     if digest is None:
         return None
     now = posixpath.normpath(declaration.state_path or _DEFAULT)

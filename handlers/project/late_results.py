@@ -21,11 +21,11 @@ from ...domain.events import (
     TransactionClosed,
     TransactionOpened,
 )
-from ...domain.records.object_identity import Holders
+from ...domain.records.object_identity import ObjectOwners
 from ...domain.state.late_results import HandIn, LateEvent, apart_from, event_key, slot_of, take_in
 from ...domain.state.locks import Claim
-from ...domain.state.prior_state import Current
-from ...domain.state.working_state import Ledger
+from ...domain.state.prior_state import PriorState
+from ...domain.state.working_state import WorkingState
 from ...store.blobs import Blobs
 from ...store.errors import StoreBusy
 from ...store.signer import Signer
@@ -48,16 +48,16 @@ def hand_in(store: Store, signer: Signer, spill: Spill, recovery: OpenRecovery) 
     _close_original(store, signer, spill)
     for _ in range(_TRIES):
         store.catch_up()
-        current = store.current()
-        own = {spill.txn, *store.past.recoveries_of(spill.txn)}
-        pending = _pending(store, spill, own, current)
-        busy = {lock.address for lock in current.locks if lock.kind in ("write", "note")}
-        ready = apart_from(pending, busy, current.records)
+        prior_state = store.prior_state()
+        own = {spill.txn, *store.history.recoveries_of(spill.txn)}
+        pending = _pending(store, spill, own, prior_state)
+        busy = {lock.address for lock in prior_state.locks if lock.kind in ("write", "note")}
+        ready = apart_from(pending, busy, prior_state.records)
         if not ready and not _has_untold_loss(store, spill):
             return None, len(pending)
         try:
-            with recovery(spill.txn, current.position) as txn:
-                _write(store, txn, spill, _inputs(store, spill, ready, own, current), current)
+            with recovery(spill.txn, prior_state.position) as txn:
+                _write(store, txn, spill, _inputs(store, spill, ready, own, prior_state), prior_state)
             return txn.id, len(pending) - len(ready)
         except StoreBusy:
             raise
@@ -68,14 +68,14 @@ def hand_in(store: Store, signer: Signer, spill: Spill, recovery: OpenRecovery) 
 
 def _close_original(store: Store, signer: Signer, spill: Spill) -> None:
     """One that the log has lost is made again first, so that the audit has who ran it and why."""
-    with store.turn():
-        known = store.past.find_transaction(spill.txn)
+    with store.commit_lock():
+        known = store.history.find_transaction(spill.txn)
         events: list[Event] = []
         if known is None:
             assert spill.opened is not None
             events += filter(None, [_signable_by(signer, spill.opened), spill.planned])
         if known is None or known.outcome is None:
-            revision = store.present.last_revision() + 1 if store.past.changed_something(spill.txn) else None
+            revision = store.state.last_revision() + 1 if store.history.changed_something(spill.txn) else None
             error = {"error": "the log could not take its results, or lost them"}
             events.append(
                 TransactionClosed(txn=spill.txn, outcome="failed", revision=revision, payload=error)
@@ -97,18 +97,20 @@ def _signable_by(signer: Signer, opened: TransactionOpened) -> TransactionOpened
     return opened.model_copy(update={"actor": signer.actor, "meta": opened.meta | {"run_by": opened.actor}})
 
 
-def _pending(store: Store, spill: Spill, own: set[str], current: Current) -> list[LateEvent]:
-    held = {event_key(step.event) for step in store.past.steps_of(spill.txn)}
+def _pending(store: Store, spill: Spill, own: set[str], prior_state: PriorState) -> list[LateEvent]:
+    held = {event_key(step.event) for step in store.history.steps_of(spill.txn)}
     for txn in own - {spill.txn}:
         kept = store.late_results_in(txn)
-        events = (each.event for each in kept.events) if kept else (s.event for s in store.past.steps_of(txn))
+        events = (
+            (each.event for each in kept.events) if kept else (s.event for s in store.history.steps_of(txn))
+        )
         held.update(map(event_key, events))
     # A change that was never sent, and whose intent never landed, did not happen at all.
     unsent = {
         (*slot_of(event), event.operation)
         for each in spill.events
         if isinstance(event := each.event, ChangeFailed) and event.payload.get("unsent")
-    } - {(each.resource, each.deposed, each.operation) for each in current.intents if each.txn in own}
+    } - {(each.resource, each.deposed, each.operation) for each in prior_state.intents if each.txn in own}
     return [
         each
         for each in spill.events
@@ -119,21 +121,25 @@ def _pending(store: Store, spill: Spill, own: set[str], current: Current) -> lis
     ]
 
 
-def _inputs(store: Store, spill: Spill, late: list[LateEvent], own: set[str], current: Current) -> HandIn:
+def _inputs(
+    store: Store, spill: Spill, late: list[LateEvent], own: set[str], prior_state: PriorState
+) -> HandIn:
     resources = {each.event.resource for each in late}
     superseded = set[str]()
     if spill.opened and not store.log.holds(spill.opened.started_from):
         addresses = {each.event.address for each in late}
         met = (
-            each for at, each in current.records.items() if at in addresses or each.identity.id in resources
+            each
+            for at, each in prior_state.records.items()
+            if at in addresses or each.identity.id in resources
         )
-        origins = filter(None, map(store.past.find_transaction, {each.facts.origin for each in met}))
+        origins = filter(None, map(store.history.find_transaction, {each.metadata.origin for each in met}))
         superseded = {each.opened.txn for each in origins if each.opened.started_at < spill.opened.started_at}
     return HandIn(
         spill.txn,
         list(_without_lost_snapshots(store, late)),
-        {resource: store.present.identity(resource).revision for resource in sorted(resources)},
-        [(each.resource, each.deposed) for each in current.intents if each.txn in own],
+        {resource: store.state.identity(resource).revision for resource in sorted(resources)},
+        [(each.resource, each.deposed) for each in prior_state.intents if each.txn in own],
         superseded,
         {each.event.resource for each in late if _was_adopted(store, spill.txn, each)},
     )
@@ -142,9 +148,11 @@ def _inputs(store: Store, spill: Spill, late: list[LateEvent], own: set[str], cu
 def _was_adopted(store: Store, original: str, late: LateEvent) -> bool:
     if not isinstance(late.event, Created) or not (made := late.after):
         return False
-    for step in store.past.adoptions_after(late.event.resource, original):
+    for step in store.history.adoptions_after(late.event.resource, original):
         with suppress(KeyUnavailable):
-            if (found := store.record(step.event).current) and Holders([replace(made, deposed={})]).of(found):
+            if (found := store.record(step.event).current) and ObjectOwners([replace(made, deposed={})]).of(
+                found
+            ):
                 return True
     return False
 
@@ -154,12 +162,12 @@ def _without_lost_snapshots(store: Store, late: list[LateEvent]) -> Iterator[Lat
     is_stored: dict[str, bool] = {}
     for each in late:
         event = each.event
-        if isinstance(event, RecordChanged) and event.facts and (snapshot := event.facts.snapshot):
+        if isinstance(event, RecordChanged) and event.metadata and (snapshot := event.metadata.snapshot):
             if snapshot not in is_stored:
                 is_stored[snapshot] = Blobs(store).key_of(snapshot) is not None
             if not is_stored[snapshot]:
-                facts = event.facts.model_copy(update={"snapshot": None})
-                each = replace(each, event=event.model_copy(update={"facts": facts}))
+                metadata = event.metadata.model_copy(update={"snapshot": None})
+                each = replace(each, event=event.model_copy(update={"metadata": metadata}))
         yield each
 
 
@@ -174,8 +182,8 @@ def is_all_that_was_lost(store: Store, spill: Spill) -> bool:
     return spill.floor is None or store.log.holds(spill.floor)
 
 
-def _write(store: Store, txn: Transaction, spill: Spill, inputs: HandIn, current: Current) -> None:
-    events = take_in(Ledger(txn.id, current.records), inputs)
+def _write(store: Store, txn: Transaction, spill: Spill, inputs: HandIn, prior_state: PriorState) -> None:
+    events = take_in(WorkingState(txn.id, prior_state.records), inputs)
     kept: list[Event] = [LateResultsKept(txn=txn.id, payload=inputs.to_data())]
     kept += [AnswersKept(txn=txn.id, payload=list(spill.answers))] if spill.answers else []
     if spill.head and _has_untold_loss(store, spill):
@@ -184,6 +192,6 @@ def _write(store: Store, txn: Transaction, spill: Spill, inputs: HandIn, current
     writes = frozenset(each.address for each in events) | {
         each.previous for each in events if isinstance(each, Moved)
     }
-    txn.begin(Claim(writes, notes=writes), current.records)
+    txn.begin(Claim(writes, notes=writes), prior_state.records)
     taken = sum(isinstance(each, RecordChanged | ChangeFailed) for each in events)
     txn.close("succeeded", {"taken in": taken}, events=[*kept, *events])

@@ -75,7 +75,7 @@ class Outbox:
 
     def take_in_spills(self, store: Store) -> None:
         for spill, path in self._waiting(store):
-            if spill.opened is None and store.past.find_transaction(spill.txn) is None:
+            if spill.opened is None and store.history.find_transaction(spill.txn) is None:
                 self._note(
                     f"Warning: {path} holds results of txn {spill.txn}, which this log lacks, so objects may"
                     " exist with no record. Restore a later backup, or import them and delete that file."

@@ -17,7 +17,7 @@ from .lockfile import read_pins, write_pins
 from .session import Session
 
 
-class Toolbox(Mapping[str, Installed]):
+class ProviderResolver(Mapping[str, Installed]):
     """By source. Iterating gives only those that have been asked for."""
 
     def __init__(self, session: Session, *, upgrade: bool = False) -> None:
@@ -46,8 +46,8 @@ class Toolbox(Mapping[str, Installed]):
     def allow_recorded(self, records: Iterable[Record]) -> None:
         """A provider that nothing names or pins any more is used at the version that its records have."""
         for record in records:
-            for held in record.objects:
-                self.allow_binding(held.binding)
+            for obj in record.objects:
+                self.allow_binding(obj.binding)
 
     def allow_binding(self, binding: Binding) -> None:
         if binding.instance.source not in self._requirements:

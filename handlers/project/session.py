@@ -104,9 +104,9 @@ class Session:
     def locks(self) -> list[Lock]:
         """As they are at this moment. Only a command that writes closes dead holders' transactions."""
         if self._writable:
-            return self.writing().locks(datetime.now(UTC))
+            return self.open_for_writing().locks(datetime.now(UTC))
         with Session(self.root, env=self.env, actor=self.actor, variables=self._variables) as look:
-            return look.history(untouched=True).locks(datetime.now(UTC))
+            return look.open_existing(untouched=True).locks(datetime.now(UTC))
 
     def require_project(self) -> None:
         """For commands that would otherwise answer "nothing", or make a log, in the wrong directory."""
@@ -117,7 +117,7 @@ class Session:
                 hint=self._project_above() or "Change to the project's directory, or name it with -C DIR.",
             )
 
-    def reading(self, *, untouched: bool = False) -> Store | None:
+    def open_for_reading(self, *, untouched: bool = False) -> Store | None:
         """The store, or None for a project that has never had one. `untouched` writes no byte."""
         private = self.location.private
         untouched = untouched or not os.access(private if private.exists() else self.root, os.W_OK)
@@ -141,12 +141,12 @@ class Session:
     def warn_if_key_is_lost(self, store: Store) -> None:
         """For commands that work without the key, and would otherwise seem to vouch for it."""
         if store.has_lost_its_key():
-            key, keyring = list(store.present.keys())[-1], store.keyring
+            key, keyring = list(store.state.keys())[-1], store.keyring
             self.note(f"Warning: key {key} is not in {keyring.file.name}. Put the estate's key file back.")
 
-    def history(self, *, untouched: bool = False) -> Store:
+    def open_existing(self, *, untouched: bool = False) -> Store:
         """For questions about the past, which have no answer without a log."""
-        store = self.reading(untouched=untouched)
+        store = self.open_for_reading(untouched=untouched)
         if store is None:
             raise self._no_log()
         return store
@@ -156,7 +156,7 @@ class Session:
         if log := self.existing_log():
             Projections.rebuild(log, self.make_private_directory() / _VIEWS)
 
-    def writing(self, *, create: bool = True) -> Store:
+    def open_for_writing(self, *, create: bool = True) -> Store:
         """The store, up to date, with dead holders' transactions closed and waiting results taken in."""
         if self._writable is None:
             log = self.existing_log()
@@ -171,8 +171,8 @@ class Session:
             self._writable = opened
         store = self._writable
         store.catch_up()
-        if store.present.open_transactions():
-            with store.turn():
+        if store.state.open_transactions():
+            with store.commit_lock():
                 for dead in close_abandoned(store, self.caller.signer):
                     self.note(f"Closed txn {dead.opened.txn} of {dead.opened.actor}, which shows no life.")
         self.outbox.take_in_spills(store)
@@ -188,7 +188,7 @@ class Session:
         self._resources.callback(backend.close)
         # Without an id, a file that holds nothing yet may be another process's first command.
         if expected is None and not untouched and backend.exists():
-            with backend.turn():
+            with backend.commit_lock():
                 log = Log(backend, create=True)
         else:
             log = Log(backend) if backend.exists() else None
@@ -249,7 +249,7 @@ class Session:
     ) -> Transaction:
         """Nothing is written until it is begun or recorded."""
         opened = self.caller.opening(kind, command, self.started_at, started_from, providers or {}, **fields)
-        txn = Transaction(self._writable or self.writing(), self.caller.signer, opened)
+        txn = Transaction(self._writable or self.open_for_writing(), self.caller.signer, opened)
         if opened.results_of is None:  # that one's spill stays until the command ends
             self.outbox.track(txn)
         return txn

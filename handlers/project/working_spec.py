@@ -12,7 +12,7 @@ from ...domain.config.nodes import Snapshot
 from ...domain.errors import InvalidSpec, Refused
 from ..options import SpecInputs
 from .caller import os_user
-from .provider_resolver import Toolbox
+from .provider_resolver import ProviderResolver
 from .session import Session
 
 
@@ -35,7 +35,9 @@ def working_snapshot(session: Session, inputs: SpecInputs) -> Snapshot:
     return Snapshot(spec.read_files(session.root), bound | inputs.tags, system=system)
 
 
-def load_working_spec(session: Session, inputs: SpecInputs, toolbox: Toolbox) -> tuple[Snapshot, "spec.Spec"]:
+def load_working_spec(
+    session: Session, inputs: SpecInputs, resolver: ProviderResolver
+) -> tuple[Snapshot, "spec.Spec"]:
     snapshot = working_snapshot(session, inputs)
     if not any(text.strip() for name, text in snapshot.files.items() if "/" not in name):
         # More likely a file that was cut short than a wish to destroy everything.
@@ -43,8 +45,8 @@ def load_working_spec(session: Session, inputs: SpecInputs, toolbox: Toolbox) ->
             "the spec's files are empty",
             hint="To delete all that is recorded, remove them and run `deed destroy`.",
         )
-    toolbox.require(spec.requirements(snapshot))
-    return snapshot, spec.load(snapshot, toolbox.providers.schema)
+    resolver.require(spec.requirements(snapshot))
+    return snapshot, spec.load(snapshot, resolver.providers.schema)
 
 
 def _system_tags(session: Session) -> dict[str, str]:

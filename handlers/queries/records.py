@@ -15,11 +15,11 @@ from ..project.session import Session
 from .revisions import revision_of
 
 
-class Look(Command):
+class ReadRecords(Command):
     at: str | None = None
 
 
-class LookAt(Look):
+class ReadRecord(ReadRecords):
     address: TypedAddress
 
 
@@ -53,29 +53,29 @@ def no_record(address: Address, known: Iterable[Address], when: str = "") -> Not
     )
 
 
-def store_at(session: Session, command: Look) -> tuple[Store | None, int | None]:
+def store_at(session: Session, command: ReadRecords) -> tuple[Store | None, int | None]:
     if command.at is None:
         session.require_project()
-        return session.reading(), None
-    store = session.history()
+        return session.open_for_reading(), None
+    store = session.open_existing()
     return store, revision_of(store, command.at)
 
 
 def record_rows(store: Store, revision: int | None) -> list[RecordRow]:
     if revision is None:
-        rows = store.present.records()
+        rows = store.state.records()
     else:
-        rows = [RecordRow(step) for step in store.past.versions_at(revision) if step.event.facts]
+        rows = [RecordRow(step) for step in store.history.versions_at(revision) if step.event.metadata]
     return sorted(rows, key=lambda row: row.step.event.address)
 
 
 def outputs_at(store: Store, revision: int | None) -> dict[Address, Output]:
-    return store.outputs(store.present.outputs() if revision is None else store.past.outputs_at(revision))
+    return store.outputs(store.state.outputs() if revision is None else store.history.outputs_at(revision))
 
 
 def drift_statuses(store: Store, revision: int | None) -> dict[Address, str]:
     return (
-        {address: mark.seen.status for address, mark in store.present.marks().items()}
+        {address: mark.seen.status for address, mark in store.state.marks().items()}
         if revision is None
         else {}
     )
@@ -83,11 +83,13 @@ def drift_statuses(store: Store, revision: int | None) -> dict[Address, str]:
 
 def summary_fields(row: RecordRow, marks: dict[Address, str]) -> dict[str, Any]:
     version = row.step.event
-    assert version.facts is not None
+    assert version.metadata is not None
     shown = {"mode", "type", "provider", "provider_key", "provider_version", "dependencies"}
     return {
         "address": version.address,
-        **version.facts.model_dump(include=shown | {"tainted", "create_before_destroy", "prevent_destroy"}),
+        **version.metadata.model_dump(
+            include=shown | {"tainted", "create_before_destroy", "prevent_destroy"}
+        ),
         "revision": version.revision,
         "id": version.resource,
         "txn": version.txn,
@@ -99,5 +101,5 @@ def summary_fields(row: RecordRow, marks: dict[Address, str]) -> dict[str, Any]:
 
 
 def never_recorded(store: Store, address: Address) -> NotFound:
-    hint = did_you_mean(address, store.past.every_address()) or "`deed state list` prints the addresses."
+    hint = did_you_mean(address, store.history.every_address()) or "`deed state list` prints the addresses."
     return NotFound(f"nothing has ever been recorded at {address}", hint=hint)

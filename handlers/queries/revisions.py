@@ -26,9 +26,9 @@ def revision_of(store: Store, moment: str) -> int:
             raise NotFound(
                 f"txn {transaction.opened.txn} has not closed, so it has no revision yet", hint=_LOG
             )
-        return store.past.revision_at_link(transaction.closed_link)
+        return store.history.revision_at_link(transaction.closed_link)
     time = _time_in(store, moment)
-    revision = store.past.revision_at_time(time)
+    revision = store.history.revision_at_time(time)
     if not revision:
         raise _not_found(f"no revision is as old as {format_time(time)}", _revisions_near(store, 1))
     return revision
@@ -37,18 +37,18 @@ def revision_of(store: Store, moment: str) -> int:
 def transaction_of(store: Store, moment: str) -> TransactionRow:
     text = moment.strip().lower()
     if numbered := _REVISION.fullmatch(text):
-        if found := store.past.of_revision(int(numbered[1])):
+        if found := store.history.of_revision(int(numbered[1])):
             return found
         raise _not_found(f"there is no revision {text}", _revisions_near(store, int(numbered[1])))
     if not _names_transaction(store, text):
         return transaction_of(store, f"r{revision_of(store, moment)}")
-    matches = store.past.starting_with(text, _NEAREST)
+    matches = store.history.starting_with(text, _NEAREST)
     if len(matches) == 1:
         return matches[0]
     if matches:
         raise _not_found(f"{text} is the start of several transactions' ids", matches)
-    shorter = (store.past.starting_with(text[:length], _NEAREST) for length in range(len(text) - 1, 0, -1))
-    nearest = next(filter(None, shorter), None) or store.past.transactions(Filter(limit=_NEAREST))
+    shorter = (store.history.starting_with(text[:length], _NEAREST) for length in range(len(text) - 1, 0, -1))
+    nearest = next(filter(None, shorter), None) or store.history.transactions(Filter(limit=_NEAREST))
     raise _not_found(f"no transaction's id starts with {text}", nearest)
 
 
@@ -62,7 +62,7 @@ _LOG = "`deed log` lists them all."
 def _names_transaction(store: Store, text: str) -> bool:
     if re.fullmatch(r"[0-9]{1,4}d", text):
         # "2d" is both two days ago and the start of an id.
-        if store.past.starting_with(text, 1):
+        if store.history.starting_with(text, 1):
             raise NotFound(
                 f"{text} could be a transaction or a time", hint=f'Write more of the id, or "{text} ago".'
             )
@@ -80,13 +80,13 @@ def _time_in(store: Store, moment: str) -> datetime:
     except AmbiguousTime:
         raise
     except DeedError:
-        newest = _revisions_near(store, store.present.last_revision())
+        newest = _revisions_near(store, store.state.last_revision())
         raise _not_found(f"{quote(moment)} is not a revision, a transaction or a time", newest) from None
 
 
 def _revisions_near(store: Store, revision: int) -> list[TransactionRow]:
-    last = min(store.present.last_revision(), max(revision + _NEAREST // 2, _NEAREST))
-    found = (store.past.of_revision(number) for number in range(last, max(0, last - _NEAREST), -1))
+    last = min(store.state.last_revision(), max(revision + _NEAREST // 2, _NEAREST))
+    found = (store.history.of_revision(number) for number in range(last, max(0, last - _NEAREST), -1))
     return [each for each in found if each]
 
 

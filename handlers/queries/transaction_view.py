@@ -11,8 +11,8 @@ from ...domain.address import Address
 from ...domain.diff import AttributeChange, attribute_changes
 from ...domain.errors import KeyUnavailable
 from ...domain.records.object_diff import changes_between
-from ...domain.records.record import Held, Output
-from ...domain.state.history import OutputRow, Step, TransactionRow, is_version, revision_name
+from ...domain.records.record import Output, ResourceObject
+from ...domain.state.history import OutputRow, ResourceEntry, TransactionRow, is_version, revision_name
 from ...store.store import Store
 
 _ACTIONS: dict[type[ev.RecordChanged], str] = {
@@ -129,11 +129,11 @@ def with_changes(store: Store, view: TransactionView, *, reveal: bool) -> Transa
                     error=_error_in(store, event),
                 )
             )
-        elif isinstance(event, ev.Frozen):
+        elif isinstance(event, ev.LockPlaced):
             entries += [
                 ChangeEntry(at, "", "reserve" if event.reserved else "lock") for at in event.addresses
             ]
-        elif isinstance(event, ev.Thawed) and view.kind == "unlock":
+        elif isinstance(event, ev.LockReleased) and view.kind == "unlock":
             entries.append(ChangeEntry(event.address, "", "break" if event.forced else "unlock"))
         elif isinstance(event, ev.TransactionClosed):
             error = _error_in(store, event)
@@ -142,7 +142,7 @@ def with_changes(store: Store, view: TransactionView, *, reveal: bool) -> Transa
             error = (
                 f"the log had fallen back to an older copy, and lost link {lost.link} ({ev.short_hash(lost)})"
             )
-    entries += [_output_entry(store, row, reveal) for row in store.past.outputs_of(view.txn)]
+    entries += [_output_entry(store, row, reveal) for row in store.history.outputs_of(view.txn)]
     return replace(view, changes=tuple(entries), error=error)
 
 
@@ -150,7 +150,7 @@ def with_events(store: Store, view: TransactionView) -> TransactionView:
     """Its readable fields, stream by stream. Payloads stay sealed."""
     own = store.events_of(view.txn)
     closing = [event for event in own if isinstance(event, ev.TransactionClosed)]
-    steps = [step.event for step in store.past.steps_of(view.txn)]
+    steps = [step.event for step in store.history.steps_of(view.txn)]
     ordered = [*(event for event in own if event not in closing), *steps, *closing]
     described = (
         {
@@ -167,10 +167,10 @@ def with_events(store: Store, view: TransactionView) -> TransactionView:
 def version_entry(
     store: Store, action: str, before: ev.RecordChanged | None, after: ev.RecordChanged, *, reveal: bool
 ) -> ChangeEntry:
-    facts = after.facts or (before and before.facts)
+    metadata = after.metadata or (before and before.metadata)
     entry = ChangeEntry(
         after.address,
-        facts.type if facts else "",
+        metadata.type if metadata else "",
         action,
         attributes=after.attributes,
         resource=after.resource,
@@ -193,7 +193,7 @@ def output_entry(name: Address, before: Output | None, after: Output | None, *, 
 
 
 def _resource_entries(store: Store, view: TransactionView, reveal: bool) -> Iterator[ChangeEntry]:
-    steps = store.past.steps_of(view.txn)
+    steps = store.history.steps_of(view.txn)
     replaced = {
         step.event.resource for step in steps if isinstance(step.event, ev.Created) and step.event.replaces
     }
@@ -231,19 +231,19 @@ def _resource_entries(store: Store, view: TransactionView, reveal: bool) -> Iter
         )
 
 
-def _version_step(store: Store, step: Step[ev.RecordChanged], reveal: bool) -> ChangeEntry:
-    event, before, action = step.event, store.past.version_before(step), _ACTIONS[type(step.event)]
+def _version_step(store: Store, step: ResourceEntry[ev.RecordChanged], reveal: bool) -> ChangeEntry:
+    event, before, action = step.event, store.history.version_before(step), _ACTIONS[type(step.event)]
     if isinstance(event, ev.Created) and event.replaces:
         action = "replace"
         if before and isinstance(before.event, ev.Deleted) and not before.event.deposed:
-            before = store.past.version_before(before)
+            before = store.history.version_before(before)
     entry = version_entry(store, action, before and before.event, event, reveal=reveal)
     moved_from = event.previous if isinstance(event, ev.Moved) else None
     return replace(entry, moved_from=moved_from, deposed=getattr(event, "deposed", None))
 
 
 def _output_entry(store: Store, row: OutputRow, reveal: bool) -> ChangeEntry:
-    earlier = store.past.output_before(row)
+    earlier = store.history.output_before(row)
     try:
         before, after = (store.outputs([each] if each else []).get(row.name) for each in (earlier, row))
     except KeyUnavailable as error:
@@ -252,8 +252,8 @@ def _output_entry(store: Store, row: OutputRow, reveal: bool) -> ChangeEntry:
     return output_entry(row.name, before, after, reveal=reveal)
 
 
-def _held(store: Store, version: ev.RecordChanged | None) -> Held | None:
-    return store.record(version).current if version and version.facts else None
+def _held(store: Store, version: ev.RecordChanged | None) -> ResourceObject | None:
+    return store.record(version).current if version and version.metadata else None
 
 
 def _error_in(store: Store, event: ev.Event) -> str | None:

@@ -7,8 +7,8 @@ from typing import Any
 from ...domain.address import Address, format_address
 from ...domain.errors import KeyUnavailable
 from ...domain.events import AnswersKept, Event, Imported, OutputRecorded
-from ...domain.records.record import Facts, Output, Record
-from ...domain.state.working_state import Ledger, differing_attributes
+from ...domain.records.record import Output, Record, RecordMetadata
+from ...domain.state.working_state import WorkingState, differing_attributes
 from ...domain.terraform.state import State, StateOutput
 from ...store.history_queries import Filter
 from ...store.store import Store
@@ -32,7 +32,7 @@ def kept_import(
     kept: dict[str, Any] = {
         "forget": list(forget),
         "records": [
-            [each.address, each.facts.model_dump(mode="json"), each.sealed_part()] for each in records
+            [each.address, each.metadata.model_dump(mode="json"), each.sealed_part()] for each in records
         ],
         "outputs": {},
     }
@@ -51,27 +51,32 @@ def kept_import(
     return kept
 
 
-def import_events(ledger: Ledger, kept: Mapping[str, Any]) -> list[Event]:
-    events: list[Event] = [ledger.forget(address) for address in kept["forget"]]
-    for address, facts, sealed in kept["records"]:
-        facts = Facts.model_validate(facts | {"origin": ledger.txn})
-        record = Record.from_parts(address, ledger.identity(address), facts, sealed)
-        events.append(ledger.put(Imported, record, attributes=differing_attributes(None, record.attributes)))
+def import_events(working_state: WorkingState, kept: Mapping[str, Any]) -> list[Event]:
+    events: list[Event] = [working_state.forget(address) for address in kept["forget"]]
+    for address, metadata, sealed in kept["records"]:
+        metadata = RecordMetadata.model_validate(metadata | {"origin": working_state.txn})
+        record = Record.from_parts(address, working_state.identity(address), metadata, sealed)
+        events.append(
+            working_state.put(Imported, record, attributes=differing_attributes(None, record.attributes))
+        )
     return events + [
-        OutputRecorded(txn=ledger.txn, name=name, payload=each) for name, each in kept["outputs"].items()
+        OutputRecorded(txn=working_state.txn, name=name, payload=each)
+        for name, each in kept["outputs"].items()
     ]
 
 
 def imported_states(store: Store, records: Iterable[Record], revision: int) -> Iterator[ImportedState]:
     """The states that these records last came from, newest first."""
-    left = {each.identity.id: each.address for each in records if each.facts.terraform_address}
-    for row in store.past.transactions(Filter(kinds=["import"], with_revision=True)) if left else ():
+    left = {each.identity.id: each.address for each in records if each.metadata.terraform_address}
+    for row in store.history.transactions(Filter(kinds=["import"], with_revision=True)) if left else ():
         if row.revision is None or row.revision > revision:
             continue
         arrived = (
             event.resource
-            for step in store.past.steps_of(row.opened.txn)
-            if isinstance(event := step.event, Imported) and event.facts and event.facts.terraform_address
+            for step in store.history.steps_of(row.opened.txn)
+            if isinstance(event := step.event, Imported)
+            and event.metadata
+            and event.metadata.terraform_address
         )
         if addresses := tuple(left.pop(resource) for resource in arrived if resource in left):
             yield _imported_state(store, row.opened.txn, row.revision, addresses)

@@ -17,26 +17,26 @@ from ...domain.progress import Progress
 from ...domain.providers.sources import short_source
 from ...domain.records.record import Binding, Record
 from ...domain.state.history import revision_name
-from ...domain.state.prior_state import Current
-from ...domain.state.working_state import Ledger
+from ...domain.state.prior_state import PriorState
+from ...domain.state.working_state import WorkingState
 from ...domain.terraform.cue_writer import Declared, cue_file, uses_json
 from ...domain.terraform.state import State
 from ...engine.context import Context
-from ...engine.ephemeral_nodes import give_unknown, settle_transient
+from ...engine.ephemeral_nodes import evaluate_ephemeral_node, set_unknown_result
 from ...engine.loop import run_to_end
 from ...engine.run import Run
 from ...spec.cue.packages import is_loaded
 from ...spec.provider_imports import package_name
 from ...store.files import real_path, write_durably
-from ..operations.external_inputs import LiveSurroundings
+from ..operations.external_inputs import LiveInputs
 from ..operations.source import NOTHING_DECLARED
 from ..operations.state_edits import write_records
 from ..options import PlanningCommand, SpecInputs
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import has_spec, load_working_spec
 from .import_history import import_events, kept_import
-from .spec_fit import Fitted
+from .spec_fit import SpecFit
 
 Result = TypeVar("Result")
 
@@ -47,26 +47,26 @@ class ImportCommand(PlanningCommand, SpecInputs):
     generate: Path | None = None
 
 
-class Intake:
+class Importer:
     """The spec as it grows during an import. Nothing is written until `record`."""
 
     def __init__(self, session: Session, command: ImportCommand) -> None:
-        self.session, self.command, self.toolbox = session, command, Toolbox(session)
+        self.session, self.command, self.resolver = session, command, ProviderResolver(session)
         self.file = command.generate and _file_to_generate(session.root, command.generate)
         self.text: str | None = None  # of that file
         self.snapshot, self.declaration = Snapshot({}, command.tags), NOTHING_DECLARED
         self._package: str | None = "main"
         if has_spec(session):
-            self.snapshot, loaded = load_working_spec(session, command, self.toolbox)
+            self.snapshot, loaded = load_working_spec(session, command, self.resolver)
             self.declaration, self._package = loaded.declaration, loaded.package_name
         self.written = self.declaration  # by the user
         self.new_providers: dict[Address, ProviderInstance] = {}
         self.context = Context(
-            self.toolbox.providers,
-            LiveSurroundings(session, self.toolbox),
+            self.resolver.providers,
+            LiveInputs(session, self.resolver),
             session.progress,
             command.parallelism,
-            self.toolbox.program_paths(),
+            self.resolver.program_paths(),
         )
         self.declared_providers = {
             address: node.provider
@@ -75,7 +75,7 @@ class Intake:
         }
 
     def has_settings(self, source: str) -> bool:
-        settings = self.toolbox.providers.schema(source).configuration()
+        settings = self.resolver.providers.schema(source).configuration()
         return bool(settings.attributes or settings.blocks)
 
     def provider_at(self, address: Address, source: str) -> ProviderInstance:
@@ -112,7 +112,7 @@ class Intake:
 
     def unconfigured(self, provider: ProviderInstance, type_name: str) -> Binding:
         """A state does not say how its providers were configured, and no default may stand in for that."""
-        version = self.toolbox.providers.schema(provider.source).version
+        version = self.resolver.providers.schema(provider.source).version
         path = self.context.program_paths.get(provider.source)
         return Binding(type_name, provider, version, {}, self.has_settings(provider.source), path=path)
 
@@ -137,7 +137,7 @@ class Intake:
             imports["json"] = '"encoding/json"'
         self.text = cue_file(self._package, imports, {**providers, **declarations})
         snapshot = replace(self.snapshot, files={**self.snapshot.files, self.file.name: self.text})
-        self.declaration = spec.load(snapshot, self.toolbox.providers.schema).declaration
+        self.declaration = spec.load(snapshot, self.resolver.providers.schema).declaration
 
     def with_providers(
         self, records: Mapping[Address, Record], work: Callable[[Run], Awaitable[Result]]
@@ -157,28 +157,28 @@ class Intake:
 
     def record(
         self,
-        fitted: Fitted,
-        current: Current,
+        fitted: SpecFit,
+        prior_state: PriorState,
         forget: Iterable[Address] = (),
         state: State | None = None,
     ) -> tuple[str, str | None]:
         """Writes the file and the records, or neither. Gives the transaction and its revision."""
-        store = self.session.writing()
-        if not current.position.estate:  # there was no log when the import began
-            current = store.current()
-            if current.records:
+        store = self.session.open_for_writing()
+        if not prior_state.position.estate:  # there was no log when the import began
+            prior_state = store.prior_state()
+            if prior_state.records:
                 raise StalePlan("another command made records during the import", hint="Run it again.")
-        txn = self.session.transaction("import", self.command, current.position, self.toolbox.versions())
-        ledger = Ledger(
-            txn.id, current.records, store.present.departed(each.address for each in fitted.records)
+        txn = self.session.transaction("import", self.command, prior_state.position, self.resolver.versions())
+        working_state = WorkingState(
+            txn.id, prior_state.records, store.state.departed(each.address for each in fitted.records)
         )
         kept = kept_import(fitted.records, fitted.outputs, forget, state)
-        events = [AnswersKept(txn=txn.id, payload=kept), *import_events(ledger, kept)]
-        self.toolbox.pin()
+        events = [AnswersKept(txn=txn.id, payload=kept), *import_events(working_state, kept)]
+        self.resolver.pin()
         if self.file and self.text:
             write_durably(self.file, self.text.encode(), mode=0o644, replace=False)
         try:
-            write_records(txn, current, events, {"imported": len(fitted.records)})
+            write_records(txn, prior_state, events, {"imported": len(fitted.records)})
         except DeedError as error:
             if self.file and self.text and txn.is_unconfirmed:
                 # Records without their declarations would be deleted by the next apply.
@@ -202,7 +202,7 @@ async def for_each(
         nonlocal done
         await work(address)
         done += 1
-        run.tell(Progress("counted", doing, done=done, total=len(steps)))
+        run.report_progress(Progress("counted", doing, done=done, total=len(steps)))
 
     await run.walk(dict.fromkeys(steps, ()), counted)
 
@@ -217,13 +217,13 @@ async def _settle(run: Run, address: Address, record: Record | None) -> None:
         run.results[address] = record.current.marked
         return
     try:
-        is_known = node.kind not in MODES and await settle_transient(run, node)
+        is_known = node.kind not in MODES and await evaluate_ephemeral_node(run, node)
     except DeedError as error:
         is_known = False
         run.warn(error.what)
     if not is_known:
         run.waiting.add(address)
-        give_unknown(run, node)
+        set_unknown_result(run, node)
 
 
 def _file_to_generate(root: Path, named: Path) -> Path:

@@ -8,9 +8,9 @@ from ...domain.config.nodes import Declaration
 from ...domain.errors import DeedError, Interrupted
 from ...domain.plans.plan import Action, Plan, PlanOptions
 from ...domain.records.record import Output, Record
-from ...domain.state.prior_state import Current
+from ...domain.state.prior_state import PriorState
 from ...domain.state.working_state import differing_attributes
-from ...domain.terraform.imported_resources import Arrival
+from ...domain.terraform.imported_resources import ImportedResource
 from ...domain.terraform.state import StateOutput
 from ...domain.values.value import same
 from ...engine.context import Context
@@ -19,7 +19,7 @@ from ...engine.planner import make_plan
 
 
 @dataclass(frozen=True, slots=True)
-class Fitted:
+class SpecFit:
     records: list[Record]
     outputs: list[Output]
     remaining: tuple[str, ...]  # what the next plan will want to do with them
@@ -27,30 +27,30 @@ class Fitted:
 
 def fit(
     declaration: Declaration,
-    arrivals: Iterable[Arrival],
+    imported_resources: Iterable[ImportedResource],
     outputs: Mapping[str, StateOutput],
-    current: Current,
+    current: PriorState,
     context: Context,
-) -> Fitted:
+) -> SpecFit:
     """Plans the spec against the new records, reading nothing, and gives them what the plan learnt."""
-    records = {arrival.address: arrival.record() for arrival in arrivals}
+    records = {imported.address: imported.record() for imported in imported_resources}
     if not records.keys() & declaration.nodes.keys():
-        return Fitted(list(records.values()), [], ())
-    side = Current(current.position, current.records | records, current.outputs)
+        return SpecFit(list(records.values()), [], ())
+    side = PriorState(current.position, current.records | records, current.outputs)
     planning = make_plan(declaration, side, PlanOptions(refresh=False), context)
     try:
         plan = run_to_end(planning, context.interruption, context.progress)
     except Interrupted:
         raise
     except DeedError as error:
-        return Fitted(list(records.values()), [], (f"The spec cannot be planned yet: {error.what}",))
+        return SpecFit(list(records.values()), [], (f"The spec cannot be planned yet: {error.what}",))
     for change in plan.changes:
         record = records.get(change.address)
         if record and record.current and change.prior and not change.deposed and change.address in plan.nodes:
             binding = change.prior.binding
             records[change.address] = replace(
                 record, current=replace(record.current, binding=binding)
-            ).with_facts(
+            ).with_metadata(
                 provider_key=binding.instance.key,
                 dependencies=change.dependencies,
                 create_before_destroy=change.keeps_until_last,
@@ -62,7 +62,7 @@ def fit(
         for each in plan.outputs
         if each.after and each.name in by_address and same(each.after.value, by_address[each.name].value)
     ]
-    return Fitted(list(records.values()), agreed, tuple(_remaining(plan, records.keys())))
+    return SpecFit(list(records.values()), agreed, tuple(_remaining(plan, records.keys())))
 
 
 def _remaining(plan: Plan, imported: Collection[Address]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...domain.errors import KeyUnavailable, Refused
 from ...domain.events import Forgotten, Imported, Reinstated
 from ...domain.records.object_identity import ObjectIndex
-from ...domain.records.record import Held
+from ...domain.records.record import ResourceObject
 from ...domain.terraform.state import State, StateInstance
 from ...domain.terraform.state_reader import read_state
 from ...domain.terraform.state_text import BadState
@@ -45,8 +45,8 @@ def dropped(before: State, after: State, store: Store, revision: int) -> list[st
         for each in instance.objects:
             known.add(instance.provider.source, instance.address.type, each.object, None)
     missing = list(filter(is_missing, (*before.instances, *before.built_in)))
-    for held in _objects_seen_through(store, revision) if missing else ():
-        known.add(held.binding.instance.source, held.binding.type, as_stored(held.object), None)
+    for obj in _objects_seen_through(store, revision) if missing else ():
+        known.add(obj.binding.instance.source, obj.binding.type, as_stored(obj.object), None)
     return [str(each.address) for each in missing if is_missing(each)]
 
 
@@ -57,10 +57,12 @@ def keep_backup(path: Path) -> Path:
     return backup
 
 
-def _objects_seen_through(store: Store, revision: int) -> Iterator[Held]:
+def _objects_seen_through(store: Store, revision: int) -> Iterator[ResourceObject]:
     """Each past version of an object that deed still holds or saw deleted. One that it let go of lives on."""
-    for step in store.past.versions_at(revision):
+    for step in store.history.versions_at(revision):
         while step and not isinstance(step.event, Forgotten):
             with suppress(KeyUnavailable):
-                yield from store.record(step.event).objects if step.event.facts else ()
-            step = None if isinstance(step.event, Imported | Reinstated) else store.past.version_before(step)
+                yield from store.record(step.event).objects if step.event.metadata else ()
+            step = (
+                None if isinstance(step.event, Imported | Reinstated) else store.history.version_before(step)
+            )

@@ -1,5 +1,5 @@
 """What the viewer shows, as plain data with every secret already withheld. Nothing here writes."""
 
-from .estate_views import Viewing
+from .estate_views import EstateViews
 
-__all__ = ["Viewing"]
+__all__ = ["EstateViews"]

@@ -19,7 +19,7 @@ from .log_view import Recorded
 from .node import node
 from .sqlite_read_lock import steadied
 from .timeline import timeline
-from .view_model import Moment, Picture
+from .view_model import Moment, ViewModel
 
 Result = TypeVar("Result")
 
@@ -28,7 +28,7 @@ _ATTEMPTS = 3
 _PAUSE_SECONDS = 0.05
 
 
-class Viewing:
+class EstateViews:
     def __init__(
         self,
         root: Path,
@@ -43,7 +43,7 @@ class Viewing:
         self._inputs = SpecInputs(tags=tags or {}, system_tags=system_tags)
         self._held = ExitStack()
         self._loader: Loader | None = None
-        self._picture: Picture | None = None
+        self._picture: ViewModel | None = None
         self._graphs: dict[Moment, dict[str, Any]] = {}
         self.secret = _persistently(self._lasting_secret)
 
@@ -74,7 +74,7 @@ class Viewing:
     def timeline(self) -> dict[str, Any]:
         return timeline(_persistently(self._current))
 
-    def _current(self) -> Picture:
+    def _current(self) -> ViewModel:
         # Taken before anything is read, so that a change made meanwhile shows as one next time.
         now, last = self._versions(), self._picture
         if last and last.versions == now:
@@ -82,7 +82,7 @@ class Viewing:
         with ExitStack() as held, ExitStack() as reading:
             session = held.enter_context(self._open_session())
             reading.enter_context(steadied(session))
-            store = session.reading(untouched=True)
+            store = session.open_for_reading(untouched=True)
             recorded = Recorded(store) if store else None
             now["lock"] = versions(session, None, recorded, self.secret)["lock"]
             is_same = last and all(last.versions[part] == now[part] for part in ("specification", "plan"))
@@ -98,7 +98,7 @@ class Viewing:
     def _lasting_secret(self) -> bytes:
         """One that the next server on this estate arrives at too, though nothing is written down."""
         with self._open_session() as session, steadied(session):
-            store = session.reading(untouched=True)
+            store = session.open_for_reading(untouched=True)
             with suppress(DeedError):
                 if store:
                     # No text starts with this byte, so no stored file's digest is ever the same.

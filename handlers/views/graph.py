@@ -10,12 +10,12 @@ from ...domain.state.locks import Lock
 from ..documents import own_fields
 from .log_view import Recorded
 from .spec_view import Declared
-from .view_model import Moment, Picture
+from .view_model import Moment, ViewModel
 
 _SLIGHT = ("read", "note")  # locks under which the object itself does not change
 
 
-def graph(picture: Picture, moment: Moment) -> dict[str, Any]:
+def graph(picture: ViewModel, moment: Moment) -> dict[str, Any]:
     recorded, is_now = picture.recorded, moment.at is None
     drawing = _Drawing(picture)
     if moment.at is None:
@@ -69,12 +69,12 @@ def modules_above(address: Address) -> list[Address]:
     return [module, *modules_above(module)] if module else []
 
 
-def doubts(picture: Picture) -> list[dict[str, Any]]:
+def doubts(picture: ViewModel) -> list[dict[str, Any]]:
     intents = picture.recorded.intents if picture.recorded else ()
     return [own_fields(intent) for intent in intents if intent.holder != "running"]
 
 
-def described_lock(picture: Picture, lock: Lock) -> dict[str, Any]:
+def described_lock(picture: ViewModel, lock: Lock) -> dict[str, Any]:
     return own_fields(lock) | {"reason": lock.reason and picture.withholder.text(lock.reason)}
 
 
@@ -83,7 +83,7 @@ def holds(lock: Lock, address: Address) -> bool:
 
 
 class _Drawing:
-    def __init__(self, picture: Picture) -> None:
+    def __init__(self, picture: ViewModel) -> None:
         self._picture = picture
         self.nodes: dict[Address, dict[str, Any]] = {}
         self.dependencies: dict[Address, list[Address]] = {}
@@ -99,10 +99,10 @@ class _Drawing:
             if address not in self.nodes:
                 undecided = declared is not None and declared.declaration.may_yet_declare(address)
                 node = self._add(address, row, "both" if undecided else "state")
-                facts = row.step.event.facts
+                metadata = row.step.event.metadata
                 if declared and (target := declared.moves_to(address)):
                     node["moves_to"] = target
-                elif undecided or (facts and facts.unclaimed):
+                elif undecided or (metadata and metadata.unclaimed):
                     node["undecided" if undecided else "unclaimed"] = True
         if picture.recorded:
             self._add_marks(picture.recorded)
@@ -130,15 +130,15 @@ class _Drawing:
         _, mode, type = picture.kind_of(address, row) or ("", "managed", "")
         node = {"address": address, "name": name, "module": module, "mode": mode, "type": type}
         self.nodes[address] = node = node | {"presence": presence}
-        if row and picture.recorded and (facts := row.step.event.facts):
+        if row and picture.recorded and (metadata := row.step.event.metadata):
             node["revision"] = row.step.event.revision
-            self.dependencies[address] = list(facts.dependencies)
+            self.dependencies[address] = list(metadata.dependencies)
             record = picture.recorded.record(row.step.event)
-            if record and (held := record.current):
+            if record and (obj := record.current):
                 block = picture.schemas.of_record(record)
-                if held.secret or picture.withholder.reasons(block, held.object.attributes):
+                if obj.secret or picture.withholder.reasons(block, obj.object.attributes):
                     node["sensitive"] = True
-            if facts.tainted:
+            if metadata.tainted:
                 node["tainted"] = True
         return node
 
@@ -176,7 +176,7 @@ def _modules(nodes: dict[Address, Any], declared: Declared | None) -> list[dict[
     return modules
 
 
-def _lock_holders(picture: Picture) -> list[dict[str, Any]]:
+def _lock_holders(picture: ViewModel) -> list[dict[str, Any]]:
     """One entry for each holder, since an apply may hold thousands."""
     locks = [
         lock for lock in (picture.recorded.locks if picture.recorded else ()) if lock.kind not in _SLIGHT

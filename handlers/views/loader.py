@@ -15,7 +15,7 @@ from ...store.store import Store
 from ..operations.plan_file import SavedPlan, read_plan_file
 from ..operations.saved_plan import show_saved
 from ..options import SpecInputs
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import working_snapshot
 from .log_view import Recorded
@@ -25,7 +25,7 @@ from .schemas import Schemas
 from .source_text import MASK
 from .spec_view import Declared
 from .sqlite_read_lock import steadied
-from .view_model import Picture
+from .view_model import ViewModel
 
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\]|\\.)*'""")
 
@@ -42,7 +42,7 @@ class Loader:
         plan: Path | None,
     ) -> None:
         self._open_session, self._plan = open_session, plan
-        self._schemas, self._withholder = Schemas(Toolbox(session)), Withholder()
+        self._schemas, self._withholder = Schemas(ProviderResolver(session)), Withholder()
         self._taught: set[str] = set()
         self._knows_plans_secrets = False
         self._declared_by = lru_cache(maxsize=8)(self._earlier_spec)
@@ -50,13 +50,13 @@ class Loader:
         self._spec_error: DeedError | None = None
         try:
             snapshot = self._snapshot(session, store, inputs)
-            self._schemas.toolbox.require(spec.requirements(snapshot))
+            self._schemas.resolver.require(spec.requirements(snapshot))
             self._declared = Declared(snapshot, self._schemas, self._withholder)
         except DeedError as error:
             self._spec_error = error
 
-    def picture(self, session: Session, recorded: Recorded | None, versions: dict[str, str]) -> Picture:
-        picture = Picture(
+    def picture(self, session: Session, recorded: Recorded | None, versions: dict[str, str]) -> ViewModel:
+        picture = ViewModel(
             session.root.name,
             session.env,
             versions,
@@ -99,7 +99,7 @@ class Loader:
             )
         return read_plan_file(self._plan, store)
 
-    def _lay_plan_over(self, picture: Picture, session: Session) -> None:
+    def _lay_plan_over(self, picture: ViewModel, session: Session) -> None:
         if self._plan is None:
             return
         store = picture.recorded.store if picture.recorded else None
@@ -114,8 +114,8 @@ class Loader:
 
     def _earlier_spec(self, digest: str) -> Declared | None:
         with suppress(DeedError), self._open_session() as session, steadied(session):
-            snapshot = Blobs(session.history(untouched=True)).snapshot(digest)
-            self._schemas.toolbox.allow(spec.requirements(snapshot))
+            snapshot = Blobs(session.open_existing(untouched=True)).snapshot(digest)
+            self._schemas.resolver.allow(spec.requirements(snapshot))
             return Declared(snapshot, self._schemas, self._withholder)
         return None
 

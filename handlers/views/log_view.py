@@ -10,7 +10,7 @@ from ...domain.address import Address
 from ...domain.errors import KeyUnavailable
 from ...domain.events import RecordChanged
 from ...domain.records.record import Output, Record
-from ...domain.state.history import OutputRow, RecordRow, Step, TransactionRow
+from ...domain.state.history import OutputRow, RecordRow, ResourceEntry, TransactionRow
 from ...domain.values.packing import paths_from_data
 from ...domain.values.value import Marked
 from ...store.history_queries import Filter
@@ -26,20 +26,20 @@ class Difference:
     """What became of one resource between two revisions."""
 
     action: str
-    before: Step[RecordChanged] | None
-    after: Step[RecordChanged] | None
+    before: ResourceEntry[RecordChanged] | None
+    after: ResourceEntry[RecordChanged] | None
 
 
 class Recorded:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.key_error: KeyUnavailable | None = None
-        self.last_revision = store.present.last_revision()
-        self.marks = store.present.marks()
+        self.last_revision = store.state.last_revision()
+        self.marks = store.state.marks()
         self.locks = store.locks(datetime.now(UTC))
-        self.intents = [store.intent(step) for step in store.present.intents()]
-        self.open_transactions = [row.opened.txn for row in store.present.open_transactions()]
-        self.transaction: Callable[[str], TransactionRow] = cache(store.past.transaction)
+        self.intents = [store.intent(step) for step in store.state.intents()]
+        self.open_transactions = [row.opened.txn for row in store.state.open_transactions()]
+        self.transaction: Callable[[str], TransactionRow] = cache(store.history.transaction)
         self.differences = lru_cache(_KEPT_REVISIONS)(self._differences)
         self._versions = lru_cache(_KEPT_REVISIONS)(self._versions_at)
 
@@ -51,7 +51,7 @@ class Recorded:
     def record(self, version: RecordChanged) -> Record | None:
         """None where the version left no record, or its key cannot be had."""
         try:
-            return self.store.record(version) if version.facts else None
+            return self.store.record(version) if version.metadata else None
         except KeyUnavailable as error:
             self.key_error = error
             return None
@@ -65,7 +65,7 @@ class Recorded:
         return None
 
     def outputs(self, revision: int | None) -> list[Output]:
-        present, past = self.store.present, self.store.past
+        present, past = self.store.state, self.store.history
         return self._opened(present.outputs() if revision is None else past.outputs_at(revision))
 
     def _differences(self, old: int, new: int) -> dict[Address, Difference]:
@@ -81,15 +81,17 @@ class Recorded:
                 found[step.event.address] = Difference(action, before.get(resource), step)
         return found
 
-    def action_between(self, before: Step[RecordChanged] | None, after: Step[RecordChanged]) -> str | None:
+    def action_between(
+        self, before: ResourceEntry[RecordChanged] | None, after: ResourceEntry[RecordChanged]
+    ) -> str | None:
         old, new = before and before.event, after.event
-        if new.facts is None:
+        if new.metadata is None:
             return "delete"
-        if old is None or old.facts is None:
-            return "import" if new.facts.adopted else "read" if new.facts.mode == "data" else "create"
+        if old is None or old.metadata is None:
+            return "import" if new.metadata.adopted else "read" if new.metadata.mode == "data" else "create"
         if old.revision == new.revision:
             return None
-        if old.facts.origin != new.facts.origin and new.facts.mode != "data":
+        if old.metadata.origin != new.metadata.origin and new.metadata.mode != "data":
             return "replace"
         then, now = self.record(old), self.record(new)
         if then is None or now is None or then.attributes != now.attributes:
@@ -98,16 +100,16 @@ class Recorded:
 
     def teach(self, withholder: Withholder, schemas: Schemas, taught: set[str]) -> None:
         """Every version of every record counts: an old password is in the old files made from it."""
-        past = self.store.past
+        past = self.store.history
         for row in past.transactions(Filter()):
             txn = row.opened.txn
             if txn in taught:
                 continue
             for step in past.steps_of(txn):
                 if isinstance(step.event, RecordChanged) and (record := self.record(step.event)):
-                    for held in record.objects:
-                        withholder.learn(schemas.of_record(record), held.object.attributes, held.secret)
-                        withholder.learn_marked(held.binding.config, held.binding.config_secret)
+                    for obj in record.objects:
+                        withholder.learn(schemas.of_record(record), obj.object.attributes, obj.secret)
+                        withholder.learn_marked(obj.binding.config, obj.binding.config_secret)
             for output in self._opened(past.outputs_of(txn)):
                 withholder.learn_marked(output.value, output.secret)
             if row.outcome is not None and self.key_error is None:
@@ -119,11 +121,11 @@ class Recorded:
 
     @cached_property
     def _present_rows(self) -> dict[Address, RecordRow]:
-        return {row.step.event.address: row for row in self.store.present.records()}
+        return {row.step.event.address: row for row in self.store.state.records()}
 
-    def _versions_at(self, revision: int) -> dict[str, Step[RecordChanged]]:
-        steps = self.store.past.versions_at(revision)
-        return {step.event.resource: step for step in steps if step.event.facts}
+    def _versions_at(self, revision: int) -> dict[str, ResourceEntry[RecordChanged]]:
+        steps = self.store.history.versions_at(revision)
+        return {step.event.resource: step for step in steps if step.event.metadata}
 
     def _opened(self, rows: Iterable[OutputRow]) -> list[Output]:
         outputs: list[Output] = []

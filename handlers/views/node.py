@@ -15,12 +15,12 @@ from .redaction import Shown
 from .schemas import type_name
 from .spec_view import Declared
 from .timeline import blame, change_between, described, history
-from .view_model import Moment, Picture
+from .view_model import Moment, ViewModel
 
 _MOST_REACHED = 200
 
 
-def node(picture: Picture, address: Address, moment: Moment) -> dict[str, Any]:
+def node(picture: ViewModel, address: Address, moment: Moment) -> dict[str, Any]:
     recorded, rows, is_now = picture.recorded, picture.rows(moment.at), moment.at is None
     row, change = rows.get(address), None
     if recorded and moment.at is not None:
@@ -35,7 +35,7 @@ def node(picture: Picture, address: Address, moment: Moment) -> dict[str, Any]:
     in_doubt = [doubt for doubt in doubts(picture) if doubt["address"] == address and is_now]
     if not (kind or in_doubt or (is_now and picture.planned and address in picture.planned.rows)):
         return _module(picture, address, moment)
-    resource = row.step.event.resource if row else recorded and recorded.store.past.resource_at(address)
+    resource = row.step.event.resource if row else recorded and recorded.store.history.resource_at(address)
     resource = resource or next((doubt["resource"] for doubt in in_doubt), None)
     locks = recorded.locks if recorded and is_now else ()
     return {
@@ -52,7 +52,7 @@ def node(picture: Picture, address: Address, moment: Moment) -> dict[str, Any]:
     }
 
 
-def _module(picture: Picture, path: Address, moment: Moment) -> dict[str, Any]:
+def _module(picture: ViewModel, path: Address, moment: Moment) -> dict[str, Any]:
     declared = picture.declared if moment.at is None else None
     rows = picture.rows(moment.at) | (picture.rows(moment.since) if moment.since is not None else {})
     row = next((row for address, row in rows.items() if is_within(address, path)), None)
@@ -63,11 +63,11 @@ def _module(picture: Picture, path: Address, moment: Moment) -> dict[str, Any]:
     return {"address": path, "module": True, "source": _module_blocks(declared, path) if declared else []}
 
 
-def _record(picture: Picture, recorded: Recorded, row: RecordRow, is_now: bool) -> dict[str, Any]:
+def _record(picture: ViewModel, recorded: Recorded, row: RecordRow, is_now: bool) -> dict[str, Any]:
     version, record = row.step.event, recorded.record(row.step.event)
-    assert version.facts is not None
+    assert version.metadata is not None
     shown = {"provider_version", "tainted", "prevent_destroy", "create_before_destroy", "deposed"}
-    return version.facts.model_dump(include=shown) | {
+    return version.metadata.model_dump(include=shown) | {
         "revision": version.revision,
         "applied_at": row.applied_at,
         "read_at": row.read_at,
@@ -78,7 +78,7 @@ def _record(picture: Picture, recorded: Recorded, row: RecordRow, is_now: bool) 
     }
 
 
-def _attributes(picture: Picture, record: Record, blamed: dict[str, Any]) -> list[dict[str, Any]]:
+def _attributes(picture: ViewModel, record: Record, blamed: dict[str, Any]) -> list[dict[str, Any]]:
     if record.current is None:
         return []
     block = picture.schemas.of_record(record)
@@ -108,7 +108,7 @@ def _group(block: Block | None, name: str, value: Shown) -> str:
     return "computed" if attribute and not (attribute.required or attribute.optional) else "arguments"
 
 
-def _drift(picture: Picture, recorded: Recorded, record: Record) -> dict[str, Any] | None:
+def _drift(picture: ViewModel, recorded: Recorded, record: Record) -> dict[str, Any] | None:
     mark, found = recorded.marks.get(record.address), recorded.observed(record.address)
     if mark is None:
         return None
@@ -123,13 +123,15 @@ def _drift(picture: Picture, recorded: Recorded, record: Record) -> dict[str, An
 
 
 def _reaches(address: Address, rows: dict[Address, RecordRow]) -> dict[str, Any]:
-    edges = {at: facts.dependencies for at, row in rows.items() if (facts := row.step.event.facts)}
+    edges = {at: metadata.dependencies for at, row in rows.items() if (metadata := row.step.event.metadata)}
     dependents = reversed_edges(edges)
     found = sorted(reachable([address], lambda at: dependents.get(at, ())) - {address})
     return {"addresses": found[:_MOST_REACHED], "more": len(found[_MOST_REACHED:])}
 
 
-def _source(picture: Picture, address: Address, row: RecordRow | None, is_now: bool) -> list[dict[str, Any]]:
+def _source(
+    picture: ViewModel, address: Address, row: RecordRow | None, is_now: bool
+) -> list[dict[str, Any]]:
     """From today's spec, or else from the one that last changed the record."""
     declared, is_old = picture.declared, False
     if not is_now or declared is None or address not in declared.nodes:
@@ -150,6 +152,6 @@ def _module_blocks(declared: Declared, path: Address) -> list[dict[str, Any]]:
     return [block | {"module": path} for block in blocks]
 
 
-def _explaining(picture: Picture, row: RecordRow) -> Declared | None:
-    facts = row.step.event.facts
-    return picture.declared_by(facts.snapshot) if facts and facts.snapshot else None
+def _explaining(picture: ViewModel, row: RecordRow) -> Declared | None:
+    metadata = row.step.event.metadata
+    return picture.declared_by(metadata.snapshot) if metadata and metadata.snapshot else None

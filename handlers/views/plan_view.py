@@ -15,7 +15,7 @@ from ..operations.plan_result import PlanResult, PlanRow
 from .redaction import Withholder
 
 if TYPE_CHECKING:
-    from .view_model import Picture
+    from .view_model import ViewModel
 
 
 class Planned:
@@ -65,7 +65,7 @@ def sides(row: PlanRow) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
     return before, after
 
 
-def walked(options: PlanOptions, result: PlanResult, picture: "Picture") -> frozenset[Address]:
+def walked(options: PlanOptions, result: PlanResult, picture: "ViewModel") -> frozenset[Address]:
     """The nodes that the plan ran. It has rows only for those where it found something."""
     declared, rows = picture.declared, picture.rows(None)
     if declared is None or options.purpose != "converge":

@@ -7,7 +7,7 @@ from ...domain.errors import DeedError
 from ...domain.records.record import Record
 from ...domain.values.schema import Block, Family, ProviderSchema, Type
 from ...domain.values.shapes import implied_type
-from ..project.provider_resolver import Toolbox
+from ..project.provider_resolver import ProviderResolver
 
 _FAMILIES = {"managed": Family.RESOURCE, "data": Family.DATA, "ephemeral": Family.EPHEMERAL}
 _MOST_ROWS = 1000
@@ -15,16 +15,16 @@ _FLAGS = ("required", "optional", "computed", "sensitive", "write_only", "deprec
 
 
 class Schemas:
-    def __init__(self, toolbox: Toolbox) -> None:
-        self.toolbox = toolbox
+    def __init__(self, resolver: ProviderResolver) -> None:
+        self.resolver = resolver
         self.failures: dict[str, DeedError] = {}
         self._blocks: dict[tuple[str, str, str], Block | None] = {}
 
     def of_record(self, record: Record) -> Block | None:
-        facts = record.facts
-        if (facts.provider, facts.mode, facts.type) not in self._blocks:
-            self.toolbox.allow_recorded([record])
-        return self.block(facts.provider, facts.mode, facts.type)
+        metadata = record.metadata
+        if (metadata.provider, metadata.mode, metadata.type) not in self._blocks:
+            self.resolver.allow_recorded([record])
+        return self.block(metadata.provider, metadata.mode, metadata.type)
 
     def block(self, source: str, mode: str, type: str) -> Block | None:
         key = source, mode, type
@@ -57,7 +57,7 @@ class Schemas:
     def _provider(self, source: str) -> ProviderSchema | None:
         if source not in self.failures:
             try:
-                return self.toolbox.providers.schema(source)
+                return self.resolver.providers.schema(source)
             except DeedError as error:
                 self.failures[source] = error
         return None

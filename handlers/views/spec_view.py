@@ -34,7 +34,7 @@ class Declared:
     def __init__(self, snapshot: Snapshot, schemas: Schemas, withholder: Withholder) -> None:
         """Raises `DeedError` for a spec that does not load."""
         self._snapshot, self._schemas, self._withholder = snapshot, schemas, withholder
-        self.declaration = spec.load(snapshot, schemas.toolbox.providers.schema).declaration
+        self.declaration = spec.load(snapshot, schemas.resolver.providers.schema).declaration
         self.nodes = {address: node for address, node in self.declaration.nodes.items() if node.kind in MODES}
         self.places = cache(self._places)
         self._learn_secrets()
@@ -80,7 +80,7 @@ class Declared:
 
     @cached_property
     def _host(self) -> Host:
-        schema = self._schemas.toolbox.providers.schema
+        schema = self._schemas.resolver.providers.schema
         return Host(program_of(self._snapshot, lambda source: ProviderPackage(NOWHERE, source, schema)), {})
 
     def _places(self, module: Address) -> tuple[SourcePosition | None, SourcePosition | None]:

@@ -4,20 +4,20 @@ from itertools import groupby
 from typing import Any
 
 from ...domain.events import Deleted, Forgotten, RecordChanged, Refreshed, Resealed, Vanished
-from ...domain.state.history import Step, TransactionRow
+from ...domain.state.history import ResourceEntry, TransactionRow
 from ...domain.text_output import command_line
 from ...domain.values.value import NO_PATHS, same
 from ...store.history_queries import Filter
 from .log_view import Recorded
-from .view_model import Picture
+from .view_model import ViewModel
 
 _MOST_TRANSACTIONS = 50
 _TOLD_APART = {Forgotten: "forget", Vanished: "vanish"}
 
 
-def timeline(picture: Picture) -> dict[str, Any]:
+def timeline(picture: ViewModel) -> dict[str, Any]:
     """Oldest first."""
-    rows = picture.recorded.store.past.transactions(Filter(with_revision=True)) if picture.recorded else []
+    rows = picture.recorded.store.history.transactions(Filter(with_revision=True)) if picture.recorded else []
     environment = ["--env", picture.environment] if picture.environment else []
     return {
         "revisions": [
@@ -34,7 +34,7 @@ def timeline(picture: Picture) -> dict[str, Any]:
     }
 
 
-def described(picture: Picture, row: TransactionRow) -> dict[str, Any]:
+def described(picture: ViewModel, row: TransactionRow) -> dict[str, Any]:
     opened = row.opened
     return {
         "txn": opened.txn,
@@ -47,20 +47,24 @@ def described(picture: Picture, row: TransactionRow) -> dict[str, Any]:
     }
 
 
-def versions_up_to(recorded: Recorded, last: Step[RecordChanged] | None) -> list[Step[RecordChanged]]:
+def versions_up_to(
+    recorded: Recorded, last: ResourceEntry[RecordChanged] | None
+) -> list[ResourceEntry[RecordChanged]]:
     """Newest first."""
     versions = []
     while last is not None:
         if not isinstance(last.event, Resealed):
             versions.append(last)
-        last = recorded.store.past.version_before(last)
+        last = recorded.store.history.version_before(last)
     return versions
 
 
-def blame(picture: Picture, recorded: Recorded, version: Step[RecordChanged]) -> dict[str, dict[str, Any]]:
+def blame(
+    picture: ViewModel, recorded: Recorded, version: ResourceEntry[RecordChanged]
+) -> dict[str, dict[str, Any]]:
     """For each attribute, the transaction that had last changed it by this version."""
     oldest_first = reversed(versions_up_to(recorded, version))
-    steps = {name: step for step in oldest_first if step.event.facts for name in step.event.attributes}
+    steps = {name: step for step in oldest_first if step.event.metadata for name in step.event.attributes}
     return {
         name: described(picture, recorded.transaction(step.event.txn))
         | {"outside": isinstance(step.event, Refreshed)}
@@ -68,9 +72,9 @@ def blame(picture: Picture, recorded: Recorded, version: Step[RecordChanged]) ->
     }
 
 
-def history(picture: Picture, recorded: Recorded, resource: str) -> dict[str, Any]:
+def history(picture: ViewModel, recorded: Recorded, resource: str) -> dict[str, Any]:
     """Newest first, with the transactions that tried and changed nothing."""
-    past = recorded.store.past
+    past = recorded.store.history
     versions = versions_up_to(recorded, past.last_version(resource))
     runs = [list(run) for _, run in groupby(versions, key=lambda step: step.event.txn)]
     spans = {
@@ -88,10 +92,10 @@ def history(picture: Picture, recorded: Recorded, resource: str) -> dict[str, An
 
 
 def change_between(
-    picture: Picture,
+    picture: ViewModel,
     recorded: Recorded,
-    before: Step[RecordChanged] | None,
-    after: Step[RecordChanged] | None,
+    before: ResourceEntry[RecordChanged] | None,
+    after: ResourceEntry[RecordChanged] | None,
 ) -> dict[str, Any]:
     records = [step and recorded.record(step.event) for step in (before, after)]
     old, new = (record.attributes or {} if record else {} for record in records)
@@ -109,7 +113,9 @@ def change_between(
     }
 
 
-def _action(recorded: Recorded, run: list[Step[RecordChanged]], before: Step[RecordChanged] | None) -> str:
+def _action(
+    recorded: Recorded, run: list[ResourceEntry[RecordChanged]], before: ResourceEntry[RecordChanged] | None
+) -> str:
     last = run[0].event
     if type(last) in _TOLD_APART:
         return _TOLD_APART[type(last)]

@@ -24,7 +24,7 @@ class Moment:
 
 
 @dataclass(slots=True)
-class Picture:
+class ViewModel:
     project: str
     environment: str | None
     versions: dict[str, str]  # of the state, the specification, the plan and the locks
@@ -49,8 +49,8 @@ class Picture:
 
     def kind_of(self, address: Address, row: RecordRow | None = None) -> tuple[str, str, str] | None:
         """The provider, mode and type: the record's if there is one, or else the declaration's."""
-        if row and (facts := row.step.event.facts):
-            return facts.provider, facts.mode, facts.type
+        if row and (metadata := row.step.event.metadata):
+            return metadata.provider, metadata.mode, metadata.type
         node = self.declared.nodes.get(address) if self.declared else None
         return (node.provider.source, MODES[node.kind], node.type) if node and node.provider else None
 

@@ -16,7 +16,7 @@ from .diagnostics import errors_and_warnings, value_path, warnings_or_raise
 from .objects import BLAME, ObjectCodec
 from .process import Program
 from .schema_file import SchemaFile
-from .session import Session
+from .session import PluginSession
 from .state_json import state_json
 from .wire import NULL, Codec, Malformed
 
@@ -32,7 +32,7 @@ class PluginProvider:
         self.schema = schema
         self._program = program
         needs_schema_call = not schema.capabilities.schema_optional
-        self._session = Session(program, needs_schema_call=needs_schema_call, timeout=timeout)
+        self._session = PluginSession(program, needs_schema_call=needs_schema_call, timeout=timeout)
         self._codecs: dict[tuple[Family, str], ObjectCodec] = {}
         # A spec cannot set it, but a provider that has a schema for it expects at least a null.
         self._meta = {"msgpack": NULL} if schema.capabilities.meta else None

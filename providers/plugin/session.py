@@ -24,7 +24,7 @@ class NotSent(ProviderError):
     """The provider had gone before the request was made, so nothing came of it."""
 
 
-class Session:
+class PluginSession:
     def __init__(self, program: Program, *, needs_schema_call: bool, timeout: float | None) -> None:
         self.program = program
         self.leases = 0  # ephemeral resources that are open, and live in the process

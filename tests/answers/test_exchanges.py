@@ -8,17 +8,17 @@ from support.project import Project, file, pet
 
 
 @pytest.fixture
-def tape(tmp_path):
+def call_log(tmp_path):
     return tmp_path / "exchanges.json"
 
 
 @pytest.fixture
-def serve(tape, monkeypatch):
+def serve(call_log, monkeypatch):
     def start(*exchanges):
         if exchanges:
-            tape.write_text(json.dumps({"format": 1, "exchanges": exchanges}))
+            call_log.write_text(json.dumps({"format": 1, "exchanges": exchanges}))
         monkeypatch.delenv("DEED_RECORD", raising=False)
-        monkeypatch.setenv("DEED_FIXTURES", str(tape))
+        monkeypatch.setenv("DEED_FIXTURES", str(call_log))
 
     return start
 
@@ -33,7 +33,7 @@ def exchange(method, path, body, status=200, retry_after=None, **more):
 
 
 def test_a_recorded_plan_and_apply_run_again_with_the_server_stopped(
-    project, api, tape, serve, tmp_path, monkeypatch
+    project, api, call_log, serve, tmp_path, monkeypatch
 ):
     body = thing("a") + thing("b") + thing("c", "after: a.key")
     monkeypatch.setenv("DEED_SCOPE_REST_OBJECT__PATHS", '["/things"]')
@@ -45,20 +45,20 @@ def test_a_recorded_plan_and_apply_run_again_with_the_server_stopped(
         assert "3 listed" in where.deed("plan", "--against", "live", code=0).out
         return [where.attributes(address) for address in "abc"]
 
-    monkeypatch.setenv("DEED_RECORD", str(tape))
+    monkeypatch.setenv("DEED_RECORD", str(call_log))
     recorded = story(project)
     api.stop()
     serve()
 
     assert story(Project(tmp_path / "again")) == recorded
-    written = json.loads(tape.read_text())
+    written = json.loads(call_log.read_text())
     assert written["format"] == 1 and {each["repeatable"] for each in written["exchanges"]} == {False}
     assert written["exchanges"][0]["response"].keys() == {"status", "retry_after", "body"}
 
 
-def test_a_plugins_calls_are_served_with_no_provider_running(project, tape, serve, tmp_path, monkeypatch):
+def test_a_plugins_calls_are_served_with_no_provider_running(project, call_log, serve, tmp_path, monkeypatch):
     body = f"a: {pet()}\nb: {pet()}\ncard: {file('card.txt', '<a.id> and <b.id>')}"
-    monkeypatch.setenv("DEED_RECORD", str(tape))
+    monkeypatch.setenv("DEED_RECORD", str(call_log))
     project.apply(body)
     project.deed("plan", code=0)
     serve()
@@ -68,7 +68,7 @@ def test_a_plugins_calls_are_served_with_no_provider_running(project, tape, serv
 
     assert again.attributes("card")["content"] == project.read("card.txt") and not again.has("card.txt")
     again.deed("plan", code=0)
-    assert again.estate.replay().verdict == "same" and tape.stat().st_mode & 0o777 == 0o600
+    assert again.estate.replay().verdict == "same" and call_log.stat().st_mode & 0o777 == 0o600
     again.write(f"{body}\nc: {pet()}")
     assert "holds no exchange for plan /hashicorp/random?for=c" in again.deed("plan", code=1).err
 
@@ -110,15 +110,15 @@ def test_a_missing_request_is_a_transport_failure_that_names_it(project, api, se
         base64.urlsafe_b64encode(TOKEN.encode()).decode(),
     ],
 )
-def test_the_recorder_refuses_a_credential_in_any_encoding(project, api, tape, monkeypatch, echo):
+def test_the_recorder_refuses_a_credential_in_any_encoding(project, api, call_log, monkeypatch, echo):
     api.write(thing("a"))
     api.fail("POST", "/things", (201, {"id": 1, "debug": [echo]}, {}))
-    monkeypatch.setenv("DEED_RECORD", str(tape))
+    monkeypatch.setenv("DEED_RECORD", str(call_log))
 
     ran = project.deed("apply", "--auto-approve", code=1)
 
     assert "POST /things carries a credential" in ran.err and TOKEN not in ran.text
-    assert not tape.exists() and project.addresses() == ["a"]
+    assert not call_log.exists() and project.addresses() == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -130,29 +130,29 @@ def test_the_recorder_refuses_a_credential_in_any_encoding(project, api, tape, m
         ("", '"X-Api-Version": "1"', False),
     ],
 )
-def test_a_credential_may_be_part_of_a_setting(project, api, tape, monkeypatch, user, header, is_refused):
+def test_a_credential_may_be_part_of_a_setting(project, api, call_log, monkeypatch, user, header, is_refused):
     api.url = api.url.replace("://", f"://{user}")
     api.write(thing("a"), settings=f"headers: {{{header}}}")
     api.fail("POST", "/things", (201, {"id": 1, "debug": "open/sesame"}, {}))
-    monkeypatch.setenv("DEED_RECORD", str(tape))
+    monkeypatch.setenv("DEED_RECORD", str(call_log))
 
     ran = project.deed("apply", "--auto-approve")
 
-    assert ("carries a credential" in ran.err, tape.exists()) == (is_refused, not is_refused)
+    assert ("carries a credential" in ran.err, call_log.exists()) == (is_refused, not is_refused)
 
 
 @pytest.mark.parametrize("declared", [True, False])
-def test_an_import_records_no_secret_variable(project, api, tape, monkeypatch, declared):
+def test_an_import_records_no_secret_variable(project, api, call_log, monkeypatch, declared):
     monkeypatch.setenv("TENANT", "open/sesame")
     tenant = 'tenant: pravo.#SecretEnv & {name: "TENANT"}\n'
     api.write(tenant + thing("a") * declared, settings='headers: "X-Tenant-Version": tenant.value')
     api.plant("/things", name="a", debug="open/sesame")
-    monkeypatch.setenv("DEED_RECORD", str(tape))
+    monkeypatch.setenv("DEED_RECORD", str(call_log))
     generating = [] if declared else ["--type", "rest_object", "--generate", "a.cue"]
 
     ran = project.deed("import", "a", "/things/1", *generating)
 
-    assert "carries a credential" in ran.err and not tape.exists()
+    assert "carries a credential" in ran.err and not call_log.exists()
 
 
 @pytest.mark.parametrize(
@@ -164,9 +164,9 @@ def test_an_import_records_no_secret_variable(project, api, tape, monkeypatch, d
     ],
 )
 @pytest.mark.parametrize("variable", ["DEED_FIXTURES", "DEED_RECORD"])
-def test_a_bad_file_is_refused_and_kept(project, api, tape, monkeypatch, variable, text, said):
+def test_a_bad_file_is_refused_and_kept(project, api, call_log, monkeypatch, variable, text, said):
     api.write(thing("a"))
-    tape.write_text(text)
-    monkeypatch.setenv(variable, str(tape))
+    call_log.write_text(text)
+    monkeypatch.setenv(variable, str(call_log))
     assert said in project.deed("apply", "--auto-approve", code=1).err
-    assert tape.read_text() == text and api.requests == []
+    assert call_log.read_text() == text and api.requests == []

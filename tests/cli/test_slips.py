@@ -205,7 +205,7 @@ def test_a_backup_with_no_room_does_not_blame_the_log(project):
     backup = project.root / "copy"
     soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
     with Session(project.root) as session:
-        log = session.history().log
+        log = session.open_existing().log
         resource.setrlimit(resource.RLIMIT_FSIZE, (1024, hard))
         try:
             with pytest.raises(StoreError, match=f"the backup {backup} cannot be written"):

@@ -52,11 +52,11 @@ def test_a_deed_that_evaluates_differently_is_found_out(project, monkeypatch):
 
 def test_a_deed_that_records_differently_is_found_out(project, monkeypatch):
     project.apply(SPEC)
-    from deed.domain.plans.apply_events import Recording
+    from deed.domain.plans.apply_events import ApplyEvents
 
-    created = Recording.created
+    created = ApplyEvents.created
     monkeypatch.setattr(
-        Recording,
+        ApplyEvents,
         "created",
         lambda self, change, held, tainted: created(
             self, replace(change, dependencies=()), held, tainted=tainted

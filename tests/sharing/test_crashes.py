@@ -9,7 +9,7 @@ import time
 import pytest
 from deed import ApplyFailed, PlanNotKnown
 from deed.domain.state.late_results import is_result
-from deed.handlers.operations.event_writer import Appender
+from deed.handlers.operations.event_writer import EventWriter
 from support.tools import REPOSITORY
 
 
@@ -135,7 +135,7 @@ def test_the_second_signal_stops_providers_and_the_third_leaves(project, cloud, 
 def test_a_result_that_is_being_written_at_the_third_signal_is_recorded_and_counted(
     project, cloud, monkeypatch
 ):
-    append = Appender._append
+    append = EventWriter._append
 
     def interrupted(appender, events):
         if any(map(is_result, events)):
@@ -146,7 +146,7 @@ def test_a_result_that_is_being_written_at_the_third_signal_is_recorded_and_coun
             time.sleep(0.3)  # for the walk to be cancelled
         append(appender, events)
 
-    monkeypatch.setattr(Appender, "_append", interrupted)
+    monkeypatch.setattr(EventWriter, "_append", interrupted)
     cloud.write(things())
     with pytest.raises(ApplyFailed) as failed:
         project.apply()

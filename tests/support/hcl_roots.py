@@ -8,10 +8,10 @@ from decimal import Decimal
 
 from deed.domain.address import format_address
 from deed.domain.events import OutputRecorded, Position
-from deed.domain.plans.apply_events import Provenance, Recording
+from deed.domain.plans.apply_events import ApplyEvents, Provenance
 from deed.domain.plans.order import order_of
 from deed.domain.plans.plan import Action, PlanOptions
-from deed.domain.state.prior_state import Current
+from deed.domain.state.prior_state import PriorState
 from deed.domain.terraform.addresses import parts_of
 from deed.domain.values.shapes import is_set, member
 from deed.domain.values.value import UNKNOWN, untyped
@@ -48,11 +48,13 @@ class Deed:
         return hcl.load(hcl.read(self.files, given, **self.reading), self.pool.schema)
 
     def declaration(self, **inputs):
-        recorded = {at: each.facts.type for at, each in self.records.items() if each.facts.mode == "managed"}
+        recorded = {
+            at: each.metadata.type for at, each in self.records.items() if each.metadata.mode == "managed"
+        }
         return self.spec(**inputs).declaration(recorded)
 
     def _current(self):
-        return Current(Position(estate="", link=0, hash=""), self.records)
+        return PriorState(Position(estate="", link=0, hash=""), self.records)
 
     def plan(self, **inputs):
         declaration = self.declaration(**inputs)
@@ -63,12 +65,12 @@ class Deed:
         plan = self.plan(**inputs)
         assert plan.obstructed == []
         self.files.seal()
-        recording = Recording("txn", plan, self._current(), {}, lambda address: Provenance(None))
+        apply_events = ApplyEvents("txn", plan, self._current(), {}, lambda address: Provenance(None))
         written = []
         journal = Journal(written.extend)
-        applying = apply_plan(plan, order_of(plan), recording, journal, Context(self.pool, None))
+        applying = apply_plan(plan, order_of(plan), apply_events, journal, Context(self.pool, None))
         applied = asyncio.run(applying)
-        self.records = recording.ledger.records
+        self.records = apply_events.working_state.records
         outputs = [each for each in [*journal.unwritten, *written] if isinstance(each, OutputRecorded)]
         self.values = {each.name: each.payload["value"] for each in outputs}
         for failure in applied.failures.values():
@@ -137,7 +139,7 @@ def _comparable(shape, value):
 
 def rows_of(plan, tofu_plan):
     """Each tool's action, former address and planned values, by address. Data that is read at once has no row."""
-    moved_from = {new: old for old, new in plan.staging.moves.items()}
+    moved_from = {new: old for old, new in plan.edits.moves.items()}
     blocks = {each.address: each.block for each in plan.changes}
     ours = {
         each.address: (

@@ -15,7 +15,7 @@ class JsonApi:
         self.requests = []  # each method and path
         self.hooks = []  # the bodies that were posted to /hook
         self.faults = {}  # by method and path: replies to give first, as (status, body, headers) or "hang"
-        self.turn, self.released = threading.Lock(), threading.Event()
+        self.commit_lock, self.released = threading.Lock(), threading.Event()
         self._made = 0
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.api = self
@@ -71,7 +71,7 @@ class JsonApi:
 class _Handler(BaseHTTPRequestHandler):
     def handle_any(self):
         api, sent = self.server.api, self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        with api.turn:
+        with api.commit_lock:
             reply = api.answer(
                 self.command, self.path, json.loads(sent or "null"), self.headers["Authorization"]
             )

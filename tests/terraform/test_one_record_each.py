@@ -6,8 +6,8 @@ import pytest
 from deed.domain.config.nodes import ProviderInstance
 from deed.domain.errors import Refused
 from deed.domain.providers.remote_object import RemoteObject
-from deed.domain.records.object_identity import Holders
-from deed.domain.records.record import Binding, Facts, Held, Identity, Record
+from deed.domain.records.object_identity import ObjectOwners
+from deed.domain.records.record import Binding, Identity, Record, RecordMetadata, ResourceObject
 from support.project import Project, file, pet
 from support.twins import Tofu
 
@@ -100,7 +100,7 @@ def test_a_spec_cannot_import_the_object_that_it_deletes(project):
 
 def held(attributes, provider="$a", **config):
     instance = ProviderInstance("host/corp/cloud", "cloud", provider)
-    return Held(Binding("thing", instance, "1", config), RemoteObject(attributes))
+    return ResourceObject(Binding("thing", instance, "1", config), RemoteObject(attributes))
 
 
 @pytest.mark.parametrize(
@@ -117,6 +117,6 @@ def held(attributes, provider="$a", **config):
     ],
 )
 def test_what_makes_two_objects_one(one, other, expected):
-    facts = Facts(mode="managed", type="thing", provider="", provider_key="", provider_version="")
+    metadata = RecordMetadata(mode="managed", type="thing", provider="", provider_key="", provider_version="")
 
-    assert Holders([Record("a", Identity("a"), facts, one)]).of(other).get("a") == expected
+    assert ObjectOwners([Record("a", Identity("a"), metadata, one)]).of(other).get("a") == expected

@@ -3,7 +3,7 @@
 import pytest
 from deed.domain.config.nodes import ProviderInstance
 from deed.domain.providers.remote_object import RemoteObject
-from deed.domain.records.record import Binding, Held
+from deed.domain.records.record import Binding, ResourceObject
 from deed.domain.terraform.references import Reference, Sources
 from deed.domain.values.schema import STRING, Attribute, Block
 
@@ -27,7 +27,7 @@ def sources():
             "owner": "1234",
         }
         binding = Binding("aws_iam_role", ProviderInstance("a/b/aws", "aws", "$aws"), "1", {})
-        sources.add(name, BLOCK, Held(binding, RemoteObject(values)))
+        sources.add(name, BLOCK, ResourceObject(binding, RemoteObject(values)))
     return sources
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 from deed.domain.errors import DeedError
-from deed.domain.records.record import Facts
+from deed.domain.records.record import RecordMetadata
 from deed.domain.terraform.address_map import AddressMap
 from deed.domain.terraform.addresses import TerraformAddress, exported_addresses
 from deed.domain.terraform.cue_writer import Declared, cue_file
@@ -152,10 +152,10 @@ def test_a_bad_map_is_refused(text, said):
 def test_every_record_gets_an_address_of_its_own():
     records = ["a", "moved", "a_b", "a.b", "list[0]", "t_x.list.k", '"1 é"', "module.m[0].t_x.y.k"]
 
-    facts = Facts(mode="managed", type="t_x", provider="", provider_key="", provider_version="")
-    imported = facts.model_copy(update={"terraform_address": "t_x.a"})
+    metadata = RecordMetadata(mode="managed", type="t_x", provider="", provider_key="", provider_version="")
+    imported = metadata.model_copy(update={"terraform_address": "t_x.a"})
 
-    placed = exported_addresses(dict.fromkeys(records, facts) | {"moved": imported})
+    placed = exported_addresses(dict.fromkeys(records, metadata) | {"moved": imported})
 
     assert [str(placed[address]) for address in records] == [
         "t_x.a_2",

@@ -56,7 +56,7 @@ def test_a_writer_that_closes_while_the_viewer_looks_leaves_a_log_that_it_can_re
         with project.start("lock", "a", "--reason", "Meanwhile") as writer:
             assert writer.wait(timeout=30) == 0
         assert project.has(".deed/log.db-wal") and project.has(".deed/log.db-shm")
-        assert session.history(untouched=True).present.locks()
+        assert session.open_existing(untouched=True).state.locks()
 
 
 def test_on_postgresql_it_follows_the_log_in_read_only_transactions(project, postgres, monkeypatch):

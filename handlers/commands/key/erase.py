@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ....domain.errors import KeyUnavailable, NotFound, Refused
 from ....domain.events import Event, KeyErased, OutputRecorded, Resealed
 from ....domain.state.locks import Claim
-from ....domain.state.prior_state import Current
+from ....domain.state.prior_state import PriorState
 from ....store.blobs import Blobs
 from ....store.keyring import key_id_of
 from ....store.store import Store
@@ -29,35 +29,37 @@ class Erasure:
 
 
 def erase_keys(session: Session, command: EraseKeys, approve: Callable[[Erasure], bool] | None) -> Erasure:
-    store = session.writing(create=False)
+    store = session.open_for_writing(create=False)
     doomed = _doomed(store, command.keys)
-    current = store.current()
-    refuse_if_in_doubt(store, current, {intent.address for intent in current.intents})
-    kept = _snapshots_to_keep(store, current)
+    prior_state = store.prior_state()
+    refuse_if_in_doubt(store, prior_state, {intent.address for intent in prior_state.intents})
+    kept = _snapshots_to_keep(store, prior_state)
     erasure = Erasure(doomed, tuple(f"r{revision}" for revision in _revisions_lost(store, doomed, kept)))
     if approve is not None and not approve(erasure):
         raise Declined
     store.keyring.require_writable()  # once the log calls a key erased, nobody's deed will use it
-    with session.transaction("key", command, current.position) as txn:
+    with session.transaction("key", command, prior_state.position) as txn:
         for snapshot in kept:
             with suppress(KeyUnavailable):  # erased earlier; its records are explained by their values
                 txn.blobs.put_again(snapshot)
-        txn.begin(Claim(frozenset({*current.records, *current.outputs})), current.records)
+        txn.begin(Claim(frozenset({*prior_state.records, *prior_state.outputs})), prior_state.records)
         erased = [KeyErased(txn=txn.id, key=key) for key in doomed]
         txn.close(
-            "succeeded", {"erased": len(doomed)}, events=[*_resealed(store, txn.id, current, doomed), *erased]
+            "succeeded",
+            {"erased": len(doomed)},
+            events=[*_resealed(store, txn.id, prior_state, doomed), *erased],
         )
     # Only once all that is current is durable under the new key.
-    with store.turn():
+    with store.commit_lock():
         for key in doomed:
             store.keyring.destroy(key)
     return Erasure(doomed, erasure.revisions_lost, txn.id)
 
 
 def _doomed(store: Store, named: tuple[str, ...]) -> tuple[str, ...]:
-    *older, current = store.present.keys()
+    *older, current = store.state.keys()
     # One that the log calls erased may still be in the keyring, if a crash came between the two.
-    erasable = [key for key in older if not store.present.keys()[key] or key in store.keyring.ids]
+    erasable = [key for key in older if not store.state.keys()[key] or key in store.keyring.ids]
     for key in named:
         if key == current:
             raise Refused(f"key {key} is the current one", hint="Run `deed key rotate` first.")
@@ -68,35 +70,37 @@ def _doomed(store: Store, named: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(named or erasable))
 
 
-def _snapshots_to_keep(store: Store, current: Current) -> set[str]:
+def _snapshots_to_keep(store: Store, prior_state: PriorState) -> set[str]:
     """Only what explains the estate today: an older snapshot may hold the very value that is to go."""
-    newest = store.past.of_revision(store.present.last_revision())
-    named = {record.facts.snapshot for record in current.records.values()}
-    named |= {output.snapshot for output in current.outputs.values()}
+    newest = store.history.of_revision(store.state.last_revision())
+    named = {record.metadata.snapshot for record in prior_state.records.values()}
+    named |= {output.snapshot for output in prior_state.outputs.values()}
     return {newest.explained_by} if newest and newest.explained_by else set(filter(None, named))
 
 
 def _revisions_lost(store: Store, doomed: tuple[str, ...], kept: set[str]) -> list[int]:
-    lost = {revision for key in doomed for revision in store.past.revisions_sealed_by(key)}
+    lost = {revision for key in doomed for revision in store.history.revisions_sealed_by(key)}
     # A rollback under a new key still stands on the snapshot that it went back to.
-    whole, blobs = store.past.whole_revisions(), Blobs(store)
+    whole, blobs = store.history.whole_revisions(), Blobs(store)
     going = {snapshot for snapshot in set(whole.values()) - kept if blobs.key_of(snapshot) in doomed}
     return sorted(lost | {revision for revision, snapshot in whole.items() if snapshot in going})
 
 
-def _resealed(store: Store, txn: str, current: Current, doomed: tuple[str, ...]) -> Iterator[Event]:
-    for row in store.present.records():
+def _resealed(store: Store, txn: str, prior_state: PriorState, doomed: tuple[str, ...]) -> Iterator[Event]:
+    for row in store.state.records():
         version = row.step.event
-        if key_id_of(version.payload.token) in doomed and (record := current.records.get(version.address)):
+        if key_id_of(version.payload.token) in doomed and (
+            record := prior_state.records.get(version.address)
+        ):
             yield Resealed(
                 txn=txn,
                 resource=version.resource,
                 address=version.address,
                 revision=version.revision,
-                facts=version.facts,
+                metadata=version.metadata,
                 payload=record.sealed_part(),
             )
-    for name, output in current.outputs.items():
+    for name, output in prior_state.outputs.items():
         yield OutputRecorded(
             txn=txn, name=name, snapshot=output.snapshot, resealed=True, payload=output.sealed_part()
         )

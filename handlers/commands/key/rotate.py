@@ -7,9 +7,9 @@ from .show import Keys, show_keys
 
 
 def rotate_key(session: Session, command: WritingCommand) -> Keys:
-    store = session.writing(create=False)
+    store = session.open_for_writing(create=False)
     txn = session.transaction("key", command, store.position())
-    with store.turn():
+    with store.commit_lock():
         key = store.keyring.add_new_key()
-        txn.record_in_turn([KeyRotated(txn=txn.id, key=key.id)], "succeeded", {"rotated": 1})
+        txn.record_under_lock([KeyRotated(txn=txn.id, key=key.id)], "succeeded", {"rotated": 1})
     return show_keys(session, txn.id)

@@ -18,10 +18,10 @@ class Keys:
 
 
 def show_keys(session: Session, txn: str | None = None) -> Keys:
-    store = session.reading()
+    store = session.open_for_reading()
     if store:
         session.warn_if_key_is_lost(store)
-    keys = store.present.keys() if store else {}
+    keys = store.state.keys() if store else {}
     usable = [key for key, erased in keys.items() if not erased]
     return Keys(
         usable[-1] if usable else None,

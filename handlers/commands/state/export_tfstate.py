@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ....domain.address import Address, address_steps, format_address
 from ....domain.errors import Refused, some_of
-from ....domain.records.record import Held, Record
+from ....domain.records.record import Record, ResourceObject
 from ....domain.terraform.addresses import TerraformAddress, as_name, exported_addresses
 from ....domain.terraform.providers import TerraformProvider, exported_providers
 from ....domain.terraform.state import State, StateInstance, StateObject, StateOutput
@@ -19,7 +19,7 @@ from ....store.files import real_path, write_durably
 from ....store.store import Store
 from ...documents import to_json
 from ...options import Command
-from ...project.provider_resolver import Toolbox
+from ...project.provider_resolver import ProviderResolver
 from ...project.session import Session
 from ...queries.revisions import revision_of
 from ...terraform.import_history import ImportedState, imported_states
@@ -45,15 +45,15 @@ class StateExport:
 
 
 def export_tfstate(session: Session, command: ExportState) -> StateExport:
-    store, name = session.history(), str(command.file)
+    store, name = session.open_existing(), str(command.file)
     path = real_path(Path(os.path.expanduser(command.file)))  # a link stays one
     if not path.parent.is_dir():
         raise Refused(f"{name}: its directory does not exist", hint="Make it first.")
     before = state_at(path, name)
-    revision = store.present.last_revision() if command.at is None else revision_of(store, command.at)
-    records = store.records(store.past.versions_at(revision))
-    records = {address: record for address, record in records.items() if record.facts.mode == "managed"}
-    places = exported_addresses({address: record.facts for address, record in records.items()})
+    revision = store.state.last_revision() if command.at is None else revision_of(store, command.at)
+    records = store.records(store.history.versions_at(revision))
+    records = {address: record for address, record in records.items() if record.metadata.mode == "managed"}
+    places = exported_addresses({address: record.metadata for address, record in records.items()})
     providers = exported_providers(records.values())
     instances = [_instance(record, places, providers[address]) for address, record in records.items()]
     state = State(
@@ -68,7 +68,7 @@ def export_tfstate(session: Session, command: ExportState) -> StateExport:
         warnings += _losses(command, before, read_state(text, name), store, revision)
     warnings += [
         f"{each.event.address} is being changed or is in doubt, so the state may not match it."
-        for each in (() if command.at else store.present.intents())
+        for each in (() if command.at else store.state.intents())
     ]
 
     backup = before and keep_backup(path)
@@ -78,11 +78,11 @@ def export_tfstate(session: Session, command: ExportState) -> StateExport:
 
 
 def _text(session: Session, state: State, records: Iterable[Record]) -> str:
-    toolbox = Toolbox(session)
-    toolbox.allow_recorded(records)
+    resolver = ProviderResolver(session)
+    resolver.allow_recorded(records)
 
     def block_for(instance: StateInstance) -> Block:
-        schema, name = toolbox.providers.schema(instance.provider.source), instance.address.type
+        schema, name = resolver.providers.schema(instance.provider.source), instance.address.type
         return (
             schema.of_type(Family.RESOURCE, name).block if name in schema.names(Family.RESOURCE) else Block()
         )
@@ -134,25 +134,25 @@ def _listed(names: list[str]) -> str:
 def _instance(
     record: Record, places: dict[Address, TerraformAddress], provider: TerraformProvider
 ) -> StateInstance:
-    def stored(held: Held) -> StateObject:
-        return StateObject(held.object, held.secret)
+    def stored(obj: ResourceObject) -> StateObject:
+        return StateObject(obj.object, obj.secret)
 
-    facts, place = record.facts, places[record.address]
-    dependencies = {places[address].declaration for address in facts.dependencies if address in places}
+    metadata, place = record.metadata, places[record.address]
+    dependencies = {places[address].declaration for address in metadata.dependencies if address in places}
     return StateInstance(
         place,
         provider,
         record.current and stored(record.current),
-        {key: stored(held) for key, held in record.deposed.items()},
-        facts.tainted,
-        facts.create_before_destroy,
+        {key: stored(obj) for key, obj in record.deposed.items()},
+        metadata.tainted,
+        metadata.create_before_destroy,
         tuple(sorted(dependencies - {place.declaration})),
     )
 
 
 def _outputs(store: Store, revision: int) -> dict[str, StateOutput]:
     outputs = {}
-    for row in store.past.outputs_at(revision):
+    for row in store.history.outputs_at(revision):
         if row.sealed:
             kept, steps = store.open(row.sealed), address_steps(row.name)
             name = as_name(row.name) if steps[1:] else str(steps[0])

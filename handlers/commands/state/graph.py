@@ -2,15 +2,15 @@
 
 from ....domain.address import Address
 from ...project.session import Session
-from ...queries.records import Look, store_at
+from ...queries.records import ReadRecords, store_at
 from .list import list_records
 
 
-def edges(session: Session, command: Look) -> list[tuple[Address, Address]]:
+def edges(session: Session, command: ReadRecords) -> list[tuple[Address, Address]]:
     """Each dependent, with one of its dependencies."""
     store, revision = store_at(session, command)
     if store is not None and revision is None:
-        return store.present.edges()
+        return store.state.edges()
     return [
         (each.address, dependency)
         for each in list_records(session, command)

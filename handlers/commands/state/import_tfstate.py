@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ....domain.address import Address
 from ....domain.errors import DeedError, ProviderError, Refused
-from ....domain.records.record import Held
-from ....domain.state.prior_state import Current
+from ....domain.records.record import ResourceObject
+from ....domain.state.prior_state import PriorState
 from ....domain.terraform.address_map import AddressMap
-from ....domain.terraform.imported_resources import Arrival, arrivals_of
-from ....domain.terraform.known_objects import Returning
+from ....domain.terraform.imported_resources import ImportedResource, imported_resources_of
+from ....domain.terraform.known_objects import KnownObjects
 from ....domain.terraform.state import State, StateInstance, StateObject
 from ....domain.terraform.state_reader import read_state
 from ....domain.terraform.state_text import BadState
@@ -19,12 +19,12 @@ from ....domain.values.schema import Family
 from ....domain.values.schema_flags import stable_paths
 from ....engine.run import Run
 from ....store.store import Store
-from ...operations.prepare import current_side
+from ...operations.prepare import prior_state_of
 from ...operations.state_edits import refuse_if_in_doubt
 from ...project.session import Session
 from ...terraform.generated_spec import generate
 from ...terraform.import_history import imported_states
-from ...terraform.importer import ImportCommand, Intake, declared_resources, for_each
+from ...terraform.importer import ImportCommand, Importer, declared_resources, for_each
 from ...terraform.spec_fit import fit
 from ...terraform.state_files import as_stored, lineage_of, read_text
 from ...terraform.state_providers import choose_providers, merged_providers, providers_given
@@ -56,39 +56,49 @@ class StateImport:
 def import_tfstate(session: Session, command: ImportState) -> StateImport:
     state = read_state(_text_of(command.file), str(command.file))
     mapping = _map_of(session, command)
-    store = session.reading(untouched=True) if command.dry_run else session.reading() and session.writing()
-    current = current_side(store)
-    returning = Returning(current.records, _related(store, current, state))
+    store = (
+        session.open_for_reading(untouched=True)
+        if command.dry_run
+        else session.open_for_reading() and session.open_for_writing()
+    )
+    prior_state = prior_state_of(store)
+    returning = KnownObjects(prior_state.records, _related(store, prior_state, state))
     homes = returning.homes(state.instances, as_stored)
     places = mapping.place((instance.address for instance in state.instances), homes)
     instances = {places[instance.address]: instance for instance in state.instances}
-    occupied = {address: instances[address] for address in instances if address in current.records}
+    occupied = {address: instances[address] for address in instances if address in prior_state.records}
     _refuse_unless_forced(command, occupied)
 
-    intake = Intake(session, command)
-    intake.toolbox.allow_recorded(current.records.values())
-    returned = {at: current.records[at] for at, each in occupied.items() if homes.get(each.address) == at}
-    arrivals = arrivals_of(instances, choose_providers(intake, instances, mapping, returned))
-    intake.with_providers({}, lambda run: _upgrade(run, intake, arrivals, instances))
+    importer = Importer(session, command)
+    importer.resolver.allow_recorded(prior_state.records.values())
+    returned = {at: prior_state.records[at] for at, each in occupied.items() if homes.get(each.address) == at}
+    imported_resources = imported_resources_of(
+        instances, choose_providers(importer, instances, mapping, returned)
+    )
+    importer.with_providers({}, lambda run: _upgrade(run, importer, imported_resources, instances))
     twins = {
-        at: instances[each.address] for at, each in returning.twins(arrivals).items() if at not in instances
+        at: instances[each.address]
+        for at, each in returning.twins(imported_resources).items()
+        if at not in instances
     }
     _refuse_unless_forced(command, twins)
     if store is not None:
-        refuse_if_in_doubt(store, current, {*instances, *twins})
+        refuse_if_in_doubt(store, prior_state, {*instances, *twins})
 
-    kept = replace(current, records={at: each for at, each in current.records.items() if at not in twins})
-    notes = generate(intake, arrivals, kept.records, state) if intake.file else []
-    fitted = fit(intake.declaration, arrivals, state.outputs, kept, intake.context)
+    kept = replace(
+        prior_state, records={at: each for at, each in prior_state.records.items() if at not in twins}
+    )
+    notes = generate(importer, imported_resources, kept.records, state) if importer.file else []
+    fitted = fit(importer.declaration, imported_resources, state.outputs, kept, importer.context)
     txn = revision = None
-    if arrivals and not command.dry_run:
-        txn, revision = intake.record(fitted, current, twins, state)
-    declared = set(declared_resources(intake.declaration))
+    if imported_resources and not command.dry_run:
+        txn, revision = importer.record(fitted, prior_state, twins, state)
+    declared = set(declared_resources(importer.declaration))
     return StateImport(
         txn,
         revision,
         {str(instance.address): address for address, instance in instances.items()},
-        {each.short: tuple(at) for each, at in providers_given(arrivals).items()},
+        {each.short: tuple(at) for each, at in providers_given(imported_resources).items()},
         tuple(sorted({*occupied, *twins})),
         tuple(sorted(instances.keys() - declared)),
         tuple(sorted(declared - instances.keys() - kept.records.keys())),
@@ -97,9 +107,9 @@ def import_tfstate(session: Session, command: ImportState) -> StateImport:
             str(each.address): "it is built into Terraform, and only kept for an export"
             for each in state.built_in
         },
-        intake.file if txn else None,
+        importer.file if txn else None,
         (*notes, *fitted.remaining),
-        (*intake.warnings(), *merged_providers(intake, arrivals)),
+        (*importer.warnings(), *merged_providers(importer, imported_resources)),
         command.dry_run,
     )
 
@@ -115,13 +125,13 @@ def _map_of(session: Session, command: ImportState) -> AddressMap:
     return AddressMap(text, str(command.map))
 
 
-def _related(store: Store | None, current: Current, state: State) -> set[Address]:
+def _related(store: Store | None, prior_state: PriorState, state: State) -> set[Address]:
     """The records that this state, or an earlier one of its lineage, was exported from or imported as."""
     if store is None or not state.lineage:
         return set()
-    if state.lineage == lineage_of(current.position.estate):
-        return set(current.records)
-    earlier = imported_states(store, current.records.values(), store.present.last_revision())
+    if state.lineage == lineage_of(prior_state.position.estate):
+        return set(prior_state.records)
+    earlier = imported_states(store, prior_state.records.values(), store.state.last_revision())
     return {address for each in earlier if each.lineage == state.lineage for address in each.addresses}
 
 
@@ -137,41 +147,44 @@ def _refuse_unless_forced(command: ImportState, clashes: Mapping[Address, StateI
 
 
 async def _upgrade(
-    run: Run, intake: Intake, arrivals: list[Arrival], instances: Mapping[Address, StateInstance]
+    run: Run,
+    importer: Importer,
+    imported_resources: list[ImportedResource],
+    instances: Mapping[Address, StateInstance],
 ) -> None:
     """Has each provider read its objects into today's schema, which also proves that they fit it."""
-    by_address = {each.address: each for each in arrivals}
+    by_address = {each.address: each for each in imported_resources}
     for instance in instances.values():
         for stored in instance.objects:
             run.context.secrets.learn(stored.object.attributes, stored.secret)
 
-    async def held(arrival: Arrival, stored: StateObject) -> Held:
-        source, via = arrival.provider.source, arrival.provider.address
+    async def held(imported: ImportedResource, stored: StateObject) -> ResourceObject:
+        source, via = imported.provider.source, imported.provider.address
         is_known = via in run.nodes and via not in run.waiting
         binding = (
-            run.binding(via, arrival.type)
+            run.binding(via, imported.type)
             if is_known
-            else intake.unconfigured(arrival.provider, arrival.type)
+            else importer.unconfigured(imported.provider, imported.type)
         )
-        schema = run.schema(source, Family.RESOURCE, arrival.type)
+        schema = run.schema(source, Family.RESOURCE, imported.type)
         if stored.object.schema_version > schema.version:
             raise ProviderError(
                 f"a newer {source} wrote it, with schema version {stored.object.schema_version};"
                 f" v{binding.version} knows only version {schema.version}",
                 hint="Allow that release in `$version`, and run `deed init --upgrade`.",
             )
-        provider = await run.unconfigured_provider(source, arrival.address)
-        found = (await provider.upgrade(arrival.type, stored.object)).object
+        provider = await run.unconfigured_provider(source, imported.address)
+        found = (await provider.upgrade(imported.type, stored.object)).object
         assert found is not None
-        return run.hold(
+        return run.resource_object(
             binding, schema.block, found, configured_secret=stable_paths(schema.block, stored.secret)
         )
 
     async def take(address: Address) -> None:
-        arrival, instance = by_address[address], instances[address]
+        imported, instance = by_address[address], instances[address]
         try:
-            arrival.current = instance.current and await held(arrival, instance.current)
-            arrival.deposed = {key: await held(arrival, each) for key, each in instance.deposed.items()}
+            imported.current = instance.current and await held(imported, instance.current)
+            imported.deposed = {key: await held(imported, each) for key, each in instance.deposed.items()}
         except DeedError as error:
             clean = run.scrubbed(error)
             raise BadState(

@@ -1,10 +1,17 @@
 """`deed state list`: every record, without its values."""
 
 from ...project.session import Session
-from ...queries.records import Look, RecordSummary, drift_statuses, record_rows, store_at, summary_fields
+from ...queries.records import (
+    ReadRecords,
+    RecordSummary,
+    drift_statuses,
+    record_rows,
+    store_at,
+    summary_fields,
+)
 
 
-def list_records(session: Session, command: Look) -> list[RecordSummary]:
+def list_records(session: Session, command: ReadRecords) -> list[RecordSummary]:
     store, revision = store_at(session, command)
     if store is None:
         return []

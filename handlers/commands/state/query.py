@@ -8,10 +8,10 @@ from ....domain.values.value import Marked, ValuePath, untyped
 from ...documents import to_document
 from ...project.session import Session
 from ...queries.evaluated import Evaluated
-from ...queries.records import Look, drift_statuses, outputs_at, record_rows, store_at, summary_fields
+from ...queries.records import ReadRecords, drift_statuses, outputs_at, record_rows, store_at, summary_fields
 
 
-class Query(Look):
+class Query(ReadRecords):
     expression: str
 
 
@@ -28,7 +28,7 @@ def query(session: Session, command: Query) -> Evaluated:
             address = record.address
             described = to_document(summary_fields(row, marks)) | {"name": str(address_steps(address)[-1])}
             scope["resources"][address] = described | {"attributes": untyped(record.attributes)}
-            scope["edges"] += [{"from": address, "to": each} for each in record.facts.dependencies]
+            scope["edges"] += [{"from": address, "to": each} for each in record.metadata.dependencies]
             secret |= {
                 ("resources", address, "attributes", *path)
                 for path in (record.current.secret if record.current else ())

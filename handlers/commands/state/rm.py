@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from ....domain.address import Address, is_within
-from ....domain.state.prior_state import Current
-from ....domain.state.working_state import Staging
+from ....domain.state.prior_state import PriorState
+from ....domain.state.working_state import StateEdits
 from ...operations.state_edits import Receipt, edit_records
 from ...options import TypedAddress, WritingCommand
 from ...project.session import Session
@@ -14,15 +14,15 @@ from ...queries.records import no_record
 class ForgetRecords(WritingCommand):
     addresses: tuple[TypedAddress, ...] = Field(min_length=1)
 
-    def staging(self, current: Current) -> Staging:
+    def edits(self, prior_state: PriorState) -> StateEdits:
         forgotten: set[Address] = set()
         for named in self.addresses:
-            within = {address for address in current.records if is_within(address, named)}
+            within = {address for address in prior_state.records if is_within(address, named)}
             if not within:
-                raise no_record(named, current.records)
+                raise no_record(named, prior_state.records)
             forgotten |= within
-        return Staging(forget=tuple(sorted(forgotten)))
+        return StateEdits(forget=tuple(sorted(forgotten)))
 
 
 def forget_records(session: Session, command: ForgetRecords) -> Receipt:
-    return edit_records(session, "forget", command, command.staging)
+    return edit_records(session, "forget", command, command.edits)

@@ -9,7 +9,7 @@ from ....domain.state.history import RecordRow
 from ....store.store import Store
 from ...project.session import Session
 from ...queries.records import (
-    LookAt,
+    ReadRecord,
     RecordSummary,
     drift_statuses,
     no_record,
@@ -26,7 +26,7 @@ class RecordView(RecordSummary):
     deposed: dict[str, Any]
 
 
-def show_record(session: Session, command: LookAt) -> RecordView:
+def show_record(session: Session, command: ReadRecord) -> RecordView:
     store, revision = store_at(session, command)
     row = store and _row(store, command.address, revision)
     if store is None or row is None:
@@ -38,14 +38,14 @@ def show_record(session: Session, command: LookAt) -> RecordView:
         schema_version=record.current.object.schema_version if record.current else 0,
         attributes=record.current and masked(record.attributes, record.current.secret, reveal=reveal),
         deposed={
-            key: masked(held.object.attributes, held.secret, reveal=reveal)
-            for key, held in record.deposed.items()
+            key: masked(obj.object.attributes, obj.secret, reveal=reveal)
+            for key, obj in record.deposed.items()
         },
     )
 
 
 def _row(store: Store, address: Address, revision: int | None) -> RecordRow | None:
     if revision is None:
-        return store.present.record(address)
-    step = store.past.version_of(address, revision)
+        return store.state.record(address)
+    step = store.history.version_of(address, revision)
     return step and RecordRow(step)
