@@ -127,8 +127,8 @@ class _SavedComparison(Comparison):
         resolver.require(spec.requirements(saved.snapshot) if saved.snapshot else ())
         resolver.allow_recorded(prior_state.records.values())
         for source, version in saved.header.providers.items():
-            if resolver[source].version != version:
-                what = f"provider {source} is v{resolver[source].version}, and this plan was made with v{version}"
+            if (found := resolver[source].version) != version:
+                what = f"provider {source} is v{found}, and this plan was made with v{version}"
                 raise StalePlan(what, effect=NOTHING_APPLIED, hint=_PLAN_AGAIN)
         self._saved, self._only = saved, command.only
         self._whole, self._then, target = _made_again(session, store, saved)
