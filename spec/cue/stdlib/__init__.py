@@ -30,6 +30,7 @@ from ..source import NOWHERE
 
 # The module of each import path.
 PACKAGES = {
+    "crypto/ed25519": "crypto_ed25519",
     "crypto/hmac": "crypto_hmac",
     "crypto/md5": "crypto_md5",
     "crypto/sha1": "crypto_sha1",

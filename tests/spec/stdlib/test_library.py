@@ -127,10 +127,14 @@ TEMPLATES = [
     "{{$x := 1}}{{range 3}}{{$x = .}}{{end}}{{$x}}", "{{print 1 2 `a` 3}}{{html `<`}}", "{{nope}}", "{{eq .n .f}}",
 ]  # fmt: skip
 
+PUBLIC_KEY = 'hex.Decode("03a107bff3ce10be1d70dd18e74bc09967e4d6309ba50d5f1ddc8664125531b8")'
+SIGNATURE = 'hex.Decode("9d9316b34dc4f91307a65b041191c8baa7d092ceca23e1907d26b91994f718c1c97f6baba63a03468ad8ea374d0e63e43e1bdcd0da69c37d767001fdb6b5a405")'
 CASES = {
     "crypto": calls("md5.Sum", TEXTS[:3]) + calls("sha1.Sum", TEXTS[:3]) + calls("sha256.Sum224 Sum256", TEXTS[:3])
     + calls("sha512.Sum384 Sum512 Sum512_224 Sum512_256", TEXTS[:3])
-    + calls("hmac.Sign", 'hmac.MD5 hmac.SHA256 hmac.SHA512_224 "x"', ["k"], ["d"]),
+    + calls("hmac.Sign", 'hmac.MD5 hmac.SHA256 hmac.SHA512_224 "x"', ["k"], ["d"])
+    + calls("ed25519.Valid", f"{PUBLIC_KEY} '{'k' * 32}' ''", ["deed", "dead"], f"{SIGNATURE} ''")
+    + ["ed25519.PublicKeySize", f'{PUBLIC_KEY} & ed25519.Valid("deed", {SIGNATURE})'],
     "encodings": calls("base64.Encode Decode", "null", [*TEXTS, "YQ==", "YQ", "Y\nWJj"])
     + calls("base64.EncodedLen DecodedLen", "null", "0 7") + calls("hex.Encode Decode Dump", [*TEXTS, "0aF1", "x" * 25])
     + calls("csv.Encode", [[TEXTS, [1, None]]]) + calls("csv.Decode", ['a,"b""\n"\r\n\nc,', "a,b\nc", 'a"', ""])
