@@ -1,6 +1,7 @@
 """Compare deed's CUE evaluator with the `cue` program on generated programs.
 
-    python scripts/cue_differential.py [--count 10000] [--seed 0] [--show 10] [--field-order] [--cue PATH]
+    python scripts/cue_differential.py [--count 10000] [--seed 0] [--show 10] [--cue PATH]
+                                       [--field-order | --reuse | --schemas]
 
 It prints the first differences of each kind, shrunk, and fails on a different value or a crash.
 """
@@ -19,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 import cue_field_orders
+import cue_schemas
 from cue_programs import Node, program
 from deed.spec.cue import CueError, export_json
 from deed.spec.cue.packages import Program
@@ -27,7 +29,7 @@ SAME, BOTH_REFUSE, DIFFERENT = "same value", "both refuse", "different value"
 DEED_REFUSES, CUE_REFUSES, CRASH = "only deed refuses", "only cue refuses", "crash"
 NOT_ASKED = "deed refuses, cue not asked"
 REFUSED, CRASHED = object(), object()
-_PACKAGES = ("list", "math", "strings", "encoding/json")
+_PACKAGES = ("list", "math", "strings", "struct", "encoding/json")
 _BATCH = 100
 _SECONDS = 3
 
@@ -141,7 +143,17 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--show", type=int, default=10, help="differences of each kind to shrink and print")
     parser.add_argument("--values-only", action="store_true", help="faster: skip what deed refuses")
-    parser.add_argument("--field-order", action="store_true", help="programs that show the order of fields")
+    writers = parser.add_mutually_exclusive_group()
+    for flag, write, what in [
+        ("--field-order", cue_field_orders.program, "that show the order of fields"),
+        (
+            "--reuse",
+            cue_field_orders.program_with_reuse,
+            "that show it for parts that are used more than once",
+        ),
+        ("--schemas", cue_schemas.program, "like those generated from JSON Schema"),
+    ]:
+        writers.add_argument(flag, dest="write", action="store_const", const=write, help=f"programs {what}")
     parser.add_argument("--cue", type=Path)
     args = parser.parse_args()
     if args.cue is None:
@@ -149,7 +161,7 @@ def main() -> int:
 
         args.cue = fetch_tools.cue()
     counts = Counter(dict.fromkeys([SAME, BOTH_REFUSE, DIFFERENT, DEED_REFUSES, CUE_REFUSES, CRASH], 0))
-    write = cue_field_orders.program if args.field_order else program
+    write = args.write or program
     seeds = range(args.seed, args.seed + args.count)
     for seed, kind in compare(args.cue, seeds, values_only=args.values_only, write=write):
         counts[kind] += 1

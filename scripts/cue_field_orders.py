@@ -12,6 +12,11 @@ def program(seed: int) -> Node:
     return _Writer(Random(seed)).top()
 
 
+def program_with_reuse(seed: int) -> Node:
+    """As modules are written: a schema and its data meet more than once, and are handed on by name."""
+    return _ReusingWriter(Random(seed)).top()
+
+
 class _Writer:
     def __init__(self, random: Random) -> None:
         self.random = random
@@ -75,3 +80,45 @@ class _Writer:
             case 8:
                 return Node("o: %s", (self.value(depth - 1),))
         return Node(f"{label}: 1")
+
+
+class _ReusingWriter(_Writer):
+    def __init__(self, random: Random) -> None:
+        super().__init__(random)
+        self.known: list[Node] = []
+
+    def top(self) -> Node:
+        pick = self.random.choice
+        module = Node("{in: %s, out: json.Marshal(in)}", (self.value(1),))
+        form = "%s"
+        for _ in range(self.random.randint(1, 3)):
+            module = self.name(pick(["_m", "#M"]), module)
+            wrap = pick(["%s", "%s", "{x: %s}", "{%s}", "(%s & {})"])
+            form = "{x: " + form + "}" if "x" in wrap else form
+            module = Node(wrap, (module,))
+        given = Node(form % "{in: %s}", (self.value(2),))
+        use = pick(
+            ["%s & %s", "{%s, %s}", "close({%s, %s})", "close(%s & %s)", "%s, v: %s", "{v: %s & %s}.v"]
+        )
+        fields = [Node(f"v: {use}", (module, given)), *self.shared]
+        self.random.shuffle(fields)
+        return Node("{%s}", tuple(fields), ", ")
+
+    def value(self, depth: int) -> Node:
+        if self.known and self.random.random() < 0.35:
+            return self.random.choice(self.known)
+        return self.reference(depth) if depth and self.random.random() < 0.4 else super().value(depth)
+
+    def reference(self, depth: int) -> Node:
+        prefix = self.random.choice(["_h", "#D", "r"])
+        if prefix == "#D":
+            name = self.name(prefix, self.struct("{%s, ...}", depth))
+        else:
+            name = self.name(prefix, self.value(max(depth - 1, 0)))
+            if self.random.random() < 0.4:
+                self.shared.append(Node(f"{name}: %s", (self.value(depth),)))
+        self.known.append(name)
+        return name
+
+    def declaration(self, depth: int) -> Node:
+        return super().declaration(depth if self.random.random() < 0.3 else 0)

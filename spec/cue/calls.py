@@ -149,6 +149,11 @@ class Validator:
     arguments: list[Vertex]
     pos: Pos
 
+    @property
+    def opens(self) -> bool:
+        """Whether it lifts the closedness of the definition that it stands in."""
+        return self.builtin.name in ("matchN", "matchIf")
+
     def admits(self, ev: "Evaluator", value: Any) -> bool:
         try:
             self.enforce(ev, value, self.pos)

@@ -5,10 +5,11 @@ Every conjunct carries the scopes that it came through. Each reference that name
 member within that scope declares it. An embedding widens this: what stands beside it counts too.
 
 `cue` is wider still than its specification. A comprehension is an embedding, and what stands beside an
-embedding is all of the outermost struct around it that has one, short of the file.
+embedding is all of the outermost struct around it that has one, short of the file. A `matchN` or
+`matchIf` opens the scopes that it stands in, at every depth: it is left to say which fields are allowed.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -75,7 +76,7 @@ def close_enclosing(member: Member, enclosing: dict[Scope, bool]) -> None:
 
 def refused_labels(ev: "Evaluator", vertex: Vertex, unfinished: Collection[Scopes]) -> Iterator[Label]:
     """`unfinished` holds the scopes of whatever may still add members."""
-    for allowing, others in _divisions(vertex.members, unfinished):
+    for allowing, others in _divisions(vertex, unfinished):
         declared = {label for member in allowing for label in member.labels} if len(allowing) > 4 else ()
         for member in others:
             for label in member.labels:
@@ -86,22 +87,23 @@ def refused_labels(ev: "Evaluator", vertex: Vertex, unfinished: Collection[Scope
 def is_refused(ev: "Evaluator", vertex: Vertex, label: Label) -> bool:
     if type(label) is not str:
         return False
-    return any(not _allows(ev, allowing, label) for allowing, _ in _divisions(vertex.members, ()))
+    return any(not _allows(ev, allowing, label) for allowing, _ in _divisions(vertex, ()))
 
 
 def is_closed(vertex: Vertex) -> bool:
-    return next(_divisions(vertex.members, ()), None) is not None
+    """As `cue` has it in telling disjuncts apart: whatever `...` and validators have opened."""
+    return any(scope.closes for member in vertex.members for scope in member.via.scopes)
 
 
 def closings(vertex: Vertex) -> list[list[Member]]:
     """For each closing scope, the members that say what it allows."""
-    return [allowing for allowing, _ in _divisions(vertex.members, ())]
+    return [allowing for allowing, _ in _divisions(vertex, ())]
 
 
 def allowed_labels(vertex: Vertex) -> list[Label]:
     """The names that every closing scope declares."""
     allowed: list[Label] | None = None
-    for allowing, _ in _divisions(vertex.members, ()):
+    for allowing, _ in _divisions(vertex, ()):
         names = {
             label: None
             for member in allowing
@@ -111,10 +113,9 @@ def allowed_labels(vertex: Vertex) -> list[Label]:
     return allowed or []
 
 
-def _divisions(
-    members: Sequence[Member], unfinished: Collection[Scopes]
-) -> Iterator[tuple[list[Member], list[Member]]]:
+def _divisions(vertex: Vertex, unfinished: Collection[Scopes]) -> Iterator[tuple[list[Member], list[Member]]]:
     """For each closing scope, the members that say what it allows, and the others."""
+    members = vertex.members
     done: set[Scope] = set()
     for holder in members:
         embeddings: list[Scope] = []
@@ -125,6 +126,8 @@ def _divisions(
                 continue
             done.add(scope)
             if unfinished and any(_counts(scopes, scope, embeddings) for scopes in unfinished):
+                continue
+            if vertex.opened and not scope.is_native and _is_opened(vertex, scope, embeddings):
                 continue
             allowing: list[Member] = []
             others: list[Member] = []
@@ -138,6 +141,10 @@ def _divisions(
                     others.append(member)
             else:
                 yield allowing, others
+
+
+def _is_opened(vertex: Vertex, closing: Scope, embeddings: list[Scope]) -> bool:
+    return any(_counts(scopes, closing, embeddings) for scopes in vertex.opened)
 
 
 def _counts(scopes: Scopes, closing: Scope, embeddings: list[Scope]) -> bool:

@@ -1,11 +1,11 @@
 """Whether two values are the same."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .closedness import is_closed
 from .rules import PatternRule
 from .scalars import same_check
-from .syntax import ABSENT, OPTIONAL
+from .syntax import ABSENT, OPTIONAL, Pattern
 from .vertex import NO_ATOM, Native, Vertex
 
 if TYPE_CHECKING:
@@ -30,19 +30,27 @@ def same_value(ev: "Evaluator", left: Vertex, right: Vertex) -> bool:
         )
     if left.kinds != right.kinds or left.atom != right.atom or left.composite != right.composite:
         return False
-    if left.atom is NO_ATOM and not (
+    is_concrete = left.atom is not NO_ATOM or left.composite  # and so has passed its checks
+    if not is_concrete and not (
         len(left.checks) == len(right.checks)
         and all(any(same_check(one, other) for other in right.checks) for one in left.checks)
     ):
         return False
     if (left.tail is None) != (right.tail is None) or is_closed(left) != is_closed(right):
         return False
-    return same_fields(ev, left, right)
+    return _natives(left) == _natives(right) and _same_arcs(ev, left, right)
 
 
 def same_fields(ev: "Evaluator", left: Vertex, right: Vertex) -> bool:
-    if _rules(left) != _rules(right):
-        return False
+    """For structs that are not finished, of which `cue` compares the patterns too."""
+    return (
+        _patterns(left) == _patterns(right)
+        and _natives(left) == _natives(right)
+        and _same_arcs(ev, left, right)
+    )
+
+
+def _same_arcs(ev: "Evaluator", left: Vertex, right: Vertex) -> bool:
     ours = {label: arc for label, arc in left.arcs.items() if arc.presence < ABSENT}
     theirs = {label: arc for label, arc in right.arcs.items() if arc.presence < ABSENT}
     if ours.keys() != theirs.keys():
@@ -66,6 +74,9 @@ def _same_source(left: Vertex, right: Vertex) -> bool:
     return {conjunct[0] for conjunct in left.conjuncts} == {conjunct[0] for conjunct in right.conjuncts}
 
 
-def _rules(vertex: Vertex) -> set[Any]:
-    natives = {member.source for member in vertex.members if isinstance(member.source, Native)}
-    return natives | {rule.pattern for rule in vertex.rules if isinstance(rule, PatternRule)}
+def _natives(vertex: Vertex) -> set[Native]:
+    return {member.source for member in vertex.members if isinstance(member.source, Native)}
+
+
+def _patterns(vertex: Vertex) -> set[Pattern]:
+    return {rule.pattern for rule in vertex.rules if isinstance(rule, PatternRule)}

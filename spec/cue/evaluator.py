@@ -54,6 +54,10 @@ def _constant_choice(conjuncts: list[Conjunct]) -> tuple[Expr, ...] | None:
     return tuple([conjunct[0] for conjunct in conjuncts]) if is_choice else None
 
 
+def _counts(failure: Failure, strict: int) -> bool:
+    return failure.is_fatal or (strict > 0 and failure.severity is Severity.INCOMPLETE)
+
+
 def _calls(via: Via) -> int:
     return sum(place.in_operand() for _, place in via.references)
 
@@ -429,9 +433,7 @@ class Evaluator:
         failure = vertex.failure
         if vertex.presence == MAYBE and (doubts is not None or failure is None or failure.refused is None):
             return None  # it may never exist; but a misspelt name is a mistake either way
-        if failure is not None and (
-            failure.is_fatal or (strict > 0 and failure.severity is Severity.INCOMPLETE)
-        ):
+        if failure is not None and _counts(failure, strict):
             self.read(vertex)
             return failure
         if doubts is not None and (vertex.doubtful or vertex.undecided):
@@ -455,7 +457,7 @@ class Evaluator:
         if vertex.checks and vertex.composite:
             start = len(self.seen)
             failure = self.run_validators(vertex)
-            if failure is not None and failure.is_fatal:
+            if failure is not None and _counts(failure, strict):
                 return failure
             if failure is not None and failure.is_unknown and doubts is not None:
                 doubts.append(vertex)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...domain.values.value import UNKNOWN
 from . import limits, lists, references, structs, yields
+from .as_data import add_as_data
 from .closedness import Scope
 from .errors import Failure, Severity, Text, fatal, unknown, worst
 from .expressions import evaluate
@@ -31,6 +32,7 @@ from .syntax import (
 from .traces import Trace
 from .vertex import (
     NO_ATOM,
+    AsData,
     Closed,
     Data,
     Env,
@@ -241,9 +243,12 @@ class Expansion:
             failure.positions.append(pos)
             self.fail(failure)
 
-    def add_constraint(self, constraint: Constraint, *_: object) -> None:
+    def add_constraint(self, constraint: Constraint, env: Env, via: Via) -> None:
         if self.narrow(constraint.kinds, constraint, constraint.pos) and constraint.checks:
-            self.vertex.checks = [*self.vertex.checks, *constraint.checks]
+            vertex = self.vertex
+            vertex.checks = [*vertex.checks, *constraint.checks]
+            if via.scopes and any(check.opens for check in constraint.checks):
+                vertex.opened = [*vertex.opened, via.scopes]
 
     def add_value(self, value: Any, pos: Pos, env: Env, via: Via) -> None:
         """Anything that an expression or a builtin gives."""
@@ -383,6 +388,7 @@ _ADDERS: dict[type, Callable[[Expansion, Any, Env, Via], None]] = {
     Closed: lambda work, expr, env, via: work.add(
         expr.value, env, via.within(Scope(closes=True, shallow=True))
     ),
+    AsData: lambda work, expr, env, via: work.queue(add_as_data, expr, env, via),
     Traced: _add_traced,
     Failed: lambda work, expr, env, via: work.fail(expr.failure),
     Perhaps: yields.add_perhaps,

@@ -283,7 +283,7 @@ def _fails(ev: "Evaluator", expr: Expr, env: Env) -> bool:
             return False
         if vertex.failure is not None:
             raise vertex.failure
-        if ev.validate(vertex, doubts) is not None:
+        if ev.validate(vertex, doubts, strict=1) is not None:
             return True
         if doubts:
             raise unknown()

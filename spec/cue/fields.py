@@ -34,6 +34,8 @@ def add_member(work: "Expansion", source: object, labels: object, env: Env, via:
         vertex.members.append(member)
     else:
         vertex.members = [member]
+        if vertex.parent is not None and vertex.parent.opened:
+            vertex.opened = [*vertex.parent.opened, *vertex.opened]
         if not vertex.arcs:
             vertex.arcs = {}
     return member

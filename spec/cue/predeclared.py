@@ -3,12 +3,13 @@
 from decimal import Decimal
 from typing import Annotated, Any
 
-from .calls import Builtin, Function, Incomplete, Invalid, Lazy
+from .calls import Builtin, Function, Lazy
 from .errors import Failure, fatal, incomplete
 from .kinds import ANY, BOOL, BYTES, FLOAT, INT, NUMBER, STRING, STRUCT
+from .matching import match_if, match_n
 from .scalars import TOP, Bound, Constraint
 from .source import NOWHERE
-from .syntax import OPTIONAL, REGULAR, REQUIRED, Conjunction, Disjunction, Expr, StructLit
+from .syntax import REGULAR, REQUIRED, Conjunction, Disjunction, Expr, StructLit
 from .vertex import Closed, Link, Vertex
 
 
@@ -74,38 +75,6 @@ def _quo(left: int, right: int) -> int:
     return (left - _rem(left, right)) // right
 
 
-def fits(value: Lazy, schema: Lazy) -> bool:
-    """Whether the two unify, with no required field left out and nothing left incomplete."""
-    both = value.unify(schema)
-    return both.problem() is None and _is_settled(both, both.vertex)
-
-
-def _is_settled(scope: Lazy, vertex: Vertex) -> bool:
-    vertex = scope.ev.default(vertex)
-    if vertex.failure is not None:
-        return vertex.failure.is_unknown
-    if vertex.checks and vertex.composite and scope.ev.run_validators(vertex) is not None:
-        return False
-    for label, arc in list(vertex.arcs.items()):
-        is_data = type(label) in (str, int) and arc.presence < OPTIONAL
-        if is_data and (arc.presence == REQUIRED or not _is_settled(scope, arc)):
-            return False
-    return True
-
-
-def _match_n(value: Lazy, count: Lazy, schemas: list[Lazy]) -> bool:
-    matched = sum([fits(value, schema) for schema in schemas])
-    if count.unify(matched).problem() is not None:
-        possible = sum([value.unify(schema).problem() is None for schema in schemas])
-        could_pass = any(count.unify(more).problem() is None for more in range(matched + 1, possible + 1))
-        raise (Incomplete if could_pass and value.vertex.in_definition() else Invalid)(f"{matched} matched")
-    return True
-
-
-def _match_if(value: Lazy, condition: Lazy, then: Lazy, otherwise: Lazy) -> bool:
-    return fits(value, then if fits(value, condition) else otherwise)
-
-
 def _range(kinds: int, low: int | Decimal, high: int | Decimal | None) -> Constraint:
     upper = () if high is None else (Bound("<=", high, NOWHERE),)
     return Constraint(NOWHERE, kinds, (Bound(">=", low, NOWHERE), *upper))
@@ -131,8 +100,8 @@ _FUNCTIONS = {
     "mod": _mod,
     "quo": _quo,
     "rem": _rem,
-    "matchN": _match_n,
-    "matchIf": _match_if,
+    "matchN": match_n,
+    "matchIf": match_if,
 }
 
 _NAMES: dict[str, Any] = {

@@ -164,7 +164,7 @@ def _take_value(work: "Expansion", target: Vertex, pos: Pos, via: Via) -> bool:
         work.add_atom(target.atom, pos)
         return True
     elif target.kinds != ANY or target.checks:
-        work.add_constraint(Constraint(pos, target.kinds, tuple(target.checks)))
+        work.add_constraint(Constraint(pos, target.kinds, tuple(target.checks)), NO_ENV, via)
     _add_source(work.vertex, target)
     return True
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from . import limits
 from .errors import BeyondDeed, Text, error_at, fatal
@@ -29,6 +29,7 @@ class Bound:
     operator: str
     limit: Any
     pos: Pos
+    opens: ClassVar[bool] = False
 
     def admits(self, atom: Any) -> bool:
         if self.operator == "!=":

@@ -119,6 +119,7 @@ class Vertex:
     plain = True  # no struct, list or disjunction was, so its value can stand in for its conjuncts
     members: "Sequence[Member]" = ()
     rules: "Sequence[Rule]" = ()
+    opened: "Sequence[tuple[Scope, ...]]" = ()  # the scopes of each `matchN` or `matchIf`, here or above
     failure: Failure | None = None
     undecided: Failure | None = None  # its set of fields hangs on an unknown
     open_ended = False  # and those fields could have any name
@@ -254,6 +255,13 @@ class Data(Expr):
 class Link(Expr):
     target: Vertex
     is_reference: ClassVar[bool] = True
+
+
+@dataclass(slots=True, eq=False)
+class AsData(Expr):
+    """The value that a vertex has come to, in place of what was written for it."""
+
+    target: Vertex
 
 
 @dataclass(slots=True, eq=False)

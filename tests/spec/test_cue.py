@@ -94,7 +94,31 @@ PROGRAMS = [
     # Scope
     'a: 1, x: {"a": 2, b: a}, y: {A="a": 3, b: A}, z: [K=string]: k: K, z: q: {}, w: V={a: 4, b: V.a}',
     "let x = 1",
+    # matchN and matchIf see a value's data, and none of its constraints
     "x: matchN(1, [{a!: int}, {b!: int}]) & {a: 1}, y: matchIf(int, >1, string) & 2",
+    "#S: matchIf({t!: true}, {c!: _}, {}) & {n!: 1, t?: bool, c?: 2}, x: #S & {n: 1}, y: x & {t: true, c: 2}",
+    "#S: matchIf({t!: true}, {c!: _}, {}) & {n!: 1, t?: bool, c?: 2}, x: #S & {n: 1, t: true}",
+    "#S: matchN(1, [{a!: _}, {b!: _}]) & {n!: 1, a?: 1, b?: 1}, x: #S & {n: 1, a: 1}",
+    "#S: {a: 1}, x: #S & matchN(1, [{b: 2}])",
+    "x: matchN(1, [{a: 2}, {a: 1}]) & {a: *1 | int}",
+    "x: matchN(1, [{a: string}]) & {a?: int}",
+    "x: matchN(1, [[1], []]) & [...int]",
+    '#T: matchN(1, [{a?: #T}, string]), x: #T & {a: a: "s"}',
+    "#T: matchN(1, [{a?: #T}, string]), x: #T & {a: a: 1}",
+    # and wait for more of it in a definition or a hidden field
+    "#S: matchIf({a!: 1}, {b!: _}, _) & {a: *1 | 2, b?: int}, x: #S & {b: 1}, y: #S & {a: 2}",
+    "#S: matchIf({a!: 1}, {b!: _}, _) & {a: *1 | 2, b?: int}, x: #S",
+    "_s: matchIf({a!: 1}, {b!: _}, _) & {a: 1}, _t: matchN(1, [{b!: _}]) & {}, x: _s & _t & {b: 1}",
+    "_s: matchN(1, [{b!: _}]) & {}, x: _s == _|_, _t: *(_s & {a: 1}) | {a: 2}, y: _t.a",
+    # They open the definition that they stand in, and no other
+    "#S: matchN(1, [{}]) & {a?: b?: int}, x: #S & {d: 1, a: d: 1}",
+    "#S: {matchN(1, [{}]), close({a?: int})}, x: #S & {d: 1}",
+    "#S: matchN(1, [{}]) & close({a?: int}), x: #S & {d: 1}",
+    "#S: {a?: int}, x: #S & matchN(1, [{}]) & {d: 1}",
+    "x: matchIf({}, close({}), {}) & {d: 1}",
+    "_c: close({}), x: matchIf({}, _c, {}) & {d: 1}",
+    # Disjuncts that differ only in what they would allow are one
+    '#S: {a: 1, ...} | {a: int, [=~"^z"]: int} | matchN(1, [{}]) & {a: 1}, x: #S & {a: 1}',
 ]
 
 

@@ -8,8 +8,8 @@ from ..calls import Concrete, Incomplete, Invalid, Lazy
 from ..errors import BeyondDeed
 from ..export import equal_data
 from ..kinds import LIST
+from ..matching import Match, match_of
 from ..operators import apply
-from ..predeclared import fits
 from ..snippets import snippet
 from ..source import NOWHERE
 from .conversions import Number, whole_if_exact
@@ -148,7 +148,7 @@ def UniqueItems(items: list[Concrete]) -> bool:
 
 
 def MatchN(items: list[Lazy], count: Lazy, schema: Lazy) -> bool:
-    matched = sum([fits(item, schema) for item in items])
+    matched = sum([match_of(item.unify(schema)) is Match.YES for item in items])
     if count.unify(matched).problem() is not None:
         raise Invalid(f"{matched} matched")
     return True
