@@ -80,6 +80,7 @@ class Expansion:
     recursing = False
     unchecked = False  # it copies a value for that value's own validator
     copied: "set[Any] | None" = None
+    entries: dict[int, Pos | None] | None = None  # where each target was first named, by its conjuncts' id
     inward: Sequence[tuple[Expr, Env, Via, set[Expr]]] = ()  # references to its own parts, and what they gave
     changed = False  # a field gained a conjunct after it was read
     running: Sequence[Comprehension] = ()

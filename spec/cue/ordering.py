@@ -23,7 +23,7 @@ from .syntax import (
     Let,
     StructLit,
 )
-from .vertex import Member, Vertex
+from .vertex import REPEATED, Member, Vertex
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator
@@ -49,7 +49,7 @@ Moment = tuple[int, int, int]  # the number of a field, of a member, and of a de
 def in_export_order(
     ev: "Evaluator", vertex: Vertex, fields: Sequence[tuple[Any, Vertex]]
 ) -> Sequence[tuple[Any, Vertex]]:
-    members = vertex.members
+    members = _counted(vertex)
     if len(fields) < 2 or (
         len([each for each in members if each.labels]) < 2 and not _comprehensions(vertex)
     ):
@@ -74,12 +74,20 @@ def in_export_order(
     return [(label, arcs[label]) for label in order if label in arcs]
 
 
+def _counted(vertex: Vertex) -> Sequence[Member]:
+    members = vertex.members
+    if not any(member.via.entry is REPEATED for member in members):
+        return members
+    first = {member.source for member in members if member.via.entry is not REPEATED}
+    return [member for member in members if member.via.entry is not REPEATED or member.source not in first]
+
+
 def _runs(vertex: Vertex) -> list[Run]:
     rank = {label: number for number, (label, arc) in enumerate(vertex.arcs.items()) if arc.presence < ABSENT}
     computed = _computed_labels(vertex, rank)
     runs: dict[object, Run] = {}
     latest: dict[Pos, Moment] = {}  # when each place last gave a field
-    for number, member in enumerate(vertex.members):
+    for number, member in enumerate(_counted(vertex)):
         source, entry = member.source, member.via.entry
         for part, declarations in enumerate(_parts(source)):
             given = list(_given(member, declarations, computed))
@@ -117,7 +125,7 @@ def _comprehensions(vertex: Vertex) -> list[Comprehension]:
 def _computed_labels(vertex: Vertex, rank: dict[Label, int]) -> dict[DynamicField, Iterator[Label]]:
     """What each computed label came to, in the order in which those fields were first named."""
     found: dict[DynamicField, list[Label]] = {}
-    for member in vertex.members:
+    for member in _counted(vertex):
         if type(member.source) is DynamicField:
             found.setdefault(member.source, []).extend(member.labels)
     return {

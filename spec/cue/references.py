@@ -4,14 +4,15 @@ from typing import TYPE_CHECKING
 
 from . import limits
 from .closedness import Scope, grafted
+from .entries import entry_of
 from .errors import Failure, Severity
 from .expressions import evaluate
 from .kinds import ANY
-from .scalars import Constraint
+from .scalars import Constraint, is_top
 from .source import Pos
-from .syntax import Conjunction, Expr, Special, StructLit, names_definition
+from .syntax import Expr, Special, StructLit, names_definition
 from .traces import VOLATILE, joined
-from .vertex import NO_ATOM, NO_ENV, Conjunct, Link, Vertex, Via
+from .vertex import NO_ATOM, NO_ENV, REPEATED, Conjunct, Vertex, Via
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator
@@ -62,37 +63,7 @@ def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via, reference: Expr 
     if cyclic:
         work.cyclic = [*work.cyclic, (target, pos, via, work.pick)]
     else:
-        _copy_conjuncts(work, target, via, via.cyclic, _entry(work, target, via, reference))
-
-
-def _entry(work: "Expansion", target: Vertex, via: Via, reference: Expr | None) -> Pos | None:
-    """The reference at whose place the target's fields count as written. With none they keep their order."""
-    if reference is None or not reference.is_reference or type(reference) is Link:
-        return None if _only_renames(work, target) else via.entry
-    if not _only_renames(work, target) or target.is_let or _is_passing(target):
-        return via.entry or reference.pos
-    return None
-
-
-def _is_passing(vertex: Vertex | None) -> bool:
-    """Whether it is part of an operand, which `cue` copies and never shares."""
-    while vertex is not None and (not vertex.anonymous or vertex.is_let):
-        vertex = vertex.parent
-    return vertex is not None
-
-
-def _only_renames(work: "Expansion", target: Vertex) -> bool:
-    """Whether nothing is added to the target, so that `cue` would share it."""
-    vertex = work.vertex
-    written = [expr for expr, _, _ in vertex.stands_for or vertex.conjuncts if not _is_top(expr)]
-    if work.picks or len(written) != 1 or isinstance(written[0], Conjunction | StructLit):
-        return False
-    vertex.stands_for = target.conjuncts
-    return True
-
-
-def _is_top(expr: Expr) -> bool:
-    return type(expr) is Constraint and expr.kinds == ANY and not expr.checks
+        _copy_conjuncts(work, target, via, via.cyclic, entry_of(work, target, via, reference))
 
 
 def _add_source(vertex: Vertex, target: Vertex) -> None:
@@ -104,7 +75,7 @@ def _add_source(vertex: Vertex, target: Vertex) -> None:
 
 def _is_sole_conjunct(work: "Expansion", pos: Pos) -> bool:
     return not work.picks and all(
-        (expr.is_reference and expr.pos is pos) or _is_top(expr) for expr, _, _ in work.vertex.conjuncts
+        (expr.is_reference and expr.pos is pos) or is_top(expr) for expr, _, _ in work.vertex.conjuncts
     )
 
 
@@ -209,7 +180,6 @@ def _copy_conjunct(work: "Expansion", conjunct: Conjunct, via: Via, copies: dict
         if own.references:
             references += tuple([entry for entry in own.references if entry not in references])
         scopes = grafted(via.scopes, own.scopes, copies)
-        via = Via(
-            scopes, references, via.cyclic or own.cyclic, joined(via.trace, own.trace), via.entry or own.entry
-        )
+        entry = REPEATED if own.entry is REPEATED else via.entry or own.entry
+        via = Via(scopes, references, via.cyclic or own.cyclic, joined(via.trace, own.trace), entry)
     work.add(expr, env, via)

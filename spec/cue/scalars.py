@@ -52,6 +52,10 @@ class Constraint(Expr):
 TOP = Constraint(NOWHERE, ANY)
 
 
+def is_top(expr: Expr) -> bool:
+    return type(expr) is Constraint and expr.kinds == ANY and not expr.checks
+
+
 def equal_atoms(left: Any, right: Any) -> bool:
     return left == right and (type(left) is bool) == (type(right) is bool)
 

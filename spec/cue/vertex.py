@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 NO_ATOM: Final[Any] = type("NoAtom", (), {})()
 FOREVER: Final = 1 << 60
+REPEATED: Final = NOWHERE._replace()  # the entry of a conjunct that has already come by another way
 
 
 class Loop(NamedTuple):

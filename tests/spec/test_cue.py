@@ -153,6 +153,15 @@ def test_cue_agrees(cue, program):
         'x: json.Marshal([for v in [1] {z: 1, ("k"): v, a: 1}])',
         "let L = {if true {s: 1}, f: 1}, #M: {out: json.Marshal(L)}, x: #M & {}",
         "let L = {z: 1, if true {e: 1}}, _v: L, x: json.Marshal(L), y: json.Marshal(_v)",
+        # A struct that arrives twice counts where it is first named
+        "j: {i: 1, p: 2}, #J: {y: 1, i: int, p: int, t: 1, r: 1}, _W: {#in: #J, out: json.Marshal(#in)}\n"
+        "w: close({_V, x: #in: j}), _V: x: _W, j: #J & {y: 1}",
+        "_r: n: 1, _m: {in: {_r, p: 1}, out: json.Marshal(in)}, _n: _m, x: _n, x: in: _r",
+        "#D: {z: 1, ...}, #M: {in: #D, out: json.Marshal(in)}, _h: {r: 1} & #D, x: close(#M & {in: _h})",
+        "_r: s: 1, _h: _r, _m: {in: _r, out: json.Marshal(in)}, x: _m, x: in: {q: 1, _h}",
+        # Several names for one struct leave its order, unless a definition closes it
+        "_r: z: 1, _r: p: 1, _m: {in: _r, out: json.Marshal(in)}, x: _m & {in: _r}",
+        "_r: z: 1, _r: p: 1, #M: {in: _r, out: json.Marshal(in)}, x: #M & {}",
     ],
 )
 def test_marshalled_fields_come_in_the_order_that_cue_gives(cue, body):
