@@ -67,10 +67,14 @@ class _Disk:
         self._root = root
         self._sizes: dict[str, int] = {}
         self._total = 0
+        self._headers: dict[str, list[File]] = {}
 
-    def headers(self, directory: str, pos: Pos) -> Iterator[File]:
-        for path in self.cue_files(directory, pos):
-            yield parse_header(Source(path, self.cue(path, pos)))
+    def headers(self, directory: str, pos: Pos) -> list[File]:
+        """A directory is asked again for each package below it."""
+        if directory not in self._headers:
+            paths = self.cue_files(directory, pos)
+            self._headers[directory] = [parse_header(Source(path, self.cue(path, pos))) for path in paths]
+        return self._headers[directory]
 
     def cue_files(self, directory: str, pos: Pos) -> list[str]:
         names = [name for name in self._names(directory, pos) if is_loaded(name) and name not in _LOCK_FILES]

@@ -50,6 +50,7 @@ from .syntax import (
 from .vertex import Data
 
 _KEY, _VALUE = object(), object()
+_CONSTANTS = {Atom, Constraint}
 
 
 class Compiler:
@@ -83,9 +84,12 @@ class Compiler:
 
     def name(self, node: Name) -> Expr:
         name, pos = node.name, node.pos
-        for up, scope in enumerate(reversed(self.scopes) if name != "_" else ()):
-            if (found := scope.get(name)) is None:
+        up = -1
+        for scope in reversed(self.scopes) if name != "_" else ():
+            up += 1
+            if name not in scope:
                 continue
+            found = scope[name]
             if found is _KEY:
                 return KeyReference(pos, up)
             if found is _VALUE:
@@ -131,13 +135,31 @@ class Compiler:
 
     def struct(self, node: StructLit) -> Expr:
         scope: dict[str, Any] = {}
+        has_aliases = False
         for declaration in node.declarations:
-            self.declare(scope, declaration)
+            if (
+                type(declaration) is Field
+                and declaration.alias is None
+                and declaration.identifier not in scope
+            ):
+                if declaration.identifier:
+                    scope[declaration.identifier] = declaration
+            else:
+                has_aliases = True
+                self.declare(scope, declaration)
         self.scopes.append(scope)
         outer, self.setting = self.setting, Setting.STRUCT
         embedded = forces_struct = False
         for index, declaration in enumerate(node.declarations):
-            if isinstance(declaration, Expr):
+            if type(declaration) is Field:
+                if compile_node := _NODES.get(type(declaration.value)):
+                    declaration.value = compile_node(self, declaration.value)
+                node.labels[declaration.label] = declaration
+                if type(declaration.label) is str:
+                    forces_struct = True
+                if declaration.attributes:
+                    self.attributed.append(declaration)
+            elif isinstance(declaration, Expr):
                 node.declarations[index] = compiled = self.expression(declaration)
                 node.embeds |= not isinstance(compiled, Comprehension) or compiled.embeds
                 if isinstance(compiled, Comprehension):
@@ -153,14 +175,9 @@ class Compiler:
                 if isinstance(declaration, DynamicField):
                     declaration.key = self.expression(declaration.key)
                     forces_struct = True
-                elif isinstance(declaration, Field):
-                    node.labels[declaration.label] = declaration
-                    forces_struct |= isinstance(declaration.label, str)
-                    if declaration.attributes:
-                        self.attributed.append(declaration)
         self.scopes.pop()
         self.setting = outer
-        for name, declaration in scope.items():
+        for name, declaration in scope.items() if has_aliases else ():
             is_alias = isinstance(declaration, Let) or declaration.alias == name
             if is_alias and declaration not in self.used:
                 what = f"unreferenced alias or let clause {name}"
@@ -251,7 +268,7 @@ class Compiler:
 
     def disjunction(self, node: Disjunction) -> Expr:
         node.options = self.each(node.options)
-        node.is_constant = all(isinstance(option, Atom | Constraint) for option in node.options)
+        node.is_constant = _CONSTANTS.issuperset(map(type, node.options))
         return node
 
     def interpolation(self, node: Interpolation) -> Expr:

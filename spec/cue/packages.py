@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ...domain.errors import did_you_mean
@@ -95,6 +95,7 @@ class Program:
         self.importing: list[str] = []
         self.evaluator = Evaluator(lambda key: self.packages[key].root)
         self.directories = loaded_by_directory(files)
+        self._included: dict[str, list[File]] = {}
         with self.evaluator.running():
             self.main = self._build("", sources or self._root_sources())
         self.tags.check_all_used()
@@ -116,14 +117,17 @@ class Program:
         compiled = Compiler(self.main.fields, imports).free_expression(expr)
         return self.evaluator.anonymous(compiled, Env(NO_ENV, self.evaluator.default(self.root)))
 
-    def _headers(self, directory: str) -> Iterator[File]:
-        for path in self.directories.get(directory, ()):
-            header = parse_header(Source(path, self.files[path]))
-            if is_included(header, self.tags):
-                yield header
+    def _headers(self, directory: str) -> list[File]:
+        """A directory is asked again for each package below it."""
+        if directory not in self._included:
+            headers = (
+                parse_header(Source(path, self.files[path])) for path in self.directories.get(directory, ())
+            )
+            self._included[directory] = [header for header in headers if is_included(header, self.tags)]
+        return self._included[directory]
 
     def _root_sources(self) -> list[Source]:
-        headers = list(self._headers(""))
+        headers = self._headers("")
         if not headers and (paths := self.directories.get("")):
             raise CueError(
                 "every .cue file in the directory is left out by its @if or @ignore",
@@ -162,9 +166,10 @@ class Program:
 
     def _compile(self, package: Package, file: File) -> StructLit:
         names: dict[str, Import] = {}
+        declared = {each.identifier for each in file.body.declarations if type(each) is Field}
         for each in file.imports:
             name = each.alias or split_import(each.path)[1]
-            if name in names or any(getattr(d, "identifier", None) == name for d in file.body.declarations):
+            if name in names or name in declared:
                 raise error_at(
                     each.pos, f"{name} is both an import and another name", "Give the import an alias."
                 )

@@ -1,8 +1,10 @@
 """Tokens to a syntax tree."""
 
+from typing import Any
+
 from . import limits
 from .errors import CueError, error_at
-from .scanner import Quoted, Token, scan
+from .scanner import Quoted, Tokens, attribute_parts, tokens_of
 from .source import Pos, Source
 from .syntax import (
     OPTIONAL,
@@ -51,23 +53,29 @@ _WORD_OPERATORS = ("div", "mod", "quo", "rem")
 _UNARY = {"+", "-", "!", "*", "<", "<=", ">", ">=", "!=", "==", "=~", "!~"}
 _LITERALS = {"true": True, "false": False, "null": None}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_ENDS_AN_EXPRESSION = {",", "}", "]", ")", "attribute", "end"}
+_SINGLE = {"name", "string", "number"}  # tokens that are a whole operand
+_SUFFIXES = {".", "[", "("}
+_FIELD_ATTRIBUTES = ("@tag(", "@embed(")  # no other means anything to evaluation
+_PRESENCE = {"?": OPTIONAL, "!": REQUIRED}
 _NAMES = {"end": "the end of the text", "name": "a name", "number": "a number", "string": "a string"}
 
 
 def parse_file(source: Source, package: str = "") -> File:
     """`package` is the one that the file's hidden fields belong to."""
     with limits.deep_calls():
-        return _Parser(source, scan(source), package).file()
+        return _Parser(source, tokens_of(source), package).file()
 
 
 def parse_header(source: Source) -> File:
     """The package clause and the imports alone."""
-    return _Parser(source, scan(source, header_only=True), "").header()
+    with limits.deep_calls():
+        return _Parser(source, tokens_of(source, header_only=True), "").header()
 
 
 def parse_expression(source: Source) -> Expr:
     with limits.deep_calls():
-        return _Parser(source, scan(source), "").whole_expression()
+        return _Parser(source, tokens_of(source), "").whole_expression()
 
 
 def parse_literal(text: str) -> Atom | None:
@@ -79,49 +87,58 @@ def parse_literal(text: str) -> Atom | None:
 
 
 class _Parser:
-    def __init__(self, source: Source, tokens: list[Token], package: str, depth: int = 0) -> None:
+    """Generated schemas are long, so the commonest forms are tried first and take few calls."""
+
+    def __init__(self, source: Source, tokens: Tokens, package: str, depth: int = 0) -> None:
         self.source = source
-        self.tokens = tokens + [tokens[-1]] * 3
+        self.kinds = tokens.kinds + ["end"] * 4  # to look ahead into
+        self.texts = tokens.texts
+        self.offsets = tokens.offsets
         self.package = package
         self.index = 0
-        self.token = tokens[0]
         self.depth = depth
         self.closings: dict[int, int] = {}
 
-    def advance(self) -> Token:
-        token = self.token
-        self.index += 1
-        self.token = self.tokens[self.index]
-        return token
+    @property
+    def kind(self) -> str:
+        return self.kinds[self.index]
 
-    def peek(self, ahead: int = 1) -> Token:
-        return self.tokens[self.index + ahead]
+    def advance(self) -> Any:
+        """Gives the token's text."""
+        self.index += 1
+        return self.texts[self.index - 1]
+
+    def peek(self) -> str:
+        return self.kinds[self.index + 1]
 
     def pos(self) -> Pos:
-        return Pos(self.source, self.token.offset)
+        return tuple.__new__(Pos, (self.source, self.offsets[self.index]))
 
     def accept(self, kind: str) -> bool:
-        if self.token.kind != kind:
+        if self.kinds[self.index] != kind:
             return False
-        self.advance()
+        self.index += 1
         return True
 
-    def expect(self, kind: str) -> Token:
-        if self.token.kind != kind:
+    def expect(self, kind: str) -> Any:
+        if self.kinds[self.index] != kind:
             raise self.unexpected(_NAMES.get(kind, f"'{kind}'"))
         return self.advance()
 
     def at_word(self, word: str) -> bool:
-        return self.token.kind == "name" and self.token.value == word
+        return self.texts[self.index] == word
+
+    def at_line_end(self) -> bool:
+        return self.kind == "," and self.texts[self.index] != ","
 
     def unexpected(self, wanted: str) -> CueError:
-        token = self.token
-        if token.kind == "~":
+        kind = self.kind
+        if kind == "~":
             return self.experiment("the ~ alias")
-        if token.kind == "...":
+        if kind == "...":
             return self.experiment("postfix ...")
-        found = "a new line" if token.value == "\n" else _NAMES.get(token.kind, f"'{token.kind}'")
-        hint = "Write a field as name: value." if token.kind == "=" else "Mend the syntax at this place."
+        found = "a new line" if self.at_line_end() else _NAMES.get(kind, f"'{kind}'")
+        hint = "Write a field as name: value." if kind == "=" else "Mend the syntax at this place."
         return error_at(self.pos(), f"expected {wanted}, found {found}", hint)
 
     def experiment(self, name: str) -> CueError:
@@ -132,20 +149,23 @@ class _Parser:
     def enter(self) -> None:
         self.depth += 1
         if self.depth > limits.SYNTAX_DEPTH:
-            raise limits.exceeded(self.pos(), "nested brackets", limits.SYNTAX_DEPTH)
+            raise self.too_deep()
+
+    def too_deep(self) -> CueError:
+        return limits.exceeded(self.pos(), "nested brackets", limits.SYNTAX_DEPTH)
 
     def header(self) -> File:
         attributes: list[Attribute] = []
-        while self.token.kind == "attribute":
+        while self.kind == "attribute":
             attributes.append(self.attribute())
             self.accept(",")
         package = None
-        if self.at_word("package") and self.peek().kind == "name":
+        if self.at_word("package") and self.peek() == "name":
             self.advance()
-            package = self.advance().value
+            package = self.advance()
             self.separator("end")
         imports: list[Import] = []
-        while self.at_word("import") and self.peek().kind in ("(", "string", "name"):
+        while self.at_word("import") and self.peek() in ("(", "string", "name"):
             self.advance()
             if self.accept("("):
                 while not self.accept(")"):
@@ -167,153 +187,183 @@ class _Parser:
 
     def one_import(self) -> Import:
         pos = self.pos()
-        alias = self.advance().value if self.token.kind == "name" else None
-        parts = self.expect("string").value.parts
+        alias = self.advance() if self.kind == "name" else None
+        text = self.expect("string")
+        parts = text.parts if type(text) is Quoted else [text[1:-1]]
         if len(parts) != 1 or not isinstance(parts[0], str):
             raise error_at(pos, "an import path must be a plain string", 'Write it as import "list".')
         return Import(pos, parts[0], alias)
 
     def attribute(self) -> Attribute:
         pos = self.pos()
-        name, body = self.advance().value
+        name, body = attribute_parts(self.advance())
         return Attribute(name, body, pos)
 
     def separator(self, closer: str) -> None:
-        if self.token.kind == "end" and closer == "}":
+        if self.kind == "end" and closer == "}":
             return  # the caller knows where the struct began
-        if self.token.kind != closer and not self.accept(","):
+        if self.kind != closer and not self.accept(","):
             raise self.unexpected("',' or a new line" if closer == "end" else f"',' or '{closer}'")
 
     def struct(self) -> StructLit:
+        """From its `{`."""
         struct = StructLit(self.pos(), [])
-        self.expect("{")
+        self.index += 1
         self.declarations(struct, "}")
-        self.advance()
+        self.index += 1
         return struct
 
     def declarations(self, struct: StructLit, closer: str) -> None:
-        while self.token.kind != closer:
-            if self.token.kind == "end":
+        kinds, declarations = self.kinds, struct.declarations
+        while (kind := kinds[self.index]) != closer:
+            if self.at_field():
+                declarations.append(self.field())
+            elif kind == "end":
                 raise error_at(struct.pos, "this '{' is never closed", "Add the missing '}'.")
-            if self.accept("..."):
+            elif self.accept("..."):
                 struct.is_open = True
-                if self.token.kind not in (",", closer):
+                if self.kind not in (",", closer):
                     raise error_at(self.pos(), "...T in a struct is not supported", "Write [string]: T.")
-            elif self.token.kind == "attribute":
-                self.advance()
+            elif not self.accept("attribute"):
+                declarations.append(self.declaration())
+            if kinds[self.index] == ",":
+                self.index += 1
             else:
-                struct.declarations.append(self.declaration())
-            self.separator(closer)
+                self.separator(closer)
 
     def declaration(self) -> Declaration:
-        if self.at_field():
-            return self.field()
-        if self.at_word("let") and self.peek().kind == "name":
+        """One that is no field."""
+        if self.at_word("let") and self.peek() == "name":
             return self.let()
-        if self.at_word("try") and self.peek().kind in ("{", "name"):
+        if self.at_word("try") and self.peek() in ("{", "name"):
             raise self.experiment("try")
         return self.element()
 
     def element(self) -> Expr:
-        if (self.at_word("for") or self.at_word("if")) and self.peek().kind not in (",", "]", "}", "."):
+        if self.texts[self.index] in ("for", "if") and self.peek() not in (",", "]", "}", "."):
             return self.comprehension()
         return self.expression()
 
     def at_field(self) -> bool:
-        tokens, index = self.tokens, self.index
-        if tokens[index].kind == "name" and tokens[index + 1].kind == "=":
+        kinds, index = self.kinds, self.index
+        kind = kinds[index]
+        if kind == "name" and kinds[index + 1] == "=":
             index += 2
-        kind = tokens[index].kind
-        if kind in ("(", "["):
+            kind = kinds[index]
+        if kind == "[" or kind == "(":
             index = self.closing(index)
-        elif kind not in ("name", "string"):
+        elif kind != "name" and kind != "string":
             return False
-        after = tokens[index + 1].kind
-        return after == ":" or (after in ("?", "!") and tokens[index + 2].kind == ":")
+        after = kinds[index + 1]
+        return after == ":" or (after in _PRESENCE and kinds[index + 2] == ":")
 
     def closing(self, start: int) -> int:
         """Where the bracket at `start` closes, or the end. It notes those within, for later."""
-        tokens, closings = self.tokens, self.closings
-        opener = tokens[start].kind
-        closer, index, unclosed = _CLOSERS[opener], start, [start]
-        while start not in closings:
-            index += 1
-            kind = tokens[index].kind
+        kinds, closings = self.kinds, self.closings
+        if start in closings:
+            return closings[start]
+        opener = kinds[start]
+        closer, unclosed = _CLOSERS[opener], [start]
+        for index in range(start + 1, len(kinds)):
+            kind = kinds[index]
             if kind == opener:
                 unclosed.append(index)
             elif kind == closer:
                 closings[unclosed.pop()] = index
-            elif kind == "end":
-                closings.update(dict.fromkeys(unclosed, index))
+                if not unclosed:
+                    return index
+        closings.update(dict.fromkeys(unclosed, len(self.texts) - 1))
         return closings[start]
 
     def alias(self) -> str | None:
-        if self.token.kind != "name" or self.peek().kind != "=":
+        index = self.index
+        if self.kinds[index + 1] != "=" or self.kinds[index] != "name":
             return None
-        name = self.advance().value
-        self.advance()
-        return name
+        self.index += 2
+        return self.texts[index]
 
     def field(self) -> Field | DynamicField | Pattern:
-        alias = self.alias()
-        pos = self.pos()
-        if self.accept("["):
-            label_alias = self.alias()
-            matcher = self.expression()
-            self.accept(",")
-            self.expect("]")
-            self.expect(":")
-            value = self.field_value()[0]
-            return Pattern(pos, matcher, Aliased(pos, alias, value) if alias else value, label_alias)
-        token = self.token
-        if token.kind == "string" and (token.value.is_bytes or token.value.multiline):
+        """Where `at_field` holds."""
+        kinds = self.kinds
+        alias = self.alias() if kinds[self.index + 1] == "=" else None
+        index = self.index
+        kind, text, pos = (
+            kinds[index],
+            self.texts[index],
+            tuple.__new__(Pos, (self.source, self.offsets[index])),
+        )
+        if kind == "[":
+            return self.pattern(pos, alias)
+        if kind == "name":
+            presence = _PRESENCE.get(kinds[index + 1], REGULAR)
+            self.index = index + (2 if presence == REGULAR else 3)
+            value, attributes = self.field_value()
+            if text[0] not in "_#":
+                return Field(pos, text, value, presence, text, alias, attributes)
+            if text == "_" or text.startswith("__"):
+                raise error_at(pos, f"cannot use {text} as a label", "Put it in quotes.")
+            return Field(pos, label_of(text, self.package), value, presence, text, alias, attributes)
+        if type(text) is Quoted and (text.is_bytes or text.multiline):
             raise error_at(pos, "a label must be a name or a one-line string", 'Quote it with ".')
-        key = Name(pos, self.advance().value) if token.kind == "name" else self.operand()
+        key = self.operand()
         presence = OPTIONAL if self.accept("?") else REQUIRED if self.accept("!") else REGULAR
         self.expect(":")
         value, attributes = self.field_value()
-        if token.kind == "name":
-            if token.value == "_" or token.value.startswith("__"):
-                raise error_at(pos, f"cannot use {token.value} as a label", "Put it in quotes.")
-            label = label_of(token.value, self.package)
-            return Field(pos, label, value, presence, token.value, alias, attributes)
-        if token.kind == "string" and isinstance(key, Atom):
+        if kind == "string" and isinstance(key, Atom):
             return Field(pos, key.value, value, presence, None, alias, attributes)
         return DynamicField(pos, key, value, presence, alias)
 
+    def pattern(self, pos: Pos, alias: str | None) -> Pattern:
+        self.index += 1
+        label_alias = self.alias()
+        matcher = self.expression()
+        self.accept(",")
+        self.expect("]")
+        self.expect(":")
+        value = self.field_value()[0]
+        return Pattern(pos, matcher, Aliased(pos, alias, value) if alias else value, label_alias)
+
     def field_value(self) -> tuple[Expr, tuple[Attribute, ...]]:
-        pos = self.pos()
-        if self.at_field():
+        kinds = self.kinds
+        if kinds[self.index + 1] in _ENDS_AN_EXPRESSION and kinds[self.index] in _SINGLE:
+            value = self.operand()
+        elif self.at_field():
             self.enter()
-            struct = StructLit(pos, [self.field()])
+            struct = StructLit(self.pos(), [])
+            struct.declarations.append(self.field())
             self.depth -= 1
             return struct, ()
-        alias = self.alias()
-        value = self.expression()
-        attributes: list[Attribute] = []
-        while self.token.kind == "attribute":
-            attributes.append(self.attribute())
-        return Aliased(pos, alias, value) if alias else value, tuple(attributes)
+        elif kinds[self.index + 1] == "=" and kinds[self.index] == "name":
+            value = Aliased(self.pos(), self.alias() or "", self.expression())
+        else:
+            value = self.expression()
+        attributes: tuple[Attribute, ...] = ()
+        while kinds[self.index] == "attribute":
+            if self.texts[self.index].startswith(_FIELD_ATTRIBUTES):
+                attributes += (self.attribute(),)
+            else:
+                self.index += 1
+        return value, attributes
 
     def let(self) -> Let:
         pos = self.pos()
         self.advance()
-        name = self.expect("name").value
+        name = self.expect("name")
         self.expect("=")
         return Let(pos, name, self.expression())
 
     def comprehension(self) -> Comprehension:
         start = self.pos()
         clauses: list[For | If | Let] = []
-        while self.token.kind != "{" or not clauses:
+        while self.kind != "{" or not clauses:
             pos = self.pos()
             if len(clauses) == limits.SYNTAX_DEPTH:
                 raise limits.exceeded(pos, "clauses in one comprehension", limits.SYNTAX_DEPTH)
             if self.at_word("for"):
                 self.advance()
-                key, name = None, self.expect("name").value
+                key, name = None, self.expect("name")
                 if self.accept(","):
-                    key, name = name, self.expect("name").value
+                    key, name = name, self.expect("name")
                 if not self.at_word("in"):
                     raise self.unexpected("'in'")
                 self.advance()
@@ -330,102 +380,114 @@ class _Parser:
         body = self.struct()
         self.depth -= 1
         if self.at_word("else") or self.at_word("fallback") or self.at_word("otherwise"):
-            raise self.experiment(self.token.value)
+            raise self.experiment(self.texts[self.index])
         return Comprehension(start, clauses, body)
 
     def whole_expression(self) -> Expr:
         expression = self.expression()
         self.accept(",")
-        self.expect("end")
+        if self.kind != "end":
+            raise self.unexpected(_NAMES["end"])
         return expression
 
     def expression(self) -> Expr:
-        self.enter()
-        pos = self.pos()
-        options = [self.conjunction()]
-        while self.accept("|"):
-            options.append(self.conjunction())
+        self.depth += 1
+        if self.depth > limits.SYNTAX_DEPTH:
+            raise self.too_deep()
+        start = self.index
+        first = self.unary()
+        if self.kinds[self.index] not in _ENDS_AN_EXPRESSION:
+            first = self.disjunction(first, start)
         self.depth -= 1
+        return first
+
+    def disjunction(self, first: Expr, start: int) -> Expr:
+        options = [self.conjunction(first)]
+        while self.accept("|"):
+            options.append(self.conjunction(self.unary()))
         if len(options) == 1:
             return options[0]
         defaults = [isinstance(option, Unary) and option.operator == "*" for option in options]
         bare = [o.operand if isinstance(o, Unary) and o.operator == "*" else o for o in options]
-        return Disjunction(pos, bare, defaults)
+        return Disjunction(Pos(self.source, self.offsets[start]), bare, defaults)
 
-    def conjunction(self) -> Expr:
-        first = self.binary(3)
-        if self.token.kind != "&":
+    def conjunction(self, left: Expr) -> Expr:
+        first = self.binary(left, 3)
+        if self.kinds[self.index] != "&":
             return first
         terms = [first]
         while self.accept("&"):
-            terms.append(self.binary(3))
+            terms.append(self.binary(self.unary(), 3))
         return Conjunction(first.pos, terms)
 
-    def binary(self, lowest: int) -> Expr:
-        left = self.unary()
+    def binary(self, left: Expr, lowest: int) -> Expr:
         while True:
-            token = self.token
-            is_word = token.kind == "name" and token.value in _WORD_OPERATORS
-            precedence = 7 if is_word else _PRECEDENCE.get(token.kind, 0)
+            kind = self.kinds[self.index]
+            is_word = kind == "name" and self.texts[self.index] in _WORD_OPERATORS
+            precedence = 7 if is_word else _PRECEDENCE.get(kind, 0)
             if precedence < lowest:
                 return left
-            self.advance()
-            right = self.binary(precedence + 1)
+            operator = self.advance()
+            right = self.binary(self.unary(), precedence + 1)
             if is_word:
-                left = Call(left.pos, Name(left.pos, "__" + token.value), [left, right])
+                left = Call(left.pos, Name(left.pos, "__" + operator), [left, right])
             else:
-                left = Binary(left.pos, token.kind, left, right)
+                left = Binary(left.pos, operator, left, right)
 
     def unary(self) -> Expr:
-        if self.token.kind not in _UNARY:
-            return self.primary()
+        start = self.index
+        if self.kinds[start] not in _UNARY:
+            operand = self.operand()
+            return self.suffixed(operand, start) if self.kinds[self.index] in _SUFFIXES else operand
         pos = self.pos()
-        operator = self.advance().kind
+        operator = self.advance()
         self.enter()
         operand = self.unary()
         self.depth -= 1
         return Unary(pos, operator, operand)
 
-    def primary(self) -> Expr:
-        start = self.pos()
-        expr = self.operand()
-        while True:
+    def suffixed(self, expr: Expr, first: int) -> Expr:
+        start = Pos(self.source, self.offsets[first])
+        while self.kinds[self.index] in _SUFFIXES:
             if self.accept("."):
                 pos = self.pos()
-                if self.token.kind == "string":
+                if self.kind == "string":
                     key = self.operand()
                     if not isinstance(key, Atom) or not isinstance(key.value, str):
                         raise error_at(pos, "a selector must be a name or a plain string", "Use x[key].")
                     expr = Selector(pos, expr, key.value)
                 else:
-                    expr = Selector(pos, expr, label_of(self.expect("name").value, self.package))
+                    expr = Selector(pos, expr, label_of(self.expect("name"), self.package))
             elif self.accept("["):
-                low = None if self.token.kind == ":" else self.expression()
+                low = None if self.kind == ":" else self.expression()
                 if self.accept(":") or low is None:
-                    expr = Slice(start, expr, low, None if self.token.kind == "]" else self.expression())
+                    expr = Slice(start, expr, low, None if self.kind == "]" else self.expression())
                 else:
                     expr = Index(start, expr, low)
                 self.accept(",")
                 self.expect("]")
-            elif self.accept("("):
+            else:
+                self.index += 1
                 arguments: list[Expr] = []
                 while not self.accept(")"):
                     arguments.append(self.expression())
                     self.separator(")")
                 expr = Call(start, expr, arguments)
-            else:
-                return expr
+        return expr
 
     def operand(self) -> Expr:
-        pos = self.pos()
-        kind = self.token.kind
-        if kind == "name":
-            name = self.advance().value
-            return Atom(pos, _LITERALS[name]) if name in _LITERALS else Name(pos, name)
-        if kind == "string":
-            return self.string(pos, self.advance().value)
-        if kind == "number":
-            return Atom(pos, self.advance().value)
+        index = self.index
+        kind, pos = self.kinds[index], tuple.__new__(Pos, (self.source, self.offsets[index]))
+        if kind in _SINGLE:
+            text = self.texts[index]
+            self.index = index + 1
+            if kind == "name":
+                return Atom(pos, _LITERALS[text]) if text in _LITERALS else Name(pos, text)
+            if kind == "number":
+                return Atom(pos, int(text) if type(text) is str else text)
+            if type(text) is Quoted:
+                return self.string(pos, text)
+            return Atom(pos, (text if text.isascii() else text.encode(errors="replace").decode())[1:-1])
         if kind == "{":
             return self.struct()
         if self.accept("["):
@@ -435,7 +497,7 @@ class _Parser:
         if not self.accept("("):
             raise self.unexpected("a value")
         inner = self.expression()
-        if self.token.value == "\n":
+        if self.at_line_end():
             self.advance()
         self.expect(")")
         # Parentheses keep `(*a) | b` from marking a default.
@@ -445,7 +507,7 @@ class _Parser:
         while not self.accept("]"):
             pos = self.pos()
             if self.accept("..."):
-                result.tail = Name(pos, "_") if self.token.kind in (",", "]") else self.expression()
+                result.tail = Name(pos, "_") if self.kind in (",", "]") else self.expression()
                 self.accept(",")
                 self.expect("]")
                 break
@@ -461,7 +523,7 @@ class _Parser:
             return Atom(pos, quoted.parts[0])
         parts = [
             _Parser(self.source, part, self.package, self.depth).whole_expression()
-            if isinstance(part, list)
+            if type(part) is Tokens
             else part
             for part in quoted.parts
         ]

@@ -2,6 +2,9 @@
 
 import re
 from decimal import Decimal
+from functools import cache
+from itertools import islice, takewhile
+from operator import attrgetter, getitem
 from typing import Any, NamedTuple
 
 from . import limits
@@ -9,37 +12,56 @@ from .errors import CueError, error_at
 from .source import Pos, Source
 
 
+class Tokens(NamedTuple):
+    """In columns, which are filled without a step of Python for each token."""
+
+    kinds: list[str]  # "name", "number", "string", "attribute", "end", or the punctuation itself
+    texts: list[Any]  # as written; but the value of a number or a string that is not plain
+    offsets: list[int]
+
+    def add(self, kind: str, text: Any, offset: int) -> None:
+        self.kinds.append(kind)
+        self.texts.append(text)
+        self.offsets.append(offset)
+
+
 class Token(NamedTuple):
-    kind: str  # "name", "number", "string", "attribute", "end", or the punctuation itself
-    value: Any
+    kind: str
+    value: Any  # `Quoted` for a string, and the name and body for an attribute
     offset: int
 
 
 class Quoted(NamedTuple):
     """A string or bytes literal: its text, and the tokens of each interpolation."""
 
-    parts: "list[str | bytes | list[Token]]"
+    parts: list[Any]
     is_bytes: bool
     multiline: bool
 
 
 _DIGITS = r"[0-9](?:_?[0-9])*"
+_GAP = r"[ \t\r\n]*+(?://[^\n]*+[ \t\r\n]*+)*+"
+_LINE_END = rf"[ \t\r]*+(?P<newline>(?=\n|//){_GAP})(?![,:])"
 _TOKEN = re.compile(
-    rf"""[ \t\r]*(?:
-      (?P<newline>\n|//[^\n]*)
-    | (?P<quote>\#{{0,{limits.SYNTAX_DEPTH}}}+(?:\"\"\"|'''|"|'))
-    | (?P<bottom>_\|_)
-    | (?P<name>(?:_?\#)?(?:[^\W\d]|\$)[\w$]*|_?\#(?!\d))
+    rf"""(?:(?<=[\w$\#"')\]}}?])|(?<=\.\.\.)){_LINE_END}
+    | {_GAP}(?:
+      (?P<punctuation>[-+*/?:,()\[\]{{}}~]|\.\.\.|\.(?![0-9])|&&?|\|\|?|[=!][=~]?|>=?|<(?!-)=?|_\|_)
+    | (?P<name>(?:_?\#)?(?:[^\W\d]|\$)[\w$]*+|_?\#(?!\d|\#*+["']))
+    | (?P<string>"(?!"")[^"\\\n]*+")
+    | (?P<attribute>@[\w$]+\((?:[^"()\[\]{{}}]++|\[\])*+\))
+    | (?P<whole>(?:0|[1-9][0-9]{{0,17}}+)(?![\w.]))
     | (?P<number>0[xX](?:_?[0-9a-fA-F])+|0b(?:_?[01])+|0o(?:_?[0-7])+
         |(?:{_DIGITS}(?:\.(?!\.)(?:{_DIGITS})?)?|\.{_DIGITS})(?:[KMGTP]i?|[eE][+-]?{_DIGITS})?)
-    | (?P<attribute>@[\w$]+\()
-    | (?P<punctuation>\.\.\.|&&|\|\||[=!]~|[=!<>]=|[-+*/&|<>=!?:,.()\[\]{{}}~])
+    | (?P<quote>\#{{0,{limits.SYNTAX_DEPTH}}}+(?:\"\"\"|'''|"|'))
+    | (?P<nested_attribute>@[\w$]+\()
     | (?P<end>\Z)
     | (?P<other>.))""",
     re.VERBOSE,
 )
-_ENDS_A_LINE = {"name", "number", "string", "attribute", "_|_", ")", "]", "}", "?", "..."}
-_CONTINUES = re.compile(r"(?>(?:[ \t\r\n]|//[^\n]*\n)*)(?=[,:])")
+_PLAIN = {"newline", "punctuation", "name", "string", "attribute", "whole"}  # the match is all of the token
+_KINDS = {"newline": ",", "name": "name", "string": "string", "attribute": "attribute", "whole": "number"}
+_RUN = 1_000  # a match takes much more memory than its token
+_GROUP = attrgetter("lastgroup")
 _ESCAPES = dict(zip("abfnrtv/\\", "\a\b\f\n\r\t\v/\\", strict=True))
 _ATTRIBUTE_PART = re.compile(r""""(?:[^"\\\n]|\\.)*"?|[()\[\]{}]""")
 _NUMBER_BOUND = 10**limits.DIGITS
@@ -51,9 +73,31 @@ _MISTYPED = {
 }
 
 
-def scan(source: Source, *, header_only: bool = False) -> list[Token]:
+def scan(source: Source) -> list[Token]:
+    """One token after another, for those who do not parse them."""
     with limits.deep_calls():
-        return _Scanner(source, ":" if header_only else None).tokens(0, 0)[0]
+        return _rows(tokens_of(source))
+
+
+def _rows(tokens: Tokens) -> list[Token]:
+    return [Token(kind, _value(kind, text), offset) for kind, text, offset in zip(*tokens, strict=True)]
+
+
+def _value(kind: str, text: Any) -> Any:
+    if kind != "string":
+        return attribute_parts(text) if kind == "attribute" else text
+    if type(text) is str:
+        return Quoted([text[1:-1]], False, False)
+    return text._replace(parts=[_rows(part) if type(part) is Tokens else part for part in text.parts])
+
+
+def attribute_parts(text: str) -> tuple[str, str]:
+    name, _, body = text[1:-1].partition("(")
+    return name, body
+
+
+def tokens_of(source: Source, *, header_only: bool = False) -> Tokens:
+    return _Scanner(source, ":" if header_only else None).tokens(0, 0)[0]
 
 
 class _Scanner:
@@ -65,50 +109,63 @@ class _Scanner:
     def error(self, offset: int, what: str, hint: str | None = None) -> CueError:
         return error_at(Pos(self.source, offset), what, hint or "Mend the syntax at this place.")
 
-    def tokens(self, offset: int, nesting: int) -> tuple[list[Token], int]:
+    def tokens(self, offset: int, nesting: int) -> tuple[Tokens, int]:
         """To the end of the text or, within an interpolation, to its closing parenthesis."""
         if nesting > limits.SYNTAX_DEPTH:
             raise limits.exceeded(Pos(self.source, offset), "nested brackets", limits.SYNTAX_DEPTH)
-        tokens: list[Token] = []
+        tokens = Tokens([], [], [])
         depth = 0
         while True:
+            if not nesting and not self.last:
+                offset = self.plain_run(tokens, offset)
             match = _TOKEN.match(self.text, offset)
             assert match is not None and match.lastgroup is not None
-            kind = match.lastgroup
-            value, start, offset = match[kind], match.start(kind), match.end()
-            if kind == "punctuation":
-                kind = value
-                if self.text.startswith("<-", start):
-                    raise self.error(start, "cue reads '<-' as one token", "Put a space in it: < -1.")
-                depth += (value == "(") - (value == ")")
-                if value == self.last and not nesting:
-                    return [*tokens, Token(kind, value, start), Token("end", None, offset)], offset
+            group = match.lastgroup
+            text, start, offset = match[group], match.start(group), match.end()
+            if group in _PLAIN:
+                depth += (text == "(") - (text == ")")
                 if nesting and depth < 0:
-                    return [*tokens, Token("end", None, start)], offset
-            elif kind == "newline":
-                if tokens and tokens[-1].kind in _ENDS_A_LINE:
-                    if gap := _CONTINUES.match(self.text, start):
-                        offset = gap.end()
-                    else:
-                        tokens.append(Token(",", "\n", start))
-                continue
-            elif kind == "quote":
-                kind = "string"
-                value, offset = self.quoted(value, start, nesting)
-            elif kind == "number":
-                value = self.number(value, start)
-            elif kind == "bottom":
-                kind = value
-            elif kind == "attribute":
-                end = self.attribute_end(offset)
-                value, offset = (value[1:-1], self.text[offset : end - 1]), end
-            elif kind == "end":
-                if nesting:
-                    raise self.error(start, "interpolation not terminated", "Close it with ).")
-                return [*tokens, Token("end", None, start)], offset
-            elif kind == "other":
-                raise self.error(start, f"illegal character {value!a}", _MISTYPED.get(value))
-            tokens.append(Token(kind, value, start))
+                    tokens.add("end", None, start)
+                    return tokens, offset
+                tokens.add(_KINDS.get(group, text), text, start)
+                if text == self.last and not nesting:
+                    tokens.add("end", None, offset)
+                    return tokens, offset
+            elif group == "quote":
+                quoted, offset = self.quoted(text, start, nesting)
+                tokens.add("string", quoted, start)
+            elif group == "number":
+                tokens.add("number", self.number(text, start), start)
+                if text[-1] == "." and (line_end := re.compile(_LINE_END).match(self.text, offset)):
+                    tokens.add(",", "\n", line_end.start(1))
+            elif group == "nested_attribute":
+                offset = self.attribute_end(offset)
+                tokens.add("attribute", self.text[start:offset], start)
+            elif group == "other":
+                raise self.illegal(text, start)
+            elif nesting:
+                raise self.error(start, "interpolation not terminated", "Close it with ).")
+            else:
+                tokens.add("end", None, start)
+                return tokens, offset
+
+    def plain_run(self, tokens: Tokens, offset: int) -> int:
+        """Takes the tokens up to the next that needs more than a match, and gives where they end."""
+        ahead = islice(_TOKEN.finditer(self.text, offset), _RUN)
+        matches = list(takewhile(lambda match: match.lastgroup in _PLAIN, ahead))
+        if not matches:
+            return offset
+        groups = list(map(_GROUP, matches))
+        texts = list(map(getitem, matches, groups))
+        tokens.kinds.extend(map(_KINDS.get, groups, texts))
+        tokens.texts.extend(texts)
+        tokens.offsets.extend(map(re.Match.start, matches, groups))
+        return matches[-1].end()
+
+    def illegal(self, char: str, offset: int) -> CueError:
+        if char == "<":
+            return self.error(offset, "cue reads '<-' as one token", "Put a space in it: < -1.")
+        return self.error(offset, f"illegal character {char!a}", _MISTYPED.get(char))
 
     def number(self, text: str, start: int) -> int | Decimal:
         digits = text.replace("_", "")
@@ -152,46 +209,46 @@ class _Scanner:
             quote, offset = quote[0], offset - 2
         multiline, is_bytes = len(quote) == 3, quote[0] == "'"
         closing, escape = quote + hashes, "\\" + hashes
-        stop = re.compile(f"{re.escape(escape)}|{re.escape(closing)}|\n")
-        lines: list[list[Any]] = [[]]  # plain text as `str`, escapes as `bytes`
+        stop = _stop(escape, closing, multiline)
+        pieces: list[Any] = []  # plain text as `str`, escapes as `bytes`
         while True:
             found = stop.search(self.text, offset)
-            if found is None or (found[0] == "\n" and not multiline):
+            if found is None or found[0] == "\n":
                 raise self.error(start, "string literal not terminated", f"Close it with {closing}.")
-            line = lines[-1]
             plain = self.text[offset : found.start()]
-            line.append(plain.replace("\r", "") if multiline else plain)
+            pieces.append(plain.replace("\r", "") if multiline else plain)
             offset = found.end()
-            if found[0] == "\n":
-                lines.append([])
-            elif found[0] == closing:
-                if not multiline or (len(line) == 1 and not line[0].strip(" \t")):
+            if found[0] == closing:
+                if not multiline or _starts_a_line(pieces):
                     break
-                line.append(closing)
+                pieces.append(closing)
             elif self.text.startswith("(", offset):
                 tokens, offset = self.tokens(offset + 1, nesting + 1)
-                line.append(tokens)
+                pieces.append(tokens)
             else:
                 escaped, offset = self.escape(offset, quote[0], escape)
-                line.append(escaped)
-        pieces = self.dedented(lines, start) if multiline else lines[0]
+                pieces.append(escaped)
+        if multiline:
+            self.dedent(pieces, start)
         return Quoted(_joined(pieces, is_bytes), is_bytes, multiline), offset
 
-    def dedented(self, lines: list[list[Any]], start: int) -> list[Any]:
-        if len(lines) < 2 or lines[0] != [""]:
+    def dedent(self, pieces: list[Any], start: int) -> None:
+        if not pieces[0].startswith("\n"):
             hint = "Nothing may follow them on their line, not even a space."
             raise self.error(start, "expected a new line after the opening quotes", hint)
-        indent = lines[-1][0]
-        pieces: list[Any] = []
-        for line in lines[1:-1]:
-            if not line[0].startswith(indent) and line != [""]:
-                raise self.error(
-                    start,
-                    "a line of this string is indented less than its closing quotes",
-                    "Begin each line with the same tabs or spaces as the closing quotes.",
-                )
-            pieces += [line[0][len(indent) :], *line[1:], "\n"]
-        return pieces[:-1]
+        indent = pieces[-1].rpartition("\n")[2]
+        for index, piece in enumerate(pieces):
+            if type(piece) is str and "\n" in piece:
+                _, *whole, last = piece.split("\n")
+                if not last.startswith(indent) or not all(line.startswith(indent) for line in whole if line):
+                    raise self.error(
+                        start,
+                        "a line of this string is indented less than its closing quotes",
+                        "Begin each line with the same tabs or spaces as the closing quotes.",
+                    )
+                pieces[index] = piece.replace("\n" + indent, "\n")
+        pieces[0] = pieces[0][1:]
+        pieces[-1] = pieces[-1][:-1]
 
     def escape(self, offset: int, quote: str, escape: str) -> tuple[bytes, int]:
         char = self.text[offset : offset + 1]
@@ -210,11 +267,22 @@ class _Scanner:
         raise self.error(offset - 1, "unknown escape sequence", 'Write \\\\ for a backslash, or use #"…"#.')
 
 
-def _joined(pieces: list[Any], is_bytes: bool) -> "list[str | bytes | list[Token]]":
+@cache
+def _stop(escape: str, closing: str, multiline: bool) -> re.Pattern[str]:
+    return re.compile(f"{re.escape(escape)}|{re.escape(closing)}" + "|\n" * (not multiline))
+
+
+def _starts_a_line(pieces: list[Any]) -> bool:
+    """Whether only blanks stand between the quotes that follow and a line's start, or the opening quotes."""
+    _, newline, line = pieces[-1].rpartition("\n")
+    return bool(newline or len(pieces) == 1) and not line.strip(" \t")
+
+
+def _joined(pieces: list[Any], is_bytes: bool) -> list[Any]:
     """Text and interpolations by turns, beginning and ending with text."""
     runs: list[Any] = [[]]
     for piece in pieces:
-        if isinstance(piece, list):
+        if type(piece) is Tokens:
             runs += [piece, []]
         else:
             runs[-1].append(piece.encode(errors="replace") if isinstance(piece, str) else piece)

@@ -13,7 +13,7 @@ _AMBIGUOUS = re.compile(
     r"[yYnNtTfF]|yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF|\.Nan|0x[0-9a-fA-F]+"
     r"|[-+0-9:. \t]+[-:tT][-+0-9:. \t]+[zZ]?"
 )
-_UNPRINTABLE = re.compile("[^\t\n -~\x85\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]")
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufffe-\U0010ffff]")
 _NOT_PLAIN = re.compile(r"""^(---|\.\.\.|[ #,\[\]{}&*!|>'"%@`]|[?-]( |\Z))|:( |\Z)| #| \Z""")
 _ESCAPES = dict(zip('\0\a\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029', '0abtnvfre"\\NLP', strict=True))
 _LONGEST_SIMPLE_KEY = 128
