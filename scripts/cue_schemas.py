@@ -46,9 +46,25 @@ class _Writer:
             data = _literal(self.varied(value) if self.chance(0.3) else value)
             form = self.pick(["%s & %s"] * 4 + ["*(%s & %s) | 0", "(%s & %s) != _|_", "[...%s] & [%s]"])
             fields.append(Node(f"f{index}: {form}", (schema, data)))
+        fields += [self.handed_on(f"g{index}", schema, value) for index in range(self.random.randint(0, 2))]
         fields += self.shared
         self.random.shuffle(fields)
         return _joined("{%s}", fields)
+
+    def handed_on(self, label: str, schema: Node, value: Any) -> Node:
+        """A value that is checked again where it is used, as a module's input is."""
+        wanted = schema if self.chance(0.7) else self.name(self.schema(value, 1), value)
+        source = self.pick(["f0", "f0", "({v: _} & {v: f0}).v"])
+        forms = [
+            f"%s & {source}",
+            f"{{#in: %s, out: #in}} & {{#in: {source}}}",
+            f"{{#in: %s, #in: {source}}}",
+        ]
+        return (
+            Node(f"{label}: {self.pick(forms)}", (wanted,))
+            if self.chance(0.8)
+            else Node(f"{label}: {source}")
+        )
 
     def value(self, depth: int) -> Any:
         if depth and self.chance(0.35):

@@ -37,7 +37,9 @@ def add_as_data(work: "Expansion", expr: AsData, env: Env, via: Via) -> None:
 
 
 def _add_fields(work: "Expansion", struct: Vertex, pos: Pos, env: Env, via: Via) -> None:
-    work.traces += [trace for trace in (struct.shape, struct.origin and struct.origin.trace) if trace]
+    work.traces += [
+        trace for trace in (struct.shape, struct.origin.trace if struct.origin else None) if trace
+    ]
     work.ev.materialise(struct)
     fields = {
         label: arc for label, arc in struct.arcs.items() if type(label) is str and arc.presence == REGULAR

@@ -76,11 +76,16 @@ def close_enclosing(member: Member, enclosing: dict[Scope, bool]) -> None:
 
 def refused_labels(ev: "Evaluator", vertex: Vertex, unfinished: Collection[Scopes]) -> Iterator[Label]:
     """`unfinished` holds the scopes of whatever may still add members."""
-    for allowing, others in _divisions(vertex, unfinished):
-        declared = {label for member in allowing for label in member.labels} if len(allowing) > 4 else ()
+    for allowing, others in _divisions(vertex, unfinished, strictest=ev.shortcuts):
+        if len(allowing) == 1:
+            declared = allowing[0].labels
+        else:
+            declared = (
+                set().union(*[member.labels for member in allowing]) if len(allowing) > 4 and others else ()
+            )
         for member in others:
             for label in member.labels:
-                if type(label) is str and label not in declared and not _allows(ev, allowing, label):
+                if label not in declared and type(label) is str and not _allows(ev, allowing, label):
                     yield label
 
 
@@ -113,13 +118,16 @@ def allowed_labels(vertex: Vertex) -> list[Label]:
     return allowed or []
 
 
-def _divisions(vertex: Vertex, unfinished: Collection[Scopes]) -> Iterator[tuple[list[Member], list[Member]]]:
+def _divisions(
+    vertex: Vertex, unfinished: Collection[Scopes], strictest: bool = False
+) -> Iterator[tuple[list[Member], list[Member]]]:
     """For each closing scope, the members that say what it allows, and the others."""
     members = vertex.members
     done: set[Scope] = set()
     for holder in members:
         embeddings: list[Scope] = []
-        for scope in holder.via.scopes:
+        around = holder.via.scopes
+        for scope in _strictest(around) if strictest and not vertex.opened else around:
             if scope.enclosing is not None:
                 embeddings.append(scope)
             if not scope.closes or scope in done:
@@ -141,6 +149,17 @@ def _divisions(vertex: Vertex, unfinished: Collection[Scopes]) -> Iterator[tuple
                     others.append(member)
             else:
                 yield allowing, others
+
+
+def _strictest(scopes: Scopes) -> Scopes:
+    """Where no embedding widens it, the innermost closing scope refuses all that those around it would."""
+    innermost = None
+    for scope in scopes:
+        if scope.enclosing is not None or (scope.closes and scope.outer):
+            return scopes
+        if scope.closes:
+            innermost = scope
+    return () if innermost is None else (innermost,)
 
 
 def _is_opened(vertex: Vertex, closing: Scope, embeddings: list[Scope]) -> bool:

@@ -61,6 +61,7 @@ class Compiler:
         self.imports = imports
         self.scopes: list[dict[str, Any]] = []
         self.used: set[Any] = set()  # the import names and lets that something refers to
+        self.reached: set[int] = set()  # the scopes that the call in hand refers to
         self.attributed: list[Field] = []
         self.setting = Setting.STRUCT
 
@@ -90,6 +91,7 @@ class Compiler:
             if name not in scope:
                 continue
             found = scope[name]
+            self.reached.add(len(self.scopes) - 1 - up)
             if found is _KEY:
                 return KeyReference(pos, up)
             if found is _VALUE:
@@ -286,8 +288,12 @@ class Compiler:
         return node
 
     def call(self, node: Call) -> Expr:
+        outer, self.reached = self.reached, {0}
         node.function = self.expression(node.function)
         node.arguments = [self.operand(argument) for argument in node.arguments]
+        depth = len(self.scopes)
+        node.unused_scopes = depth - 1 - max(index for index in self.reached if index < depth)
+        self.reached |= outer
         return node
 
     def aliased(self, node: Aliased) -> Expr:

@@ -10,9 +10,10 @@ from .equality import same_value
 from .errors import Failure, Severity, fatal, not_allowed, unknown, worst
 from .expansion import Choice, Expansion
 from .hazards import Hazards
-from .kinds import ATOM_KINDS, SCALAR
+from .kinds import ANY, ATOM_KINDS, SCALAR
+from .outlines import rules_out
 from .scalars import Constraint
-from .syntax import ABSENT, MAYBE, REGULAR, REQUIRED, Atom, Disjunction, Expr
+from .syntax import ABSENT, MAYBE, REGULAR, REQUIRED, Atom, Bottom, Disjunction, Expr
 from .traces import VOLATILE, Trace, without_marks
 from .vertex import DIRECT, FOREVER, NO_ATOM, NO_ENV, Vertex
 
@@ -30,7 +31,9 @@ class Pick:
     place: Any  # the same for this disjunction in every combination
 
 
-Leaf = tuple[Vertex, tuple[Pick, ...]]
+Picks = tuple[Pick, ...]
+Leaf = tuple[Vertex, Picks]
+Attempt = Callable[[Expansion, Picks], None]
 
 
 class Search:
@@ -40,19 +43,24 @@ class Search:
         self.vertex = work.vertex
         self.leaves: list[Leaf] = []
         self.failures: list[Failure] = []
+        self.skipped: list[tuple[int, Attempt, Expansion, Choice, int, Picks]] = []  # by place in `failures`
         self.traces: list[Trace] = []  # of whatever dropped an option, or yet may
         self.doubtful = False
+        self.may_revive = False  # a struct or list was dropped, which a copy with more fields might keep
         self.tried = 0
+        self.may_skip = self.ev.shortcuts
         self.hazards = Hazards(work.ev)
 
     def run(self, finished: bool) -> None:
         work = self.work
         if finished:
-            self.scalars(work, 0, ())
+            self.scalars(work, ())
         else:
             if work.peeked_at is not None:
                 self.ev.forget_since(work.peeked_at)
             self.branch(work, ())
+        if not self.leaves:
+            self.explain_skipped()
         self.conclude()
 
     def count(self) -> None:
@@ -68,14 +76,33 @@ class Search:
         trial.is_let = vertex.is_let
         return trial
 
-    def branch(self, stopped: Expansion, picks: tuple[Pick, ...]) -> None:
+    def branch(self, stopped: Expansion, picks: Picks) -> None:
         self.hazards.stopped(stopped, picks)
-        choice = stopped.choices[0]
-        for option in range(len(choice[0].options)):
-            self.count()
-            self.attempt((*picks, _pick(choice, option, picks)))
+        self.each_option(self.attempt, stopped, stopped.choices[0], picks)
 
-    def attempt(self, picks: tuple[Pick, ...]) -> None:
+    def each_option(self, attempt: Attempt, base: Expansion, choice: Choice, picks: Picks) -> None:
+        ev, vertex, env = self.ev, base.vertex, choice[1]
+        may_skip = self.may_skip and vertex.kinds != ANY
+        for number, option in enumerate(choice[0].options):
+            if may_skip and rules_out(ev, vertex, option, env):
+                self.skipped.append((len(self.failures), attempt, base, choice, number, picks))
+                if base.traces and vertex is not self.vertex:
+                    self.traces += base.traces  # as if it had been tried and dropped
+            else:
+                self.count()
+                attempt(base, (*picks, _pick(choice, number, picks)))
+
+    def explain_skipped(self) -> None:
+        """Nothing fits, so the options that were ruled out are tried after all, for their reasons."""
+        self.may_skip = False
+        tried, self.failures, taken = self.failures, [], 0
+        for place, attempt, base, choice, number, picks in self.skipped:
+            self.failures += tried[taken:place]
+            taken = place
+            attempt(base, (*picks, _pick(choice, number, picks)))
+        self.failures += tried[taken:]
+
+    def attempt(self, _: Expansion, picks: Picks) -> None:
         ev, outer = self.ev, self.work
         trial = outer.trial = self.fresh()
         work = trial.work = Expansion(ev, trial)
@@ -85,7 +112,7 @@ class Search:
         is_alive = trial.failure is None or not trial.failure.is_fatal
         if finished and is_alive and work.scalar_choices:
             ev.finish(work)
-            self.scalars(work, 0, picks)
+            self.scalars(work, picks)
         elif finished:
             work.settle()
             ev.finish(work)
@@ -101,28 +128,27 @@ class Search:
         if not finished and not (trial.failure and trial.failure.is_fatal):
             self.branch(work, picks)
 
-    def scalars(self, base: Expansion, index: int, picks: tuple[Pick, ...]) -> None:
-        """Options that are atoms or types need no fresh expansion: they only narrow the finished one."""
-        choice = base.scalar_choices[index]
-        vertex = base.vertex
-        for number, option in enumerate(choice[0].options):
-            self.count()
-            trial = Vertex.__new__(Vertex)
-            trial.__dict__.update(vertex.__dict__)
-            work = Expansion.__new__(Expansion)
-            work.__dict__.update(base.__dict__)
-            work.vertex, trial.work, trial.stamp = trial, None, FOREVER
-            work.add(option, NO_ENV, DIRECT)
-            chosen = (*picks, _pick(choice, number, picks))
-            if trial.failure is not None and trial.failure.is_fatal:
-                self.drop(trial, trial.failure, chosen)
-            elif index + 1 < len(base.scalar_choices):
-                self.scalars(work, index + 1, chosen)
-            else:
-                work.settle()
-                self.judge(trial, chosen)
+    def scalars(self, base: Expansion, picks: Picks) -> None:
+        self.each_option(self.narrow, base, base.scalar_choices[0], picks)
 
-    def judge(self, trial: Vertex, picks: tuple[Pick, ...]) -> None:
+    def narrow(self, base: Expansion, picks: Picks) -> None:
+        """Options that are atoms or types need no fresh expansion: they only narrow the finished one."""
+        trial = Vertex.__new__(Vertex)
+        trial.__dict__.update(base.vertex.__dict__)
+        work = Expansion.__new__(Expansion)
+        work.__dict__.update(base.__dict__)
+        work.vertex, trial.work, trial.stamp = trial, None, FOREVER
+        work.scalar_choices = base.scalar_choices[1:]
+        work.add(picks[-1].disjunction.options[picks[-1].option], NO_ENV, DIRECT)
+        if trial.failure is not None and trial.failure.is_fatal:
+            self.drop(trial, trial.failure, picks)
+        elif work.scalar_choices:
+            self.scalars(work, picks)
+        else:
+            work.settle()
+            self.judge(trial, picks)
+
+    def judge(self, trial: Vertex, picks: Picks) -> None:
         doubts: list[Vertex] = []
         if trial.failure is not None and not trial.failure.is_unknown:
             failure = trial.failure
@@ -141,8 +167,9 @@ class Search:
         self.leaves.append((trial, picks))
         self.doubtful |= bool(doubts) or trial.doubtful or trial.undecided is not None
 
-    def drop(self, trial: Vertex, failure: Failure, picks: tuple[Pick, ...]) -> None:
+    def drop(self, trial: Vertex, failure: Failure, picks: Picks) -> None:
         self.failures.append(failure)
+        self.may_revive |= trial.composite and (failure.vertex is not trial or not failure.is_fatal)
         if failure.refused is trial and len(picks) > 1 and failure.vertex and failure.vertex.label:
             self.hazards.refused.append((picks, failure.vertex.label))
         if trial.trace is not None:
@@ -177,7 +204,7 @@ class Search:
             vertex.chosen = (defaults or [disjuncts[0][0]])[0]
         elif any(_holds_unknown(self.ev, leaf) for leaf, _ in disjuncts):
             self.wait()  # they may yet turn out the same, or fail
-        if vertex.failure is None and (defaults or _NOT_DEFAULT not in marks):
+        if vertex.failure is None and not self.may_revive and (defaults or _NOT_DEFAULT not in marks):
             vertex.summary = _summary(work, disjuncts)
 
     def is_collapsed(self, option: Pick) -> bool:
@@ -223,7 +250,7 @@ def _holds_unknown(ev: "Evaluator", vertex: Vertex) -> bool:
     return any(_holds_unknown(ev, each) for each in [*inner, *vertex.alternatives()])
 
 
-def _pick(choice: Choice, option: int, earlier: tuple[Pick, ...]) -> Pick:
+def _pick(choice: Choice, option: int, earlier: Picks) -> Pick:
     disjunction, _, _, under = choice
     repeats = sum([pick.disjunction.pos is disjunction.pos and pick.under is under for pick in earlier])
     place = id(disjunction.pos), repeats, under and (under.place, under.option)
@@ -235,7 +262,7 @@ def _early_conflict(work: Expansion) -> Failure | None:
     vertex = work.vertex
     for arc in vertex.arcs.values():
         if arc.presence == REGULAR and len(arc.conjuncts) > 1:
-            literals = [each for each in arc.conjuncts if type(each[0]) in (Atom, Constraint)]
+            literals = [each for each in arc.conjuncts if type(each[0]) in (Atom, Constraint, Bottom)]
             if len(literals) > 1:
                 probe = Vertex(vertex, arc.label, literals)
                 if (failure := work.ev.expand(probe).failure) is not None and failure.is_fatal:
@@ -255,7 +282,7 @@ def _early_conflict(work: Expansion) -> Failure | None:
     return None
 
 
-def _default_marks(combinations: list[tuple[Pick, ...]], is_collapsed: Callable[[Pick], bool]) -> list[int]:
+def _default_marks(combinations: list[Picks], is_collapsed: Callable[[Pick], bool]) -> list[int]:
     """Marks are worked out from the inside. A disjunction that has lost all its defaults has none."""
     if not any(any(pick.disjunction.defaults) for picks in combinations for pick in picks):
         return [_NEUTRAL] * len(combinations)

@@ -6,7 +6,7 @@ from .errors import Failure
 from .expressions import evaluate
 from .scalars import is_top
 from .source import Pos
-from .syntax import Conjunction, Expr, StructLit
+from .syntax import Conjunction, Expr, StructLit, is_path
 from .vertex import REPEATED, Env, Link, Vertex, Via
 
 if TYPE_CHECKING:
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 def entry_of(work: "Expansion", target: Vertex, via: Via, reference: Expr | None) -> Pos | None:
     """`cue` adds a target once, where it is first named. Here it may come again, for its closedness alone."""
     entry = _entry(work, target, via, reference)
+    if len(work.turn) == 2:
+        work.vertex.keeps_order = entry is None and bool(work.vertex.stands_for)
     if entry is REPEATED or target.anonymous:
         return entry
     if work.entries is None:
@@ -50,12 +52,15 @@ def _is_passing(vertex: Vertex | None) -> bool:
 def _only_renames(work: "Expansion", target: Vertex) -> bool:
     """Whether nothing is added to the target, so that `cue` would share it."""
     vertex = work.vertex
+    if work.picks or work.adds_more:
+        return False
     written = [each for each in vertex.stands_for or vertex.conjuncts if not is_top(each[0])]
     written = [each for each in written if each[2].entry is not REPEATED] or written
-    if work.picks or not written or (_is_under_definition(vertex) and not _is_closed_deeply(target)):
-        return False
-    is_sole = len(written) == 1 and not isinstance(written[0][0], Conjunction | StructLit)
-    if not is_sole and not all(_names(work.ev, expr, env, target) for expr, env, _ in written):
+    if len(written) != 1 or isinstance(written[0][0], Conjunction | StructLit):
+        work.adds_more = not written or not all(_is_only_names(expr) for expr, _, _ in written)
+        if work.adds_more or not all(_names(work.ev, expr, env, target) for expr, env, _ in written):
+            return False
+    if _is_under_definition(vertex) and not _is_closed_deeply(target):
         return False
     vertex.stands_for = target.conjuncts
     return True
@@ -80,12 +85,15 @@ def _closes_deeply(via: Via) -> bool:
     return any(scope.closes and not scope.shallow for scope in via.scopes)
 
 
+def _is_only_names(expr: Expr) -> bool:
+    if type(expr) is Conjunction:
+        return all(is_top(term) or _is_only_names(term) for term in expr.terms)
+    return is_path(expr)
+
+
 def _names(ev: "Evaluator", expr: Expr, env: Env, target: Vertex) -> bool:
-    """Whether it is only a name for the target, or several."""
     if type(expr) is Conjunction:
         return all(is_top(term) or _names(ev, term, env, target) for term in expr.terms)
-    if not expr.is_reference:
-        return False
     try:
         return evaluate(ev, expr, env) is target
     except Failure:

@@ -5,13 +5,13 @@ it holds for one epoch, and is expanded again when it is next needed. All others
 evaluating one struct against new values costs only what that struct reads.
 """
 
-import gc
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from . import limits
+from . import checking, limits
 from .budget import Budget
+from .collecting import CollectionPaused
 from .disjunctions import Search
 from .errors import (
     Failure,
@@ -21,7 +21,6 @@ from .errors import (
     fatal,
     incomplete,
     required_but_absent,
-    worst,
 )
 from .expansion import Expansion
 from .fields import apply_rules, prepare
@@ -54,8 +53,24 @@ def _constant_choice(conjuncts: list[Conjunct]) -> tuple[Expr, ...] | None:
     return tuple([conjunct[0] for conjunct in conjuncts]) if is_choice else None
 
 
-def _counts(failure: Failure, strict: int) -> bool:
-    return failure.is_fatal or (strict > 0 and failure.severity is Severity.INCOMPLETE)
+def _finish_if_scalar(vertex: Vertex) -> bool:
+    """Most vertices have only types and an atom that agree, and need no expansion."""
+    kinds, atom = ANY, NO_ATOM
+    for expr, _, via in vertex.conjuncts:
+        if via.trace is not None:
+            return False
+        if type(expr) is Constraint and not expr.checks:
+            kinds &= expr.kinds
+        elif (type(expr) is Atom or type(expr) is Data) and (atom is NO_ATOM or atom == expr.value):
+            kinds &= ATOM_KINDS.get(type(expr.value), 0)
+            if not kinds:
+                return False
+            atom = expr.value if atom is NO_ATOM else atom
+        else:
+            return False
+    if kinds:
+        vertex.kinds, vertex.atom, vertex.stamp = kinds, atom, FOREVER
+    return bool(kinds)
 
 
 def _calls(via: Via) -> int:
@@ -63,13 +78,14 @@ def _calls(via: Via) -> int:
 
 
 class Evaluator:
+    shortcuts = True  # tests turn them off, to compare with what is worked out afresh
+
     def __init__(self, package: Callable[[str], Vertex]) -> None:
         self.package = package  # the root vertex of an imported package
         self.on_struct: Callable[[Vertex], None] | None = None  # the host's chance to set an origin
         self.mentions: Collection[Label] = ()  # fields that only point at other values, and go unchecked
         self.may_share: Callable[[Vertex, Vertex], bool] = lambda vertex, target: True
         self.sound: dict[Vertex, bool] = {}  # whether each vertex that might be shared is free of failures
-        self.shared_sizes: dict[Vertex, int] = {}  # how many values each shared one stands for
         self._defaults: dict[tuple[Expr, ...], dict[str, Any]] = {}
         self.orders: dict[tuple[Any, ...], list[Label]] = {}  # of the fields of structs that are built alike
         self.tracing = False  # whether to follow the branches not taken, to learn what they read
@@ -81,27 +97,24 @@ class Evaluator:
         self.enforcing: list[Pos] = []  # the validators of the structs and lists now being checked
         self.absences: list[tuple[Expansion, Label]] = []  # missed while a comprehension could give them
         self.exporting: set[Vertex] = set()
+        self.unsure = 0  # counts the vertices that checking has found to hang on the host's values
         self.budget = Budget()
         self._depth = 0
         self._peeks = 0  # unfinished vertices that something has looked into
         self._provisional: list[Vertex] = []  # finished while there was one
-        self._validating: set[Vertex] = set()
+        self.visiting: set[Vertex] = set()
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Wraps each use. Collecting garbage over a growing tree would cost more than building it."""
-        collecting = gc.isenabled()
-        gc.disable()
+        """Wraps each use."""
         self._depth = 0
         self.budget.renew()
         try:
-            with limits.deep_calls():
+            with CollectionPaused(), limits.deep_calls():
                 yield
         finally:
             self.seen.clear()
             self.absences.clear()
-            if collecting:
-                gc.enable()
 
     # Making vertices
 
@@ -133,13 +146,8 @@ class Evaluator:
         conjuncts = vertex.conjuncts
         if vertex.stamp:
             vertex.reset()
-        elif len(conjuncts) == 1 and conjuncts[0][2].trace is None and not self._peeks:
-            only = conjuncts[0][0]
-            if type(only) is Atom or type(only) is Data:
-                kinds = ATOM_KINDS.get(type(only.value))
-                if kinds is not None:
-                    vertex.kinds, vertex.atom, vertex.stamp = kinds, only.value, FOREVER
-                    return vertex
+        elif not self._peeks and not vertex.volatile and _finish_if_scalar(vertex):
+            return vertex
         budget = self.budget
         budget.steps += 1  # not `spend`: a call for each vertex would show
         key = _constant_choice(conjuncts) if len(conjuncts) < 4 and not vertex.volatile else None
@@ -224,6 +232,10 @@ class Evaluator:
             work.peeked_at = len(self._provisional)
             self._peeks += 1
 
+    def may_remember(self) -> bool:
+        """Not while an unfinished vertex has been looked into, since what was seen there may change."""
+        return self.shortcuts and not self._peeks
+
     def forget_since(self, mark: int | None, keep: Vertex | None = None) -> None:
         """A vertex that was looked into has changed, so all that was worked out since is in doubt."""
         self.revision += 1
@@ -256,12 +268,12 @@ class Evaluator:
             return
         for alternative in vertex.alternatives():
             self.explore(alternative)
-        if vertex not in self._validating:
-            self._validating.add(vertex)
+        if vertex not in self.visiting:
+            self.visiting.add(vertex)
             for label, arc in list(vertex.arcs.items()):
                 if arc.presence <= MAYBE and not (type(label) is Special and label.is_definition):
                     self.explore(arc)
-            self._validating.discard(vertex)
+            self.visiting.discard(vertex)
 
     def speculate(self, expr: Expr, env: Env, via: Via) -> tuple[Vertex, Trace | None]:
         """Evaluates on the side what may never be added, to learn what it would read and hold."""
@@ -426,66 +438,8 @@ class Evaluator:
         `doubts` gains each value whose verdict hangs on an unknown. Within `strict` levels,
         an expression that lacks an operand fails too: so it is for a disjunct and its own fields.
         """
-        if vertex.stamp < self.epoch:
-            vertex = self.expand(vertex)
-            if vertex.work is not None:
-                return None
-        failure = vertex.failure
-        if vertex.presence == MAYBE and (doubts is not None or failure is None or failure.refused is None):
-            return None  # it may never exist; but a misspelt name is a mistake either way
-        if failure is not None and _counts(failure, strict):
-            self.read(vertex)
-            return failure
-        if doubts is not None and (vertex.doubtful or vertex.undecided):
-            doubts.append(vertex)
-            self.seen += [trace for trace in (vertex.trace, vertex.shape) if trace]
-        if vertex.chosen is not None:
-            # Its disjuncts were checked when tried, but the host's values may have changed since.
-            return (
-                self.validate(vertex.chosen, doubts)
-                if self.epoch > 1 and len(vertex.disjuncts) == 1
-                else None
-            )
-        if vertex.arcs:
-            for arc in list(vertex.arcs.values()):
-                if (
-                    arc.presence <= REQUIRED
-                    and arc.label not in self.mentions
-                    and (failure := self.validate(arc, doubts, strict - 1)) is not None
-                ):
-                    return failure
-        if vertex.checks and vertex.composite:
-            start = len(self.seen)
-            failure = self.run_validators(vertex)
-            if failure is not None and _counts(failure, strict):
-                return failure
-            if failure is not None and failure.is_unknown and doubts is not None:
-                doubts.append(vertex)
-            else:
-                del self.seen[start:]
-        return None
+        return checking.validate(self, vertex, doubts, strict)
 
     def run_validators(self, vertex: Vertex) -> Failure | None:
         """Those of a struct or list wait until its fields are known."""
-        if vertex in self._validating:
-            return None
-        self._validating.add(vertex)
-        found = None
-        outer = self.enforcing, self.current, self.via
-        self.enforcing, self.current, self.via = (
-            [*self.enforcing, *(check.pos for check in vertex.checks)],
-            vertex,
-            DIRECT,
-        )
-        try:
-            for check in vertex.checks:
-                if not isinstance(check, Bound):
-                    try:
-                        check.enforce(self, vertex, vertex.pos)
-                    except Failure as failure:
-                        failure.vertex = failure.vertex or vertex
-                        found = worst(found, failure)
-        finally:
-            self.enforcing, self.current, self.via = outer
-            self._validating.discard(vertex)
-        return found
+        return checking.run_validators(self, vertex)

@@ -16,6 +16,7 @@ from .closedness import Scope
 from .errors import Failure, Severity, Text, fatal, unknown, worst
 from .expressions import evaluate
 from .kinds import ANY, ATOM_KINDS, COMPOSITE, STRUCT, kind_name
+from .results import result_of
 from .scalars import Bound, Constraint, simplified
 from .source import NOWHERE, Pos
 from .syntax import (
@@ -28,6 +29,7 @@ from .syntax import (
     Label,
     ListLit,
     StructLit,
+    is_path,
 )
 from .traces import Trace
 from .vertex import (
@@ -81,6 +83,8 @@ class Expansion:
     unchecked = False  # it copies a value for that value's own validator
     copied: "set[Any] | None" = None
     entries: dict[int, Pos | None] | None = None  # where each target was first named, by its conjuncts' id
+    envs: dict[tuple[StructLit, Env | None], Env] | None = None  # of its literals, once one comes again
+    adds_more = False  # than names, so it is no other name for anything
     inward: Sequence[tuple[Expr, Env, Via, set[Expr]]] = ()  # references to its own parts, and what they gave
     changed = False  # a field gained a conjunct after it was read
     running: Sequence[Comprehension] = ()
@@ -195,14 +199,14 @@ class Expansion:
         pick = self.pick = self.picks[self.picked]
         self.picked += 1
         self.turn = (self.picked,)
-        choices = list(self.choices)
-        place = next((i for i, choice in enumerate(choices) if choice[0].pos is pick.disjunction.pos), 0)
-        disjunction, env, via, _ = choices.pop(place)
+        choices, pos = self.choices, pick.disjunction.pos
+        disjunction, env, _, _ = next((each for each in choices if each[0].pos is pos), choices[0])
         option = disjunction.options[min(pick.option, len(disjunction.options) - 1)]
         self.taken = {**self.taken, (disjunction, env): option}
-        self.choices = [choice for choice in choices if choice[:2] != (disjunction, env)]
-        for same in [via, *(choice[2] for choice in choices if choice[:2] == (disjunction, env))]:
-            self.add(option, env, same)
+        self.choices = [each for each in choices if each[0] is not disjunction or each[1] is not env]
+        for each in choices:
+            if each[0] is disjunction and each[1] is env:
+                self.add(option, env, each[2])
 
     def fail(self, failure: Failure) -> None:
         vertex = self.vertex
@@ -247,7 +251,10 @@ class Expansion:
     def add_constraint(self, constraint: Constraint, env: Env, via: Via) -> None:
         if self.narrow(constraint.kinds, constraint, constraint.pos) and constraint.checks:
             vertex = self.vertex
-            vertex.checks = [*vertex.checks, *constraint.checks]
+            vertex.checks = [
+                *vertex.checks,
+                *[each for each in constraint.checks if each not in vertex.checks],
+            ]
             if via.scopes and any(check.opens for check in constraint.checks):
                 vertex.opened = [*vertex.opened, via.scopes]
 
@@ -332,7 +339,8 @@ def _add_other(work: Expansion, expr: Expr, env: Env, via: Via) -> None:
 
 
 def _add_computed(work: Expansion, expr: Expr, env: Env, via: Via) -> None:
-    value = evaluate(work.ev, expr, env)
+    may_recur = (via.references or work.picks) and not is_path(expr)
+    value = result_of(work.ev, expr, env, via) if may_recur else evaluate(work.ev, expr, env)
     if work.peeked_at is not None and expr.is_reference and value is not work.vertex:
         work.inward = [*work.inward, (expr, env, via, {conjunct[0] for conjunct in value.conjuncts})]
     if type(value) is Vertex:

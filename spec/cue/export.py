@@ -13,6 +13,9 @@ from .vertex import Vertex
 if TYPE_CHECKING:
     from .evaluator import Evaluator
 
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
+_KEYWORDS = {None: "null", True: "true", False: "false"}
+
 
 def to_data(ev: "Evaluator", vertex: Vertex, pos: Pos) -> Any:
     """Atoms, lists and dicts. Every part is visited before the worst failure is raised."""
@@ -27,6 +30,8 @@ def to_data(ev: "Evaluator", vertex: Vertex, pos: Pos) -> Any:
         if type(value) is str or type(value) is bytes:
             ev.budget.spend_text(len(value), vertex.pos)  # one string may stand in a million places
         return value
+    if value.original is not None:
+        return to_data(ev, value.original, pos)
     if value.work is not None or value in ev.exporting:
         raise cycle(pos, value)
     ev.exporting.add(value)
@@ -67,12 +72,16 @@ def equal_data(left: Any, right: Any) -> bool:
 
 def json_text(data: Any) -> str:
     """Compact JSON, with each number exactly as it is."""
+    return _json(data).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+
+
+def _json(data: Any) -> str:
+    if isinstance(data, str):
+        return _quoted(data)
     if isinstance(data, dict):
-        return "{" + ",".join([f"{json_text(key)}:{json_text(item)}" for key, item in data.items()]) + "}"
+        return "{" + ",".join([f"{_json(key)}:{_json(item)}" for key, item in data.items()]) + "}"
     if isinstance(data, list):
-        return "[" + ",".join([json_text(item) for item in data]) + "]"
+        return "[" + ",".join([_json(item) for item in data]) + "]"
     if isinstance(data, bytes):
         return f'"{base64.b64encode(data).decode()}"'
-    if isinstance(data, str):
-        return json.dumps(data, ensure_ascii=False).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
-    return json.dumps(data) if data is None or isinstance(data, bool) else str(data)
+    return _KEYWORDS[data] if data is None or isinstance(data, bool) else str(data)

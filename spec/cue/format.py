@@ -5,12 +5,12 @@ from decimal import Decimal
 from typing import Any
 
 from ...domain.address import format_label, quote
-from .calls import Validator
+from .calls import Convert, Lazy, Validator
 from .errors import Key, Text
 from .kinds import ANY, ATOM_KINDS, INT, LIST, NULL, NUMBER, kind_names
 from .operators import number_text
 from .scalars import Bound, Constraint
-from .syntax import ABSENT, Label, ListLit, Special
+from .syntax import ABSENT, Atom, Label, ListLit, Special
 from .vertex import NO_ATOM, Data, Vertex
 
 HIDDEN = "(sensitive value)"
@@ -71,9 +71,16 @@ def path_text(vertex: Vertex) -> str:
 def check_text(check: Bound | Validator) -> str:
     if isinstance(check, Bound):
         return check.operator + atom_text(check.limit)
-    # An argument may hold this very check, so only its outline is shown.
-    arguments = ["…" if each.checks or each.disjuncts else brief(each) for each in check.arguments]
+    arguments = map(_argument_text, check.arguments, check.builtin.parameters[1:])
     return f"{check.builtin.name}({', '.join(arguments)})"
+
+
+def _argument_text(argument: Vertex, parameter: tuple[int, Convert]) -> str:
+    if parameter[1] is Lazy:  # it may or may not have been evaluated, which must not show
+        expr = argument.conjuncts[0][0] if len(argument.conjuncts) == 1 and argument.label is None else None
+        return brief(expr.value) if type(expr) is Atom else brief(expr) if type(expr) is Constraint else "…"
+    # An argument may hold this very check, so only its outline is shown.
+    return "…" if argument.checks or argument.disjuncts else brief(argument)
 
 
 def constraint_text(kinds: int, checks: Any) -> str:

@@ -46,7 +46,7 @@ class Hazards:
             self.halfway[picks[-1]] = work.vertex
         if len(work.choices) > 1 and len({choice[:2] for choice in work.choices}) > 1:
             for member in work.vertex.members:
-                self.fragile.update(_fragile_fields(member.source, False))
+                self.fragile.update(_fragile_in(member.source))
 
     def check(self, leaves: "Sequence[Leaf]") -> None:
         start = len(self.ev.seen)
@@ -84,6 +84,14 @@ class Hazards:
                 is_twin = len(closings(one)) > len(closings(other)) and same_fields(self.ev, one, other)
                 return second if is_twin else None
         return None
+
+
+def _fragile_in(source: object) -> Sequence[Field]:
+    if type(source) is not StructLit:
+        return list(_fragile_fields(source, False))
+    if source.fragile is None:
+        source.fragile = list(_fragile_fields(source, False))
+    return source.fragile
 
 
 def _fragile_fields(part: object, is_yielded: bool) -> Iterator[Field]:

@@ -4,8 +4,10 @@ from enum import Enum
 from typing import TYPE_CHECKING
 
 from .calls import Builtin, Function, Incomplete, Invalid, Lazy
+from .kinds import INT
+from .outlines import conflicts, outline_of
 from .syntax import OPTIONAL, REQUIRED, Call, Special
-from .vertex import AsData, Vertex
+from .vertex import CONCRETE, NO_ATOM, AsData, Vertex
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator
@@ -20,11 +22,19 @@ class Match(Enum):
 def match_n(value: Lazy, count: Lazy, schemas: list[Lazy]) -> bool:
     verdicts = [_data_match(value, schema) for schema in schemas]
     matched = verdicts.count(Match.YES)
-    if count.unify(matched).problem() is not None:
+    if not is_among(matched, count):
         within_reach = range(matched + 1, matched + verdicts.count(Match.NOT_YET) + 1)
-        could_pass = any(count.unify(more).problem() is None for more in within_reach)
+        could_pass = any(is_among(more, count) for more in within_reach)
         raise _refusal(value, f"{matched} matched", could_pass)
     return True
+
+
+def is_among(number: int, count: Lazy) -> bool:
+    ev = count.ev
+    wanted = ev.expanded(count.vertex)
+    if not (ev.shortcuts and wanted.plain) or wanted.work or wanted.failure or wanted.trace:
+        return count.unify(number).problem() is None
+    return bool(wanted.kinds & INT) and wanted.atom in (NO_ATOM, number) and ev.passes(wanted.checks, number)
 
 
 def match_if(value: Lazy, condition: Lazy, then: Lazy, otherwise: Lazy) -> bool:
@@ -53,6 +63,14 @@ def _refusal(value: Lazy, reason: str, could_pass: bool) -> Exception:
 
 
 def _data_match(value: Lazy, schema: Lazy) -> Match:
+    ev, subject = value.ev, value.ev.expanded(value.vertex)
+    if (
+        ev.shortcuts
+        and not subject.trace
+        and not subject.shape
+        and conflicts(subject, outline_of(ev, schema.vertex))
+    ):
+        return Match.NO
     return match_of(schema.unify(AsData(value.pos, value.vertex)))
 
 
@@ -64,7 +82,7 @@ def match_of(unified: Lazy) -> Match:
 
 def _is_complete(ev: "Evaluator", vertex: Vertex) -> bool:
     vertex = ev.read(vertex)
-    if len(vertex.disjuncts) > 1:
+    if vertex.grade == CONCRETE or len(vertex.disjuncts) > 1:
         return True
     vertex = ev.default(vertex)
     if vertex.failure is not None:

@@ -4,13 +4,14 @@ Each struct that was unified keeps its own order. Whole structs follow one anoth
 source, except that those joined by `&`, or reached by one reference, stand abreast. Names settle the rest.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from itertools import count, islice, repeat
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .sorting import Followers, in_order
-from .source import Pos
+from .source import Pos, Source
 from .syntax import (
     ABSENT,
     Comprehension,
@@ -28,14 +29,15 @@ from .vertex import REPEATED, Member, Vertex
 if TYPE_CHECKING:
     from .evaluator import Evaluator
 
-_ORDERS_KEPT = 1_000
+_ORDERS_KEPT = 5_000
+_LABEL, _PRESENCE = attrgetter("label"), attrgetter("presence")
 
 
 @dataclass(slots=True, eq=False)
 class Run:
     """The labels that one struct gives, in its own order."""
 
-    labels: list[Label]
+    labels: tuple[Label, ...]
     source: Expr
     is_computed: bool  # some label is
     pos: Pos
@@ -43,6 +45,12 @@ class Run:
     is_joined: bool = False  # with `&`, or with itself
 
 
+class Given(NamedTuple):
+    label: Label
+    pos: Pos
+
+
+Row = tuple[bool, Source, tuple[tuple[Label, ...], ...]]  # whether abreast, its file, and each run's labels
 Moment = tuple[int, int, int]  # the number of a field, of a member, and of a declaration in that
 
 
@@ -61,17 +69,31 @@ def in_export_order(
             (each.source, each.via.entry, type(each.source) is DynamicField and each.labels)
             for each in members
         ],
-        *[(label, arc.presence) for label, arc in vertex.arcs.items()],
+        *vertex.arcs,
+        *map(_PRESENCE, vertex.arcs.values()),
         *[conjunct[0] for conjunct in vertex.stands_for or vertex.conjuncts],
     )
-    order = ev.orders.get(key)
-    if order is None:
-        followers: Followers = {label: set() for label, arc in vertex.arcs.items() if arc.presence < ABSENT}
-        _link(_rows(_runs(vertex)), followers)
-        order = in_order(followers)
-        if len(ev.orders) < _ORDERS_KEPT:
-            ev.orders[key] = order
+    order = ev.orders.get(key) or _kept(ev, key, _order(ev, vertex))
     return [(label, arcs[label]) for label in order if label in arcs]
+
+
+def _order(ev: "Evaluator", vertex: Vertex) -> list[Label]:
+    labels = [label for label, arc in vertex.arcs.items() if arc.presence < ABSENT]
+    rows = tuple(
+        [
+            (_is_abreast(row), row[0].pos.source, tuple([run.labels for run in row]))
+            for row in _rows(_runs(vertex, dict(zip(labels, count()))))
+        ]
+    )
+    # Structs that are written apart still agree in this, where they fill in one schema alike.
+    key = frozenset(labels), rows
+    return ev.orders.get(key) or _kept(ev, key, in_order(_linked(labels, rows)))
+
+
+def _kept(ev: "Evaluator", key: tuple[Any, ...], order: list[Label]) -> list[Label]:
+    if ev.shortcuts and len(ev.orders) < _ORDERS_KEPT:
+        ev.orders[key] = order
+    return order
 
 
 def _counted(vertex: Vertex) -> Sequence[Member]:
@@ -82,32 +104,36 @@ def _counted(vertex: Vertex) -> Sequence[Member]:
     return [member for member in members if member.via.entry is not REPEATED or member.source not in first]
 
 
-def _runs(vertex: Vertex) -> list[Run]:
-    rank = {label: number for number, (label, arc) in enumerate(vertex.arcs.items()) if arc.presence < ABSENT}
-    computed = _computed_labels(vertex, rank)
+def _runs(vertex: Vertex, rank: dict[Label, int]) -> list[Run]:
+    members = _counted(vertex)
+    computed = _computed_labels(members, rank)
     runs: dict[object, Run] = {}
     latest: dict[Pos, Moment] = {}  # when each place last gave a field
-    for number, member in enumerate(_counted(vertex)):
+    for number, member in enumerate(members):
         source, entry = member.source, member.via.entry
         for part, declarations in enumerate(_parts(source)):
-            given = list(_given(member, declarations, computed))
-            is_computed = any(type(each) is DynamicField for each in declarations)
+            others = [each for each in declarations if type(each) is not Field]
+            is_computed = any(type(each) is DynamicField for each in others)
+            given: Sequence[Any] = (
+                _given(member, declarations, computed) if others or not declarations else declarations
+            )
+            labels = tuple(map(_LABEL, given))
             key = (source, part) if type(source) is StructLit and not is_computed else (number, part)
             if (run := runs.get(key)) is None:
-                run = runs[key] = Run([label for label, _ in given], source, is_computed, source.pos, set())
+                run = runs[key] = Run(labels, source, is_computed, source.pos, set())
             else:
                 run.is_joined = True
-            run.places.update(
-                each.pos for each in declarations if isinstance(each, Expr) and each.is_reference
-            )
-            for index, (label, pos) in enumerate(given):
-                if label in rank:
-                    place, moment = entry or pos, (rank[label], number, index)
+            run.places.update([each.pos for each in others if isinstance(each, Expr) and each.is_reference])
+            ranks = zip(map(rank.get, labels, repeat(-1)), count())
+            # Only the field that was made last counts, unless other runs have its declaration too.
+            for made, index in ranks if is_computed or not labels else [max(ranks)]:
+                if made >= 0:
+                    place, moment = entry or given[index].pos, (made, number, index)
                     run.places.add(place)
                     latest[place] = max(moment, latest.get(place, moment))
     for each in _comprehensions(vertex):
         if each.body.is_reference and each.body.pos in latest:  # the braces of `if x {y}` are a struct too
-            runs[each] = Run([], each, False, each.pos, {each.body.pos})
+            runs[each] = Run((), each, False, each.pos, {each.body.pos})
     joined = set(_joined_terms(vertex))
     for run in runs.values():
         # It stands at whichever of its places gave a field last.
@@ -122,10 +148,12 @@ def _comprehensions(vertex: Vertex) -> list[Comprehension]:
     return [each for literal in literals for each in literal.declarations if type(each) is Comprehension]
 
 
-def _computed_labels(vertex: Vertex, rank: dict[Label, int]) -> dict[DynamicField, Iterator[Label]]:
+def _computed_labels(
+    members: Sequence[Member], rank: dict[Label, int]
+) -> dict[DynamicField, Iterator[Label]]:
     """What each computed label came to, in the order in which those fields were first named."""
     found: dict[DynamicField, list[Label]] = {}
-    for member in _counted(vertex):
+    for member in members:
         if type(member.source) is DynamicField:
             found.setdefault(member.source, []).extend(member.labels)
     return {
@@ -146,14 +174,16 @@ def _parts(source: object) -> list[Sequence[Declaration]]:
 
 def _given(
     member: Member, declarations: Sequence[Declaration], computed: dict[DynamicField, Iterator[Label]]
-) -> Iterator[tuple[Label, Pos]]:
+) -> list[Field | Given]:
     if type(member.source) is not StructLit:
-        yield from ((label, member.source.pos) for label in member.labels)
+        return [Given(label, member.source.pos) for label in member.labels]
+    given: list[Field | Given] = []
     for each in declarations:
         if type(each) is Field:
-            yield each.label, each.pos
+            given.append(each)
         elif type(each) is DynamicField and each in computed:
-            yield from ((label, each.pos) for label in islice(computed[each], 1))
+            given += [Given(label, each.pos) for label in islice(computed[each], 1)]
+    return given
 
 
 def _joined_terms(vertex: Vertex) -> Iterator[Pos]:
@@ -191,22 +221,26 @@ def _same_file(one: Run, other: Run) -> bool:
     return one.pos.source is other.pos.source
 
 
-def _link(rows: list[list[Run]], followers: Followers) -> None:
+def _linked(labels: Iterable[Label], rows: Sequence[Row]) -> Followers:
     """Chains each run's labels, after the ends of the row before. A label said again keeps its place."""
-    placed: dict[Label, Run] = {}
+    followers: Followers = {label: set() for label in labels}
+    placed: dict[Label, tuple[int, Source]] = {}  # the run that last placed each, and its file
     ends: set[Label] = set()
-    for number, row in enumerate(rows):
-        starts = ends if number and _same_file(row[0], rows[number - 1][0]) else set()
+    runs = count()
+    for number, (is_abreast, file, row) in enumerate(rows):
+        starts = ends if number and file is rows[number - 1][1] else set()
         ends = set()
-        for run in row:
-            latest = starts
-            for label in run.labels:
+        for written in row:
+            latest, run = starts, (next(runs), file)
+            for label in written:
                 earlier = placed.get(label)
-                if earlier is run or (earlier and not _is_abreast(row) and _same_file(earlier, run)):
+                if earlier is run or (earlier and not is_abreast and earlier[1] is file):
                     continue
                 placed[label] = run
-                followers.setdefault(label, set())
+                if label not in followers:
+                    followers[label] = set()
                 for other in latest:
                     followers[other].add(label)
                 latest = {label}
             ends |= latest
+    return followers

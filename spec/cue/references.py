@@ -15,7 +15,6 @@ from .traces import VOLATILE, joined
 from .vertex import NO_ATOM, NO_ENV, REPEATED, Conjunct, Vertex, Via
 
 if TYPE_CHECKING:
-    from .evaluator import Evaluator
     from .expansion import Expansion
 
 
@@ -34,6 +33,8 @@ def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via, reference: Expr 
     if target.stamp >= ev.epoch and _take_value(work, target, pos, via):
         return
     _add_source(vertex, target)
+    if len(work.turn) == 2:
+        vertex.named = [*vertex.named, target]
     if target.is_shared and _is_sole_conjunct(work, pos):
         work.traces += [target.trace] if target.trace else []
         target = target.chosen or target
@@ -56,7 +57,11 @@ def copy(work: "Expansion", target: Vertex, pos: Pos, via: Via, reference: Expr 
     elif key in work.copied:
         return
     work.copied.add(key)
-    if closes or (type(target.label) is Special and target.label.is_definition):
+    is_embedded = key[2] != via.scopes
+    is_definition = type(target.label) is Special and target.label.is_definition
+    if is_definition and not cyclic and not is_embedded:
+        vertex.definitions = [*vertex.definitions, target]
+    if closes or is_definition:
         via = via.within(Scope(closes=True))
     if not cyclic and len(target.arcs) >= _WORTH_SHARING and _shares(work, target, pos):
         return
@@ -100,18 +105,10 @@ def _shares(work: "Expansion", target: Vertex, pos: Pos) -> bool:
         del ev.seen[start:]
     if not ev.sound[target] or not ev.may_share(vertex, target):
         return False
-    if target not in ev.shared_sizes:
-        ev.shared_sizes[target] = _size(ev, target)
     # Whatever writes the value out walks all of it, and values that share each other multiply.
-    ev.budget.spend(ev.shared_sizes[target] // limits.SHARED_PER_STEP, pos)
+    ev.budget.spend(target.size // limits.SHARED_PER_STEP, pos)
     vertex.chosen, vertex.kinds, vertex.plain = target, target.kinds, False
     return True
-
-
-def _size(ev: "Evaluator", vertex: Vertex) -> int:
-    if vertex.chosen is not None and vertex.is_shared:
-        return ev.shared_sizes[vertex.chosen]
-    return 1 + sum([_size(ev, each) for each in (*vertex.arcs.values(), *vertex.alternatives())])
 
 
 def _is_literal_operand(target: Vertex) -> bool:

@@ -1,6 +1,8 @@
 """Putting labels in one order, given which must follow which."""
 
 import heapq
+from collections.abc import Iterable
+from itertools import chain, count
 
 from .syntax import Label, Special
 
@@ -9,22 +11,33 @@ Followers = dict[Label, set[Label]]
 
 def in_order(followers: Followers) -> list[Label]:
     """The least name goes first of those that may. Labels that must follow each other go together."""
-    groups = [sorted(group, key=_name) for group in _cycles(followers)]
-    groups.sort(key=lambda group: _name(group[0]))
-    number_of = {label: number for number, group in enumerate(groups) for label in group}
-    after = [
-        {number_of[other] for label in group for other in followers[label]} - {number}
-        for number, group in enumerate(groups)
-    ]
-    waiting = [0] * len(groups)
-    for numbers in after:
-        for number in numbers:
-            waiting[number] += 1
-    ready = [number for number, count in enumerate(waiting) if not count]
-    order: list[Label] = []
+    labels = sorted(followers, key=_name)
+    number_of = dict(zip(labels, count()))
+    after = [[number_of[other] for other in followers[label]] for label in labels]
+    order = _least_first(after, range(len(labels)))
+    if len(order) < len(labels):
+        groups = _cycles(after)
+        group_of = {number: least for least, group in groups.items() for number in group}
+        between: list[list[int]] = [[] for _ in after]
+        for number, least in group_of.items():
+            between[least] += [group_of[other] for other in after[number] if group_of[other] != least]
+        order = [number for least in _least_first(between, sorted(groups)) for number in groups[least]]
+    return [labels[number] for number in order]
+
+
+def _name(label: Label) -> tuple[str, ...]:
+    return label if isinstance(label, Special) else (str(label),)
+
+
+def _least_first(after: list[list[int]], numbers: Iterable[int]) -> list[int]:
+    """Short of any that are in a cycle, or follow one."""
+    waiting = [0] * len(after)
+    for number in chain.from_iterable(after):
+        waiting[number] += 1
+    ready = [number for number in numbers if not waiting[number]]
+    order: list[int] = []
     while ready:
-        first = heapq.heappop(ready)
-        order += groups[first]
+        order.append(first := heapq.heappop(ready))
         for number in after[first]:
             waiting[number] -= 1
             if not waiting[number]:
@@ -32,34 +45,31 @@ def in_order(followers: Followers) -> list[Label]:
     return order
 
 
-def _name(label: Label) -> tuple[str, ...]:
-    return label if isinstance(label, Special) else (str(label),)
-
-
-def _cycles(followers: Followers) -> list[list[Label]]:
-    """The strongly connected components, by Kosaraju's two searches."""
-    leaders: Followers = {label: set() for label in followers}
-    for label, others in followers.items():
+def _cycles(after: list[list[int]]) -> dict[int, list[int]]:
+    """The strongly connected components, each under its least number, by Kosaraju's two searches."""
+    before: list[list[int]] = [[] for _ in after]
+    for number, others in enumerate(after):
         for other in others:
-            leaders[other].add(label)
-    unseen = set(followers)
-    finished = [each for label in followers for each in _reached(label, followers, unseen)]
-    unseen = set(followers)
-    return [group for label in reversed(finished) if (group := _reached(label, leaders, unseen))]
+            before[other].append(number)
+    numbers = range(len(after))
+    unseen = set(numbers)
+    finished = [each for number in numbers if number in unseen for each in _reached(number, after, unseen)]
+    unseen = set(numbers)
+    groups = [sorted(_reached(number, before, unseen)) for number in reversed(finished) if number in unseen]
+    return {group[0]: group for group in groups}
 
 
-def _reached(start: Label, edges: Followers, unseen: set[Label]) -> list[Label]:
-    """Depth first, each label after all that it leads to."""
-    if start not in unseen:
-        return []
+def _reached(start: int, edges: list[list[int]], unseen: set[int]) -> list[int]:
+    """Depth first, each number after all that it leads to."""
     unseen.remove(start)
-    found: list[Label] = []
+    found: list[int] = []
     stack = [(start, iter(edges[start]))]
     while stack:
-        label = next((each for each in stack[-1][1] if each in unseen), None)
-        if label is None:
-            found.append(stack.pop()[0])
+        for number in stack[-1][1]:
+            if number in unseen:
+                unseen.remove(number)
+                stack.append((number, iter(edges[number])))
+                break
         else:
-            unseen.remove(label)
-            stack.append((label, iter(edges[label])))
+            found.append(stack.pop()[0])
     return found

@@ -33,6 +33,7 @@ from .traces import Trace
 from .vertex import (
     DIRECT,
     NO_ENV,
+    REPEATED,
     Data,
     Env,
     Failed,
@@ -58,23 +59,26 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
     vertex = work.vertex
     if not literal.is_struct and not literal.embeds:
         work.prefers_struct = True
-    env = Env(env, vertex)
-    env.via = via
+    if via.entry is REPEATED:
+        env = _earlier_env(work, literal, env, via)
+    else:
+        env = Env(env, vertex)
+        env.via = via
     enclosing = holder = None
     if literal.embeds or literal.has_comprehension:
         via, enclosing = _enclose(work, literal, via)
         holder = via.scopes[-1]
     member = add_member(work, literal, literal.labels, env, via)
     inner = inherited(via) if via.scopes else via
+    arcs = vertex.arcs
     for declaration in literal.declarations:
         if type(declaration) is Field:
-            add_field(
-                work,
-                declaration.label,
-                declaration.presence,
-                declaration.pos,
-                (declaration.value, env, inner),
-            )
+            label, conjunct = declaration.label, (declaration.value, env, inner)
+            if label in arcs or work.iterated:
+                add_field(work, label, declaration.presence, declaration.pos, conjunct)
+            else:  # as that would, with no call: a schema has many fields that nothing else names
+                arc = arcs[label] = Vertex(vertex, label, [conjunct])
+                arc.presence, arc.pos = declaration.presence, declaration.pos
         elif type(declaration) is DynamicField:
             work.defer(_add_dynamic_field, declaration, env, via)
         elif type(declaration) is Pattern:
@@ -88,6 +92,17 @@ def add_literal(work: "Expansion", literal: StructLit, env: Env, via: Via) -> No
             work.defer(add_comprehension, declaration, env, via.within(scope))
         elif isinstance(declaration, Expr):
             work.add(declaration, env, via.within(Scope(enclosing=enclosing, holder=holder)))
+
+
+def _earlier_env(work: "Expansion", literal: StructLit, up: Env, via: Via) -> Env:
+    """A literal that comes again has the same scope, so each disjunction in it is picked from once."""
+    if work.envs is None:
+        work.envs = {(each.source, each.env.up): each.env for each in work.vertex.members if each.env.via}
+    env = work.envs.get((literal, up))
+    if env is None:
+        env = work.envs[literal, up] = Env(up, work.vertex)
+        env.via = via
+    return env
 
 
 def _enclose(work: "Expansion", literal: StructLit, via: Via) -> tuple[Via, Scope]:

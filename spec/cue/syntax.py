@@ -126,6 +126,7 @@ class Slice(Expr):
 class Call(Expr):
     function: Expr
     arguments: list[Expr]
+    unused_scopes: int = 0  # how many of those around it, from the nearest, it takes nothing from
 
 
 @dataclass(slots=True, eq=False)
@@ -219,6 +220,7 @@ class StructLit(Expr):
     has_comprehension: bool = False
     is_yielded: bool = False  # it is the body of a comprehension in a struct, or a field's value there
     is_struct: bool = True  # False where what it embeds decides, as in `{#a: 1, 2}`
+    fragile: list[Field] | None = None  # see `hazards`, which works it out when first needed
 
 
 @dataclass(slots=True, eq=False)
@@ -265,6 +267,13 @@ class KeyReference(Expr):
 class PackageReference(Expr):
     path: str
     is_reference: ClassVar[bool] = True
+
+
+def is_path(expr: Expr) -> bool:
+    """Whether it is a name and any selectors, and so has nothing to compute."""
+    while type(expr) is Selector:
+        expr = expr.base
+    return expr.is_reference and type(expr) is not Index
 
 
 def names_definition(expr: Expr) -> bool:

@@ -14,12 +14,16 @@ if TYPE_CHECKING:
     from .calls import Validator
     from .closedness import Scope
     from .expansion import Expansion
+    from .outlines import Outline
     from .rules import Rule
     from .scalars import Bound
 
 NO_ATOM: Final[Any] = type("NoAtom", (), {})()
 FOREVER: Final = 1 << 60
 REPEATED: Final = NOWHERE._replace()  # the entry of a conjunct that has already come by another way
+
+# What checking found throughout a vertex. A SOUND one has no fatal failure, and read nothing of the host's.
+UNTRIED, UNSURE, SOUND, CONCRETE = range(4)
 
 
 class Loop(NamedTuple):
@@ -33,7 +37,7 @@ class Loop(NamedTuple):
 class Env:
     """One lexical scope: a struct's vertex, or what a clause or an alias binds."""
 
-    __slots__ = ("key", "lets", "loop", "up", "vertex", "via")
+    __slots__ = ("key", "lets", "loop", "results", "up", "vertex", "via")
 
     def __init__(
         self, up: "Env | None", vertex: "Vertex", key: Any = None, loop: "Loop | None" = None
@@ -43,6 +47,7 @@ class Env:
         self.vertex = vertex
         self.key = key
         self.lets: dict[Let, Vertex] | None = None
+        self.results: dict[Any, tuple[int, Any]] | None = None  # see `results`
         self.via: Via | None = None  # of a struct
 
 
@@ -136,6 +141,17 @@ class Vertex:
     shape: Trace | None = None  # what decided its set of fields
     waits_for: Trace | None = None  # the part of that which is unknown
     origin: Origin | None = None
+
+    # What spares work, and changes no value
+    outline: "Outline | None" = None
+    named: "Sequence[Vertex]" = ()  # the sources that its own conjuncts name
+    definitions: "Sequence[Vertex]" = ()  # the sources that close it, with no embedding to widen them
+    keeps_order = False  # of the one value that it names
+    is_copied = False
+    grade = UNTRIED
+    size = 1  # how many values it holds, once it is graded
+    passed = False  # its validators did, and read nothing of the host's
+    original: "Vertex | None" = None  # a concrete value of which it is a copy, in the same order
 
     def __init__(self, parent: "Vertex | None", label: Label | None, conjuncts: list[Conjunct]) -> None:
         self.parent = parent

@@ -67,6 +67,7 @@ PROGRAMS = [
     'x: {k: "a", v: 1} | {k: "b", v: 2}, x: {k: string, if k == "b" {w: 3}}, x: k: "b"',
     "_c: int, x: *{a: b: _c + 1} | 1",
     'import "list"\nx: x: list.MatchN(1, x), x: y: [{}]',
+    '#D: {a: "\\(b)", b: int} | null, x: *(#D & {b: 1}) | 0',  # an incomplete disjunct is back in a copy
     "#D: {n: *1 | int}, a: #D, b: #D & {n: 2}, c: #D",
     # Comprehensions
     "_a: {x: 10}, b: {x: int, if x > 3 {k: 1}, for k, v in _a {(k): v}}",

@@ -1,6 +1,7 @@
 """What each node waits for."""
 
 import pytest
+from deed.domain.values import UNKNOWN, Marked
 
 PET = "$random.#Resource.random_pet"
 THREE = f"a: {PET} & {{length: 2}}\nb: {PET}\nc: {PET}\nm: {{x: {PET}, y: {PET}}}\n"
@@ -83,3 +84,19 @@ def test_a_long_chain_loads_in_either_order(nodes):
     found = nodes("\n".join([*reversed(links), f'n0: {PET} & {{prefix: "p"}}']))
 
     assert found["n1199"].dependencies == ("$random", "n1198")
+
+
+@pytest.mark.parametrize(
+    ("value", "known", "refused"),
+    [
+        ('matchIf({k!: "x"}, {n!: 1}, {n!: 2}) & {k: a.id, n: 1}', "x", "y"),
+        ('matchN(1, [{n!: _}, {z!: _}]) & {n: 1, if a.id == "y" {z: 1}}', "x", "y"),
+    ],
+)
+def test_a_match_waits_for_the_results_that_it_hangs_on(nodes, value, known, refused):
+    node = nodes(f"{THREE}o: pravo.#Output & {{value: *({value}) | null}}")["o"]
+
+    assert node.dependencies == ("a",)
+    assert node.configure({}).value == {"value": UNKNOWN}
+    assert node.configure({"a": Marked({"id": known})}).value["value"]["n"] == 1
+    assert node.configure({"a": Marked({"id": refused})}).value == {"value": None}

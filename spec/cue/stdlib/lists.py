@@ -8,7 +8,7 @@ from ..calls import Concrete, Incomplete, Invalid, Lazy
 from ..errors import BeyondDeed
 from ..export import equal_data
 from ..kinds import LIST
-from ..matching import Match, match_of
+from ..matching import Match, is_among, match_of
 from ..operators import apply
 from ..snippets import snippet
 from ..source import NOWHERE
@@ -149,7 +149,7 @@ def UniqueItems(items: list[Concrete]) -> bool:
 
 def MatchN(items: list[Lazy], count: Lazy, schema: Lazy) -> bool:
     matched = sum([match_of(item.unify(schema)) is Match.YES for item in items])
-    if count.unify(matched).problem() is not None:
+    if not is_among(matched, count):
         raise Invalid(f"{matched} matched")
     return True
 

@@ -1,0 +1,15 @@
+"""Collecting garbage over a growing tree would cost more than building it."""
+
+import gc
+
+
+class CollectionPaused:
+    """A class, since a generator would cost more each time that a node is configured."""
+
+    def __enter__(self) -> None:
+        self.was_collecting = gc.isenabled()
+        gc.disable()
+
+    def __exit__(self, *_: object) -> None:
+        if self.was_collecting:
+            gc.enable()
