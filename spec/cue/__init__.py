@@ -9,7 +9,7 @@ __all__ = ["CueError", "export_json"]
 
 def export_json(files: Mapping[str, str], tag_values: Mapping[str, str] | None = None) -> str:
     """The package in the root of `files`, as `cue export` gives it but compact. Raises `CueError`."""
-    from .collecting import CollectionPaused
+    from .collecting import collection_paused
     from .errors import Failure
     from .export import json_text, to_data
     from .packages import Program
@@ -27,5 +27,5 @@ def export_json(files: Mapping[str, str], tag_values: Mapping[str, str] | None =
             except Failure as failure:
                 raise as_error(failure) from None
 
-    with CollectionPaused():  # until the program is garbage, so that one pass frees it
+    with collection_paused():  # until the program is garbage, so that one pass frees it
         return exported()

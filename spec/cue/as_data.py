@@ -7,7 +7,7 @@ from .fields import add_field, add_member, inherited
 from .kinds import LIST, STRUCT
 from .scalars import TOP, Constraint
 from .source import Pos
-from .syntax import REGULAR, Disjunction, Expr, ListLit
+from .syntax import REGULAR, Atom, Disjunction, Expr, ListLit
 from .vertex import NO_ATOM, AsData, Data, Env, Vertex, Via
 
 if TYPE_CHECKING:
@@ -30,10 +30,15 @@ def add_as_data(work: "Expansion", expr: AsData, env: Env, via: Via) -> None:
     elif not value.composite:
         work.add_constraint(Constraint(pos, value.kinds, tuple(value.checks)), env, via)
     elif value.kinds == LIST:
-        elements: list[Expr] = [AsData(pos, arc) for _, arc in work.ev.fields(value, pos)]
+        elements: list[Expr] = [_data_of(work, arc, pos) for _, arc in work.ev.fields(value, pos)]
         lists.add_literal(work, ListLit(pos, elements, None if value.tail is None else TOP), env, via)
     elif work.begin_composite(STRUCT, expr, via):
         _add_fields(work, value, pos, env, via)
+
+
+def _data_of(work: "Expansion", part: Vertex, pos: Pos) -> Expr:
+    is_settled = part.stamp >= work.ev.epoch and not part.trace and not part.failure
+    return Atom(pos, part.atom) if is_settled and part.atom is not NO_ATOM else AsData(pos, part)
 
 
 def _add_fields(work: "Expansion", struct: Vertex, pos: Pos, env: Env, via: Via) -> None:
@@ -47,6 +52,6 @@ def _add_fields(work: "Expansion", struct: Vertex, pos: Pos, env: Env, via: Via)
     add_member(work, Data(pos, fields), fields, env, via)
     inner = inherited(via)
     for label, arc in fields.items():
-        add_field(work, label, REGULAR, pos, (AsData(pos, arc), env, inner))
+        add_field(work, label, REGULAR, pos, (_data_of(work, arc, pos), env, inner))
     if struct.undecided is not None:
         work.fail(struct.undecided)

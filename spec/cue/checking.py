@@ -6,7 +6,7 @@ from . import limits
 from .errors import Failure, Severity, worst
 from .scalars import Bound, is_top
 from .syntax import MAYBE, REGULAR, REQUIRED, Conjunction, Expr, Special
-from .vertex import CONCRETE, DIRECT, NO_ATOM, SOUND, UNSURE, UNTRIED, Data, Vertex
+from .vertex import CONCRETE, DIRECT, NO_ATOM, SOUND, UNSURE, UNTRIED, AsData, Data, Vertex
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator
@@ -31,7 +31,9 @@ def validate(ev: "Evaluator", vertex: Vertex, doubts: list[Vertex] | None, stric
         _grade(ev, vertex, grade, chosen.size)
         # Its disjuncts were checked when tried, but the host's values may have changed since.
         return validate(ev, chosen, doubts, 0) if ev.epoch > 1 and len(vertex.disjuncts) == 1 else None
-    if strict < 2 and (vertex.grade >= SOUND or (vertex.named and _is_sound_copy(ev, vertex))):
+    if strict < 2 and (
+        vertex.grade >= SOUND or (vertex.named and not vertex.origin and _is_sound_copy(ev, vertex))
+    ):
         return None
     grade, size = _own_grade(vertex), 1
     for leaf, _ in vertex.disjuncts:
@@ -43,6 +45,8 @@ def validate(ev: "Evaluator", vertex: Vertex, doubts: list[Vertex] | None, stric
             grade = UNSURE
             continue
         if arc.stamp < ev.epoch and arc.work is None:
+            if ev.enforcing and _is_sound_data(arc):
+                continue
             ev.expand(arc)
         is_bare_atom = arc.atom is not NO_ATOM and arc.plain and not (arc.trace or arc.failure or arc.work)
         if not is_bare_atom or arc.presence != REGULAR:
@@ -73,7 +77,7 @@ def _counts(failure: Failure, strict: int) -> bool:
 
 
 def _own_grade(vertex: Vertex) -> int:
-    if vertex.trace or vertex.shape or vertex.origin or vertex.opened:
+    if vertex.trace or vertex.shape or vertex.origin:
         return UNSURE
     if vertex.failure is not None:
         return SOUND if vertex.failure.severity is Severity.INCOMPLETE else UNSURE
@@ -110,7 +114,7 @@ def _is_sound_copy(ev: "Evaluator", vertex: Vertex) -> bool:
     if sum([_names_in(expr) for expr, _, _ in vertex.conjuncts]) != len(named):
         return False
     for original in named:
-        if original.stamp < ev.epoch or original.unchecked:
+        if original.stamp < ev.epoch or original.unchecked or original.opened:
             return False
         if all(each is original or each in original.definitions for each in named):
             break
@@ -127,6 +131,16 @@ def _is_sound_copy(ev: "Evaluator", vertex: Vertex) -> bool:
     if vertex.grade == CONCRETE and vertex.keeps_order:
         vertex.original = original.original or original
     return True
+
+
+def _is_sound_data(vertex: Vertex) -> bool:
+    """Whether it is a part of a validator's subject, of which the schema asks nothing."""
+    parts = [
+        None if via.trace else expr for expr, _, via in vertex.conjuncts if via.trace or not is_top(expr)
+    ]
+    if len(parts) == 1 and type(parts[0]) is AsData and parts[0].target.grade == CONCRETE:
+        vertex.grade = CONCRETE
+    return vertex.grade == CONCRETE
 
 
 def _root(vertex: Vertex) -> Vertex:

@@ -3,9 +3,7 @@
 import gc
 
 
-class CollectionPaused:
-    """A class, since a generator would cost more each time that a node is configured."""
-
+class collection_paused:
     def __enter__(self) -> None:
         self.was_collecting = gc.isenabled()
         gc.disable()

@@ -54,12 +54,17 @@ def _only_renames(work: "Expansion", target: Vertex) -> bool:
     vertex = work.vertex
     if work.picks or work.adds_more:
         return False
-    written = [each for each in vertex.stands_for or vertex.conjuncts if not is_top(each[0])]
-    written = [each for each in written if each[2].entry is not REPEATED] or written
-    if len(written) != 1 or isinstance(written[0][0], Conjunction | StructLit):
-        work.adds_more = not written or not all(_is_only_names(expr) for expr, _, _ in written)
-        if work.adds_more or not all(_names(work.ev, expr, env, target) for expr, env, _ in written):
+    conjuncts = vertex.stands_for or vertex.conjuncts
+    for expr, _, via in conjuncts:
+        terms = expr.terms if type(expr) is Conjunction else (expr,)
+        if StructLit in map(type, terms) and via.entry is not REPEATED:
+            work.adds_more = True  # as most do
             return False
+    written = [each for each in conjuncts if not is_top(each[0])]
+    written = [each for each in written if each[2].entry is not REPEATED] or written
+    is_sole = len(written) == 1 and not isinstance(written[0][0], Conjunction | StructLit)
+    if not is_sole and not (written and all(_names(work.ev, expr, env, target) for expr, env, _ in written)):
+        return False
     if _is_under_definition(vertex) and not _is_closed_deeply(target):
         return False
     vertex.stands_for = target.conjuncts
@@ -85,16 +90,11 @@ def _closes_deeply(via: Via) -> bool:
     return any(scope.closes and not scope.shallow for scope in via.scopes)
 
 
-def _is_only_names(expr: Expr) -> bool:
-    if type(expr) is Conjunction:
-        return all(is_top(term) or _is_only_names(term) for term in expr.terms)
-    return is_path(expr)
-
-
 def _names(ev: "Evaluator", expr: Expr, env: Env, target: Vertex) -> bool:
+    """Whether it is only a name for the target, or several."""
     if type(expr) is Conjunction:
         return all(is_top(term) or _names(ev, term, env, target) for term in expr.terms)
     try:
-        return evaluate(ev, expr, env) is target
+        return is_path(expr) and evaluate(ev, expr, env) is target
     except Failure:
         return False

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import checking, limits
 from .budget import Budget
-from .collecting import CollectionPaused
+from .collecting import collection_paused
 from .disjunctions import Search
 from .errors import (
     Failure,
@@ -110,7 +110,7 @@ class Evaluator:
         self._depth = 0
         self.budget.renew()
         try:
-            with CollectionPaused(), limits.deep_calls():
+            with collection_paused(), limits.deep_calls():
                 yield
         finally:
             self.seen.clear()

@@ -17,7 +17,7 @@ from .errors import Failure, Severity, Text, fatal, unknown, worst
 from .expressions import evaluate
 from .kinds import ANY, ATOM_KINDS, COMPOSITE, STRUCT, kind_name
 from .results import result_of
-from .scalars import Bound, Constraint, simplified
+from .scalars import Bound, Constraint, same_choice, simplified
 from .source import NOWHERE, Pos
 from .syntax import (
     Aliased,
@@ -363,8 +363,10 @@ def _add_disjunction(work: Expansion, expr: Disjunction, env: Env, via: Via) -> 
             else:
                 work.choices = [*work.choices, (expr, env, via, work.pick)]
             return
-    if not any(choice[0] is expr and choice[3] is work.pick for choice in work.scalar_choices):
-        work.scalar_choices = [*work.scalar_choices, (expr, env, via, work.pick)]
+    for earlier, _, _, pick in work.scalar_choices:
+        if pick is work.pick and same_choice(earlier, expr):
+            return  # it would only multiply the combinations
+    work.scalar_choices = [*work.scalar_choices, (expr, env, via, work.pick)]
 
 
 def _add_aliased(work: Expansion, expr: Aliased, env: Env, via: Via) -> None:

@@ -89,8 +89,11 @@ def _scope(env: Any, up: int) -> Env:
     return env
 
 
-def _field(ev: "Evaluator", expr: FieldReference, env: Env) -> Vertex:
-    return ev.select(_scope(env, expr.up).vertex, expr.label, expr.pos, True)
+def _field(ev: "Evaluator", expr: FieldReference, env: Any) -> Vertex:
+    up = expr.up
+    while up:  # `_scope`, whose call would show here
+        env, up = env.up, up - 1
+    return ev.select(env.vertex, expr.label, expr.pos, True)
 
 
 def _dynamic(ev: "Evaluator", expr: DynamicReference, env: Env) -> Vertex:
@@ -132,6 +135,8 @@ def _key(ev: "Evaluator", expr: KeyReference, env: Env) -> Any:
 
 def _base(ev: "Evaluator", expr: Expr, env: Env) -> Vertex:
     """In `(a & b).c`, `cue` checks all of `a & b` only where that stands directly in another operand."""
+    if expr.is_reference:
+        return _EVALUATORS[type(expr)](ev, expr, env)
     vertex = vertex_of(ev, expr, env)
     if type(expr) is Conjunction and expr.setting is not Setting.OTHER:
         is_nested = expr.setting is Setting.OPERAND or (env.vertex.anonymous and not env.vertex.is_let)

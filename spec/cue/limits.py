@@ -1,8 +1,6 @@
 """The limits that turn a spec that would never finish into an error."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from ...domain.limits import NUMBER_DIGITS
 from .errors import CueError, error_at
@@ -33,17 +31,17 @@ PATH_LENGTH = 4_096  # of an import or an embed: no system opens a longer one
 PYTHON_FRAMES = 200_000  # enough for the depths above; calls between Python functions use no C stack
 
 
-@contextmanager
-def deep_calls() -> Iterator[None]:
+class deep_calls:
     """Lets Python recurse as far as these limits need."""
-    frames = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(frames, PYTHON_FRAMES))
-    try:
-        yield
-    except RecursionError:
-        raise exceeded(NOWHERE, "nested calls", PYTHON_FRAMES) from None
-    finally:
-        sys.setrecursionlimit(frames)
+
+    def __enter__(self) -> None:
+        self.frames = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(self.frames, PYTHON_FRAMES))
+
+    def __exit__(self, kind: type | None, *_: object) -> None:
+        sys.setrecursionlimit(self.frames)
+        if kind is RecursionError:
+            raise exceeded(NOWHERE, "nested calls", PYTHON_FRAMES) from None
 
 
 def exceeded(pos: Pos, what: str, limit: int) -> CueError:

@@ -81,8 +81,10 @@ def match_of(unified: Lazy) -> Match:
 
 
 def _is_complete(ev: "Evaluator", vertex: Vertex) -> bool:
+    if vertex.grade == CONCRETE:
+        return True
     vertex = ev.read(vertex)
-    if vertex.grade == CONCRETE or len(vertex.disjuncts) > 1:
+    if len(vertex.disjuncts) > 1:
         return True
     vertex = ev.default(vertex)
     if vertex.failure is not None:

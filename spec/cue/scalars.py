@@ -11,7 +11,7 @@ from . import limits
 from .errors import BeyondDeed, Text, error_at, fatal
 from .kinds import ANY, ATOM_KINDS, INT, NULL, NUMBER, STRING, TEXT, kind_name
 from .source import NOWHERE, Pos
-from .syntax import Expr
+from .syntax import Atom, Disjunction, Expr
 
 if TYPE_CHECKING:
     from .calls import Validator
@@ -139,6 +139,22 @@ def same_check(left: "Bound | Validator", right: "Bound | Validator") -> bool:
     return (
         isinstance(right, Bound) and left.operator == right.operator and equal_atoms(left.limit, right.limit)
     )
+
+
+def same_choice(left: Disjunction, right: Disjunction) -> bool:
+    """Of two whose options are all atoms, types and bounds."""
+    return left is right or (
+        left.defaults == right.defaults and all(map(_same_option, left.options, right.options))
+    )
+
+
+def _same_option(left: Expr, right: Expr) -> bool:
+    if type(left) is Atom and type(right) is Atom:
+        return type(left.value) is type(right.value) and left.value == right.value
+    if type(left) is Constraint and type(right) is Constraint:
+        is_alike = left.kinds == right.kinds and len(left.checks) == len(right.checks)
+        return is_alike and all(map(same_check, left.checks, right.checks))
+    return False
 
 
 def _leave_nothing(kinds: int, lower: Bound, upper: Bound) -> bool:

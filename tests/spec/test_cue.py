@@ -68,6 +68,8 @@ PROGRAMS = [
     "_c: int, x: *{a: b: _c + 1} | 1",
     'import "list"\nx: x: list.MatchN(1, x), x: y: [{}]',
     '#D: {a: "\\(b)", b: int} | null, x: *(#D & {b: 1}) | 0',  # an incomplete disjunct is back in a copy
+    "x: a: {}, " + "x: [_]: f: *1 | int, " * 20 + "x: b: f: 2",  # equal choices do not multiply
+    "x: (*1 | int) & (*1.0 | int), y: (*1 | >0) & (*1 | >1) & (1 | *3)",
     "#D: {n: *1 | int}, a: #D, b: #D & {n: 2}, c: #D",
     # Comprehensions
     "_a: {x: 10}, b: {x: int, if x > 3 {k: 1}, for k, v in _a {(k): v}}",
