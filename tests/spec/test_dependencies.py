@@ -1,7 +1,7 @@
 """What each node waits for."""
 
 import pytest
-from deed.domain.values import UNKNOWN, Marked
+from deed.domain.values.value import UNKNOWN, Marked
 
 PET = "$random.#Resource.random_pet"
 THREE = f"a: {PET} & {{length: 2}}\nb: {PET}\nc: {PET}\nm: {{x: {PET}, y: {PET}}}\n"

@@ -10,7 +10,7 @@ import cue_programs
 import cue_schemas
 import pytest
 from deed.domain.errors import DeedError
-from deed.domain.values import Marked
+from deed.domain.values.value import Marked
 from deed.spec.cue import CueError, export_json
 from deed.spec.cue.evaluator import Evaluator
 from deed.spec.cue.packages import Program
