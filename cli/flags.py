@@ -1,17 +1,23 @@
-"""Flags that several commands share, and how each becomes the library's arguments."""
+"""A command's flags, made from the fields of its model. `handlers/options.py` says how one is declared."""
 
 import csv
+import inspect
+from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin
 
 import typer
 
 from ..domain.address import address_steps
 from ..domain.errors import DeedError, InvalidCommand
 from ..handlers.estate import Estate
-from .registry import Call
+
+if TYPE_CHECKING:
+    from pydantic.fields import FieldInfo
+
+    from ..handlers.options import Flag
 
 
 def complete_address(context: typer.Context, incomplete: str) -> list[str]:
@@ -24,125 +30,109 @@ def complete_address(context: typer.Context, incomplete: str) -> list[str]:
 
 AddressArgument = Annotated[str, typer.Argument(metavar="ADDR", autocompletion=complete_address)]
 AddressArguments = Annotated[list[str], typer.Argument(metavar="ADDR", autocompletion=complete_address)]
-At = Annotated[str | None, typer.Option(metavar="REV|TXN|TIME", help="As it was then.")]
 AutoApprove = Annotated[bool, typer.Option("--auto-approve", help="Do not ask.")]
-Only = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="WHAT", help="Only these addresses, modules, types or globs.", autocompletion=complete_address
-    ),
-]
 
-
-class Against(StrEnum):
-    refreshed = "refreshed"
-    state = "state"
-    live = "live"
-    recorded = "recorded"
-
-
-@dataclass(frozen=True)
-class TagFlags:
-    tag: Annotated[list[str] | None, typer.Option("-t", "--tag", metavar="KEY=VALUE", help="Set a @tag.")] = (
-        None
-    )
-    system_tags: Annotated[
-        bool, typer.Option("-T", "--system-tags", help="Fill @tag(…,var=now) and its like.")
-    ] = False
-
-    def inputs(self, call: Call) -> dict[str, Any]:
-        return {
-            "tags": _pairs(self.tag, "-t", bare=True),
-            "system_tags": self.system_tags,
-            "reveal_sensitive": call.reveal,
-        }
-
-
-@dataclass(frozen=True)
-class NoteFlags:
-    meta: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="Note a pull request, an approver or a run. Not sealed."),
-    ] = None
-
-    def noted(self, call: Call) -> dict[str, Any]:
-        return {"reason": call.reason, "meta": _pairs(self.meta, "--meta"), "reveal_sensitive": call.reveal}
-
-
-@dataclass(frozen=True)
-class RunFlags(NoteFlags):
-    parallelism: Annotated[int, typer.Option(min=1, max=1000, help="Provider operations at once.")] = 10
-
-    def running(self, call: Call) -> dict[str, Any]:
-        return self.noted(call) | {"parallelism": self.parallelism}
-
-
-@dataclass(frozen=True)
-class SelectFlags(RunFlags):
-    only: Only = None
-    allow_destroy: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="ADDR", help="Destroy it despite prevent_destroy.", autocompletion=complete_address
-        ),
-    ] = None
-
-    policy: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="A rule that the plan must satisfy.")
-    ] = None
-    lock_timeout: Annotated[
-        str | None, typer.Option(metavar="DURATION", help="Wait so long for a lock, then plan again.")
-    ] = None
-
-    accept_vanished: Annotated[
-        bool, typer.Option("--accept-vanished", help="Go on though most of a provider's objects are gone.")
-    ] = False
-
-    def guarded(self, call: Call) -> dict[str, Any]:
-        return self.running(call) | {
-            "policies": self.policy or (),
-            "lock_timeout": self.lock_timeout,
-            "only": listed(self.only),
-            "accept_vanished": self.accept_vanished,
-        }
-
-    def selecting(self, call: Call) -> dict[str, Any]:
-        return self.guarded(call) | {"allow_destroy": listed(self.allow_destroy)}
-
-
-@dataclass(frozen=True)
-class PlanFlags(SelectFlags, TagFlags):
-    replace: Annotated[
-        list[str] | None,
-        typer.Option(metavar="ADDR", help="Replace it, whatever differs.", autocompletion=complete_address),
-    ] = None
-    against: Annotated[
-        Against, typer.Option(help="The records read again, or alone; listings too; a capture.")
-    ] = Against.refreshed
-    recorded: Annotated[Path | None, typer.Option(metavar="FILE", help="The capture to plan against.")] = None
-    refresh: Annotated[
+_REFRESH = inspect.Parameter(
+    "refresh",
+    inspect.Parameter.KEYWORD_ONLY,
+    default=None,
+    annotation=Annotated[
         str | None, typer.Option(metavar="false", help="--refresh=false is --against state.")
-    ] = None
+    ],
+)
 
-    accept_state_path: Annotated[
-        bool, typer.Option("--accept-state-path", help="Go on though $settings.state.path has changed.")
-    ] = False
 
-    def planning(self, call: Call) -> dict[str, Any]:
-        if self.refresh not in (None, "true", "false"):
-            raise InvalidCommand(
-                f"--refresh={self.refresh} does not exist",
-                hint="A plan reads every record, unless --refresh=false.",
-            )
-        if self.refresh == "false" and self.against in (Against.live, Against.recorded):
-            raise InvalidCommand(f"--refresh=false and --against {self.against} disagree", hint="Drop one.")
-        against = "state" if self.refresh == "false" else self.against.value
-        return (
-            self.selecting(call)
-            | self.inputs(call)
-            | {"replace": listed(self.replace), "against": against, "recorded": self.recorded}
-            | {"accept_state_path": self.accept_state_path}
+@dataclass(frozen=True)
+class _FieldFlag:
+    name: str
+    field: "FieldInfo"
+    flag: "Flag"
+    is_ignored: bool
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return self.flag.names or (f"--{self.name.replace('_', '-')}",)
+
+    @property
+    def parameter(self) -> inspect.Parameter:
+        kind, default = self.field.annotation, self.field.default
+        if get_origin(kind) in (tuple, dict):
+            kind, default = list[Path] | None if Path in get_args(kind) else list[str] | None, None
+        bounds = {
+            name: getattr(each, name, None)
+            for each in self.field.metadata
+            for name in ("ge", "le")
+            if hasattr(each, name)
+        }
+        option = typer.Option(
+            *self.spellings,
+            help=self.flag.help,
+            metavar=self.flag.metavar,
+            hidden=self.is_ignored,
+            min=bounds.get("ge"),
+            max=bounds.get("le"),
+            autocompletion=complete_address if self.flag.completes_addresses else None,
         )
+        return inspect.Parameter(
+            self.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False if kind is bool else default,
+            annotation=Annotated[_plain(kind), option],
+        )
+
+    def value(self, typed: Any) -> Any:
+        kind = self.field.annotation
+        if get_origin(kind) is dict:
+            return _pairs(typed, self.spellings[0], bare=self.name == "tags")
+        if get_origin(kind) is tuple:
+            return tuple(typed or ()) if Path in get_args(kind) else tuple(listed(typed))
+        return typed != self.field.default if kind is bool else typed
+
+
+class ModelFlags:
+    def __init__(self, model: str) -> None:
+        """`model` is a class under `handlers`, as `commands.apply:Apply`. It is imported only now."""
+        from ..handlers.options import Flag, RunOptions
+
+        module, _, name = model.partition(":")
+        command = getattr(import_module(f"..handlers.{module}", __package__), name)
+        self.fields: Mapping[str, FieldInfo] = command.model_fields
+        ignored = {name: RunOptions.model_fields[name] for name in getattr(command, "IGNORED_FLAGS", ())}
+        self._flags = [
+            _FieldFlag(name, field, flag, name in ignored)
+            for name, field in {**self.fields, **ignored}.items()
+            for flag in field.metadata
+            if isinstance(flag, Flag)
+        ]
+
+    @property
+    def parameters(self) -> list[inspect.Parameter]:
+        in_order = sorted(self._flags, key=lambda each: each.spellings[-1])
+        return [*(each.parameter for each in in_order), *([_REFRESH] if "against" in self.fields else [])]
+
+    def options(self, typed: Mapping[str, Any]) -> dict[str, Any]:
+        """The library's keywords, for the flags that are not at their defaults."""
+        values = {each.name: each.value(typed[each.name]) for each in self._flags if not each.is_ignored}
+        values |= {name: typed[name] for name in ("reason", "reveal_sensitive") if name in self.fields}
+        if "against" in values:
+            values["against"] = _against(values["against"], typed["refresh"])
+        return {name: each for name, each in values.items() if each != self.fields[name].default}
+
+
+def _plain(kind: Any) -> Any:
+    """Without the validator of an optional address, which typer would take for its own business."""
+    return str | None if any(get_origin(each) is Annotated for each in get_args(kind)) else kind
+
+
+def _against(against: str, refresh: str | None) -> str:
+    """`--refresh=false` is how people who come from Terraform say it."""
+    if refresh not in (None, "true", "false"):
+        raise InvalidCommand(
+            f"--refresh={refresh} does not exist", hint="A plan reads every record, unless --refresh=false."
+        )
+    if refresh == "false" and against not in ("refreshed", "state"):
+        raise InvalidCommand(f"--refresh=false and --against {against} disagree", hint="Drop one.")
+    return "state" if refresh == "false" else against
 
 
 def listed(values: list[str] | None) -> list[str]:

@@ -30,7 +30,7 @@ def run(arguments: Sequence[str]) -> int:
             from typer import rich_utils
 
             rich_utils.COLOR_SYSTEM = "auto" if terminal.colour else None
-        app = commands.app(terminal, only=None if "_DEED_COMPLETE" in os.environ else name)
+        app = commands.app(terminal, None if "_DEED_COMPLETE" in os.environ else ordered)
         app.callback(invoke_without_command=True)(_program)
         status = app(ordered, prog_name="deed", standalone_mode=False) or 0
         if status != _TYPERS_INTERRUPTED:

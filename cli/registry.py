@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -12,6 +12,7 @@ import typer
 from ..domain.errors import BrokenLog, DeedError, Interrupted
 from ..handlers.estate import Estate
 from .arguments import command_first, has_one_dash, with_two_dashes
+from .flags import ModelFlags
 from .parser import CommandParser, ProgramParser
 from .terminal import Terminal
 
@@ -44,12 +45,13 @@ class _Common:
     actor: Annotated[
         str | None, typer.Option(help="Who is acting (or DEED_ACTOR).", rich_help_panel=_COMMON)
     ] = None
-    reason: Annotated[
-        str | None, typer.Option(help="Why, for the log. It is not sealed.", rich_help_panel=_COMMON)
-    ] = None
-    reveal_sensitive: Annotated[
-        bool, typer.Option("--reveal-sensitive", help="Print secrets in clear.", rich_help_panel=_COMMON)
-    ] = False
+
+
+# Every command accepts these, and its help shows those that its model has.
+_WHERE_USED = {
+    "reason": (str | None, None, "Why, for the log. It is not sealed."),
+    "reveal_sensitive": (bool, False, "Print secrets in clear."),
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Call:
 
     estate: Estate
     terminal: Terminal
-    reason: str | None
+    options: dict[str, Any]  # the flags of the command's model that were given, as the library's keywords
     reveal: bool
 
 
@@ -68,10 +70,11 @@ class _Command:
     function: Callable[..., int | None]
     example: str
     panel: str
+    model: str
 
 
 class Commands:
-    """A command's function returns its exit code. A parameter whose type is a dataclass is a set of flags."""
+    """A command's function has its operands and what only a terminal needs, and returns the exit code."""
 
     def __init__(self, panel: str = "") -> None:
         self.table: list[_Command] = []
@@ -83,9 +86,13 @@ class Commands:
         whole.table = [command for part in parts for command in part.table]
         return whole
 
-    def add(self, name: str, *, example: str) -> Callable[[Function], Function]:
+    def add(
+        self, name: str, *, example: str, model: str = "options:Command"
+    ) -> Callable[[Function], Function]:
+        """The command also gets a flag for each field of `model` that declares one."""
+
         def register(function: Function) -> Function:
-            self.table.append(_Command(tuple(name.split()), function, example, self._panel))
+            self.table.append(_Command(tuple(name.split()), function, example, self._panel, model))
             return function
 
         return register
@@ -95,22 +102,25 @@ class Commands:
         if has_one_dash(arguments):
             named = [command for command in self.table if command.words[0] in arguments]
             takes_value = {
-                f"--{name.replace('_', '-')}": not isinstance(parameter.default, bool)
+                spelling: not isinstance(parameter.default, bool)
                 for command in named or self.table
-                for name, parameter in _parameters(command.function).items()
+                for parameter in _parameters(command, ModelFlags(command.model))
+                for spelling in _spellings(parameter)
             }
             arguments = with_two_dashes(arguments, takes_value)
         return command_first(arguments, _GROUPS)
 
-    def app(self, terminal: Terminal, only: str | None = None) -> typer.Typer:
-        """With `only`, just the command or group of that name is built, which starts faster."""
+    def app(self, terminal: Terminal, words: Sequence[str] | None = None) -> typer.Typer:
+        """With `words`, only the command that they name gets its flags, so no other handler is loaded."""
         app = typer.Typer(
             cls=ProgramParser,
             pretty_exceptions_enable=False,
             context_settings={"help_option_names": ["-h", "--help"]},
         )
         groups: dict[str, typer.Typer] = {}
-        for command in [each for each in self.table if each.words[0] == only] or self.table:
+        named = [each for each in self.table if words and each.words == tuple(words[: len(each.words)])]
+        for command in named or self.table:
+            flags = ModelFlags(command.model) if named or words is None else None
             *group, name = command.words
             if group and group[0] not in groups:
                 groups[group[0]] = typer.Typer(help=_GROUPS[group[0]])
@@ -119,7 +129,7 @@ class Commands:
             register = parent.command(
                 name, cls=CommandParser, epilog=f"Example: {command.example}", rich_help_panel=command.panel
             )
-            register(_for_typer(command.function, terminal))
+            register(_for_typer(command, flags, terminal))
         return app
 
 
@@ -127,18 +137,38 @@ def _own_parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     return list(inspect.signature(function).parameters.values())[1:]
 
 
-def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    """With each set of flags spread out."""
-    found: dict[str, inspect.Parameter] = {}
-    for parameter in (
-        *_own_parameters(function),
-        inspect.Parameter("_", inspect.Parameter.KEYWORD_ONLY, annotation=_Common),
-    ):
-        kind = parameter.annotation
-        is_a_set = isinstance(kind, type) and is_dataclass(kind)
-        for each in inspect.signature(kind).parameters.values() if is_a_set else [parameter]:
-            found[each.name] = each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-    return found
+def _parameters(command: _Command, flags: ModelFlags | None) -> list[inspect.Parameter]:
+    where_used = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=default,
+            annotation=Annotated[
+                kind,
+                typer.Option(
+                    f"--{name.replace('_', '-')}",
+                    help=text,
+                    hidden=not flags or name not in flags.fields,
+                    rich_help_panel=_COMMON,
+                ),
+            ],
+        )
+        for name, (kind, default, text) in _WHERE_USED.items()
+    ]
+    every = [
+        *(flags.parameters if flags else ()),
+        *_own_parameters(command.function),
+        *inspect.signature(_Common).parameters.values(),
+        *where_used,
+    ]
+    return [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in every]
+
+
+def _spellings(parameter: inspect.Parameter) -> list[str]:
+    info = parameter.annotation.__metadata__[0]
+    # In an annotation, typer keeps the first spelling where a default would go.
+    declared = [info.default, *(info.param_decls or ())]
+    return [each for each in declared if isinstance(each, str)] or [f"--{parameter.name.replace('_', '-')}"]
 
 
 def _blame_damage(estate: Estate) -> None:
@@ -150,28 +180,24 @@ def _blame_damage(estate: Estate) -> None:
         pass
 
 
-def _for_typer(function: Callable[..., int | None], terminal: Terminal) -> Callable[..., int | None]:
-    @wraps(function)
+def _for_typer(command: _Command, flags: ModelFlags | None, terminal: Terminal) -> Callable[..., int | None]:
+    @wraps(command.function)
     def invoke(**given: Any) -> int | None:
-        def gathered(kind: Any) -> Any:
-            return kind(**{field.name: given[field.name] for field in fields(kind)})
-
-        common: _Common = gathered(_Common)
+        common = _Common(**{field.name: given[field.name] for field in fields(_Common)})
         terminal.json = common.json
         estate = Estate(common.directory, env=common.env, actor=common.actor, progress=terminal.progress)
-        arguments = {
-            each.name: gathered(each.annotation) if is_dataclass(each.annotation) else given[each.name]
-            for each in _own_parameters(function)
-        }
+        call = Call(estate, terminal, flags.options(given) if flags else {}, given["reveal_sensitive"])
         try:
-            return function(Call(estate, terminal, common.reason, common.reveal_sensitive), **arguments)
+            return command.function(
+                call, **{each.name: given[each.name] for each in _own_parameters(command.function)}
+            )
         except KeyboardInterrupt:
             raise Interrupted("interrupted") from None
         except (TypeError, ValueError, AttributeError, LookupError):
             _blame_damage(estate)  # a damaged projection's nonsense may fail only as it is printed
             raise
 
-    parameters = _parameters(function)
-    vars(invoke)["__signature__"] = inspect.Signature(list(parameters.values()))
-    invoke.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+    parameters = _parameters(command, flags)
+    vars(invoke)["__signature__"] = inspect.Signature(parameters)
+    invoke.__annotations__ = {each.name: each.annotation for each in parameters}
     return invoke

@@ -1,9 +1,13 @@
-"""What commands have in common."""
+"""Commands as pydantic models, and the options that several of them share.
+
+An option is a field. If it has a `Flag`, the command line gets it from there.
+"""
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -16,6 +20,16 @@ from ..domain.times import parse_timeout
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
 
 TypedAddress = Annotated[str, AfterValidator(parse_address)]  # as a person typed it
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How a field is typed on the command line. A switch whose field defaults to true turns it off."""
+
+    help: str
+    metavar: str | None = None
+    names: tuple[str, ...] = ()  # by default, the field's own with dashes
+    completes_addresses: bool = False
 
 
 def require_text(name: str, value: object) -> None:
@@ -36,7 +50,9 @@ def _checked_timeout(text: str | None) -> str | None:
 
 
 class Command(Model):
-    reveal_sensitive: bool = False
+    # Release 1.0 accepted these shared options and did nothing with them, so they are still accepted.
+    IGNORED_FLAGS: ClassVar[tuple[str, ...]] = ()
+    IGNORED_KEYWORDS: ClassVar[tuple[str, ...]] = ()  # only in the library
 
     @model_validator(mode="before")
     @classmethod
@@ -47,54 +63,106 @@ class Command(Model):
 
     @classmethod
     def of(cls, options: Mapping[str, object], **more: object) -> Self:
-        return cls.model_validate({**options, **more})
+        ignored = {"reveal_sensitive", *cls.IGNORED_FLAGS, *cls.IGNORED_KEYWORDS} - cls.model_fields.keys()
+        return cls.model_validate(
+            {name: each for name, each in {**options, **more}.items() if name not in ignored}
+        )
 
 
-class WritingCommand(Command):
-    """One that appends a transaction."""
+class Reveal(Model):
+    reveal_sensitive: bool = False
 
+
+class Reason(Model):
     reason: str | None = None
-    meta: dict[str, str] = {}
+
+
+class Audited(Reason):
+    """For a command that appends a transaction."""
+
+    meta: Annotated[
+        dict[str, str], Flag("Note a pull request, an approver or a run. Not sealed.", "KEY=VALUE")
+    ] = {}
+
+
+class At(Model):
+    at: Annotated[str | None, Flag("As it was then.", "REV|TXN|TIME")] = None
 
 
 class SpecInputs(Model):
-    tags: dict[str, str] = {}
-    system_tags: bool = False
+    tags: Annotated[dict[str, str], Flag("Set a @tag.", "KEY=VALUE", ("-t", "--tag"))] = {}
+    system_tags: Annotated[
+        bool, Flag("Fill @tag(…,var=now) and its like.", names=("-T", "--system-tags"))
+    ] = False
 
 
-class PlanningCommand(WritingCommand):
-    parallelism: int = Field(default=10, ge=1, le=1000)
-    policies: tuple[Path, ...] = ()
-    lock_timeout: Annotated[str | None, AfterValidator(_checked_timeout)] = None
-    delete_unmanaged: bool = False
-    accept_vanished: bool = False
-    accept_state_path: bool = False
+class Parallelism(Model):
+    parallelism: Annotated[int, Field(ge=1, le=1000), Flag("Provider operations at once.")] = 10
 
 
-class Selection(Model):
-    """Which rows a plan has, and which of them may destroy what is protected."""
+class Only(Model):
+    only: Annotated[
+        tuple[str, ...],
+        Flag("Only these addresses, modules, types or globs.", "WHAT", completes_addresses=True),
+    ] = ()
 
-    only: tuple[str, ...] = ()
-    allow_destroy: tuple[TypedAddress, ...] = ()
+
+class AllowDestroy(Model):
+    allow_destroy: Annotated[
+        tuple[TypedAddress, ...],
+        Flag("Destroy it despite prevent_destroy.", "ADDR", completes_addresses=True),
+    ] = ()
 
 
-class Converging(PlanningCommand, SpecInputs, Selection):
-    """What `plan`, `diff` and `apply` share."""
+class Policies(Model):
+    policies: Annotated[
+        tuple[Path, ...], Flag("A rule that the plan must satisfy.", "FILE", ("--policy",))
+    ] = ()
 
-    against: Literal["refreshed", "state", "live", "recorded"] = "refreshed"
-    recorded: Path | None = None
-    replace: tuple[TypedAddress, ...] = ()
-    destroy: bool = False
 
-    def options(self) -> PlanOptions:
+class LockTimeout(Model):
+    lock_timeout: Annotated[
+        str | None,
+        AfterValidator(_checked_timeout),
+        Flag("Wait so long for a lock, then plan again.", "DURATION"),
+    ] = None
+
+
+class AcceptVanished(Model):
+    accept_vanished: Annotated[bool, Flag("Go on though most of a provider's objects are gone.")] = False
+
+
+class AcceptStatePath(Model):
+    accept_state_path: Annotated[bool, Flag("Go on though $settings.state.path has changed.")] = False
+
+
+class ApplyGuards(Model):
+    """What only an apply can be allowed."""
+
+    delete_unmanaged: Annotated[bool, Flag("Delete what --against live finds undeclared.")] = False
+    supersede: Annotated[tuple[str, ...], Flag("Redo what this rollback undid.", "REV")] = ()
+
+
+class Comparing(SpecInputs, Only, AllowDestroy, Parallelism, AcceptStatePath, Reveal):
+    """For a command that compares the working tree with the estate."""
+
+    against: Annotated[
+        Literal["refreshed", "state", "live", "recorded"],
+        Flag("The records read again, or alone; listings too; a capture."),
+    ] = "refreshed"
+    recorded: Annotated[Path | None, Flag("The capture to plan against.", "FILE")] = None
+    replace: Annotated[
+        tuple[TypedAddress, ...], Flag("Replace it, whatever differs.", "ADDR", completes_addresses=True)
+    ] = ()
+    destroy: Annotated[bool, Flag("As if nothing were declared.")] = False
+
+    def plan_options(self) -> PlanOptions:
         if self.destroy and self.replace:
             raise DeedError("--replace and --destroy cannot be used together", hint="Drop one of them.")
         if (self.against == "recorded") != (self.recorded is not None):
             raise InvalidCommand("--against recorded and --recorded FILE go together", hint="Give both.")
         if self.destroy and self.against == "live":
             raise InvalidCommand("a destroy deletes only what is recorded", hint="Drop --against live.")
-        if self.delete_unmanaged and self.against != "live":
-            raise InvalidCommand("--delete-unmanaged needs --against live", hint="Give both, or neither.")
         return PlanOptions(
             purpose="destroy" if self.destroy else "converge",
             refresh=self.against != "state",
@@ -102,3 +170,27 @@ class Converging(PlanningCommand, SpecInputs, Selection):
             only=self.only,
             allow_destroy=frozenset(self.allow_destroy),
         )
+
+
+class RunOptions(
+    Audited, Policies, LockTimeout, AcceptVanished, ApplyGuards, Parallelism, AcceptStatePath, Reveal
+):
+    """Every option that the pipeline reads. Those that a command lacks are at their defaults."""
+
+    @classmethod
+    def given_in(cls, command: Model) -> Self:
+        shared: dict[str, Any] = {name: each for name, each in command if name in cls.model_fields}
+        return cls.model_construct(**shared)
+
+
+class AuditedCommand(Command, Audited):
+    """One that appends a transaction."""
+
+
+class UsingProviders(AuditedCommand, SpecInputs, Parallelism, Reveal):
+    """One that asks providers about objects, and changes none."""
+
+    IGNORED_KEYWORDS = ("lock_timeout", "delete_unmanaged", "accept_vanished")
+
+    policies: tuple[Path, ...] = ()  # this and the next have no flag
+    accept_state_path: bool = False

@@ -302,7 +302,7 @@ class PlanFiles(Target):
         self._store = self._session.open_existing()
         document = json.loads(self._path.read_text())
         token = document.pop("sealed")
-        payload = self._store.open(Sealed(token, PlanHeader.model_validate(document).place))
+        payload = self._store.unseal(Sealed(token, PlanHeader.model_validate(document).place))
         # Nothing of this one estate may be in an input, or it could not be replayed.
         document |= {"txn": "0" * 16, "created": "2026-03-01T14:30:00Z", "sealed": "$SEALED"}
         document["position"] |= {"estate": "$ESTATE", "hash": "0" * 64}

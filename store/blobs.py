@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from ..domain.config.nodes import Snapshot
 from ..domain.errors import BrokenLog
 from ..domain.events import BlobStored, Event, blob_stream
+from ..domain.events.payloads import (
+    BlobContent,
+)
 from ..domain.values.packing import pack, unpack
-from .keyring import key_id_of
+from .keyring import sealing_key_of
 from .store import Store
 
 
@@ -47,7 +50,7 @@ class Blobs:
         """Ask while holding the turn, so that two transactions never store the same piece."""
         key = self._store.sealing_key().id
         return [
-            BlobStored(digest=digest, payload=content)
+            BlobStored(digest=digest, payload=BlobContent(content))
             for digest, content in self.contents.items()
             if self.key_of(digest) != key
         ]
@@ -55,13 +58,13 @@ class Blobs:
     def key_of(self, digest: str) -> str | None:
         """The id of the key that last sealed it."""
         stored = self._newest(digest)
-        return None if stored is None else key_id_of(stored.payload.token)
+        return None if stored is None else sealing_key_of(stored)
 
     def get(self, digest: str) -> bytes:
         stored = self._newest(digest)
         if stored is None:
             raise BrokenLog(f"the log lacks {blob_stream(digest)}", hint="Run `deed verify`.")
-        return self._store.open(stored.payload)
+        return self._store.open(stored.payload).content
 
     def snapshot(self, digest: str, *, with_files: bool = True) -> Snapshot:
         index = unpack(self.get(digest))

@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from ..domain.errors import BrokenLog, KeyUnavailable
-from ..domain.events import Sealed
+from ..domain.events import Event, Sealed
 from ..domain.limits import KEY_FILE
 from ..domain.text_input import bytes_within
 from ..domain.values.packing import pack, unpack
@@ -227,6 +227,10 @@ class Keyring:
         if isinstance(error, OSError):
             cause, hint = error.strerror, "Check the path and its permissions."
         return KeyUnavailable(f"{self.file.name} cannot be read: {cause}", hint=hint)
+
+
+def sealing_key_of(stored: Event) -> str:
+    return key_id_of(stored.payload.token)
 
 
 def key_id_of(token: str) -> str:

@@ -39,8 +39,8 @@ class EventMapper(Mapper[str]):
         fields = event.model_dump(mode="json", exclude_defaults=True)
         fields["v"] = event.stored_version
         if event.payload is not None:
-            assert self.seal is not None and not isinstance(event.payload, Sealed)
-            fields["sealed"] = self.seal(event.payload, self._place(stream, version, event.TOPIC))
+            assert self.seal is not None and event.PAYLOAD and isinstance(event.payload, event.PAYLOAD)
+            fields["sealed"] = self.seal(event.payload.to_data(), self._place(stream, version, event.TOPIC))
         # Strict UTF-8, so that text which could not be read back fails here and never reaches the log.
         state = json.dumps(fields, separators=(",", ":"), ensure_ascii=False).encode()
         return StoredEvent(stream, version, event.TOPIC, state)

@@ -42,7 +42,13 @@ class Projector:
 
     @singledispatchmethod
     def _fold_event(self, event: Event) -> None:
-        """Blobs and answers are read from the log itself."""
+        raise NotImplementedError(f"the projector does not know {event.TOPIC}")
+
+    @_fold_event.register
+    def _(
+        self, event: ev.BlobStored | ev.AnswersKept | ev.LateResultsKept | ev.PolicyViolated | ev.HeadLost
+    ) -> None:
+        """These are read from the log itself."""
 
     @_fold_event.register
     def _(self, event: ev.EstateCreated | ev.KeyRotated) -> None:

@@ -4,7 +4,10 @@ import json
 from datetime import datetime
 from typing import Any
 
-from ..domain.events import EVENT_TYPES, ResourceEvent, Sealed, TransactionOpened
+from ..domain.events import EVENT_TYPES, Payload, ResourceEvent, Sealed, TransactionOpened
+from ..domain.events.payloads import (
+    OutputValue,
+)
 from ..domain.state.history import OutputRow, ResourceEntry, TransactionRow
 
 STEP_COLUMNS = "s.seq, s.topic, s.fields, s.token, s.place, s.at, s.revision"
@@ -17,14 +20,15 @@ SELECT_TRANSACTIONS = (
 
 def step(row: tuple[Any, ...]) -> ResourceEntry[Any]:
     seq, topic, fields, token, place, at, revision = row[:7]
-    event = EVENT_TYPES[topic].model_validate({**json.loads(fields), "payload": sealed(token, place)})
+    kind = EVENT_TYPES[topic]
+    event = kind.model_validate({**json.loads(fields), "payload": sealed(token, place, kind.PAYLOAD)})
     assert isinstance(event, ResourceEvent)
     return ResourceEntry(seq, event, datetime.fromisoformat(at), revision)
 
 
 def output(row: tuple[Any, ...]) -> OutputRow:
     seq, name, snapshot, token, place = row
-    return OutputRow(seq, name, snapshot, sealed(token, place))
+    return OutputRow(seq, name, snapshot, sealed(token, place, OutputValue))
 
 
 def transaction(row: tuple[Any, ...]) -> TransactionRow:
@@ -41,8 +45,8 @@ def transaction(row: tuple[Any, ...]) -> TransactionRow:
     )
 
 
-def sealed(token: str | None, place: str | None) -> Sealed | None:
-    return Sealed(token, place) if token and place else None
+def sealed(token: str | None, place: str | None, kind: type[Payload] | None) -> Sealed[Any] | None:
+    return Sealed(token, place, kind) if token and place else None
 
 
 def moment(text: str | None) -> datetime | None:

@@ -11,7 +11,6 @@ from typing import Any
 
 from ..domain.errors import BrokenLog, KeyUnavailable, StoreError
 from ..domain.events import (
-    AnswersKept,
     ChangesPlanned,
     NewerEvent,
     Position,
@@ -21,7 +20,9 @@ from ..domain.events import (
     event_from_data,
     event_to_data,
 )
-from ..domain.state.late_results import LateEvent, event_key, with_records_before
+from ..domain.events.late import LateEvent
+from ..domain.events.payloads import ProviderAnswers
+from ..domain.state.late_results import event_key, with_records_before
 from .files import write_durably
 from .keyring import Key, KeyFile, Keyring, key_id_of
 from .signer import Signer
@@ -52,7 +53,12 @@ class Spill:
             event_key(each): each for each in (*txn.written, *unwritten) if isinstance(each, ResourceEvent)
         }
         events = with_records_before(own.values(), txn.relied_on.values())
-        answers = [answer for each in unwritten if isinstance(each, AnswersKept) for answer in each.payload]
+        answers = [
+            call
+            for each in unwritten
+            if isinstance(each.payload, ProviderAnswers)
+            for call in each.payload.calls
+        ]
         planned = txn.planned and txn.planned.model_copy(update={"payload": None})
         position = commits.head, commits.links[:], commits.floor
         return (
@@ -141,7 +147,7 @@ class Spills:
 
     def _opened(self, document: dict[str, Any], txn: str, store: Store, signer: Signer) -> Any:
         try:
-            return store.open(Sealed(document["sealed"], self._place(txn)))
+            return store.unseal(Sealed(document["sealed"], self._place(txn)))
         except KeyUnavailable:
             if spare := document.get("spare"):
                 with suppress(KeyUnavailable):

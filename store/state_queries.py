@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from ..domain.address import Address
 from ..domain.errors import BrokenLog
 from ..domain.events import ChangeStarted, DriftSeen
+from ..domain.events.payloads import ObservedObject
 from ..domain.records.record import Identity
 from ..domain.state.history import DriftMarkRow, LockRow, OutputRow, RecordRow, ResourceEntry, TransactionRow
 from . import rows
@@ -70,7 +71,7 @@ class StateQueries:
         )
         marks = {}
         for row in found:
-            since, payload = row.pop("since"), rows.sealed(row.pop("token"), row.pop("place"))
+            since, payload = row.pop("since"), rows.sealed(row.pop("token"), row.pop("place"), ObservedObject)
             seen = DriftSeen(**row | {"attributes": json.loads(row["attributes"]), "payload": payload})
             marks[seen.address] = DriftMarkRow(seen, datetime.fromisoformat(since))
         return marks

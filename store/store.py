@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from eventsourcing.persistence import StoredEvent
 
@@ -23,9 +23,9 @@ from ..domain.events import (
     short_hash,
     transaction_stream,
 )
+from ..domain.events.late import HandIn
 from ..domain.records.record import Identity, Output, Record
 from ..domain.state.history import OutputRow, ResourceEntry
-from ..domain.state.late_results import HandIn
 from ..domain.state.locks import OF_RUNNING, Lock
 from ..domain.state.prior_state import DriftMark, Intent, PriorState
 from . import chain
@@ -33,11 +33,13 @@ from .backend import Backend, HolderState
 from .errors import LogFellBack
 from .heads import RememberedHead
 from .history_queries import HistoryQueries
-from .keyring import Key, Keyring, key_id_of
+from .keyring import Key, Keyring, key_id_of, sealing_key_of
 from .log import Log
 from .projections import Projections
 from .signer import Signer
 from .state_queries import StateQueries
+
+P = TypeVar("P")
 
 
 @dataclass
@@ -141,13 +143,21 @@ class Store:
     def late_results_in(self, txn: str) -> HandIn | None:
         """What a `recover` transaction was handed. Release 1.0 did not keep it."""
         kept = next((each for each in self.events_of(txn) if isinstance(each, LateResultsKept)), None)
-        return kept and HandIn.from_data(self.open(kept.payload))
+        return kept and self.open(kept.payload)
 
     def events_of(self, txn: str) -> list[Event]:
         """Those of its own stream. `past.steps_of` has what it wrote to resources' streams."""
         return [entry.event for entry in self.log.stream(transaction_stream(txn))]
 
-    def open(self, sealed: Sealed) -> Any:
+    def open(self, payload: P | Sealed[P] | None) -> P:
+        """An event's payload, which it must have. One that has not been to the log is plain already."""
+        if not isinstance(payload, Sealed):
+            assert payload is not None
+            return payload
+        assert payload.kind is not None
+        return payload.kind.from_data(self.unseal(payload))
+
+    def unseal(self, sealed: Sealed[Any]) -> Any:
         key_id = key_id_of(sealed.token)
         if key_id in self._erased_keys:
             raise KeyUnavailable(
@@ -166,9 +176,7 @@ class Store:
 
     def outputs(self, rows: Iterable[OutputRow]) -> dict[Address, Output]:
         return {
-            row.name: Output.from_parts(row.name, row.snapshot, self.open(row.sealed))
-            for row in rows
-            if row.sealed
+            row.name: self.open(row.sealed).as_output(row.name, row.snapshot) for row in rows if row.sealed
         }
 
     def prior_state(self) -> PriorState:
@@ -237,9 +245,9 @@ class Store:
                 marks[address] = DriftMark("gone", None, row.since)
             else:
                 # A mark whose key was erased matches no read, so the next one writes it again.
-                readable = key_id_of(seen.payload.token) not in self._erased_keys
+                readable = sealing_key_of(seen) not in self._erased_keys
                 marks[address] = DriftMark(
-                    "drifted", self.open(seen.payload)["observed"] if readable else {}, row.since
+                    "drifted", self.open(seen.payload).observed if readable else {}, row.since
                 )
         return marks
 

@@ -25,6 +25,7 @@ from ..domain.events import (
     makes_revision,
     resource_stream,
 )
+from ..domain.events.payloads import ErrorMessage
 from ..domain.records.record import Record
 from ..domain.state.history import TransactionRow, revision_name
 from ..domain.state.late_results import event_key, intent_key
@@ -228,7 +229,7 @@ class Transaction:
             counts={name: count for name, count in (counts or {}).items() if count},
             revision=self.revision,
             explained_by=explained_by,
-            payload={"error": error.what} if error else None,
+            payload=ErrorMessage(error.what) if error else None,
         )
 
     def _refuse_if_closed(self) -> None:

@@ -10,11 +10,6 @@ from ...domain.errors import DeedError, InvalidCommand
 from ..flags import (
     AddressArguments,
     AutoApprove,
-    Only,
-    PlanFlags,
-    RunFlags,
-    TagFlags,
-    listed,
 )
 from ..registry import Call, Commands
 from ..terminal import Lines
@@ -22,54 +17,26 @@ from ..terminal import Lines
 if TYPE_CHECKING:
     from ...handlers.operations.apply_result import ApplyResult
 
-commands = Commands("Changing")
-
-Destroying = Annotated[bool, typer.Option("--destroy", help="As if nothing were declared.")]
+commands = Commands("Changes")
 
 
-@commands.add("plan", example="deed plan -t env=prod --replace web.key")
+@commands.add("plan", model="commands.plan:Plan", example="deed plan -t env=prod --replace web.key")
 def plan(
     call: Call,
-    flags: PlanFlags,
     where: Annotated[Path | None, typer.Argument(metavar="DIR", help="The project, as with -C.")] = None,
-    destroy: Destroying = False,
-    capture: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write what was read, for --against recorded.")
-    ] = None,
-    no_record: Annotated[
-        bool, typer.Option("--no-record", help="Write nothing to the project or the log.")
-    ] = False,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save it, sealed, for `deed apply FILE`.")
-    ] = None,
-    reserve: Annotated[
-        str | None, typer.Option(metavar="DURATION", help="Keep others from what it changes.")
-    ] = None,
     detailed_exitcode: Annotated[bool, typer.Option("--detailed-exitcode", hidden=True)] = False,
 ) -> int:
     """Say what an apply would do. Exits 0 for nothing, 2 for something, and 1 if that is not known."""
     from ..plan_text import show_plan
 
-    return show_plan(
-        call.terminal,
-        (call.estate.at(where) if where else call.estate).plan(
-            destroy=destroy,
-            record=not no_record,
-            out=out,
-            reserve=reserve,
-            capture=capture,
-            **flags.planning(call),
-        ),
-    )
+    return show_plan(call.terminal, (call.estate.at(where) if where else call.estate).plan(**call.options))
 
 
-@commands.add("diff", example="deed diff --markdown, or deed diff r3 r7")
+@commands.add("diff", model="commands.diff:DiffSpec", example="deed diff --markdown, or deed diff r3 r7")
 def diff(
     call: Call,
-    flags: PlanFlags,
     old: Annotated[str | None, typer.Argument(metavar="REV", help="Compare two revisions instead.")] = None,
     new: Annotated[str | None, typer.Argument(metavar="REV", help="The newest, if left out.")] = None,
-    destroy: Destroying = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="For a pull request's comment.")] = False,
     theme: Annotated[Path | None, typer.Option(help="Colour with a VS Code theme file.")] = None,
 ) -> int:
@@ -81,10 +48,10 @@ def diff(
     terminal.refuse_beside_json("--markdown", markdown)
     themed = AnsiRenderer(load_theme(theme)) if theme else None
     if old is None:
-        result = call.estate.diff(destroy=destroy, **flags.planning(call))
+        result = call.estate.diff(**call.options)
         lines: Lines = [result.pieces()]
         status = result.exit_code
-    elif destroy or flags != PlanFlags():
+    elif call.options.keys() - {"reveal_sensitive"}:
         raise InvalidCommand(
             "two revisions are compared whole, as they were recorded",
             hint="Drop the flags for planning. `deed log ADDR -p` shows one resource's changes.",
@@ -99,91 +66,54 @@ def diff(
     return status
 
 
-@commands.add("apply", example='deed apply --reason "Raise the quota" --meta pr=412')
+@commands.add(
+    "apply", model="commands.apply:Apply", example='deed apply --reason "Raise the quota" --meta pr=412'
+)
 def apply(
     call: Call,
-    flags: PlanFlags,
     file: Annotated[
         Path | None, typer.Argument(metavar="FILE", help="A saved plan, which needs no approval.")
     ] = None,
     auto_approve: AutoApprove = False,
-    delete_unmanaged: Annotated[
-        bool, typer.Option("--delete-unmanaged", help="Delete what --against live finds undeclared.")
-    ] = False,
-    supersede: Annotated[
-        list[str] | None, typer.Option(metavar="REV", help="Redo what this rollback undid.")
-    ] = None,
 ) -> int:
     """Plan, ask, and make the infrastructure match the spec; or carry out a saved plan."""
     from ..apply_text import run_approved
 
     if file is None:
-        act = partial(
-            call.estate.apply,
-            supersede=listed(supersede),
-            delete_unmanaged=delete_unmanaged,
-            **flags.planning(call),
-        )
+        act = partial(call.estate.apply, **call.options)
         return run_approved(call.terminal, "Apply", act, auto_approve=auto_approve)
-    if (
-        flags.tag
-        or flags.system_tags
-        or flags.replace
-        or flags.refresh
-        or flags.recorded
-        or flags.allow_destroy
-        or flags.against != "refreshed"
-    ):
+    if call.options.keys() & {"tags", "system_tags", "replace", "recorded", "allow_destroy", "against"}:
         raise InvalidCommand(
             "a saved plan is carried out as it was made",
             hint="Give -t, -T, --replace, --against and --allow-destroy to `deed plan`.",
         )
 
     def carry_out(review: Any, approve: object) -> "ApplyResult":
-        return call.estate.apply_saved(
-            file,
-            review=review,
-            supersede=listed(supersede),
-            delete_unmanaged=delete_unmanaged,
-            accept_state_path=flags.accept_state_path,
-            **flags.guarded(call),
-        )
+        return call.estate.apply_saved(file, review=review, **call.options)
 
     return run_approved(call.terminal, "Apply", carry_out, auto_approve=True)
 
 
-@commands.add("destroy", example="deed destroy --auto-approve")
-def destroy(call: Call, flags: PlanFlags, auto_approve: AutoApprove = False) -> int:
+@commands.add("destroy", model="commands.destroy:Destroy", example="deed destroy --auto-approve")
+def destroy(call: Call, auto_approve: AutoApprove = False) -> int:
     """Delete every recorded object, dependents first."""
     from ..apply_text import run_approved
 
-    act = partial(call.estate.destroy, **flags.planning(call))
+    act = partial(call.estate.destroy, **call.options)
     return run_approved(call.terminal, "Destroy", act, auto_approve=auto_approve)
 
 
-@commands.add("drift", example="deed drift --json")
+@commands.add("drift", model="commands.drift:Drift", example="deed drift --json")
 def drift(
     call: Call,
-    tags: TagFlags,
-    flags: RunFlags,
-    only: Only = None,
-    due: Annotated[
-        bool, typer.Option("--due", help="Only what is past its `$lifecycle: refresh` age.")
-    ] = False,
-    limit: Annotated[int | None, typer.Option(min=1, help="Read so many, the longest unread first.")] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="For an issue or a comment.")] = False,
-    webhook: Annotated[
-        str | None, typer.Option(metavar="URL", help="POST the JSON there, unless all is well.")
-    ] = None,
 ) -> int:
     """Read every record through its provider, and note what changed outside deed. Exits as plan does."""
     from ...highlight import Markdown
     from ..plan_text import drift_lines
 
     call.terminal.refuse_beside_json("--markdown", markdown)
-    result = call.estate.drift(
-        only=listed(only), due=due, limit=limit, webhook=webhook, **(flags.running(call) | tags.inputs(call))
-    )
+    result = call.estate.drift(**call.options)
     call.terminal.warn(result.warnings)
     if markdown:
         call.terminal.print(drift_lines(result), Markdown)
@@ -194,14 +124,10 @@ def drift(
     return result.exit_code
 
 
-@commands.add("why", example="deed why web.config")
-def why(
-    call: Call,
-    flags: PlanFlags,
-    addresses: AddressArguments,
-) -> None:
+@commands.add("why", model="commands.why:Why", example="deed why web.config")
+def why(call: Call, addresses: AddressArguments) -> None:
     """Say what an apply would do with a resource, why, and what depends on it."""
-    found = call.estate.why(*addresses, **flags.planning(call))
+    found = call.estate.why(*addresses, **call.options)
 
     def lines() -> Lines:
         for each in found:

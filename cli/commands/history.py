@@ -3,14 +3,14 @@
 import re
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ...domain.errors import InvalidCommand
 from ...domain.secrets.redaction import HIDDEN
 from ...domain.text_output import command_line
-from ..flags import AddressArgument, AutoApprove, SelectFlags, complete_address, listed
+from ..flags import AddressArgument, AutoApprove, complete_address
 from ..registry import Call, Commands
 from ..terminal import Lines, counted, table
 
@@ -20,75 +20,53 @@ Moment = Annotated[str, typer.Argument(metavar="REV|TXN|TIME")]
 OnlyPlan = Annotated[bool, typer.Option("--plan", help="Show the plan and stop. Exits as plan does.")]
 
 
-@commands.add("log", example='deed log web.config --since "2d ago" -p')
+@commands.add("log", model="commands.log:ListTransactions", example='deed log web.config --since "2d ago" -p')
 def log(
     call: Call,
     address: Annotated[str | None, typer.Argument(metavar="ADDR", autocompletion=complete_address)] = None,
-    by: Annotated[str | None, typer.Option(metavar="ACTOR", help="Only this actor's.")] = None,
-    kind: Annotated[
-        list[str] | None, typer.Option(help="Only of this kind: apply, plan, rollback, …")
-    ] = None,
-    since: Annotated[str | None, typer.Option(metavar="TIME", help="None older.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="None newer.")] = None,
-    limit: Annotated[int | None, typer.Option("-n", "--limit", min=0, help="At most so many.")] = None,
-    patch: Annotated[bool, typer.Option("-p", "--patch", help="Show each transaction's changes.")] = False,
-    events: Annotated[bool, typer.Option("--events", help="Show each transaction's events.")] = False,
     csv: Annotated[bool, typer.Option("--csv", help="A row for each change, for an auditor.")] = False,
 ) -> None:
     """List transactions, newest first."""
     from ..history_text import audit_csv, log_lines
 
     call.terminal.refuse_beside_json("--csv", csv)
-    if csv and events:
+    if csv and "events" in call.options:
         raise InvalidCommand("--csv and --events cannot be used together", hint="Drop one of them.")
-    views = call.estate.log(
-        address,
-        by=by,
-        kinds=listed(kind),
-        since=since,
-        until=until,
-        limit=limit,
-        changes=patch or csv,
-        events=events,
-        reveal_sensitive=call.reveal,
-    )
+    if csv:
+        call.options["changes"] = True
+    views = call.estate.log(address, **call.options)
     if csv:
         call.terminal.write(audit_csv(views))
     else:
         call.terminal.result(views, lambda: log_lines(views))
 
 
-@commands.add("show", example="deed show r7, or deed show prod.plan")
+@commands.add("show", model="commands.show:Show", example="deed show r7, or deed show prod.plan")
 def show(call: Call, moment: Annotated[str, typer.Argument(metavar="REV|TXN|FILE")]) -> None:
     """Say who did one transaction, when, why, and what came of each change; or print a saved plan."""
     from ..history_text import transaction_lines
     from ..plan_text import show_plan
 
     if Path(moment).is_file() or "/" in moment or re.search(r"\.[A-Za-z]", moment):
-        show_plan(call.terminal, call.estate.saved_plan(moment, reveal_sensitive=call.reveal))
+        show_plan(call.terminal, call.estate.saved_plan(moment, **call.options))
         return
-    view = call.estate.show(moment, reveal_sensitive=call.reveal)
+    view = call.estate.show(moment, **call.options)
     call.terminal.result(view, lambda: transaction_lines(view))
 
 
-@commands.add("blame", example="deed blame web.config")
+@commands.add("blame", model="commands.blame:Blame", example="deed blame web.config")
 def blame(call: Call, address: AddressArgument) -> None:
     """Say which transaction last changed each attribute."""
     from ..history_text import blame_lines
 
-    lines = call.estate.blame(address, reveal_sensitive=call.reveal)
+    lines = call.estate.blame(address, **call.options)
     call.terminal.result(lines, lambda: blame_lines(lines))
 
 
-@commands.add("checkout", example="deed checkout r3 /tmp/r3")
-def checkout(
-    call: Call,
-    moment: Moment,
-    into: Annotated[Path, typer.Argument(metavar="DIR")],
-    force: Annotated[bool, typer.Option("--force", help="Overwrite files that differ.")] = False,
-) -> None:
+@commands.add("checkout", model="commands.checkout:Checkout", example="deed checkout r3 /tmp/r3")
+def checkout(call: Call, moment: Moment, into: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Write out the spec as it was."""
-    result = call.estate.checkout(moment, into, force=force, reveal_sensitive=call.reveal)
+    result = call.estate.checkout(moment, into, **call.options)
 
     def lines() -> Lines:
         yield f"Wrote {counted(len(result.files), 'file')} of {result.revision} to {result.directory}."
@@ -107,7 +85,7 @@ def checkout(
     call.terminal.result(result, lines)
 
 
-@commands.add("replay", example="deed replay --all")
+@commands.add("replay", model="commands.replay:Replay", example="deed replay --all")
 def replay(
     call: Call,
     moment: Annotated[str | None, typer.Argument(metavar="REV|TXN")] = None,
@@ -133,42 +111,39 @@ def replay(
     return 0 if result.verdict == "same" else 1
 
 
-@commands.add("rollback", example='deed rollback r7 --reason "The new image does not start"')
-def rollback(
-    call: Call,
-    moment: Moment,
-    flags: SelectFlags,
-    plan: OnlyPlan = False,
-    records_only: Annotated[
-        bool, typer.Option("--records-only", help="Mend the records, and touch nothing real.")
-    ] = False,
-    auto_approve: AutoApprove = False,
-) -> int:
+@commands.add(
+    "rollback",
+    model="commands.rollback:Rollback",
+    example='deed rollback r7 --reason "The new image does not start"',
+)
+def rollback(call: Call, moment: Moment, plan: OnlyPlan = False, auto_approve: AutoApprove = False) -> int:
     """Plan the way back to a revision, ask, and apply it as a new transaction."""
     from ..apply_text import run_approved
     from ..plan_text import show_plan
 
-    options: dict[str, Any] = flags.selecting(call) | {"records_only": records_only}
     if plan:
-        return show_plan(call.terminal, call.estate.plan_rollback(moment, **options))
+        return show_plan(call.terminal, call.estate.plan_rollback(moment, **call.options))
     return run_approved(
-        call.terminal, "Rollback", partial(call.estate.rollback, moment, **options), auto_approve=auto_approve
+        call.terminal,
+        "Rollback",
+        partial(call.estate.rollback, moment, **call.options),
+        auto_approve=auto_approve,
     )
 
 
-@commands.add("revert", example="deed revert 3fa9c2 --plan")
-def revert(
-    call: Call, moment: Moment, flags: SelectFlags, plan: OnlyPlan = False, auto_approve: AutoApprove = False
-) -> int:
+@commands.add("revert", model="commands.revert:Revert", example="deed revert 3fa9c2 --plan")
+def revert(call: Call, moment: Moment, plan: OnlyPlan = False, auto_approve: AutoApprove = False) -> int:
     """Undo one transaction, and keep later work."""
     from ..apply_text import run_approved
     from ..plan_text import show_plan
 
-    options = flags.selecting(call)
     if plan:
-        return show_plan(call.terminal, call.estate.plan_revert(moment, **options))
+        return show_plan(call.terminal, call.estate.plan_revert(moment, **call.options))
     return run_approved(
-        call.terminal, "Revert", partial(call.estate.revert, moment, **options), auto_approve=auto_approve
+        call.terminal,
+        "Revert",
+        partial(call.estate.revert, moment, **call.options),
+        auto_approve=auto_approve,
     )
 
 

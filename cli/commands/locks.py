@@ -9,7 +9,7 @@ import typer
 from ...domain.errors import InvalidCommand
 from ...domain.text_output import command_line
 from ...domain.times import age, format_time
-from ..flags import AddressArguments, NoteFlags, RunFlags, TagFlags
+from ..flags import AddressArguments
 from ..registry import Call, Commands
 from ..terminal import Lines, counted, table
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ...domain.state.locks import Lock
     from ...handlers.commands.recover import InDoubt
 
-commands = Commands("Sharing")
+commands = Commands("Locks and recovery")
 
 
 @commands.add("locks", example="deed locks --json")
@@ -27,39 +27,23 @@ def locks(call: Call) -> None:
     call.terminal.result(held, lambda: _lock_lines(held) or ["Nothing is locked."])
 
 
-@commands.add("lock", example='deed lock db --reason "Migration" --for 2h')
-def lock(
-    call: Call,
-    flags: NoteFlags,
-    addresses: AddressArguments,
-    duration: Annotated[
-        str | None, typer.Option("--for", metavar="DURATION", help="Until unlocked, if left out.")
-    ] = None,
-) -> None:
+@commands.add("lock", model="commands.lock:Freeze", example='deed lock db --reason "Migration" --for 2h')
+def lock(call: Call, addresses: AddressArguments) -> None:
     """Freeze resources or modules, so that no apply changes them."""
-    result = call.estate.lock(*addresses, duration=duration, **flags.noted(call))
+    result = call.estate.lock(*addresses, **call.options)
     call.terminal.result(result, lambda: [*_lock_lines(result.locks), f"Locked. [txn {result.txn}]"])
 
 
-@commands.add("unlock", example="deed unlock db")
-def unlock(
-    call: Call,
-    flags: NoteFlags,
-    addresses: AddressArguments,
-    force: Annotated[
-        bool, typer.Option("--force", help="Break another's lock, or a running apply's.")
-    ] = False,
-) -> None:
+@commands.add("unlock", model="commands.unlock:Unlock", example="deed unlock db")
+def unlock(call: Call, addresses: AddressArguments) -> None:
     """Free what is frozen or reserved. A crashed apply's locks need no unlocking."""
-    result = call.estate.unlock(*addresses, force=force, **flags.noted(call))
+    result = call.estate.unlock(*addresses, **call.options)
     call.terminal.result(result, lambda: [*_lock_lines(result.locks), f"Unlocked. [txn {result.txn}]"])
 
 
-@commands.add("recover", example="deed recover web --adopt i-0abc123")
+@commands.add("recover", model="commands.recover:Adopt", example="deed recover web --adopt i-0abc123")
 def recover(
     call: Call,
-    tags: TagFlags,
-    flags: RunFlags,
     addresses: Annotated[list[str] | None, typer.Argument(metavar="ADDR")] = None,
     adopt: Annotated[str | None, typer.Option(metavar="ID", help="It exists, with this id.")] = None,
     absent: Annotated[bool, typer.Option("--absent", help="It does not exist.")] = False,
@@ -71,12 +55,13 @@ def recover(
             "--adopt takes one address, and no --absent", hint="Run it once for each object."
         )
     if adopt is not None:
-        adopted = call.estate.adopt(named[0], adopt, **(flags.running(call) | tags.inputs(call)))
+        adopted = call.estate.adopt(named[0], adopt, **call.options)
         call.terminal.result(
             adopted, lambda: [f"Adopted {adopted.addresses[0]} as {adopted.revision}. [txn {adopted.txn}]"]
         )
     elif absent:
-        settled = call.estate.declare_absent(*named, **flags.noted(call))
+        audited = {name: each for name, each in call.options.items() if name in ("reason", "meta")}
+        settled = call.estate.declare_absent(*named, **audited)
         closing = f"Settled {counted(len(settled.addresses), 'change')}. [txn {settled.txn}]"
         call.terminal.result(settled, lambda: [*settled.addresses, closing])
     else:

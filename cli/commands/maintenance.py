@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...domain.errors import DeedError
-from ..flags import AutoApprove, NoteFlags
+from ..flags import AutoApprove
 from ..registry import Call, Commands
 from ..terminal import Lines, counted, table
 
@@ -17,17 +17,15 @@ if TYPE_CHECKING:
     from ...handlers.commands.key.erase import Erasure
     from ...handlers.commands.key.show import Keys
 
-commands = Commands("Keeping")
+commands = Commands("The log and its keys")
 
 File = Annotated[Path, typer.Argument(metavar="FILE")]
 
 
-@commands.add("verify", example="deed verify --head 9c1185a5c5e9fc54")
-def verify(
-    call: Call, head: Annotated[str | None, typer.Option(metavar="HASH", help="A head noted earlier.")] = None
-) -> None:
+@commands.add("verify", model="commands.verify:Verify", example="deed verify --head 9c1185a5c5e9fc54")
+def verify(call: Call) -> None:
     """Check the chain, its signatures and the projections, with no secret. Exits 7 if they fail."""
-    result = call.estate.verify(head=head)
+    result = call.estate.verify(**call.options)
 
     def lines() -> Lines:
         yield f"The log is sound: {counted(result.events, 'event')} in {counted(result.link, 'signed link')}."
@@ -51,12 +49,10 @@ def rebuild(call: Call) -> None:
     call.terminal.result(result, lambda: [f"Rebuilt {counts} from {counted(result.link, 'link')}."])
 
 
-@commands.add("backup", example="deed backup /backups/prod.db")
-def backup(
-    call: Call, file: File, force: Annotated[bool, typer.Option("--force", help="Replace the file.")] = False
-) -> None:
+@commands.add("backup", model="commands.backup:Backup", example="deed backup /backups/prod.db")
+def backup(call: Call, file: File) -> None:
     """Copy the log to a file, even while an apply runs."""
-    result = call.estate.backup(file, force=force)
+    result = call.estate.backup(file, **call.options)
     keys = (
         "It holds the keys, wrapped with the passphrase."
         if result.has_keys
@@ -101,16 +97,15 @@ def wrap(call: Call) -> None:
     _print_keys(call, call.estate.wrap_keys(passphrase))
 
 
-@commands.add("key rotate", example='deed key rotate --reason "Yearly"')
-def rotate(call: Call, flags: NoteFlags) -> None:
+@commands.add("key rotate", model="options:AuditedCommand", example='deed key rotate --reason "Yearly"')
+def rotate(call: Call) -> None:
     """Seal new events with a new key."""
-    _print_keys(call, call.estate.rotate_key(**flags.noted(call)))
+    _print_keys(call, call.estate.rotate_key(**call.options))
 
 
-@commands.add("key erase", example="deed key erase 3f2a9c01b7d4")
+@commands.add("key erase", model="commands.key.erase:EraseKeys", example="deed key erase 3f2a9c01b7d4")
 def erase(
     call: Call,
-    flags: NoteFlags,
     keys: Annotated[
         list[str] | None, typer.Argument(metavar="KEY", help="Every old key, if left out.")
     ] = None,
@@ -126,7 +121,7 @@ def erase(
             )
         return auto_approve or call.terminal.confirm("Erase them for good?")
 
-    result = call.estate.erase_keys(*keys or (), approve=approve, **flags.noted(call))
+    result = call.estate.erase_keys(*keys or (), approve=approve, **call.options)
     copies = "Copies of the key file, and backups that hold it, still have the keys."
     call.terminal.result(
         result, lambda: [copies, f"Erased {counted(len(result.keys), 'key')}. [txn {result.txn}]"]

@@ -6,7 +6,7 @@ import typer
 
 from ...domain.address import quote
 from ...domain.errors import InvalidCommand, Refused
-from ..flags import AddressArgument, AddressArguments, At, NoteFlags, complete_address
+from ..flags import AddressArgument, AddressArguments, complete_address
 from ..registry import Call, Commands
 from ..terminal import Lines, counted
 from .spec import cue_lines
@@ -14,19 +14,21 @@ from .spec import cue_lines
 commands = Commands("Records")
 
 
-@commands.add("state list", example="deed state list --at r3")
-def list_records(call: Call, at: At = None) -> None:
+@commands.add("state list", model="queries.records:ReadRecords", example="deed state list --at r3")
+def list_records(call: Call) -> None:
     """Print every record's address."""
-    records = call.estate.records(at=at)
+    records = call.estate.records(**call.options)
     call.terminal.result(records, lambda: [record.address for record in records])
 
 
-@commands.add("state show", example="""deed state show 'pets."eu-west"'""")
-def show_record(call: Call, address: AddressArgument, at: At = None) -> None:
+@commands.add(
+    "state show", model="commands.state.show:ShowRecord", example="""deed state show 'pets."eu-west"'"""
+)
+def show_record(call: Call, address: AddressArgument) -> None:
     """Print one record."""
     from ..value_text import cue_text
 
-    record = call.estate.record(address, at=at, reveal_sensitive=call.reveal)
+    record = call.estate.record(address, **call.options)
 
     def text() -> str:
         notes = [
@@ -43,25 +45,27 @@ def show_record(call: Call, address: AddressArgument, at: At = None) -> None:
 
 
 @commands.add(
-    "state query", example="""deed state query '[for a, r in resources if r.type == "local_file" {a}]'"""
+    "state query",
+    model="commands.state.query:Query",
+    example="""deed state query '[for a, r in resources if r.type == "local_file" {a}]'""",
 )
-def query(call: Call, expression: Annotated[str, typer.Argument(metavar="EXPR")], at: At = None) -> None:
+def query(call: Call, expression: Annotated[str, typer.Argument(metavar="EXPR")]) -> None:
     """Evaluate CUE over resources, edges and outputs."""
-    result = call.estate.query(expression, at=at, reveal_sensitive=call.reveal)
+    result = call.estate.query(expression, **call.options)
     call.terminal.result(result, lambda: cue_lines(result.text))
 
 
-@commands.add("state graph", example="deed state graph --dot | dot -Tsvg")
-def graph(
-    call: Call, dot: Annotated[bool, typer.Option("--dot", help="For Graphviz.")] = False, at: At = None
-) -> None:
+@commands.add(
+    "state graph", model="queries.records:ReadRecords", example="deed state graph --dot | dot -Tsvg"
+)
+def graph(call: Call, dot: Annotated[bool, typer.Option("--dot", help="For Graphviz.")] = False) -> None:
     """Print each recorded edge, from dependent to dependency."""
-    edges = call.estate.edges(at=at)
+    edges = call.estate.edges(**call.options)
 
     def lines() -> Lines:
         if not dot:
             return [f"{dependent} -> {dependency}" for dependent, dependency in edges]
-        nodes = [f"  {quote(record.address)};" for record in call.estate.records(at=at)]
+        nodes = [f"  {quote(record.address)};" for record in call.estate.records(**call.options)]
         return [
             "digraph estate {",
             *nodes,
@@ -72,22 +76,21 @@ def graph(
     call.terminal.result([{"from": start, "to": end} for start, end in edges], lines)
 
 
-@commands.add("state dependents", example="deed state dependents network")
-def dependents(call: Call, address: AddressArgument, at: At = None) -> None:
+@commands.add("state dependents", model="queries.records:ReadRecord", example="deed state dependents network")
+def dependents(call: Call, address: AddressArgument) -> None:
     """Print all that depends on a resource or a module, however indirectly."""
-    found = call.estate.dependents(address, at=at)
+    found = call.estate.dependents(address, **call.options)
     call.terminal.result(found, lambda: found)
 
 
-@commands.add("state mv", example="deed state mv web frontend.web")
+@commands.add("state mv", model="commands.state.mv:MoveRecords", example="deed state mv web frontend.web")
 def move(
     call: Call,
-    flags: NoteFlags,
     source: Annotated[str, typer.Argument(metavar="FROM", autocompletion=complete_address)],
     destination: Annotated[str, typer.Argument(metavar="TO")],
 ) -> None:
     """Give a record, or all those of a module, another address. Nothing real changes."""
-    receipt = call.estate.move(source, destination, **flags.noted(call))
+    receipt = call.estate.move(source, destination, **call.options)
     moves = [f"{old} -> {new}" for old, new in (receipt.moves or {}).items()]
     call.terminal.result(
         receipt,
@@ -95,29 +98,24 @@ def move(
     )
 
 
-@commands.add("state rm", example="deed state rm legacy.db")
-def forget(
-    call: Call,
-    flags: NoteFlags,
-    addresses: AddressArguments,
-) -> None:
+@commands.add("state rm", model="commands.state.rm:ForgetRecords", example="deed state rm legacy.db")
+def forget(call: Call, addresses: AddressArguments) -> None:
     """Drop records, and leave their objects alone."""
-    receipt = call.estate.forget(*addresses, **flags.noted(call))
+    receipt = call.estate.forget(*addresses, **call.options)
     closing = f"Forgot {counted(len(receipt.addresses), 'record')} as {receipt.revision}. [txn {receipt.txn}]"
     call.terminal.result(receipt, lambda: [*receipt.addresses, closing])
 
 
-@commands.add("output", example="deed output db.host --raw")
+@commands.add("output", model="commands.output:ReadOutputs", example="deed output db.host --raw")
 def output(
     call: Call,
     name: Annotated[str | None, typer.Argument(metavar="NAME")] = None,
     raw: Annotated[bool, typer.Option("--raw", help="One string, without quotes or a line end.")] = False,
-    at: At = None,
 ) -> None:
     """Print the recorded outputs, or one of them."""
     from ..value_text import cue_text
 
-    outputs = call.estate.outputs(name, at=at, reveal_sensitive=call.reveal)
+    outputs = call.estate.outputs(name, **call.options)
     if name is None and not raw:
         values = {each: view.value for each, view in outputs.items()}
         lines = (line for each, value in values.items() for line in cue_lines(f"{each}: {cue_text(value)}"))

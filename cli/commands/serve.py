@@ -9,16 +9,14 @@ from typing import Annotated
 import typer
 
 from ...domain.errors import InvalidCommand
-from ..flags import TagFlags
 from ..registry import Call, Commands
 
-commands = Commands("Looking")
+commands = Commands("The viewer")
 
 
-@commands.add("serve", example="deed serve --plan next.plan")
+@commands.add("serve", model="options:SpecInputs", example="deed serve --plan next.plan")
 def serve(
     call: Call,
-    tags: TagFlags,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 is any that is free.")] = 0,
     no_open: Annotated[bool, typer.Option("--no-open", help="Print the link, and open no browser.")] = False,
     plan: Annotated[
@@ -36,10 +34,8 @@ def serve(
             "the viewer never sends a secret, so it has no --reveal-sensitive",
             hint="To see one, run `deed state show ADDR --reveal-sensitive`.",
         )
-    inputs, estate, terminal = tags.inputs(call), call.estate, call.terminal
-    viewing = EstateViews(
-        estate.path, env=estate.env, plan=plan, tags=inputs["tags"], system_tags=inputs["system_tags"]
-    )
+    estate, terminal = call.estate, call.terminal
+    viewing = EstateViews(estate.path, env=estate.env, plan=plan, **call.options)
     server = Server(viewing, port)
     with suppress(KeyboardInterrupt):  # the way to stop it, and no failure
         if terminal.json:

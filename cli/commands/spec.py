@@ -1,35 +1,19 @@
 """Commands for writing a spec."""
 
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from ..flags import TagFlags
 from ..registry import Call, Commands
 from ..terminal import Lines, counted
 
-commands = Commands("Writing")
+commands = Commands("The spec")
 
 
-class Kind(StrEnum):
-    resource = "resource"
-    data = "data"
-    ephemeral = "ephemeral"
-    call = "call"
-
-
-@commands.add("init", example="deed init --upgrade")
-def init(
-    call: Call,
-    tags: TagFlags,
-    upgrade: Annotated[bool, typer.Option("--upgrade", help="Choose providers' versions again.")] = False,
-    new_estate: Annotated[
-        bool, typer.Option("--new-estate", help="Start an empty log, though deed.toml names one.")
-    ] = False,
-) -> None:
+@commands.add("init", model="commands.init:Init", example="deed init --upgrade")
+def init(call: Call) -> None:
     """Install and pin providers, write their packages for editors, and make the log."""
-    result = call.estate.init(upgrade=upgrade, new_estate=new_estate, **tags.inputs(call))
+    result = call.estate.init(**call.options)
 
     def lines() -> Lines:
         yield from (f"Created {path}" for path in result.created)
@@ -47,16 +31,10 @@ def init(
     call.terminal.result(result, lines)
 
 
-@commands.add("validate", example="deed validate -t env=prod")
-def validate(
-    call: Call,
-    tags: TagFlags,
-    cross_check: Annotated[
-        bool, typer.Option("--cross-check", help="Compare every value with the cue program's.")
-    ] = False,
-) -> None:
+@commands.add("validate", model="commands.validate:Validate", example="deed validate -t env=prod")
+def validate(call: Call) -> None:
     """Check that the spec loads and suits its providers. It needs no log and no credentials."""
-    result = call.estate.validate(cross_check=cross_check, **tags.inputs(call))
+    result = call.estate.validate(**call.options)
     call.terminal.warn(result.warnings)
     counts = (
         counted(result.resources, "resource"),
@@ -71,40 +49,22 @@ def validate(
     call.terminal.result(result, lambda: [f"The configuration is valid: {', '.join(counts)}.", *agreed])
 
 
-@commands.add("eval", example="deed eval -e web.filename")
-def evaluate(
-    call: Call,
-    tags: TagFlags,
-    expression: Annotated[
-        str | None, typer.Option("-e", "--expression", help="Only this expression.")
-    ] = None,
-    concrete: Annotated[
-        bool, typer.Option("-c", "--concrete", help="Fail unless every value is concrete.")
-    ] = False,
-    optional: Annotated[
-        bool, typer.Option("-O", "--show-optional", help="Show optional fields too.")
-    ] = False,
-) -> None:
+@commands.add("eval", model="commands.eval:Evaluate", example="deed eval -e web.filename")
+def evaluate(call: Call) -> None:
     """Print the spec, with what the records know filled in."""
-    result = call.estate.eval(expression, concrete=concrete, optional=optional, **tags.inputs(call))
+    result = call.estate.eval(**call.options)
     call.terminal.result(result, lambda: cue_lines(result.text))
 
 
-@commands.add("schema", example="deed schema random_pet")
+@commands.add("schema", model="commands.schema:DescribeTypes", example="deed schema random_pet")
 def schema(
     call: Call,
-    tags: TagFlags,
     names: Annotated[
         list[str], typer.Argument(metavar="TYPE...", help="TYPE, PROVIDER/TYPE or NAMESPACE/PROVIDER/TYPE.")
     ],
-    required: Annotated[bool, typer.Option("--required", help="Only what must be set.")] = False,
-    kind: Annotated[
-        Kind | None, typer.Option(help="Where a resource and a data source share the name.")
-    ] = None,
 ) -> None:
     """Print a type or a function, with its provider's documentation."""
-    wanted: Any = kind and kind.value
-    found = call.estate.schema(*names, required=required, kind=wanted, **tags.inputs(call))
+    found = call.estate.schema(*names, **call.options)
     call.terminal.result(found, lambda: cue_lines("\n\n".join(each.text.rstrip("\n") for each in found)))
 
 

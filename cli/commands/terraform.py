@@ -5,37 +5,26 @@ from typing import Annotated
 
 import typer
 
-from ..flags import At, RunFlags, TagFlags
 from ..registry import Call, Commands
 from ..terminal import Lines, counted, table
 
-commands = Commands("Importing")
+commands = Commands("Import and export")
 
-Generate = Annotated[Path | None, typer.Option(metavar="FILE.cue", help="Also declare it, in this new file.")]
 StateFile = Annotated[Path, typer.Argument(metavar="FILE")]
 
 
-@commands.add("import", example="deed import logs my-bucket --type aws_s3_bucket --generate logs.cue")
+@commands.add(
+    "import",
+    model="commands.import_:Import",
+    example="deed import logs my-bucket --type aws_s3_bucket --generate logs.cue",
+)
 def import_object(
     call: Call,
-    tags: TagFlags,
-    flags: RunFlags,
     address: Annotated[str, typer.Argument(metavar="ADDR")],
     id: Annotated[str, typer.Argument(metavar="ID")],
-    generate: Generate = None,
-    type: Annotated[str | None, typer.Option(metavar="TYPE", help="Its type, for --generate.")] = None,
-    provider: Annotated[
-        str | None, typer.Option(metavar="ADDR", help="Its provider, for --generate.")
-    ] = None,
-    force: Annotated[
-        bool, typer.Option("--force", help="Import it though a record seems to hold it.")
-    ] = False,
 ) -> None:
     """Record an object that exists already."""
-    options = flags.running(call) | tags.inputs(call)
-    result = call.estate.import_object(
-        address, id, type=type, provider=provider, force=force, generate=generate, **options
-    )
+    result = call.estate.import_object(address, id, **call.options)
     call.terminal.warn(result.warnings)
     closing = f"Imported {result.addresses[0]} as {result.revision}. [txn {result.txn}]"
     call.terminal.result(
@@ -44,27 +33,13 @@ def import_object(
 
 
 @commands.add(
-    "state import-tfstate", example="deed state import-tfstate terraform.tfstate --generate main.cue"
+    "state import-tfstate",
+    model="commands.state.import_tfstate:ImportState",
+    example="deed state import-tfstate terraform.tfstate --generate main.cue",
 )
-def import_tfstate(
-    call: Call,
-    tags: TagFlags,
-    flags: RunFlags,
-    file: StateFile,
-    generate: Generate = None,
-    map: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Lines of `TERRAFORM_ADDRESS -> ADDR`, or JSON.")
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Write nothing; list what is left over.")
-    ] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace records that exist already.")] = False,
-) -> None:
+def import_tfstate(call: Call, file: StateFile) -> None:
     """Record all that a Terraform or OpenTofu state holds. Nothing real changes."""
-    options = flags.running(call) | tags.inputs(call)
-    result = call.estate.import_tfstate(
-        file, generate=generate, map=map, dry_run=dry_run, force=force, **options
-    )
+    result = call.estate.import_tfstate(file, **call.options)
     call.terminal.warn(result.warnings)
 
     def lines() -> Lines:
@@ -83,22 +58,20 @@ def import_tfstate(
         if result.txn:
             yield f"Imported {amount} as {result.revision}. [txn {result.txn}]"
         else:
-            yield f"{'Would import' if dry_run else 'The state holds'} {amount}. Nothing was written."
+            opening = "Would import" if "dry_run" in call.options else "The state holds"
+            yield f"{opening} {amount}. Nothing was written."
 
     call.terminal.result(result, lines)
 
 
-@commands.add("state export-tfstate", example="deed state export-tfstate terraform.tfstate")
-def export_tfstate(
-    call: Call,
-    file: StateFile,
-    at: At = None,
-    force: Annotated[
-        bool, typer.Option("--force", help="Replace a state though it has objects that deed lacks.")
-    ] = False,
-) -> None:
+@commands.add(
+    "state export-tfstate",
+    model="commands.state.export_tfstate:ExportState",
+    example="deed state export-tfstate terraform.tfstate",
+)
+def export_tfstate(call: Call, file: StateFile) -> None:
     """Write the records as a state for OpenTofu or Terraform, with secrets in clear."""
-    result = call.estate.export_tfstate(file, at=at, force=force)
+    result = call.estate.export_tfstate(file, **call.options)
     call.terminal.warn(result.warnings)
     closing = f"Exported {counted(len(result.addresses), 'resource')} at {result.revision} to {file}."
     pairs = table((old, "->", new) for old, new in result.addresses.items())

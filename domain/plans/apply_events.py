@@ -20,6 +20,7 @@ from ..events import (
     Updated,
     Vanished,
 )
+from ..events.payloads import OutputValue
 from ..graph import reachable
 from ..providers.contract import changed_attributes
 from ..records.record import Identity, Output, RecordMetadata, ResourceObject
@@ -135,7 +136,7 @@ class ApplyEvents:
         if output == self._prior_state.outputs.get(name):
             return []
         snapshot = self._provenance(name).snapshot
-        return [OutputRecorded(txn=self._txn, name=name, snapshot=snapshot, payload=output.sealed_part())]
+        return [OutputRecorded(txn=self._txn, name=name, snapshot=snapshot, payload=OutputValue.of(output))]
 
     @property
     def deposed_key(self) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..events import DriftSeen, Event, RefreshCompleted
+from ..events.payloads import ObservedObject
 from ..providers.contract import changed_attributes
 from ..records.record import Record
 from ..state.prior_state import PriorState
-from ..values.packing import paths_to_data
 from ..values.schema import Block
 from ..values.value import Attributes, Typed, same
 from .plan import Action, Plan, Reading
@@ -66,7 +66,7 @@ def _mark_changes(txn: str, record: Record, reading: Reading, prior_state: Prior
             yield DriftSeen(**place, status="gone")
     elif reading.drifted:
         if mark is None or not same(mark.observed, found.object.attributes):
-            payload = {"observed": found.object.attributes, "secret": paths_to_data(found.secret)}
+            payload = ObservedObject(found.object.attributes, found.secret)
             yield DriftSeen(**place, status="drifted", attributes=reading.drifted, payload=payload)
     elif mark is not None:
         yield DriftSeen(**place, status="healed")

@@ -64,7 +64,7 @@ class PlanOptions:
         }
 
     @classmethod
-    def from_data(cls, data: dict[str, Any]) -> "PlanOptions":
+    def from_data(cls, data: Mapping[str, Any]) -> "PlanOptions":
         sets = {name: frozenset(data[name]) for name in ("replace", "allow_destroy", "fresh")}
         return cls(
             **{**data, **sets, "only": tuple(data["only"]), "imports": tuple(map(tuple, data["imports"]))}
@@ -157,6 +157,13 @@ class Plan:
     opened: int = 0
     listed: Listed | None = None
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def actions(self) -> tuple[tuple[Address, str], ...]:
+        """As the log and a saved plan keep them."""
+        return tuple(
+            (each.address, each.action.value) for each in self.changes if each.action is not Action.NOOP
+        )
 
     @property
     def has_work(self) -> bool:

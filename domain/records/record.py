@@ -109,6 +109,25 @@ class ResourceObject:
 
 
 @dataclass(frozen=True, slots=True)
+class RecordObjects:
+    """The sealed part of a record."""
+
+    current: ResourceObject | None
+    deposed: dict[str, ResourceObject]
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "current": self.current.to_data() if self.current else None,
+            "deposed": {key: obj.to_data() for key, obj in self.deposed.items()},
+        }
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "RecordObjects":
+        current = ResourceObject.from_data(data["current"]) if data["current"] else None
+        return cls(current, {key: ResourceObject.from_data(obj) for key, obj in data["deposed"].items()})
+
+
+@dataclass(frozen=True, slots=True)
 class Identity:
     """A resource's place in the log, which outlives its record."""
 
@@ -145,29 +164,27 @@ class Record:
     def with_metadata(self, **changes: Any) -> "Record":
         return replace(self, metadata=self.metadata.model_copy(update=changes))
 
-    def sealed_part(self) -> dict[str, Any]:
-        return {
-            "current": self.current.to_data() if self.current else None,
-            "deposed": {key: obj.to_data() for key, obj in self.deposed.items()},
-        }
+    def sealed_part(self) -> RecordObjects:
+        return RecordObjects(self.current, self.deposed)
 
     @classmethod
     def from_parts(
-        cls, address: Address, identity: Identity, metadata: RecordMetadata, sealed: Any
+        cls, address: Address, identity: Identity, metadata: RecordMetadata, objects: RecordObjects
     ) -> "Record":
-        current = ResourceObject.from_data(sealed["current"]) if sealed["current"] else None
-        deposed = {key: ResourceObject.from_data(held) for key, held in sealed["deposed"].items()}
-        return cls(address, identity, metadata, current, deposed)
+        return cls(address, identity, metadata, objects.current, objects.deposed)
 
     def to_data(self) -> list[Any]:
         identity, metadata = self.identity, self.metadata.model_dump(mode="json", exclude_defaults=True)
-        return [self.address, identity.id, identity.revision, metadata, self.sealed_part()]
+        return [self.address, identity.id, identity.revision, metadata, self.sealed_part().to_data()]
 
     @classmethod
     def from_data(cls, data: list[Any]) -> "Record":
         address, resource, revision, metadata, sealed = data
         return cls.from_parts(
-            address, Identity(resource, revision), RecordMetadata.model_validate(metadata), sealed
+            address,
+            Identity(resource, revision),
+            RecordMetadata.model_validate(metadata),
+            RecordObjects.from_data(sealed),
         )
 
 
@@ -178,10 +195,3 @@ class Output:
     secret: Paths = NO_PATHS
     description: str = ""
     snapshot: str | None = field(default=None, compare=False)
-
-    def sealed_part(self) -> dict[str, Any]:
-        return {"value": self.value, "secret": paths_to_data(self.secret), "description": self.description}
-
-    @classmethod
-    def from_parts(cls, name: Address, snapshot: str | None, sealed: Any) -> "Output":
-        return cls(name, sealed["value"], paths_from_data(sealed["secret"]), sealed["description"], snapshot)

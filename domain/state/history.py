@@ -6,6 +6,7 @@ from typing import Generic, TypeGuard, TypeVar
 
 from ..address import Address
 from ..events import DriftSeen, RecordChanged, ResourceEvent, Sealed, TransactionOpened
+from ..events.payloads import OutputValue
 from .locks import LockKind
 
 E = TypeVar("E", bound=ResourceEvent, covariant=True)
@@ -47,7 +48,7 @@ class OutputRow:
     seq: int
     name: Address
     snapshot: str | None
-    sealed: Sealed | None  # None: it was removed
+    sealed: Sealed[OutputValue] | None  # None: it was removed
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,8 @@
 """Results that reach the log after their transaction has closed. No object is ever dropped."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
-from typing import Any
 
 from ..address import Address
 from ..events import (
@@ -19,16 +18,13 @@ from ..events import (
     RecordChanged,
     ResourceEvent,
     Updated,
-    event_from_data,
-    event_to_data,
 )
+from ..events.late import HandIn, LateEvent, Slot
 from ..graph import reachable
 from ..records.object_identity import ObjectOwners
 from ..records.record import Identity, Record, ResourceObject
 from ..values.value import same
 from .working_state import StateEdits, WorkingState
-
-Slot = tuple[str, str | None]  # a resource, and the key of one of its deposed objects or None for the current
 
 
 def is_result(event: Event) -> bool:
@@ -51,29 +47,6 @@ def intent_key(result: Created | Updated | Deleted) -> tuple[object, ...]:
     """The `event_key` of the intent that it answers."""
     operation = {Created: "create", Updated: "update", Deleted: "delete"}[type(result)]
     return *slot_of(result), ChangeStarted.TOPIC, operation, None
-
-
-@dataclass(frozen=True, slots=True)
-class LateEvent:
-    event: ResourceEvent
-    before: Record | None  # its record, as its own transaction knew it just before
-
-    @property
-    def after(self) -> Record | None:
-        event = self.event
-        if not isinstance(event, RecordChanged):
-            return self.before
-        identity = Identity(event.resource, event.revision)
-        return event.metadata and Record.from_parts(event.address, identity, event.metadata, event.payload)
-
-    def to_data(self) -> list[Any]:
-        return [event_to_data(self.event), self.before and self.before.to_data()]
-
-    @classmethod
-    def from_data(cls, data: Sequence[Any]) -> "LateEvent":
-        event = event_from_data(*data[0])
-        assert isinstance(event, ResourceEvent)
-        return cls(event, data[1] and Record.from_data(data[1]))
 
 
 def with_records_before(events: Iterable[Event], records: Iterable[Record]) -> list[LateEvent]:
@@ -100,41 +73,6 @@ def apart_from(
         ties.setdefault(address, set()).add(resource)
     waiting = reachable(busy, lambda each: ties.get(each, ()))
     return [each for each in late if each.event.resource not in waiting]
-
-
-@dataclass(frozen=True, slots=True)
-class HandIn:
-    """Late events, with all else that fitting them to the records needs. The log keeps it, for replay."""
-
-    original: str  # their own transaction
-    events: Sequence[LateEvent]
-    revisions: Mapping[str, int]  # how far each resource's record has come
-    open_intents: Collection[Slot]  # the original's
-    # Transactions whose objects are older than the original's, though it never saw them: the log fell back.
-    superseded: Collection[str] = ()
-    adopted: Collection[str] = ()  # resources whose late object someone has found and adopted meanwhile
-
-    def to_data(self) -> dict[str, Any]:
-        return {
-            "original": self.original,
-            "events": [each.to_data() for each in self.events],
-            "revisions": dict(self.revisions),
-            "open_intents": list(self.open_intents),
-            "superseded": sorted(self.superseded),
-            "adopted": sorted(self.adopted),
-        }
-
-    @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> "HandIn":
-        events, slots = map(LateEvent.from_data, data["events"]), map(tuple, data["open_intents"])
-        return cls(
-            data["original"],
-            list(events),
-            data["revisions"],
-            list(slots),
-            data["superseded"],
-            data["adopted"],
-        )
 
 
 def take_in(working_state: WorkingState, hand_in: HandIn) -> list[ResourceEvent]:

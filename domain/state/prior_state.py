@@ -39,7 +39,7 @@ class Intent:
         return asdict(self) | {"at": self.at.isoformat()}
 
     @classmethod
-    def from_data(cls, data: dict[str, Any]) -> "Intent":
+    def from_data(cls, data: Mapping[str, Any]) -> "Intent":
         return replace(cls(**data), at=datetime.fromisoformat(data["at"]))
 
     @property

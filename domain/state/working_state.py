@@ -17,9 +17,9 @@ from ..events import (
     RecordChanged,
     Reinstated,
 )
+from ..events.payloads import ChangeRequest, ErrorMessage
 from ..graph import reachable
 from ..records.record import Binding, Identity, Record, RecordMetadata, ResourceObject
-from ..values.packing import paths_to_data
 from ..values.value import Attributes, Paths, same
 
 
@@ -126,7 +126,7 @@ class WorkingState:
             operation=operation,
             type=binding.type,
             deposed=deposed,
-            payload={"binding": binding.to_data(), "config": config, "secret": paths_to_data(secret)},
+            payload=ChangeRequest(binding, config, secret),
         )
 
     def fail(
@@ -139,13 +139,13 @@ class WorkingState:
             operation=operation,
             deposed=deposed,
             in_doubt=in_doubt,
-            payload={"error": error},
+            payload=ErrorMessage(error),
         )
 
     def withdraw(self, intent: ChangeStarted) -> ChangeFailed:
         """For a change whose provider was never asked, though its intent may be in the log."""
         failed = self.fail(intent.address, intent.operation, "", intent.deposed, in_doubt=False)
-        return failed.model_copy(update={"payload": {"error": "it was never sent", "unsent": True}})
+        return failed.model_copy(update={"payload": ErrorMessage("it was never sent", unsent=True)})
 
     def apply_edits(self, edits: StateEdits) -> list[Event]:
         events: list[Event] = [self.forget(address) for address in edits.forget]

@@ -3,20 +3,21 @@
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from ...domain.errors import BrokenLog, InvalidCommand, Refused, StoreError
 from ...store.archive import archived_keyring, open_archive, write_archive
 from ...store.files import real_path
 from ...store.store import Store
 from ...store.verification import check_log
-from ..options import Command
+from ..options import Command, Flag
 from ..project.output_files import refuse_to_overwrite_another_kind
 from ..project.session import Session
 
 
 class Backup(Command):
     file: Path
-    force: bool = False
+    force: Annotated[bool, Flag("Replace the file.")] = False
 
 
 @dataclass(frozen=True, slots=True)

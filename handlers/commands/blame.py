@@ -9,15 +9,14 @@ from ...domain.errors import KeyUnavailable
 from ...domain.events import Imported, RecordChanged, Refreshed
 from ...domain.secrets.redaction import masked
 from ...domain.state.history import DriftMarkRow, ResourceEntry, revision_name
-from ...domain.values.packing import paths_from_data
 from ...domain.values.value import Attributes, Value
 from ...store.store import Store
-from ..options import Command, TypedAddress
+from ..options import Command, Reveal, TypedAddress
 from ..project.session import Session
 from ..queries.records import never_recorded
 
 
-class Blame(Command):
+class Blame(Command, Reveal):
     address: TypedAddress
 
 
@@ -111,5 +110,5 @@ def _last_values(
 def _observed(store: Store, mark: DriftMarkRow, reveal: bool) -> Attributes | None:
     with suppress(KeyUnavailable):
         found = store.open(mark.seen.payload)
-        return masked(found["observed"], paths_from_data(found["secret"]), reveal=reveal)
+        return masked(found.observed, found.secret, reveal=reveal)
     return None

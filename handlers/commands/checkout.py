@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from ...domain.address import Address
 from ...domain.errors import BrokenLog, NotFound, Refused
@@ -13,7 +14,7 @@ from ...store.blobs import Blobs
 from ...store.files import make_private_directory, real_path
 from ...store.store import Store
 from ..documents import to_json
-from ..options import Command
+from ..options import Command, Flag, Reveal
 from ..project.session import Session
 from ..project.settings import FILE_NAME, read_settings
 from ..queries.revisions import revision_of
@@ -21,10 +22,10 @@ from ..queries.revisions import revision_of
 INPUTS_FILE = ".deed/inputs.json"  # where git will not see it, since a tag can hold a secret
 
 
-class Checkout(Command):
+class Checkout(Command, Reveal):
     moment: str
     directory: Path
-    force: bool = False
+    force: Annotated[bool, Flag("Overwrite files that differ.")] = False
 
 
 @dataclass(frozen=True, slots=True)

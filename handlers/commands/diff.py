@@ -4,22 +4,25 @@ from dataclasses import replace
 from typing import get_args
 
 from ...domain.diff import Dependency, Diff, DiffAction, ResourceDiff
+from ..operations.operation import Operation
+from ..operations.pipeline import preview
 from ..operations.plan_result import PlanNotKnown, PlanRow
 from ..operations.policies import refuse_violations
-from ..operations.prepare import Comparison, prior_state_of
-from ..options import Converging
-from ..project.provider_resolver import ProviderResolver
+from ..operations.working_tree import tree_to_compare
+from ..options import Command, Comparing, Policies
 from ..project.session import Session
-from .plan import working_target
 
 _ACTIONS: dict[str, DiffAction] = {action: action for action in get_args(DiffAction)}
 
 
-def diff(session: Session, command: Converging) -> Diff:
-    resolver = ProviderResolver(session)
-    target = working_target(session, command, resolver)
-    store = session.open_for_reading(untouched=True)
-    result = Comparison(session, store, prior_state_of(store), resolver, target, command).result()
+class DiffSpec(Command, Comparing, Policies):
+    IGNORED_FLAGS = ("meta", "lock_timeout", "accept_vanished")
+    IGNORED_KEYWORDS = ("reason", "delete_unmanaged")
+
+
+def diff(session: Session, command: DiffSpec) -> Diff:
+    operation = Operation.start(session, "plan", command)
+    _, result = preview(operation, *tree_to_compare(operation, command))
     if result.status == "unknown":
         raise PlanNotKnown(result)
     refuse_violations(result.violations)

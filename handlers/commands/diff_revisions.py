@@ -6,13 +6,13 @@ from typing import Any
 
 from ...domain.events import RecordChanged
 from ...store.store import Store
-from ..options import Command
+from ..options import Command, Reveal
 from ..project.session import Session
 from ..queries.revisions import revision_of
 from ..queries.transaction_view import ChangeEntry, output_entry, version_entry
 
 
-class CompareRevisions(Command):
+class CompareRevisions(Command, Reveal):
     old: str
     new: str | None = None  # the newest
 

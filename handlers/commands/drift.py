@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Annotated
 
 from pydantic import Field
 
@@ -11,21 +12,20 @@ from ...domain.plans.plan import Plan, PlanOptions
 from ...domain.plans.selection import select
 from ...domain.state.prior_state import PriorState
 from ..operations.applied_specs import AppliedSpecs
+from ..operations.operation import Operation
+from ..operations.pipeline import plan_round, record_plan
 from ..operations.plan_result import PlanResult
-from ..operations.prepare import Comparison
-from ..operations.source import NOTHING_DECLARED, Target
-from ..options import PlanningCommand, SpecInputs
-from ..project.provider_resolver import ProviderResolver
+from ..operations.source import WorkingTree
+from ..operations.working_tree import load_tree
+from ..options import Flag, Only, UsingProviders
 from ..project.session import Session
-from ..project.working_spec import has_spec, load_working_spec
-from .plan import recorded_plan
+from ..project.working_spec import has_spec
 
 
-class Drift(PlanningCommand, SpecInputs):
-    only: tuple[str, ...] = ()
-    due: bool = False
-    limit: int | None = Field(default=None, ge=1)
-    webhook: str | None = None
+class Drift(UsingProviders, Only):
+    due: Annotated[bool, Flag("Only what is past its `$lifecycle: refresh` age.")] = False
+    limit: Annotated[int | None, Field(ge=1), Flag("Read so many, the longest unread first.")] = None
+    webhook: Annotated[str | None, Flag("POST the JSON there, unless all is well.", "URL")] = None
 
 
 def drift(session: Session, command: Drift) -> PlanResult:
@@ -36,21 +36,18 @@ def drift(session: Session, command: Drift) -> PlanResult:
         if command.reveal_sensitive:
             raise InvalidCommand("a webhook never gets secrets", hint="Drop --reveal-sensitive.")
     # With no log nothing is compared, and that must not read as "no drift".
-    store, resolver = session.open_for_writing(create=False), ProviderResolver(session)
-    prior_state = store.prior_state()
-    target = Target(NOTHING_DECLARED, PlanOptions("drift", only=command.only))
+    store, operation = session.open_for_writing(create=False), Operation.start(session, "drift", command)
+    prior_state, options = store.prior_state(), PlanOptions("drift", only=command.only)
     # Only credentials that were ephemeral need the spec: all other settings are on the records.
-    if has_spec(session) and any(
-        each.current and each.current.binding.withheld for each in prior_state.records.values()
-    ):
-        target.snapshot, loaded = load_working_spec(session, command, resolver)
-        target.declaration = loaded.declaration
-    comparison = Comparison(session, store, prior_state, resolver, target, command)
-    applied = AppliedSpecs(store, resolver, prior_state.records)
+    needs_spec = any(each.current and each.current.binding.withheld for each in prior_state.records.values())
+    tree = load_tree(operation, command) if needs_spec and has_spec(session) else WorkingTree()
+    operation.resolver.allow_recorded(prior_state.records.values())
+    applied = AppliedSpecs(store, operation.resolver, prior_state.records)
     if command.due or command.limit:
         chosen = _longest_unread(prior_state, applied, command, session.started_at)
-        target.options = replace(target.options, fresh=frozenset(prior_state.records.keys() - chosen))
-    result = _with_noise_told_apart(recorded_plan(comparison, "drift"), comparison.plan, applied)
+        options = replace(options, fresh=frozenset(prior_state.records.keys() - chosen))
+    prepared = plan_round(operation, store, prior_state, tree, options)
+    result = _with_noise_told_apart(record_plan(operation, store, prepared), prepared.plan, applied)
     if result.stats.drifted:
         store.catch_up()  # what this very read was the first to see has a mark only now
         since = {address: mark.since for address, mark in store.state.marks().items()}

@@ -1,18 +1,22 @@
 """`deed eval`: the spec, with what the records know filled in."""
 
+from typing import Annotated
+
 from ...domain.plans.moves import MODES
 from ..operations.prepare import prior_state_of
-from ..options import Command, SpecInputs
+from ..options import Command, Flag, Reveal, SpecInputs
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import load_working_spec
 from ..queries.evaluated import Evaluated
 
 
-class Evaluate(Command, SpecInputs):
-    expression: str | None = None
-    concrete: bool = False
-    optional: bool = False
+class Evaluate(Command, SpecInputs, Reveal):
+    expression: Annotated[str | None, Flag("Only this expression.", "EXPR", ("-e", "--expression"))] = None
+    concrete: Annotated[bool, Flag("Fail unless every value is concrete.", names=("-c", "--concrete"))] = (
+        False
+    )
+    optional: Annotated[bool, Flag("Show optional fields too.", names=("-O", "--show-optional"))] = False
 
 
 def evaluate(session: Session, command: Evaluate) -> Evaluated:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from ...domain.address import Address, address_steps, is_within, quote
 from ...domain.config.nodes import Declaration, ProviderInstance
 from ...domain.errors import InvalidCommand, NotFound, Refused, did_you_mean
-from ...domain.plans.plan import PlanOptions
+from ...domain.plans.plan import Plan, PlanOptions
 from ...domain.records.object_identity import ObjectOwners
 from ...domain.records.record import ResourceObject
 from ...domain.state.prior_state import PriorState
@@ -17,16 +18,13 @@ from ...domain.values.schema import Family
 from ...engine import objects
 from ...engine.run import Run
 from ...spec.provider_imports import parse_source
-from ..operations.approve import Approval
-from ..operations.execute import carry_out
-from ..operations.plan_result import PlanResult
-from ..operations.prepare import Comparison, prior_state_of
-from ..operations.source import Target
+from ..operations.operation import Approval, Operation
+from ..operations.prepare import prior_state_of
+from ..operations.rounds import apply_in_rounds
 from ..operations.state_edits import refuse_if_in_doubt
-from ..options import TypedAddress
-from ..project.provider_resolver import ProviderResolver
+from ..operations.working_tree import load_tree
+from ..options import Flag, TypedAddress
 from ..project.session import Session
-from ..project.working_spec import load_working_spec
 from ..terraform.generated_spec import generate
 from ..terraform.importer import ImportCommand, Importer, declared_resources
 from ..terraform.spec_fit import fit
@@ -35,9 +33,11 @@ from ..terraform.spec_fit import fit
 class Import(ImportCommand):
     address: TypedAddress
     id: str
-    type: str | None = None  # `TYPE`, or `NAMESPACE/PROVIDER/TYPE`
-    provider: TypedAddress | None = None
-    force: bool = False
+    type: Annotated[str | None, Flag("Its type, for --generate.", "TYPE")] = (
+        None  # or NAMESPACE/PROVIDER/TYPE
+    )
+    provider: Annotated[TypedAddress | None, Flag("Its provider, for --generate.", "ADDR")] = None
+    force: Annotated[bool, Flag("Import it though a record seems to hold it.")] = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,20 +56,19 @@ def import_object(session: Session, command: Import) -> ObjectImport:
     if command.type or command.provider:
         flag = "type" if command.type else "provider"
         raise InvalidCommand(f"--{flag} is only for --generate", hint=f"A declaration says its own {flag}.")
-    resolver, address = ProviderResolver(session), command.address
-    snapshot, loaded = load_working_spec(session, command, resolver)
-    store = session.open_for_writing()
-    prior_state = store.prior_state()
-    refuse_if_in_doubt(store, prior_state, {address})
-    _refuse_unless_importable(loaded.declaration, prior_state, address)
-    target = Target(loaded.declaration, PlanOptions("import", imports=((address, command.id),)), snapshot)
-    comparison = Comparison(session, store, prior_state, resolver, target, command, keep_answers=True)
+    address = command.address
 
-    def review(result: PlanResult) -> None:
-        for change in comparison.plan.changes:
+    def check(plan: Plan, prior_state: PriorState) -> None:
+        _refuse_if_recorded(prior_state, address)
+        for change in plan.changes:
             _refuse_if_held(command, prior_state, change.prior)
 
-    result = carry_out(comparison, "import", Approval(review))
+    operation = Operation.start(session, "import", command, Approval(check=check))
+    tree, store = load_tree(operation, command), session.open_for_writing()
+    prior_state = store.prior_state()
+    refuse_if_in_doubt(store, prior_state, {address})
+    _refuse_unless_importable(tree.declaration, prior_state, address)
+    _, result = apply_in_rounds(operation, tree, PlanOptions("import", imports=((address, command.id),)))
     return ObjectImport(result.txn, result.revision, (address,))
 
 

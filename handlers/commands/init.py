@@ -4,13 +4,14 @@ import re
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from ... import spec
 from ...domain.errors import StoreError
 from ...domain.providers.sources import short_source
 from ...domain.values.schema import Family, ProviderSchema
 from ...store.log import Log
-from ..options import Command, SpecInputs
+from ..options import Command, Flag, SpecInputs
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import has_spec, working_snapshot
@@ -20,8 +21,8 @@ _BUILTIN_DIRECTORY = "cue.mod/gen/pravo.dev/pravo"
 
 
 class Init(Command, SpecInputs):
-    upgrade: bool = False
-    new_estate: bool = False
+    upgrade: Annotated[bool, Flag("Choose providers' versions again.")] = False
+    new_estate: Annotated[bool, Flag("Start an empty log, though deed.toml names one.")] = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """`deed lock`: freeze resources or modules."""
 
 from datetime import UTC, datetime
+from typing import Annotated
 
 from pydantic import Field
 
@@ -9,14 +10,14 @@ from ...domain.errors import InvalidCommand
 from ...domain.events import LockPlaced
 from ...domain.state.locks import OF_RUNNING
 from ..operations.locks import LocksChanged, expiry, locks_touching
-from ..options import TypedAddress, WritingCommand
+from ..options import AuditedCommand, Flag, TypedAddress
 from ..project.session import Session
 from ..queries.records import no_record
 
 
-class Freeze(WritingCommand):
+class Freeze(AuditedCommand):
     addresses: tuple[TypedAddress, ...] = Field(min_length=1)
-    duration: str | None = None
+    duration: Annotated[str | None, Flag("Until unlocked, if left out.", "DURATION", ("--for",))] = None
 
 
 def freeze(session: Session, command: Freeze) -> LocksChanged:

@@ -1,6 +1,7 @@
 """`deed log`: who did what, when and why."""
 
 from dataclasses import replace
+from typing import Annotated
 
 from pydantic import Field
 
@@ -8,7 +9,7 @@ from ...domain.address import Address, is_within
 from ...domain.errors import InvalidCommand, NotFound, did_you_mean
 from ...store.history_queries import Filter
 from ...store.store import Store
-from ..options import Command, TypedAddress
+from ..options import Command, Flag, Reveal, TypedAddress
 from ..project.session import Session
 from ..queries.records import never_recorded
 from ..queries.revisions import local_time
@@ -20,15 +21,19 @@ KINDS = (
 )
 
 
-class ListTransactions(Command):
+class ListTransactions(Command, Reveal):
     address: TypedAddress | None = None
-    by: str | None = None
-    kinds: tuple[str, ...] = ()
-    since: str | None = None
-    until: str | None = None
-    limit: int | None = Field(default=None, ge=0, lt=2**62)
-    changes: bool = False
-    events: bool = False
+    by: Annotated[str | None, Flag("Only this actor's.", "ACTOR")] = None
+    kinds: Annotated[
+        tuple[str, ...], Flag("Only of this kind: apply, plan, rollback, …", "KIND", ("--kind",))
+    ] = ()
+    since: Annotated[str | None, Flag("None older.", "TIME")] = None
+    until: Annotated[str | None, Flag("None newer.", "TIME")] = None
+    limit: Annotated[int | None, Field(ge=0, lt=2**62), Flag("At most so many.", "N", ("-n", "--limit"))] = (
+        None
+    )
+    changes: Annotated[bool, Flag("Show each transaction's changes.", names=("-p", "--patch"))] = False
+    events: Annotated[bool, Flag("Show each transaction's events.")] = False
 
 
 def list_transactions(session: Session, command: ListTransactions) -> list[TransactionView]:

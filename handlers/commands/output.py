@@ -6,12 +6,12 @@ from ...domain.address import Address
 from ...domain.errors import NotFound, did_you_mean
 from ...domain.secrets.redaction import masked
 from ...domain.values.value import Value
-from ..options import TypedAddress
+from ..options import Reveal, TypedAddress
 from ..project.session import Session
 from ..queries.records import ReadRecords, outputs_at, store_at
 
 
-class ReadOutputs(ReadRecords):
+class ReadOutputs(ReadRecords, Reveal):
     name: TypedAddress | None = None
 
 

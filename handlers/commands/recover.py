@@ -4,29 +4,29 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ...domain.address import Address
-from ...domain.errors import KeyUnavailable, NotFound, Refused, did_you_mean
+from ...domain.errors import KeyUnavailable, NotFound, Refused, StalePlan, did_you_mean
 from ...domain.events import ChangeStarted, DoubtSettled
+from ...domain.plans.plan import Plan, PlanOptions
 from ...domain.secrets.redaction import masked
 from ...domain.state.history import ResourceEntry, revision_name
 from ...domain.state.locks import Claim
-from ...domain.state.prior_state import Intent
-from ...domain.values.packing import paths_from_data
+from ...domain.state.prior_state import Intent, PriorState
 from ...domain.values.value import Value
 from ...store.store import Store
 from ..operations.state_edits import Receipt
-from ..options import Command, PlanningCommand, SpecInputs, TypedAddress, WritingCommand
+from ..options import AuditedCommand, Command, Reveal, TypedAddress, UsingProviders
 from ..project.session import Session
 
 
-class DeclareAbsent(WritingCommand):
+class DeclareAbsent(AuditedCommand):
     addresses: tuple[TypedAddress, ...] = ()  # none: all that is in doubt
 
 
-class ListInDoubt(Command):
+class ListInDoubt(Command, Reveal):
     addresses: tuple[TypedAddress, ...] = ()
 
 
-class Adopt(PlanningCommand, SpecInputs):
+class Adopt(UsingProviders):
     address: TypedAddress
     id: str
 
@@ -80,15 +80,13 @@ def declare_absent(session: Session, command: DeclareAbsent) -> Receipt:
 
 
 def adopt(session: Session, command: Adopt) -> Receipt:
-    from ..operations.approve import Approval
-    from ..operations.execute import carry_out
-    from ..operations.prepare import Comparison
-    from ..operations.source import adoption_target
-    from ..project.provider_resolver import ProviderResolver
-    from ..project.working_spec import load_working_spec
+    from ..operations.operation import Approval, Operation
+    from ..operations.rounds import apply_in_rounds
+    from ..operations.source import Adoption, Source
+    from ..operations.working_tree import load_tree
 
-    store, resolver = session.open_for_writing(create=False), ProviderResolver(session)
-    current, doubts = store.prior_state(), _in_doubt(store)
+    store = session.open_for_writing(create=False)
+    doubts = _in_doubt(store)
     _require_in_doubt(command.address, [intent for _, intent in doubts])
     step = next(
         (step for step, each in doubts if each.address == command.address and each.operation == "create"),
@@ -99,15 +97,24 @@ def adopt(session: Session, command: Adopt) -> Receipt:
             f"{command.address} has its object already: only a creation can be adopted",
             hint="Run `deed apply`.",
         )
-    target, binding = adoption_target(store, step.event, command.id)
+    started, binding = step.event, store.open(step.event.payload).binding
+
+    def check(plan: Plan, prior_state: PriorState) -> None:
+        if not any(
+            (each.txn, each.resource) == (started.txn, started.resource) for each in prior_state.intents
+        ):
+            raise StalePlan(f"{command.address} has been settled meanwhile", hint="See `deed recover`.")
+
+    operation = Operation.start(session, "recover", command, Approval(check=check))
+    source: Source = Adoption(started.txn, started.resource)
     if binding.withheld:  # its provider's credentials were ephemeral, so only the spec can get them again
-        target.snapshot, loaded = load_working_spec(session, command, resolver)
-        target.declaration, target.recipe = loaded.declaration, {}
-        if command.address not in loaded.declaration.nodes:
+        source = load_tree(operation, command)
+        if command.address not in source.declaration.nodes:
             raise Refused(f"{command.address} is no longer declared", hint="Declare it again, then adopt it.")
-    resolver.allow_binding(binding)
-    comparison = Comparison(session, store, current, resolver, target, command, keep_answers=True)
-    result = carry_out(comparison, "recover", Approval())
+    operation.resolver.allow_binding(binding)
+    _, result = apply_in_rounds(
+        operation, source, PlanOptions("import", imports=((command.address, command.id),))
+    )
     return Receipt(result.txn, result.revision, (command.address,))
 
 
@@ -128,7 +135,7 @@ def _require_in_doubt(address: Address, doubts: list[Intent]) -> None:
 def _described(store: Store, step: ResourceEntry[ChangeStarted], intent: Intent, reveal: bool) -> InDoubt:
     try:
         sent = store.open(step.event.payload)
-        config = masked(sent["config"], paths_from_data(sent["secret"]), reveal=reveal)
+        config = masked(sent.config, sent.secret, reveal=reveal)
     except KeyUnavailable:
         config = None
     return InDoubt(

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ... import spec
 from ...domain import events as ev
 from ...domain.address import Address
 from ...domain.errors import BrokenLog, DeedError, Interrupted, KeyUnavailable, NotFound, StoreError
+from ...domain.events.payloads import ImportedRecords, PlanInputs, ProviderAnswers
 from ...domain.plans.apply_events import ApplyEvents, Provenance
 from ...domain.plans.order import order_of
 from ...domain.plans.plan import Plan, PlanOptions
@@ -16,22 +16,28 @@ from ...domain.state.history import TransactionRow, revision_name
 from ...domain.state.late_results import take_in
 from ...domain.state.prior_state import Intent, PriorState
 from ...domain.state.working_state import WorkingState
-from ...engine.applier import Applied, apply_plan
+from ...engine.applier import Applied
 from ...engine.context import Context
 from ...engine.journal import Journal
-from ...engine.loop import run_to_end
-from ...engine.planner import make_plan
 from ...providers.call_log import CallPlayer, NoAnswer
 from ...providers.kept_schemas import KeptSchema
 from ...store.blobs import Blobs
 from ...store.history_queries import Filter
 from ...store.store import Store
-from ..operations.earlier_states import EarlierStates
-from ..operations.execute import planned_actions
+from ..operations.desired_state import DesiredState
+from ..operations.execute import execute
 from ..operations.external_inputs import RecordedInputs
-from ..operations.prepare import plan_of_records_alone
+from ..operations.prepare import plan_changes
 from ..operations.replay_verdicts import ReplayedStep, Verdict, decisions_in, verdicts, worst
-from ..operations.source import NOTHING_DECLARED, Target, adoption_target
+from ..operations.resolve import desired_by_log
+from ..operations.source import (
+    NOTHING_DECLARED,
+    Adoption,
+    RevertedTransaction,
+    Revision,
+    SavedPlanPart,
+    source_of,
+)
 from ..options import Command
 from ..project.session import Session
 from ..queries.revisions import transaction_of
@@ -116,28 +122,24 @@ class _Replayer:
         if planned is None:
             return self._compare(self._edit_records(), Applied(), {})
         kept, blobs = self._store.open(planned.payload), Blobs(self._store)
-        if "intents" in kept:
-            self._prior_state = replace(
-                self._prior_state, intents=tuple(map(Intent.from_data, kept["intents"]))
-            )
-        schemas = {source: KeptSchema(source, parts, blobs.get) for source, parts in kept["schemas"].items()}
+        if kept.intents is not None:
+            self._prior_state = replace(self._prior_state, intents=tuple(map(Intent.from_data, kept.intents)))
+        schemas = {source: KeptSchema(source, parts, blobs.get) for source, parts in kept.schemas.items()}
         answers = (self._store.open(event.payload) for event in self._answers)
-        player = CallPlayer((answer for batch in answers for answer in batch), schemas)
-        target = self._target(planned, kept, player)
-        variables = target.snapshot.env if target.snapshot else {}
-        external_inputs = RecordedInputs(target.variables or (lambda node: variables), kept["remote_outputs"])
-        context = Context(player, external_inputs, program_paths=kept["program_paths"], call_log=player)
+        calls = (call for each in answers if isinstance(each, ProviderAnswers) for call in each.calls)
+        player = CallPlayer(calls, schemas)
+        desired = self._resolve(planned, kept, player)
+        variables = desired.snapshot.env if desired.snapshot else {}
+        inputs = RecordedInputs(desired.variables or (lambda node: variables), kept.remote_outputs)
+        context = Context(player, inputs, program_paths=kept.program_paths, call_log=player)
 
-        plan = self._plan(target, context, kept["recipe"])
-        provenance = target.provenance or (lambda address: Provenance(planned.snapshot))
-        apply_events = ApplyEvents(
-            self._txn, plan, self._prior_state, {}, provenance, set(kept["left_alone"])
-        )
+        plan = self._prepare(desired, context)
+        provenance = desired.provenance or (lambda address: Provenance(planned.snapshot))
+        apply_events = ApplyEvents(self._txn, plan, self._prior_state, {}, provenance, set(kept.left_alone))
         events = list(apply_events.opening)
         journal = Journal(events.extend)
-        applying = apply_plan(plan, order_of(plan), apply_events, journal, context)
-        applied = run_to_end(applying, context.interruption, self._session.progress)
-        then, now = set(planned.actions), set(planned_actions(plan))
+        applied = execute(plan, order_of(plan), apply_events, journal, context)
+        then, now = set(planned.actions), set(plan.actions)
         replanned = {
             address: f"planned {_actions(then, address)} then, and {_actions(now, address)} now"
             for address, _ in then ^ now
@@ -150,37 +152,23 @@ class _Replayer:
             position, [(each.resource, each.address, each.deposed) for each in settled]
         )
 
-    def _target(self, planned: ev.ChangesPlanned, kept: dict[str, Any], player: CallPlayer) -> Target:
-        options, recipe = PlanOptions.from_data(kept["options"]), kept["recipe"]
-        earlier = EarlierStates(self._store, self._prior_state, player.schema, lambda requirements: None)
-        if "rollback" in recipe:
-            return earlier.rollback(recipe["rollback"], options, records_only=recipe["records_only"])
-        if "revert" in recipe:
-            return earlier.revert(recipe["revert"], options)
-        if "adopt" in recipe:
-            txn, resource = recipe["adopt"]
-            steps = (step.event for step in self._store.history.steps_of(txn))
-            started = [
-                each for each in steps if isinstance(each, ev.ChangeStarted) and each.resource == resource
-            ]
-            creation = next(each for each in started if each.operation == "create")
-            return adoption_target(self._store, creation, options.imports[0][1])[0]
-        if planned.snapshot is None:
-            return Target(NOTHING_DECLARED, options)
-        snapshot = Blobs(self._store).snapshot(planned.snapshot)
-        return Target(spec.load(snapshot, player.schema).declaration, options, snapshot)
+    def _resolve(self, planned: ev.ChangesPlanned, kept: PlanInputs, player: CallPlayer) -> DesiredState:
+        options, source = PlanOptions.from_data(kept.options), source_of(kept.recipe)
+        if isinstance(source, Revision | RevertedTransaction | Adoption):
+            return desired_by_log(
+                source, options, self._store, self._prior_state, player.schema, lambda _: None
+            )
+        snapshot = Blobs(self._store).snapshot(planned.snapshot) if planned.snapshot else None
+        declaration = spec.load(snapshot, player.schema).declaration if snapshot else NOTHING_DECLARED
+        return DesiredState(source=source, declaration=declaration, options=options, snapshot=snapshot)
 
-    def _plan(self, target: Target, context: Context, recipe: dict[str, Any]) -> Plan:
-        if target.outputs is not None:
-            return plan_of_records_alone(target, self._prior_state)
-        is_saved = "saved" in recipe
-        then = self._as_it_was_at(ev.Position(**recipe["saved"])) if is_saved else self._prior_state
-        planning = make_plan(target.declaration, then, target.options, context, target.edits)
-        plan = run_to_end(planning, context.interruption, self._session.progress)
-        return (
-            narrowed(plan, then, self._prior_state, recipe["done"], tuple(recipe["only"]))
-            if is_saved
-            else plan
+    def _prepare(self, desired: DesiredState, context: Context) -> Plan:
+        source = desired.source
+        if not isinstance(source, SavedPlanPart):
+            return plan_changes(desired, self._prior_state, context)
+        then = self._as_it_was_at(source.position)
+        return narrowed(
+            plan_changes(desired, then, context), then, self._prior_state, source.done, source.only
         )
 
     def _fit_late_results(self) -> Iterator[ReplayedStep]:
@@ -204,23 +192,27 @@ class _Replayer:
         """These decide from their input and the records alone."""
         if self._row.opened.kind == "import":
             kept = next(event for event in self._own if isinstance(event, ev.AnswersKept))
-            return import_events(
-                WorkingState(self._txn, self._prior_state.records), self._store.open(kept.payload)
-            )
-        opened = self._own[0]
-        arguments = self._store.open(opened.payload)["arguments"]
+            imported = self._store.open(kept.payload)
+            assert isinstance(imported, ImportedRecords)
+            return import_events(WorkingState(self._txn, self._prior_state.records), imported)
+        opened = next(event for event in self._own if isinstance(event, ev.TransactionOpened))
+        arguments = self._store.open(opened.payload).arguments
         edit = {"move": MoveRecords, "forget": ForgetRecords}.get(self._row.opened.kind)
         if edit is None:
             raise NoAnswer(f"a {self._row.opened.kind} transaction takes in results, and decides nothing")
         return WorkingState(self._txn, self._prior_state.records).apply_edits(
-            edit(**arguments).edits(self._prior_state)
+            edit.of(arguments).edits(self._prior_state)
         )
 
     def _compare(
         self, replayed: Sequence[ev.Event], applied: Applied, replanned: dict[Address, str]
     ) -> Iterator[ReplayedStep]:
-        sides = decisions_in(self._logged, self._store.open), decisions_in(self._late), decisions_in(replayed)
-        return verdicts(*sides, applied, replanned, has_finished=self._row.outcome == "succeeded")
+        logged, late, again = (
+            decisions_in(events, self._store) for events in (self._logged, self._late, replayed)
+        )
+        return verdicts(
+            logged, late, again, applied, replanned, has_finished=self._row.outcome == "succeeded"
+        )
 
 
 def _actions(planned: set[tuple[Address, str]], address: Address) -> str:

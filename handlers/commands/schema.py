@@ -1,13 +1,14 @@
 """`deed schema`: a provider's type or function, as CUE, with its documentation."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from ... import spec
 from ...domain.address import quote
 from ...domain.errors import NotFound, did_you_mean
 from ...domain.providers.sources import full_source
 from ...domain.values.schema import Family
-from ..options import Command, SpecInputs
+from ..options import Command, Flag, SpecInputs
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import has_spec, working_snapshot
@@ -15,8 +16,8 @@ from ..project.working_spec import has_spec, working_snapshot
 
 class DescribeTypes(Command, SpecInputs):
     names: tuple[str, ...]
-    required: bool = False
-    kind: Family | None = None
+    required: Annotated[bool, Flag("Only what must be set.")] = False
+    kind: Annotated[Family | None, Flag("Where a resource and a data source share the name.")] = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,12 @@
 """`deed show`: one transaction, or a saved plan."""
 
-from ..options import Command
+from ..options import Command, Reveal
 from ..project.session import Session
 from ..queries.revisions import transaction_of
 from ..queries.transaction_view import TransactionView, transaction_view, with_changes
 
 
-class Show(Command):
+class Show(Command, Reveal):
     moment: str
 
 

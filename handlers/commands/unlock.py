@@ -1,6 +1,7 @@
 """`deed unlock`: free a freeze or a reservation, or break a running transaction's locks."""
 
 from datetime import UTC, datetime
+from typing import Annotated
 
 from pydantic import Field
 
@@ -10,13 +11,13 @@ from ...domain.events import LockReleased
 from ...domain.state.locks import OF_RUNNING
 from ...store.transaction import closing_for_another
 from ..operations.locks import LocksChanged
-from ..options import TypedAddress, WritingCommand
+from ..options import AuditedCommand, Flag, TypedAddress
 from ..project.session import Session
 
 
-class Unlock(WritingCommand):
+class Unlock(AuditedCommand):
     addresses: tuple[TypedAddress, ...] = Field(min_length=1)
-    force: bool = False
+    force: Annotated[bool, Flag("Break another's lock, or a running apply's.")] = False
 
 
 def unlock(session: Session, command: Unlock) -> LocksChanged:

@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from ...domain.config.nodes import NodeKind, Snapshot
 from ...domain.errors import InvalidSpec, NotFound
@@ -11,14 +12,14 @@ from ...engine.context import Context
 from ...engine.loop import run_to_end
 from ..operations.external_inputs import LiveInputs
 from ..operations.policies import check_fields
-from ..options import Command, SpecInputs
+from ..options import Command, Flag, SpecInputs
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import load_working_spec
 
 
 class Validate(Command, SpecInputs):
-    cross_check: bool = False
+    cross_check: Annotated[bool, Flag("Compare every value with the cue program's.")] = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,19 +2,20 @@
 
 import re
 from dataclasses import dataclass
+from typing import Annotated
 
 from ...domain.address import quote
 from ...domain.errors import BrokenLog, DeedError
 from ...store.errors import LogUnavailable
 from ...store.verification import check_log
-from ..options import Command
+from ..options import Command, Flag
 from ..project.session import Session
 
 _DAMAGED = re.compile("malformed|not a database")  # SQLite's words
 
 
 class Verify(Command):
-    head: str | None = None
+    head: Annotated[str | None, Flag("A head noted earlier.", "HASH")] = None
 
 
 @dataclass(frozen=True, slots=True)

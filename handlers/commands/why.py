@@ -7,12 +7,12 @@ from ...domain.address import Address
 from ...domain.graph import reachable, reversed_edges
 from ...domain.plans.moves import MODES
 from ...domain.plans.plan import Plan
+from ..operations.operation import Operation
+from ..operations.pipeline import preview
 from ..operations.plan_result import PlanRow
-from ..operations.prepare import Comparison, prior_state_of
-from ..options import Converging, TypedAddress
-from ..project.provider_resolver import ProviderResolver
+from ..operations.working_tree import tree_to_compare
+from ..options import Command, Comparing, TypedAddress
 from ..project.session import Session
-from .plan import working_target
 
 _REPLACEMENT = {
     "failed": "its last apply failed",
@@ -21,8 +21,12 @@ _REPLACEMENT = {
 }
 
 
-class Why(Converging):
+class Why(Command, Comparing):
+    IGNORED_FLAGS = ("meta", "lock_timeout", "accept_vanished", "policies")
+    IGNORED_KEYWORDS = ("reason", "delete_unmanaged")
+
     addresses: tuple[TypedAddress, ...]
+    destroy: bool = False  # only in the library
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,17 +39,14 @@ class Explanation:
 
 
 def why(session: Session, command: Why) -> list[Explanation]:
-    resolver = ProviderResolver(session)
-    target = working_target(session, command, resolver)
-    store = session.open_for_reading(untouched=True)
-    comparison = Comparison(session, store, prior_state_of(store), resolver, target, command)
-    rows = {row.address: row for row in reversed(comparison.result().rows)}
-    plan = comparison.plan
+    operation = Operation.start(session, "plan", command)
+    prepared, result = preview(operation, *tree_to_compare(operation, command))
+    plan, rows = prepared.plan, {row.address: row for row in reversed(result.rows)}
     inputs = {at: record.metadata.dependencies for at, record in plan.records.items()}
     inputs |= {change.address: change.dependencies for change in plan.changes if change.address in plan.nodes}
     dependents = reversed_edges(inputs)
     compared = {change.address for change in plan.changes if not change.deposed}
-    declared = {at for at, node in target.declaration.nodes.items() if node.kind in MODES}
+    declared = {at for at, node in prepared.desired.declaration.nodes.items() if node.kind in MODES}
 
     def explain(address: Address) -> Explanation:
         row = rows.get(address)

@@ -1,21 +1,21 @@
 """The library's face. Each method imports its handler when it is called, so a command loads only its own."""
 
-from .changes import ChangingMethods
+from .changes import ChangeMethods
 from .history import HistoryMethods
-from .locks import SharingMethods
-from .maintenance import KeepingMethods
+from .locks import LockMethods
+from .maintenance import MaintenanceMethods
 from .records import RecordMethods
-from .spec import WritingMethods
+from .spec import SpecMethods
 from .terraform import TerraformMethods
 
 
 class Estate(
-    WritingMethods,
-    ChangingMethods,
+    SpecMethods,
+    ChangeMethods,
     RecordMethods,
     HistoryMethods,
-    KeepingMethods,
-    SharingMethods,
+    MaintenanceMethods,
+    LockMethods,
     TerraformMethods,
 ):
     """One project: its spec, and the log of what was done with it.

@@ -53,6 +53,10 @@ class Planning(Selecting, Inputs, total=False):
     replace: Sequence[str]
 
 
+class Applying(Planning, total=False):
+    supersede: Sequence[str]
+
+
 class EstateBase:
     def __init__(
         self,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from .base import EstateBase, Planning, Running, RunningWithInputs
+from .base import Applying, EstateBase, Planning, Running, RunningWithInputs
 
 if TYPE_CHECKING:
     from ...domain.diff import Diff
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ..operations.plan_result import PlanResult
 
 
-class ChangingMethods(EstateBase):
+class ChangeMethods(EstateBase):
     def plan(
         self,
         *,
@@ -30,14 +30,12 @@ class ChangingMethods(EstateBase):
         `out` saves it, if it could be applied. `reserve` keeps others from what it changes, for so long.
         `capture` writes what it read, for a plan with `against="recorded"`.
         """
-        from ..commands.plan import MakePlan, plan
+        from ..commands.plan import Plan, plan
 
         with self._session() as session:
             return plan(
                 session,
-                MakePlan.of(
-                    options, destroy=destroy, record=record, out=out, reserve=reserve, capture=capture
-                ),
+                Plan.of(options, destroy=destroy, record=record, out=out, reserve=reserve, capture=capture),
             )
 
     def saved_plan(self, file: str | os.PathLike[str], *, reveal_sensitive: bool = False) -> "PlanResult":
@@ -56,8 +54,8 @@ class ChangingMethods(EstateBase):
         **options: Unpack[Running],
     ) -> "ApplyResult":
         """Carries out what is left of a saved plan, or raises `StalePlan` before any change."""
-        from ..operations.approve import Approval
-        from ..operations.saved_plan import ApplySaved, apply_saved
+        from ..commands.apply import ApplySaved, apply_saved
+        from ..operations.operation import Approval
 
         with self._session() as session:
             return apply_saved(
@@ -66,36 +64,36 @@ class ChangingMethods(EstateBase):
 
     def diff(self, *, destroy: bool = False, **options: Unpack[Planning]) -> "Diff":
         """The changes alone. It writes nothing, and fails where an apply would."""
-        from ..commands.diff import diff
-        from ..options import Converging
+        from ..commands.diff import DiffSpec, diff
 
         with self._session() as session:
-            return diff(session, Converging.of(options, destroy=destroy))
+            return diff(session, DiffSpec.of(options, destroy=destroy))
 
-    def why(self, *addresses: str, **options: Unpack[Planning]) -> "list[Explanation]":
+    def why(self, *addresses: str, destroy: bool = False, **options: Unpack[Planning]) -> "list[Explanation]":
         """What an apply would do with each address, for what reasons, and what depends on it."""
         from ..commands.why import Why, why
 
         with self._session() as session:
-            return why(session, Why.of(options, addresses=addresses))
+            return why(session, Why.of(options, destroy=destroy, addresses=addresses))
 
     def apply(
         self,
         *,
         approve: "Callable[[PlanResult], bool] | None" = None,
         review: "Callable[[PlanResult], None] | None" = None,
-        supersede: Sequence[str] = (),
-        **options: Unpack[Planning],
+        destroy: bool = False,
+        **options: Unpack[Applying],
     ) -> "ApplyResult":
         """Plans and applies. `review` sees each plan; `approve`, if given, may decline one that has work.
 
-        Raises `ApplyFailed`, with the result so far, if any step fails.
+        With `destroy`, it plans as if nothing were declared. Raises `ApplyFailed`, with the result so
+        far, if any step fails.
         """
         from ..commands.apply import Apply, apply
-        from ..operations.approve import Approval
+        from ..operations.operation import Approval
 
         with self._session() as session:
-            return apply(session, Apply.of(options, supersede=supersede), Approval(review, approve))
+            return apply(session, Apply.of(options, destroy=destroy), Approval(review, approve))
 
     def destroy(
         self,
@@ -105,11 +103,11 @@ class ChangingMethods(EstateBase):
         **options: Unpack[Planning],
     ) -> "ApplyResult":
         """Deletes every recorded object, dependents first."""
-        from ..commands.apply import Apply, apply
-        from ..operations.approve import Approval
+        from ..commands.destroy import Destroy, destroy
+        from ..operations.operation import Approval
 
         with self._session() as session:
-            return apply(session, Apply.of(options, destroy=True), Approval(review, approve))
+            return destroy(session, Destroy.of(options), Approval(review, approve))
 
     def drift(
         self,

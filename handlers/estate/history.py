@@ -95,10 +95,10 @@ class HistoryMethods(EstateBase):
     def plan_rollback(
         self, moment: str, *, records_only: bool = False, **options: Unpack[Selecting]
     ) -> "PlanResult":
-        from ..commands.rollback import Rollback, plan_going_back
+        from ..commands.rollback import Rollback, plan_rollback
 
         with self._session() as session:
-            return plan_going_back(session, Rollback.of(options, moment=moment, records_only=records_only))
+            return plan_rollback(session, Rollback.of(options, moment=moment, records_only=records_only))
 
     def rollback(
         self,
@@ -110,18 +110,18 @@ class HistoryMethods(EstateBase):
         **options: Unpack[Selecting],
     ) -> "ApplyResult":
         """Goes back to a revision's expressions, as a new transaction. The callbacks are `apply`'s."""
-        from ..commands.rollback import Rollback, go_back
-        from ..operations.approve import Approval
+        from ..commands.rollback import Rollback, rollback
+        from ..operations.operation import Approval
 
         with self._session() as session:
             command = Rollback.of(options, moment=moment, records_only=records_only)
-            return go_back(session, command, Approval(review, approve))
+            return rollback(session, command, Approval(review, approve))
 
     def plan_revert(self, moment: str, **options: Unpack[Selecting]) -> "PlanResult":
-        from ..commands.rollback import Revert, plan_going_back
+        from ..commands.revert import Revert, plan_revert
 
         with self._session() as session:
-            return plan_going_back(session, Revert.of(options, moment=moment))
+            return plan_revert(session, Revert.of(options, moment=moment))
 
     def revert(
         self,
@@ -132,8 +132,8 @@ class HistoryMethods(EstateBase):
         **options: Unpack[Selecting],
     ) -> "ApplyResult":
         """Undoes one transaction, and keeps later work."""
-        from ..commands.rollback import Revert, go_back
-        from ..operations.approve import Approval
+        from ..commands.revert import Revert, revert
+        from ..operations.operation import Approval
 
         with self._session() as session:
-            return go_back(session, Revert.of(options, moment=moment), Approval(review, approve))
+            return revert(session, Revert.of(options, moment=moment), Approval(review, approve))

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ..operations.state_edits import Receipt
 
 
-class SharingMethods(EstateBase):
+class LockMethods(EstateBase):
     def locks(self) -> "list[Lock]":
         from ..commands.locks import list_locks
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..commands.verify import Verified
 
 
-class KeepingMethods(EstateBase):
+class MaintenanceMethods(EstateBase):
     def verify(self, *, head: str | None = None) -> "Verified":
         """Raises `BrokenLog`, naming the first bad place. It needs no secret."""
         from ..commands.verify import Verify, verify
@@ -59,10 +59,10 @@ class KeepingMethods(EstateBase):
     def rotate_key(self, **options: Unpack[Noted]) -> "Keys":
         """A new key for new events. The old ones still open the old."""
         from ..commands.key.rotate import rotate_key
-        from ..options import WritingCommand
+        from ..options import AuditedCommand
 
         with self._session() as session:
-            return rotate_key(session, WritingCommand.of(options))
+            return rotate_key(session, AuditedCommand.of(options))
 
     def erase_keys(
         self, *keys: str, approve: "Callable[[Erasure], bool] | None" = None, **options: Unpack[Noted]

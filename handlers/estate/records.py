@@ -22,11 +22,10 @@ class RecordMethods(EstateBase):
             return list_records(session, ReadRecords(at=at))
 
     def record(self, address: str, *, at: str | None = None, reveal_sensitive: bool = False) -> "RecordView":
-        from ..commands.state.show import show_record
-        from ..queries.records import ReadRecord
+        from ..commands.state.show import ShowRecord, show_record
 
         with self._session() as session:
-            return show_record(session, ReadRecord(address=address, at=at, reveal_sensitive=reveal_sensitive))
+            return show_record(session, ShowRecord(address=address, at=at, reveal_sensitive=reveal_sensitive))
 
     def query(self, expression: str, *, at: str | None = None, reveal_sensitive: bool = False) -> "Evaluated":
         """Evaluates CUE over `resources`, `edges` and `outputs`."""

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ..queries.evaluated import Evaluated
 
 
-class WritingMethods(EstateBase):
+class SpecMethods(EstateBase):
     def init(
         self, *, upgrade: bool = False, new_estate: bool = False, **options: Unpack[Inputs]
     ) -> "InitResult":

@@ -1,22 +1,15 @@
-"""All that must hold before a plan may be carried out."""
+"""The third stage: all that must hold before a plan may be carried out."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from ...domain.errors import NOTHING_APPLIED, NOTHING_CHANGED, DeedError, Refused, StalePlan, some_of
+from ...domain.plans.plan import Plan
+from ...store.store import Store
+from .operation import Operation
 from .plan_result import PlanNotKnown, PlanResult
 from .policies import refuse_violations
-from .prepare import Comparison
+from .prepare import PreparedPlan
 from .redone_rollbacks import refuse_unless_superseded
-
-
-@dataclass(frozen=True, slots=True)
-class Approval:
-    """`review` sees every plan. `approve` is asked when one has work, and without it nobody is attending."""
-
-    review: Callable[[PlanResult], None] | None = None
-    approve: Callable[[PlanResult], bool] | None = None
 
 
 class Declined(DeedError):
@@ -26,28 +19,34 @@ class Declined(DeedError):
         super().__init__("cancelled", effect=NOTHING_CHANGED)
 
 
-def get_approval(
-    comparison: Comparison, result: PlanResult, approval: Approval, superseded: tuple[int, ...]
+def approve(
+    operation: Operation,
+    store: Store,
+    prepared: PreparedPlan,
+    result: PlanResult,
+    superseded: tuple[int, ...],
 ) -> None:
-    plan = comparison.plan
+    plan, approval, options = prepared.plan, operation.approval, operation.options
+    if approval.check:
+        approval.check(plan, prepared.prior_state)
     if approval.review:
         approval.review(result)
     for change in plan.obstructed:
         holder = change.obstacle and change.obstacle.held_by
-        locks = [lock for lock in comparison.current.locks if lock.txn == holder]
+        locks = [lock for lock in prepared.prior_state.locks if lock.txn == holder]
         if locks:
             raise locks[0].error(change.address, datetime.now(UTC))
     if plan.obstructed:
         raise PlanNotKnown(result)
     refuse_violations(result.violations)
     unmanaged = [change.address for change in plan.changes if change.unmanaged]
-    if unmanaged and not comparison.command.delete_unmanaged:
+    if unmanaged and not options.delete_unmanaged:
         raise Refused(
             f"this would delete what deed never managed: {some_of(unmanaged, 1)}",
             effect=NOTHING_APPLIED,
             hint="Adopt each with its import command, or pass --delete-unmanaged.",
         )
-    if approval.approve is None and result.vanishings and not comparison.command.accept_vanished:
+    if approval.approve is None and result.vanishings and not options.accept_vanished:
         raise Refused(
             str(result.vanishings[0]),
             effect=NOTHING_APPLIED,
@@ -64,21 +63,20 @@ def get_approval(
         if not approved:
             raise Declined
     if unmanaged:
-        _refuse_if_no_longer_unmanaged(comparison)
+        _refuse_if_no_longer_unmanaged(store, plan)
 
 
-def _refuse_if_no_longer_unmanaged(comparison: Comparison) -> None:
+def _refuse_if_no_longer_unmanaged(store: Store, plan: Plan) -> None:
     """No lock covers an object that has no record, so the records are looked at again at the last moment."""
-    assert comparison.store is not None
-    comparison.store.catch_up()
-    now, hint = comparison.store.prior_state(), "Plan again."
+    store.catch_up()
+    now, hint = store.prior_state(), "Plan again."
     recorded = {
         (obj.binding.type, str(obj.object.attributes.get("id") or obj.object.identity)): address
         for address, record in now.records.items()
         for obj in record.objects
     }
     being_made = {each.type: each.address for each in now.intents if each.operation == "create"}
-    for change in comparison.plan.changes:
+    for change in plan.changes:
         if not (change.unmanaged and (found := change.prior and change.prior.object)):
             continue
         if address := recorded.get((change.type, str(found.attributes.get("id") or found.identity))):

@@ -13,7 +13,7 @@ from ...domain.records.record import Record, ResourceObject
 from ...domain.secrets.redaction import masked, up_to_secret
 from ...domain.state.prior_state import PriorState
 from ...domain.values.value import NO_PATHS
-from ..options import PlanningCommand
+from ..options import RunOptions
 from ..project.session import Session
 from .plan_result import OutputRow, PlanResult, PlanRow, PlanStats, PlanSummary, Redo
 
@@ -33,20 +33,20 @@ def describe_plan(
     plan: Plan,
     prior_state: PriorState,
     session: Session,
-    command: PlanningCommand,
+    options: RunOptions,
     *,
     providers: Mapping[str, str],
     redoes: tuple[Redo, ...],
     txn: str | None,
 ) -> PlanResult:
-    rows = tuple(_Rows(plan, prior_state, reveal=command.reveal_sensitive))
+    rows = tuple(_Rows(plan, prior_state, reveal=options.reveal_sensitive))
     actions = Counter(row.action for row in rows)
     is_drift = plan.options.purpose == "drift"
     has_changes = any(row.drift for row in rows) if is_drift else plan.has_work or plan.has_deferred
     return PlanResult(
         status="unknown" if plan.obstructed else "changes" if has_changes else "clean",
         rows=rows,
-        outputs=tuple(_output_row(each, command.reveal_sensitive) for each in plan.outputs),
+        outputs=tuple(_output_row(each, options.reveal_sensitive) for each in plan.outputs),
         summary=PlanSummary(
             add=actions["create"] + actions["replace"],
             change=actions["update"],
@@ -58,7 +58,7 @@ def describe_plan(
         going_back=plan.options.going_back,
         created=session.started_at,
         actor=session.actor,
-        reason=command.reason,
+        reason=options.reason,
         providers=dict(providers),
         txn=txn,
         undecided=tuple(each.address for each in plan.undecided),

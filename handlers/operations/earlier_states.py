@@ -27,7 +27,8 @@ from ...domain.values.schema import ProviderSchema
 from ...domain.values.value import Marked
 from ...store.blobs import Blobs
 from ...store.store import Store
-from .source import NOTHING_DECLARED, Target
+from .desired_state import DesiredRecords, DesiredState
+from .source import NOTHING_DECLARED, RevertedTransaction, Revision, Source
 
 Versions = dict[str, ResourceEntry[ev.RecordChanged]]  # by permanent id
 
@@ -35,7 +36,7 @@ _ONLY_NOTES = (ev.Amended, ev.Refreshed, ev.DataRead)
 
 
 class EarlierStates:
-    """It reads the log only as far as `current` does, so that a replay builds the same target."""
+    """It reads the log only as far as `prior_state` does, so that a replay arrives at the same."""
 
     def __init__(
         self,
@@ -50,31 +51,32 @@ class EarlierStates:
         self._loaded = cache(self._load)
         self._link = prior_state.position.link
 
-    def rollback(self, revision: int, options: PlanOptions, *, records_only: bool = False) -> Target:
+    def rollback(self, source: Revision, options: PlanOptions) -> DesiredState:
+        revision = source.number
         past = self._store.history
         versions = {step.event.resource: step for step in past.versions_at(revision)}
         earlier = self._earlier(self._store.records(versions.values()), versions)
         outputs = self._store.outputs(past.outputs_at(revision))
         row = past.of_revision(revision)
         whole = row.explained_by if row else None
-        if records_only:
-            target = self._records_only(earlier, outputs, options)
+        if source.records_only:
+            desired = self._records_only(source, earlier, outputs, options)
         elif whole:
-            target = Target(
-                as_of_then(self._loaded(whole)),
-                options,
+            desired = DesiredState(
+                source=source,
+                declaration=as_of_then(self._loaded(whole)),
+                options=options,
                 edits=edits_to_return(earlier, self._prior_state.records),
                 provenance=lambda address: Provenance(whole),
                 variables=lambda address: self._snapshot(whole).env,
             )
         else:
-            target = self._composite(earlier, outputs, options, revision)
-        target.explained_by = whole
-        target.recipe = {"rollback": revision, "records_only": records_only}
-        target.undoes = tuple(range(revision + 1, past.revision_at_link(self._link) + 1))
-        return target
+            desired = self._composite(source, earlier, outputs, options, revision)
+        undoes = tuple(range(revision + 1, past.revision_at_link(self._link) + 1))
+        return replace(desired, explained_by=whole, undoes=undoes)
 
-    def revert(self, txn: str, options: PlanOptions) -> Target:
+    def revert(self, source: RevertedTransaction, options: PlanOptions) -> DesiredState:
+        txn = source.txn
         store, prior_state = self._store, self._prior_state
         steps = [step for step in store.history.steps_of(txn) if is_version(step)]
         last: Versions = {step.event.resource: step for step in steps}
@@ -98,17 +100,15 @@ class EarlierStates:
         self._refuse_conflicts(txn, last, restored, kept)
         revision = store.history.transaction(txn).revision
         assert revision is not None
-        target = self._composite(
-            self._earlier(kept | restored, versions), self._outputs_before(txn), options, revision
-        )
-        target.recipe, target.undoes = {"revert": txn}, (revision,)
+        earlier = self._earlier(kept | restored, versions)
+        desired = self._composite(source, earlier, self._outputs_before(txn), options, revision)
         touched = {
             *restored,
             *(step.event.address for step in steps),
             *(row.name for row in store.history.outputs_of(txn)),
         }
-        target.options = _confined(options, touched, target.declaration, prior_state)
-        return target
+        confined = _confined(options, touched, desired.declaration, prior_state)
+        return replace(desired, options=confined, undoes=(revision,))
 
     def policies_in_force(self, note: Callable[[str], None]) -> tuple[Policy, ...]:
         """Those of the last spec that was applied. An older spec's say nothing of what is allowed today."""
@@ -122,19 +122,25 @@ class EarlierStates:
         return tuple(replace(each, is_stored=True) for each in policies)
 
     def _records_only(
-        self, earlier: EarlierRecords, outputs: Mapping[Address, Output], options: PlanOptions
-    ) -> Target:
-        return Target(
-            NOTHING_DECLARED,
-            options,
+        self, source: Source, earlier: EarlierRecords, outputs: Mapping[Address, Output], options: PlanOptions
+    ) -> DesiredState:
+        return DesiredRecords(
+            source=source,
+            declaration=NOTHING_DECLARED,
+            options=options,
             edits=edits_to_restore_records(earlier, self._prior_state.records),
             provenance=lambda name: Provenance(outputs[name].snapshot),
             outputs=outputs,
         )
 
     def _composite(
-        self, earlier: EarlierRecords, outputs: Mapping[Address, Output], options: PlanOptions, revision: int
-    ) -> Target:
+        self,
+        source: Source,
+        earlier: EarlierRecords,
+        outputs: Mapping[Address, Output],
+        options: PlanOptions,
+        revision: int,
+    ) -> DesiredState:
         past = self._store.history
         others = [past.last_snapshot(revision), past.last_snapshot(past.revision_at_link(self._link))]
         results = {at: record.current.marked for at, record in earlier.records.items() if record.current}
@@ -161,8 +167,13 @@ class EarlierStates:
             return self._snapshot(digest).env if digest else {}
 
         edits = edits_to_return(earlier, self._prior_state.records)
-        return Target(
-            composite.declaration(), options, edits=edits, provenance=provenance, variables=variables
+        return DesiredState(
+            source=source,
+            declaration=composite.declaration(),
+            options=options,
+            edits=edits,
+            provenance=provenance,
+            variables=variables,
         )
 
     def _settled(self, digest: str, results: Mapping[Address, Marked]) -> Declaration | None:

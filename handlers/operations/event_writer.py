@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ...domain.events import AnswersKept, Event
+from ...domain.events.payloads import ProviderAnswers
 from ...domain.state.late_results import is_result
 from ...engine.journal import Journal
 from ...engine.loop import Interruption
@@ -32,7 +33,7 @@ class EventWriter:
 
     def answers(self) -> list[Event]:
         answers = self._recorder.take()
-        return [AnswersKept(txn=self._txn.id, payload=answers)] if answers else []
+        return [AnswersKept(txn=self._txn.id, payload=ProviderAnswers(answers))] if answers else []
 
     def persistently(self, write: Callable[[], None]) -> None:
         """Meanwhile nothing new starts, since no intent can be made durable."""

@@ -6,21 +6,19 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from ...domain.errors import Locked, StalePlan
+from ...domain.plans.plan import Plan
 from ...domain.times import parse_timeout
 from ...store.errors import StoreBusy
 from ..project.session import Session
-from .prepare import Comparison
+from .operation import Operation
 
 Result = TypeVar("Result")
-
 _POLL_SECONDS = 0.2
 
 
-def waiting_for_locks(
-    session: Session, timeout: str | None, attempt: Callable[[], Result], *, plans_again: bool = True
-) -> Result:
+def retry_while_locked(operation: Operation, attempt: Callable[[], Result], *, plans_again: bool) -> Result:
     """Makes the attempt again, plan and all, each time the locks change, until the time is up."""
-    deadline = time.monotonic() + parse_timeout(timeout or "0")
+    session, deadline = operation.session, _deadline(operation)
     while True:
         try:
             return attempt()
@@ -33,23 +31,24 @@ def waiting_for_locks(
                 raise
 
 
-def unblocked(
-    session: Session, timeout: str | None, compare: Callable[[], Comparison], *, is_recorded: bool = True
-) -> Comparison:
+def replan_while_locked(
+    operation: Operation, attempt: Callable[[], Result], plan_of: Callable[[Result], Plan]
+) -> Result:
     """The first plan that no lock blocks, or the last that was made before the time was up."""
-    deadline = time.monotonic() + parse_timeout(timeout or "0")
+    session, deadline = operation.session, _deadline(operation)
     while True:
-        comparison = compare()
-        if time.monotonic() >= deadline:
-            return comparison
-        plan = comparison.plan_or_record_failure("plan") if is_recorded else comparison.plan
-        blocked = ((each.address, each.obstacle) for each in plan.obstructed if each.obstacle)
+        result = attempt()
+        blocked = ((each.address, each.obstacle) for each in plan_of(result).obstructed if each.obstacle)
         address, obstacle = next((each for each in blocked if each[1].held_by), (None, None))
-        if obstacle is None:
-            return comparison
+        if obstacle is None or time.monotonic() >= deadline:
+            return result
         session.note(f"Waiting, and then planning again: {address}: {obstacle.what}")
         if not _outlasts(session, obstacle.held_by, deadline):
-            return comparison
+            return result
+
+
+def _deadline(operation: Operation) -> float:
+    return time.monotonic() + parse_timeout(operation.options.lock_timeout or "0")
 
 
 def _outlasts(session: Session, holder: str | None, deadline: float) -> bool:

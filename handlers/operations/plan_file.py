@@ -112,7 +112,7 @@ def read_plan_file(path: Path, store: Store) -> SavedPlan:
             raise Refused(
                 f"{path} is a plan for {theirs}, and this is another estate", hint="Check -C and --env."
             )
-        payload = store.open(Sealed(token, header.place))
+        payload = store.unseal(Sealed(token, header.place))
         _Payload.model_validate(payload)
         snapshot, options = payload.pop("snapshot"), PlanOptions.from_data(payload.pop("options"))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, BrokenLog):

@@ -8,6 +8,7 @@ from ...domain.address import Address
 from ...domain.config.nodes import Judgement, Policy
 from ...domain.errors import NOTHING_APPLIED, DeedError, InvalidSpec, NotFound, Refused
 from ...domain.events import Event, PolicyViolated
+from ...domain.events.payloads import ErrorMessage
 from ...domain.limits import POLICY_FILE
 from ...domain.plans.document import BLANK_DOCUMENT, plan_document
 from ...domain.plans.plan import WRITING, Plan
@@ -97,6 +98,6 @@ def refuse_violations(violations: Sequence[PolicyViolation]) -> None:
 
 def violation_events(txn: str, result: PlanResult) -> list[Event]:
     return [
-        PolicyViolated(txn=txn, policy=each.policy, address=each.address, payload={"error": each.message})
+        PolicyViolated(txn=txn, policy=each.policy, address=each.address, payload=ErrorMessage(each.message))
         for each in result.violations
     ]

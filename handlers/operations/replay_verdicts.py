@@ -1,7 +1,7 @@
 """Comparing what a replay did with what the log says was done."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from ...domain.address import Address
 from ...domain.values.packing import fingerprint
 from ...engine.applier import Applied
 from ...providers.call_log import NoAnswer
+from ...store.store import Store
 
 Verdict = Literal["same", "different", "not replayable"]
 _RESULTS = {kind.TOPIC for kind in (ev.Created, ev.Updated, ev.Deleted)}
@@ -31,17 +32,15 @@ class Decision(NamedTuple):
 Decisions = Mapping[Address, list[Decision]]
 
 
-def decisions_in(events: Iterable[ev.Event], opened: Callable[[Any], Any] = lambda plain: plain) -> Decisions:
+def decisions_in(events: Iterable[ev.Event], store: Store) -> Decisions:
     found: dict[Address, list[Decision]] = defaultdict(list)
     for event in events:
-        if isinstance(event, ev.DoubtSettled):
-            continue
-        payload = opened(event.payload) if event.payload and not isinstance(event, ev.ChangeFailed) else {}
         if isinstance(event, ev.OutputRecorded | ev.OutputRemoved):
-            found[event.name].append(Decision(event.TOPIC, None, fingerprint(payload.get("value"))))
-        elif isinstance(event, ev.ResourceEvent):
+            value = store.open(event.payload).value if isinstance(event, ev.OutputRecorded) else None
+            found[event.name].append(Decision(event.TOPIC, None, fingerprint(value)))
+        elif isinstance(event, ev.ChangeStarted | ev.ChangeFailed | ev.RecordChanged):
             deposed = getattr(event, "deposed", None)
-            found[event.address].append(Decision(event.TOPIC, deposed, fingerprint(_decided(event, payload))))
+            found[event.address].append(Decision(event.TOPIC, deposed, fingerprint(_decided(event, store))))
     return found
 
 
@@ -103,18 +102,18 @@ def _agree(then: list[Decision], late: list[Decision], now: list[Decision], *, h
     return then == now[: len(then)]
 
 
-def _decided(event: ev.ResourceEvent, payload: Mapping[str, Any]) -> list[Any]:
-    if isinstance(event, ev.ChangeStarted | ev.ChangeFailed):
-        return [event.operation, payload.get("config")]
+def _decided(event: ev.ChangeStarted | ev.ChangeFailed | ev.RecordChanged, store: Store) -> list[Any]:
+    if isinstance(event, ev.ChangeStarted):
+        return [event.operation, store.open(event.payload).config]
+    if isinstance(event, ev.ChangeFailed):
+        return [event.operation]
     if isinstance(event, ev.Deleted):
         return [event.replaced]
-    assert isinstance(event, ev.RecordChanged)
-    metadata = event.metadata and event.metadata.model_dump(exclude={"snapshot", "renamed", "deposed"})
-    others = (
-        () if isinstance(event, ev.Created | ev.Updated | ev.Amended) else payload.get("deposed", {}).values()
+    if event.metadata is None:
+        return []
+    record = store.record(event)
+    concerned = (
+        [record.current] if isinstance(event, ev.Created | ev.Updated | ev.Amended) else record.objects
     )
-    return [
-        [held["object"] for held in (payload.get("current"), *others) if held],
-        metadata,
-        event.attributes,
-    ]
+    metadata = event.metadata.model_dump(exclude={"snapshot", "renamed", "deposed"})
+    return [[obj.object.to_data() for obj in concerned if obj], metadata, event.attributes]

@@ -1,29 +1,64 @@
 """The one loop over rounds. It adds up their results, and only it says what was applied."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from ...domain.errors import DeedError, Interrupted
+from ...domain.address import Address
+from ...domain.errors import DeedError, Interrupted, Refused
 from ...domain.events import Outcome
+from ...domain.plans.plan import Plan, PlanOptions
 from .apply_result import ApplyResult
 from .approve import Declined
+from .lock_timeout import retry_while_locked
+from .operation import Operation
+from .pipeline import apply_round
+from .prepare import PreparedPlan
+from .source import Revision, SavedPlanPart, Source, WorkingTree
 
 
-def run_rounds(
-    first: Callable[[], ApplyResult], after: Callable[[ApplyResult], ApplyResult | None]
-) -> ApplyResult:
-    """`after` gets the rounds so far, and runs the next one if there is to be one."""
+def apply_in_rounds(
+    operation: Operation, source: Source, options: PlanOptions
+) -> tuple[PreparedPlan, ApplyResult]:
+    """What can be planned only once other changes are made gets a round, and a transaction, of its own.
+
+    Gives the last round's plan, and the sum of all the rounds.
+    """
     so_far: ApplyResult | None = None
+    waiting_before: tuple[Address, ...] | None = None
     try:
-        so_far = first()
-        while further := after(so_far):
-            so_far = so_far.followed_by(further)
+        while True:
+            attempt = partial(apply_round, operation, source, options)
+            last, result = retry_while_locked(
+                operation, attempt, plans_again=not isinstance(source, SavedPlanPart)
+            )
+            so_far = so_far.followed_by(result) if so_far else result
+            if not last.plan.has_deferred:
+                return last, so_far
+            waiting = result.plan.deferred
+            is_stuck = waiting == waiting_before or not last.plan.has_work
+            if is_stuck and isinstance(source, WorkingTree):
+                raise _stuck(waiting)
+            if is_stuck or not isinstance(source, WorkingTree | Revision):
+                return last, replace(so_far, deferred=waiting)
+            operation.session.note("Planning what had to wait for those changes.")
+            options, waiting_before = _without_what_is_replaced(options, last.plan), waiting
     except KeyboardInterrupt:
         raise _with_earlier_rounds(Interrupted("interrupted"), so_far) from None
     except DeedError as error:
         _with_earlier_rounds(error, so_far)
         raise
-    return so_far
+
+
+def _stuck(waiting: tuple[Address, ...]) -> Refused:
+    return Refused(
+        f"{', '.join(waiting)} cannot be planned: what it waits for stays unknown after the apply",
+        hint="Check that each attribute that it reads exists, and drop --only.",
+    )
+
+
+def _without_what_is_replaced(options: PlanOptions, plan: Plan) -> PlanOptions:
+    made = {address for address, action in plan.actions if action in ("create", "replace")}
+    return replace(options, replace=options.replace - made)
 
 
 def _with_earlier_rounds(error: DeedError, earlier: ApplyResult | None) -> DeedError:

@@ -2,17 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ... import spec
 from ...domain import events as ev
 from ...domain.address import Address
-from ...domain.config.nodes import Snapshot
+from ...domain.config.nodes import Declaration, Snapshot
 from ...domain.errors import NOTHING_APPLIED, DeedError, StalePlan
 from ...domain.plans.apply_events import claim_of_rows
-from ...domain.plans.lifecycle import block_what_is_locked
 from ...domain.plans.plan import Plan
 from ...domain.plans.remaining_plan import narrowed
 from ...domain.state.locks import first_staleness
@@ -20,26 +20,25 @@ from ...domain.state.prior_state import PriorState
 from ...engine.context import Context
 from ...engine.loop import run_to_end
 from ...engine.planner import make_plan
-from ...providers.call_log import CallPlayer, NoAnswer, OtherRequest
+from ...providers.call_log import CallPlayer, CallRecorder, NoAnswer, OtherRequest
 from ...providers.kept_schemas import KeptSchema
 from ...store.history_queries import Filter
 from ...store.store import Store
-from ...store.transaction import PlannedAt, Transaction, stale_error
-from ..options import PlanningCommand
+from ...store.transaction import stale_error
+from ..options import RunOptions
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import has_spec
-from ..queries.revisions import revision_of
-from .apply_result import ApplyResult
-from .approve import Approval
 from .describe import describe_plan
-from .execute import carry_out, planned_actions
-from .external_inputs import RecordedInputs
-from .lock_timeout import waiting_for_locks
+from .desired_state import SavedChanges
+from .external_inputs import LiveInputs, RecordedInputs
+from .operation import Operation
 from .plan_file import PlanHeader, SavedPlan, read_plan_file, write_plan_file
 from .plan_result import PlanResult
-from .prepare import Comparison
-from .source import NOTHING_DECLARED, Target
+from .source import NOTHING_DECLARED, SavedPlanPart
+
+if TYPE_CHECKING:
+    from .prepare import PreparedPlan
 
 _PLAN_AGAIN = "Run `deed plan --out` again."
 # The events that show a row of each action to be done.
@@ -52,15 +51,11 @@ _RESULTS: dict[str, list[type[ev.RecordChanged] | None]] = {
 }
 
 
-class ApplySaved(PlanningCommand):
-    file: Path
-    only: tuple[str, ...] = ()
-    supersede: tuple[str, ...] = ()
-
-
-def save_plan(comparison: Comparison, result: PlanResult, path: Path) -> None:
-    assert comparison.store is not None and result.txn is not None
-    plan, prior_state = comparison.plan, comparison.current
+def save_plan(
+    operation: Operation, store: Store, prepared: "PreparedPlan", result: PlanResult, path: Path
+) -> None:
+    assert result.txn is not None
+    plan, prior_state = prepared.plan, prepared.prior_state
     header = PlanHeader(
         txn=result.txn,
         position=prior_state.position,
@@ -69,25 +64,25 @@ def save_plan(comparison: Comparison, result: PlanResult, path: Path) -> None:
         reason=result.reason,
         environment=result.environment,
         providers=dict(result.providers),
-        actions=planned_actions(plan),
+        actions=plan.actions,
     )
     saved = SavedPlan(
         header,
-        comparison.snapshot,
+        prepared.snapshot,
         plan.options,
-        comparison.recorder.take(),
-        comparison.resolver.providers.used_parts(),
-        dict(comparison.context.program_paths),
-        comparison.external_inputs.outputs_read,
+        prepared.calls.take(),
+        operation.resolver.providers.used_parts(),
+        dict(prepared.context.program_paths),
+        prepared.inputs.outputs_read,
         [
             [each.resource, each.address, each.deposed]
             for each in prior_state.intents
             if each.a_read_settles_it
         ],
         plan.warnings,
-        comparison.policy_texts,
+        dict(prepared.policy_texts),
     )
-    write_plan_file(path, saved, comparison.store)
+    write_plan_file(path, saved, store)
 
 
 def show_saved(session: Session, path: Path, *, reveal: bool, store: Store | None = None) -> PlanResult:
@@ -95,96 +90,78 @@ def show_saved(session: Session, path: Path, *, reveal: bool, store: Store | Non
     store = store or session.open_existing(untouched=True)
     saved = read_plan_file(path, store)
     header, (plan, then, _) = saved.header, _made_again(session, store, saved)
-    command = PlanningCommand(reason=header.reason, reveal_sensitive=reveal)
+    options = RunOptions(reason=header.reason, reveal_sensitive=reveal)
     result = describe_plan(
-        plan, then, session, command, providers=header.providers, redoes=(), txn=header.txn
+        plan, then, session, options, providers=header.providers, redoes=(), txn=header.txn
     )
     stale = tuple(error.what for error in _staleness(session, store, saved, plan, then))
     return replace(result, created=header.created, actor=header.actor, stale=stale)
 
 
-def apply_saved(session: Session, command: ApplySaved, approval: Approval) -> ApplyResult:
-    """It does only the plan's own rows: what the plan deferred is left, and listed."""
-    session.limit_waits(command.lock_timeout)
-    store = session.open_for_writing(create=False)
-    saved = read_plan_file(command.file, store)
-    superseded = tuple(revision_of(store, each) for each in command.supersede)
-
-    def attempt() -> ApplyResult:
-        comparison = _SavedComparison(session, session.open_for_writing(), saved, command)
-        kind = "destroy" if saved.options.purpose == "destroy" else "apply"
-        result = carry_out(comparison, kind, Approval(approval.review), superseded)
-        return replace(result, deferred=result.plan.deferred)
-
-    return waiting_for_locks(session, command.lock_timeout, attempt, plans_again=False)
-
-
-class _SavedComparison(Comparison):
-    def __init__(self, session: Session, store: Store, saved: SavedPlan, command: ApplySaved) -> None:
-        for error in _changed_spec(session, saved.snapshot):
-            raise error
-        resolver, prior_state = ProviderResolver(session), store.prior_state()
-        resolver.require(spec.requirements(saved.snapshot) if saved.snapshot else ())
-        resolver.allow_recorded(prior_state.records.values())
-        for source, version in saved.header.providers.items():
-            if (found := resolver[source].version) != version:
-                what = f"provider {source} is v{found}, and this plan was made with v{version}"
-                raise StalePlan(what, effect=NOTHING_APPLIED, hint=_PLAN_AGAIN)
-        self._saved, self._only = saved, command.only
-        self._whole, self._then, target = _made_again(session, store, saved)
-        # One that began after the state was read is a rival, not an earlier part.
-        self._own = _applies_of(store, saved, by_link=prior_state.position.link)
-        self._done = _finished(store, saved, self._own)
-        target.recipe = {
-            "saved": saved.header.position.model_dump(),
-            "done": sorted(self._done),
-            "only": command.only,
-        }
-        super().__init__(session, store, prior_state, resolver, target, command, keep_answers=True)
-        self.planned_at = PlannedAt(saved.header.position, self._own)
-        self.policy_texts |= saved.policies
-        self.external_inputs.variables_read.update(saved.snapshot.env if saved.snapshot else {})
-        self.external_inputs.outputs_read.update(saved.remote_outputs)
-        for answer in saved.answers:
-            self.recorder.keep(*answer)
-        resolver.providers.note_used(saved.schemas)
-        for change in self._whole.changes:
-            for obj in filter(None, (change.prior, change.planned)):
-                self.context.secrets.learn(obj.object.attributes, obj.secret)
-
-    def _make_plan(self) -> Plan:
-        assert self.store is not None
-        self.check_state_path()
-        plan = narrowed(self._whole, self._then, self.current, self._done, self._only)
-        for error in _changed_records(self.store, self._saved, plan, self._done):
-            raise error
-        if self._done and not plan.has_work:
-            raise StalePlan(
-                f"this plan was carried out already, by txn {', '.join(sorted(self._own))}",
-                effect=NOTHING_APPLIED,
-                hint=_PLAN_AGAIN,
-            )
-        block_what_is_locked(plan, self.current.locks, self.session.actor)
-        return plan
-
-    @property
-    def planned_options(self) -> dict[str, object]:
-        return self._saved.options.to_data()
-
-    @property
-    def covers_everything(self) -> bool:
-        assert self.store is not None
-        is_undisturbed = not self.store.history.others_changed_since(self._saved.header.position.link, "")
-        return super().covers_everything and is_undisturbed
-
-    def transaction(self, kind: str, **fields: object) -> Transaction:
-        return super().transaction(kind, plan=self._saved.header.txn, **fields)
-
-    def observations(self, txn: Transaction) -> list[ev.Event]:
-        return []  # the plan's own transaction has them
+def saved_changes(
+    operation: Operation, store: Store, prior_state: PriorState, source: SavedPlanPart
+) -> SavedChanges:
+    saved, resolver = source.file, operation.resolver
+    assert saved is not None
+    for error in _changed_spec(operation.session, saved.snapshot):
+        raise error
+    resolver.require(spec.requirements(saved.snapshot) if saved.snapshot else ())
+    resolver.allow_recorded(prior_state.records.values())
+    for provider, version in saved.header.providers.items():
+        if (found := resolver[provider].version) != version:
+            what = f"provider {provider} is v{found}, and this plan was made with v{version}"
+            raise StalePlan(what, effect=NOTHING_APPLIED, hint=_PLAN_AGAIN)
+    whole_plan, state_then, declaration = _made_again(operation.session, store, saved)
+    # One that began after the state was read is a rival, not an earlier part.
+    earlier_applies = _applies_of(store, saved, by_link=prior_state.position.link)
+    done = frozenset(_finished(store, saved, earlier_applies))
+    return SavedChanges(
+        source=replace(source, done=done),
+        declaration=declaration,
+        options=saved.options,
+        snapshot=saved.snapshot,
+        file=saved,
+        whole_plan=whole_plan,
+        state_then=state_then,
+        earlier_applies=frozenset(earlier_applies),
+        done=done,
+        only=source.only,
+    )
 
 
-def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan, PriorState, Target]:
+def carry_on_from(
+    desired: SavedChanges,
+    resolver: ProviderResolver,
+    context: Context,
+    inputs: LiveInputs,
+    calls: CallRecorder,
+) -> None:
+    """The apply keeps all that the plan was told, so that its replay needs no file."""
+    saved = desired.file
+    inputs.variables_read.update(saved.snapshot.env if saved.snapshot else {})
+    inputs.outputs_read.update(saved.remote_outputs)
+    for answer in saved.answers:
+        calls.keep(*answer)
+    resolver.providers.note_used(saved.schemas)
+    for change in desired.whole_plan.changes:
+        for obj in filter(None, (change.prior, change.planned)):
+            context.secrets.learn(obj.object.attributes, obj.secret)
+
+
+def remaining_plan(store: Store, prior_state: PriorState, desired: SavedChanges) -> Plan:
+    plan = narrowed(desired.whole_plan, desired.state_then, prior_state, desired.done, desired.only)
+    for error in _changed_records(store, desired.file, plan, desired.done):
+        raise error
+    if desired.done and not plan.has_work:
+        raise StalePlan(
+            f"this plan was carried out already, by txn {', '.join(sorted(desired.earlier_applies))}",
+            effect=NOTHING_APPLIED,
+            hint=_PLAN_AGAIN,
+        )
+    return plan
+
+
+def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan, PriorState, Declaration]:
     header = saved.header
     if not store.log.holds(header.position):
         raise StalePlan(
@@ -198,11 +175,7 @@ def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan,
     }
     player, snapshot = CallPlayer(saved.answers, schemas), saved.snapshot
     then = store.prior_state_at(header.position, saved.settled)
-    target = Target(
-        spec.load(snapshot, player.schema).declaration if snapshot else NOTHING_DECLARED,
-        saved.options,
-        snapshot,
-    )
+    declaration = spec.load(snapshot, player.schema).declaration if snapshot else NOTHING_DECLARED
     external_inputs = RecordedInputs(lambda node: snapshot.env if snapshot else {}, saved.remote_outputs)
     context = Context(player, external_inputs, program_paths=saved.program_paths, call_log=player)
     differently = StalePlan(
@@ -212,16 +185,16 @@ def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan,
     )
     try:
         plan = run_to_end(
-            make_plan(target.declaration, then, saved.options, context),
+            make_plan(declaration, then, saved.options, context),
             context.interruption,
             session.progress,
         )
     except (NoAnswer, OtherRequest):
         raise differently from None
-    if planned_actions(plan) != header.actions:
+    if plan.actions != header.actions:
         raise differently
     plan.warnings = list(saved.warnings)
-    return plan, then, target
+    return plan, then, declaration
 
 
 def _staleness(
@@ -254,7 +227,9 @@ def _changed_spec(session: Session, snapshot: Snapshot | None) -> Iterator[Stale
         )
 
 
-def _changed_records(store: Store, saved: SavedPlan, plan: Plan, done: set[Address]) -> Iterator[StalePlan]:
+def _changed_records(
+    store: Store, saved: SavedPlan, plan: Plan, done: Collection[Address]
+) -> Iterator[StalePlan]:
     """Asked before the records are touched even in memory. The locks' own check closes the gap after it."""
     own, position = _applies_of(store, saved), saved.header.position
     since = [entry.event for commit in store.log.commits(position) for entry in commit.entries]

@@ -1,57 +1,84 @@
-"""The declared side of a plan, and where it came from."""
+"""Where the desired side of a plan comes from. The log keeps it as a recipe, from which a replay starts."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ...domain.address import Address
-from ...domain.config.nodes import Declaration, Node, NodeKind, Snapshot
-from ...domain.events import ChangeStarted
-from ...domain.plans.apply_events import Provenance
-from ...domain.plans.plan import PlanOptions
-from ...domain.records.record import Binding, Output
-from ...domain.state.working_state import StateEdits
-from ...domain.values.value import Marked
-from ...store.store import Store
+from ...domain.config.nodes import Declaration, Snapshot
+from ...domain.events import Position
 
 if TYPE_CHECKING:
     from ...domain.plans.capture import Capture
+    from .plan_file import SavedPlan
 
 NOTHING_DECLARED = Declaration({})
 
 
-@dataclass
-class Target:
-    declaration: Declaration
-    options: PlanOptions
-    snapshot: Snapshot | None = None  # the working tree, if that is the source
-    edits: StateEdits = field(default_factory=StateEdits)
+@dataclass(frozen=True, slots=True)
+class WorkingTree:
+    """The spec as it was loaded. A destroy or a drift read may have none."""
+
+    snapshot: Snapshot | None = None
+    declaration: Declaration = NOTHING_DECLARED
     capture: "Capture | None" = None  # stands in for every read
     reads_all: bool = False  # whatever ages the spec declares
-    # The rest is for going back, where nodes come from snapshots that the log holds already.
-    recipe: dict[str, Any] = field(default_factory=dict)  # how a replay arrives at this target again
-    provenance: Callable[[Address], Provenance] | None = None
-    variables: Callable[[Address], Mapping[str, str]] | None = None  # what each `#Env` node read then
-    explained_by: str | None = None
-    undoes: tuple[int, ...] = ()
-    outputs: Mapping[Address, Output] | None = None  # set where only the records go back, and no plan is made
 
 
-def adoption_target(store: Store, started: ChangeStarted, import_id: str) -> tuple[Target, Binding]:
-    """Just the resource whose creation is in doubt, reached as it was then. It needs no spec."""
-    binding = Binding.from_data(store.open(started.payload)["binding"])
-    instance, settings = binding.instance, Marked(binding.config, binding.config_secret)
-    nodes = (
-        Node(instance.address, NodeKind.PROVIDER, lambda results: settings, provider=instance),
-        Node(
-            started.address,
-            NodeKind.RESOURCE,
-            lambda results: Marked({}),
-            binding.type,
-            instance,
-            (instance.address,),
-        ),
-    )
-    options = PlanOptions("import", imports=((started.address, import_id),))
-    recipe = {"adopt": [started.txn, started.resource]}
-    return Target(Declaration({node.address: node for node in nodes}), options, recipe=recipe), binding
+@dataclass(frozen=True, slots=True)
+class Revision:
+    number: int
+    records_only: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class RevertedTransaction:
+    txn: str
+
+
+@dataclass(frozen=True, slots=True)
+class Adoption:
+    """A creation in doubt, whose object exists."""
+
+    txn: str
+    resource: str
+
+
+@dataclass(frozen=True, slots=True)
+class SavedPlanPart:
+    """What is left of a saved plan, or the part of that which `only` names."""
+
+    position: Position  # where it was made
+    only: tuple[str, ...] = ()
+    done: frozenset[Address] = frozenset()  # by its earlier applies
+    file: "SavedPlan | None" = None  # a replay has the log's copy of its answers instead
+
+
+Source: TypeAlias = WorkingTree | Revision | RevertedTransaction | Adoption | SavedPlanPart
+
+
+def recipe_of(source: Source) -> dict[str, Any]:
+    match source:
+        case WorkingTree():
+            return {}
+        case Revision():
+            return {"rollback": source.number, "records_only": source.records_only}
+        case RevertedTransaction():
+            return {"revert": source.txn}
+        case Adoption():
+            return {"adopt": [source.txn, source.resource]}
+        case SavedPlanPart():
+            return {"saved": source.position.model_dump(), "done": sorted(source.done), "only": source.only}
+
+
+def source_of(recipe: Mapping[str, Any]) -> Source:
+    match recipe:
+        case {"rollback": number, "records_only": records_only}:
+            return Revision(number, records_only)
+        case {"revert": txn}:
+            return RevertedTransaction(txn)
+        case {"adopt": [txn, resource]}:
+            return Adoption(txn, resource)
+        case {"saved": position, "done": done, "only": only}:
+            return SavedPlanPart(Position(**position), tuple(only), frozenset(done))
+    return WorkingTree()

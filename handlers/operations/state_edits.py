@@ -13,7 +13,7 @@ from ...domain.state.prior_state import PriorState
 from ...domain.state.working_state import StateEdits, WorkingState
 from ...store.store import Store
 from ...store.transaction import Transaction
-from ..options import WritingCommand
+from ..options import AuditedCommand
 from ..project.session import Session
 
 
@@ -52,7 +52,7 @@ def refuse_if_in_doubt(store: Store, prior_state: PriorState, addresses: set[Add
 
 
 def edit_records(
-    session: Session, kind: str, command: WritingCommand, decide: Callable[[PriorState], StateEdits]
+    session: Session, kind: str, command: AuditedCommand, decide: Callable[[PriorState], StateEdits]
 ) -> Receipt:
     store = session.open_for_writing(create=False)
     prior_state = store.prior_state()

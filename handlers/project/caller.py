@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 from ...domain.diff import printable
 from ...domain.events import Position, TransactionOpened
+from ...domain.events.payloads import CommandArguments
 from ...domain.release import VERSION
 from ...store.signer import Signer
-from ..options import WritingCommand, require_text
+from ..options import AuditedCommand, require_text
 from .location import config_directory
 
 _GIT_STATUS = (
@@ -53,7 +54,7 @@ class Caller:
     def opening(
         self,
         kind: str,
-        command: WritingCommand,
+        command: AuditedCommand,
         started_at: datetime,
         started_from: Position,
         providers: Mapping[str, str],
@@ -74,7 +75,7 @@ class Caller:
             providers=dict(providers),
             started_at=started_at,
             started_from=started_from,
-            payload={"arguments": arguments},
+            payload=CommandArguments(arguments),
             **fields,
         )
 

@@ -21,8 +21,10 @@ from ...domain.events import (
     TransactionClosed,
     TransactionOpened,
 )
+from ...domain.events.late import HandIn, LateEvent
+from ...domain.events.payloads import BlobContent, ErrorMessage, ProviderAnswers
 from ...domain.records.object_identity import ObjectOwners
-from ...domain.state.late_results import HandIn, LateEvent, apart_from, event_key, slot_of, take_in
+from ...domain.state.late_results import apart_from, event_key, slot_of, take_in
 from ...domain.state.locks import Claim
 from ...domain.state.prior_state import PriorState
 from ...domain.state.working_state import WorkingState
@@ -76,13 +78,13 @@ def _close_original(store: Store, signer: Signer, spill: Spill) -> None:
             events += filter(None, [_signable_by(signer, spill.opened), spill.planned])
         if known is None or known.outcome is None:
             revision = store.state.last_revision() + 1 if store.history.changed_something(spill.txn) else None
-            error = {"error": "the log could not take its results, or lost them"}
+            error = ErrorMessage("the log could not take its results, or lost them")
             events.append(
                 TransactionClosed(txn=spill.txn, outcome="failed", revision=revision, payload=error)
             )
         blobs = Blobs(store)
         lost = [
-            BlobStored(digest=name, payload=each)
+            BlobStored(digest=name, payload=BlobContent(each))
             for name, each in spill.blobs.items()
             if not blobs.key_of(name)
         ]
@@ -109,7 +111,7 @@ def _pending(store: Store, spill: Spill, own: set[str], prior_state: PriorState)
     unsent = {
         (*slot_of(event), event.operation)
         for each in spill.events
-        if isinstance(event := each.event, ChangeFailed) and event.payload.get("unsent")
+        if isinstance(event := each.event, ChangeFailed) and store.open(event.payload).unsent
     } - {(each.resource, each.deposed, each.operation) for each in prior_state.intents if each.txn in own}
     return [
         each
@@ -184,8 +186,8 @@ def is_all_that_was_lost(store: Store, spill: Spill) -> bool:
 
 def _write(store: Store, txn: Transaction, spill: Spill, inputs: HandIn, prior_state: PriorState) -> None:
     events = take_in(WorkingState(txn.id, prior_state.records), inputs)
-    kept: list[Event] = [LateResultsKept(txn=txn.id, payload=inputs.to_data())]
-    kept += [AnswersKept(txn=txn.id, payload=list(spill.answers))] if spill.answers else []
+    kept: list[Event] = [LateResultsKept(txn=txn.id, payload=inputs)]
+    kept += [AnswersKept(txn=txn.id, payload=ProviderAnswers(spill.answers))] if spill.answers else []
     if spill.head and _has_untold_loss(store, spill):
         made_good = tuple(spill.links) if is_all_that_was_lost(store, spill) else ()
         kept.append(HeadLost(txn=txn.id, head=spill.head, made_good=made_good))

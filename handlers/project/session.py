@@ -28,7 +28,7 @@ from ...store.spill import Spills
 from ...store.store import Store, create_estate
 from ...store.transaction import Transaction, TransactionLost, close_abandoned
 from ...store.verification import blame_damaged_projections
-from ..options import WritingCommand
+from ..options import AuditedCommand
 from .caller import Caller
 from .location import Location, config_directory
 from .outbox import Outbox
@@ -242,7 +242,7 @@ class Session:
     def transaction(
         self,
         kind: str,
-        command: WritingCommand,
+        command: AuditedCommand,
         started_from: Position,
         providers: Mapping[str, str] | None = None,
         **fields: Any,
@@ -255,7 +255,7 @@ class Session:
         return txn
 
     def _recovery(self, original: str, started_from: Position) -> Transaction:
-        command = WritingCommand(reason=f"late results of txn {original}")
+        command = AuditedCommand(reason=f"late results of txn {original}")
         return self.transaction("recover", command, started_from, results_of=original)
 
     def _see_to_results(self, store: Store, outbox: Outbox, error: BaseException | None) -> None:

@@ -10,13 +10,13 @@ from ...domain.errors import NotFound, did_you_mean
 from ...domain.records.record import Output
 from ...domain.state.history import RecordRow
 from ...store.store import Store
-from ..options import Command, TypedAddress
+from ..options import At, Command, TypedAddress
 from ..project.session import Session
 from .revisions import revision_of
 
 
-class ReadRecords(Command):
-    at: str | None = None
+class ReadRecords(Command, At):
+    pass
 
 
 class ReadRecord(ReadRecords):

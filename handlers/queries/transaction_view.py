@@ -258,5 +258,5 @@ def _held(store: Store, version: ev.RecordChanged | None) -> ResourceObject | No
 
 def _error_in(store: Store, event: ev.Event) -> str | None:
     with suppress(KeyUnavailable):
-        return store.open(event.payload)["error"] if event.payload else None
+        return store.open(event.payload).error if event.payload else None
     return None

@@ -1,13 +1,14 @@
 """What an import takes in, as its transaction keeps it, and the events that follow from that."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...domain.address import Address, format_address
 from ...domain.errors import KeyUnavailable
 from ...domain.events import AnswersKept, Event, Imported, OutputRecorded
-from ...domain.records.record import Output, Record, RecordMetadata
+from ...domain.events.payloads import ImportedRecords, OutputValue, StateRemainder
+from ...domain.records.record import Output, Record
 from ...domain.state.working_state import WorkingState, differing_attributes
 from ...domain.terraform.state import State, StateOutput
 from ...store.history_queries import Filter
@@ -27,42 +28,33 @@ class ImportedState:
 
 def kept_import(
     records: Iterable[Record], outputs: Iterable[Output], forget: Iterable[Address], state: State | None
-) -> dict[str, Any]:
-    named = {format_address([name]): name for name in state.outputs} if state else {}
-    kept: dict[str, Any] = {
-        "forget": list(forget),
-        "records": [
-            [each.address, each.metadata.model_dump(mode="json"), each.sealed_part()] for each in records
-        ],
-        "outputs": {},
-    }
+) -> ImportedRecords:
+    entries = [ImportedRecords.entry(each) for each in records]
     if state is None:
-        return kept
-    for each in outputs:
-        # A list and a tuple differ to tofu, so an export needs the type back.
-        terraform_type = state.outputs[named.pop(each.name)].type
-        kept["outputs"][each.name] = each.sealed_part() | {"terraform_type": terraform_type}
-    left_out = {name: state.outputs[name] for name in named.values()}
-    kept["state"] = {
-        "lineage": state.lineage,
-        "built_in": state.built_in_as_written,
-        "outputs": {name: [each.value, each.type, each.sensitive] for name, each in left_out.items()},
+        return ImportedRecords(list(forget), entries, {})
+    named = {format_address([name]): name for name in state.outputs}
+    recorded = {each.name: OutputValue.of(each, state.outputs[named.pop(each.name)].type) for each in outputs}
+    left_out = {
+        name: [each.value, each.type, each.sensitive]
+        for name in named.values()
+        if (each := state.outputs[name])
     }
-    return kept
+    return ImportedRecords(
+        list(forget), entries, recorded, StateRemainder(state.lineage, state.built_in_as_written, left_out)
+    )
 
 
-def import_events(working_state: WorkingState, kept: Mapping[str, Any]) -> list[Event]:
-    events: list[Event] = [working_state.forget(address) for address in kept["forget"]]
-    for address, metadata, sealed in kept["records"]:
-        metadata = RecordMetadata.model_validate(metadata | {"origin": working_state.txn})
-        record = Record.from_parts(address, working_state.identity(address), metadata, sealed)
+def import_events(working_state: WorkingState, kept: ImportedRecords) -> list[Event]:
+    txn = working_state.txn
+    events: list[Event] = [working_state.forget(address) for address in kept.forget]
+    for address, metadata, objects in kept.records:
+        record = Record.from_parts(address, working_state.identity(address), metadata, objects).with_metadata(
+            origin=txn
+        )
         events.append(
             working_state.put(Imported, record, attributes=differing_attributes(None, record.attributes))
         )
-    return events + [
-        OutputRecorded(txn=working_state.txn, name=name, payload=each)
-        for name, each in kept["outputs"].items()
-    ]
+    return events + [OutputRecorded(txn=txn, name=name, payload=each) for name, each in kept.outputs.items()]
 
 
 def imported_states(store: Store, records: Iterable[Record], revision: int) -> Iterator[ImportedState]:
@@ -85,9 +77,9 @@ def imported_states(store: Store, records: Iterable[Record], revision: int) -> I
 def _imported_state(store: Store, txn: str, revision: int, addresses: tuple[Address, ...]) -> ImportedState:
     events = store.events_of(txn)
     try:
-        kept = next((store.open(each.payload) for each in events if isinstance(each, AnswersKept)), {})
+        kept = next((store.open(each.payload) for each in events if isinstance(each, AnswersKept)), None)
     except KeyUnavailable:
         return ImportedState(revision, addresses)
-    state = kept.get("state", {})
-    outputs = {name: StateOutput(*each) for name, each in state.get("outputs", {}).items()}
-    return ImportedState(revision, addresses, state.get("lineage", ""), state.get("built_in", []), outputs)
+    state = (kept.state if isinstance(kept, ImportedRecords) else None) or StateRemainder()
+    outputs = {name: StateOutput(*each) for name, each in state.outputs.items()}
+    return ImportedState(revision, addresses, state.lineage, state.built_in, outputs)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from ... import spec
 from ...domain.address import Address, address_steps
@@ -31,7 +31,7 @@ from ...store.files import real_path, write_durably
 from ..operations.external_inputs import LiveInputs
 from ..operations.source import NOTHING_DECLARED
 from ..operations.state_edits import write_records
-from ..options import PlanningCommand, SpecInputs
+from ..options import Flag, UsingProviders
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import has_spec, load_working_spec
@@ -43,8 +43,8 @@ Result = TypeVar("Result")
 _ADD_SETTINGS = "Add this provider's settings here. Without any, it uses default credentials."
 
 
-class ImportCommand(PlanningCommand, SpecInputs):
-    generate: Path | None = None
+class ImportCommand(UsingProviders):
+    generate: Annotated[Path | None, Flag("Also declare it, in this new file.", "FILE.cue")] = None
 
 
 class Importer:

@@ -11,7 +11,6 @@ from ...domain.errors import KeyUnavailable
 from ...domain.events import RecordChanged
 from ...domain.records.record import Output, Record
 from ...domain.state.history import OutputRow, RecordRow, ResourceEntry, TransactionRow
-from ...domain.values.packing import paths_from_data
 from ...domain.values.value import Marked
 from ...store.history_queries import Filter
 from ...store.store import Store
@@ -61,7 +60,7 @@ class Recorded:
         with suppress(KeyUnavailable):
             if mark and mark.seen.payload:
                 found = self.store.open(mark.seen.payload)
-                return Marked(found["observed"], paths_from_data(found["secret"]))
+                return Marked(found.observed, found.secret)
         return None
 
     def outputs(self, revision: int | None) -> list[Output]:

@@ -72,7 +72,7 @@ class Deed:
         applied = asyncio.run(applying)
         self.records = apply_events.working_state.records
         outputs = [each for each in [*journal.unwritten, *written] if isinstance(each, OutputRecorded)]
-        self.values = {each.name: each.payload["value"] for each in outputs}
+        self.values = {each.name: each.payload.value for each in outputs}
         for failure in applied.failures.values():
             raise failure
         return plan

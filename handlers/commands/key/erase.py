@@ -6,18 +6,21 @@ from dataclasses import dataclass
 
 from ....domain.errors import KeyUnavailable, NotFound, Refused
 from ....domain.events import Event, KeyErased, OutputRecorded, Resealed
+from ....domain.events.payloads import (
+    OutputValue,
+)
 from ....domain.state.locks import Claim
 from ....domain.state.prior_state import PriorState
 from ....store.blobs import Blobs
-from ....store.keyring import key_id_of
+from ....store.keyring import sealing_key_of
 from ....store.store import Store
 from ...operations.approve import Declined
 from ...operations.state_edits import refuse_if_in_doubt
-from ...options import WritingCommand
+from ...options import AuditedCommand
 from ...project.session import Session
 
 
-class EraseKeys(WritingCommand):
+class EraseKeys(AuditedCommand):
     keys: tuple[str, ...] = ()  # none: every key but the current one
 
 
@@ -89,9 +92,7 @@ def _revisions_lost(store: Store, doomed: tuple[str, ...], kept: set[str]) -> li
 def _resealed(store: Store, txn: str, prior_state: PriorState, doomed: tuple[str, ...]) -> Iterator[Event]:
     for row in store.state.records():
         version = row.step.event
-        if key_id_of(version.payload.token) in doomed and (
-            record := prior_state.records.get(version.address)
-        ):
+        if sealing_key_of(version) in doomed and (record := prior_state.records.get(version.address)):
             yield Resealed(
                 txn=txn,
                 resource=version.resource,
@@ -102,5 +103,5 @@ def _resealed(store: Store, txn: str, prior_state: PriorState, doomed: tuple[str
             )
     for name, output in prior_state.outputs.items():
         yield OutputRecorded(
-            txn=txn, name=name, snapshot=output.snapshot, resealed=True, payload=output.sealed_part()
+            txn=txn, name=name, snapshot=output.snapshot, resealed=True, payload=OutputValue.of(output)
         )

@@ -1,12 +1,12 @@
 """`deed key rotate`: seal new events with a new key."""
 
 from ....domain.events import KeyRotated
-from ...options import WritingCommand
+from ...options import AuditedCommand
 from ...project.session import Session
 from .show import Keys, show_keys
 
 
-def rotate_key(session: Session, command: WritingCommand) -> Keys:
+def rotate_key(session: Session, command: AuditedCommand) -> Keys:
     store = session.open_for_writing(create=False)
     txn = session.transaction("key", command, store.position())
     with store.commit_lock():

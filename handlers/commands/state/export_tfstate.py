@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
 from ....domain.address import Address, address_steps, format_address
 from ....domain.errors import Refused, some_of
@@ -18,7 +19,7 @@ from ....domain.values.value import untyped
 from ....store.files import real_path, write_durably
 from ....store.store import Store
 from ...documents import to_json
-from ...options import Command
+from ...options import At, Command, Flag
 from ...project.provider_resolver import ProviderResolver
 from ...project.session import Session
 from ...queries.revisions import revision_of
@@ -29,10 +30,9 @@ from ...terraform.state_files import as_stored, lineage_of
 _MOST_NAMED = 20
 
 
-class ExportState(Command):
+class ExportState(Command, At):
     file: Path
-    at: str | None = None
-    force: bool = False
+    force: Annotated[bool, Flag("Replace a state though it has objects that deed lacks.")] = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,7 +156,5 @@ def _outputs(store: Store, revision: int) -> dict[str, StateOutput]:
         if row.sealed:
             kept, steps = store.open(row.sealed), address_steps(row.name)
             name = as_name(row.name) if steps[1:] else str(steps[0])
-            outputs[name] = StateOutput(
-                untyped(kept["value"]), kept.get("terraform_type"), bool(kept["secret"])
-            )
+            outputs[name] = StateOutput(untyped(kept.value), kept.terraform_type, bool(kept.secret))
     return outputs

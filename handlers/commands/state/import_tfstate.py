@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
 from ....domain.address import Address
 from ....domain.errors import DeedError, ProviderError, Refused
@@ -21,6 +22,7 @@ from ....engine.run import Run
 from ....store.store import Store
 from ...operations.prepare import prior_state_of
 from ...operations.state_edits import refuse_if_in_doubt
+from ...options import Flag
 from ...project.session import Session
 from ...terraform.generated_spec import generate
 from ...terraform.import_history import imported_states
@@ -32,9 +34,9 @@ from ...terraform.state_providers import choose_providers, merged_providers, pro
 
 class ImportState(ImportCommand):
     file: Path
-    map: Path | None = None
-    dry_run: bool = False
-    force: bool = False
+    map: Annotated[Path | None, Flag("Lines of `TERRAFORM_ADDRESS -> ADDR`, or JSON.", "FILE")] = None
+    dry_run: Annotated[bool, Flag("Write nothing; list what is left over.")] = False
+    force: Annotated[bool, Flag("Replace records that exist already.")] = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,12 +5,12 @@ from ....domain.plans.moves import moved_below
 from ....domain.state.prior_state import PriorState
 from ....domain.state.working_state import StateEdits
 from ...operations.state_edits import Receipt, edit_records
-from ...options import TypedAddress, WritingCommand
+from ...options import AuditedCommand, TypedAddress
 from ...project.session import Session
 from ...queries.records import no_record
 
 
-class MoveRecords(WritingCommand):
+class MoveRecords(AuditedCommand):
     source: TypedAddress
     destination: TypedAddress
 

@@ -6,12 +6,13 @@ from ....domain.address import address_steps
 from ....domain.records.record import Record
 from ....domain.values.value import Marked, ValuePath, untyped
 from ...documents import to_document
+from ...options import Reveal
 from ...project.session import Session
 from ...queries.evaluated import Evaluated
 from ...queries.records import ReadRecords, drift_statuses, outputs_at, record_rows, store_at, summary_fields
 
 
-class Query(ReadRecords):
+class Query(ReadRecords, Reveal):
     expression: str
 
 

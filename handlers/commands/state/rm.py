@@ -6,12 +6,12 @@ from ....domain.address import Address, is_within
 from ....domain.state.prior_state import PriorState
 from ....domain.state.working_state import StateEdits
 from ...operations.state_edits import Receipt, edit_records
-from ...options import TypedAddress, WritingCommand
+from ...options import AuditedCommand, TypedAddress
 from ...project.session import Session
 from ...queries.records import no_record
 
 
-class ForgetRecords(WritingCommand):
+class ForgetRecords(AuditedCommand):
     addresses: tuple[TypedAddress, ...] = Field(min_length=1)
 
     def edits(self, prior_state: PriorState) -> StateEdits:

@@ -7,6 +7,7 @@ from ....domain.address import Address
 from ....domain.secrets.redaction import masked
 from ....domain.state.history import RecordRow
 from ....store.store import Store
+from ...options import Reveal
 from ...project.session import Session
 from ...queries.records import (
     ReadRecord,
@@ -19,6 +20,10 @@ from ...queries.records import (
 )
 
 
+class ShowRecord(ReadRecord, Reveal):
+    pass
+
+
 @dataclass(frozen=True, slots=True)
 class RecordView(RecordSummary):
     schema_version: int
@@ -26,7 +31,7 @@ class RecordView(RecordSummary):
     deposed: dict[str, Any]
 
 
-def show_record(session: Session, command: ReadRecord) -> RecordView:
+def show_record(session: Session, command: ShowRecord) -> RecordView:
     store, revision = store_at(session, command)
     row = store and _row(store, command.address, revision)
     if store is None or row is None:

@@ -1,0 +1,51 @@
+"""What a plan's reader should know, though it stops nothing."""
+
+from ...domain.config.nodes import Snapshot
+from ...domain.errors import KeyUnavailable
+from ...domain.plans.plan import Plan
+from ...domain.state.prior_state import PriorState
+from ...store.blobs import Blobs
+from ...store.store import Store
+
+
+def changed_inputs(store: Store, now: Snapshot) -> list[str]:
+    """A forgotten tag quietly turns one estate into another, so any difference is pointed out."""
+    if not (last := store.history.last_snapshot()):
+        return []
+    try:
+        then = Blobs(store).snapshot(last, with_files=False)
+    except KeyUnavailable:
+        return []
+    tags = [name for name in sorted({*now.tags, *then.tags}) if now.tags.get(name) != then.tags.get(name)]
+    variables = [name for name in sorted(now.env) if then.env.get(name, now.env[name]) != now.env[name]]
+    return [
+        *(
+            f"the tag {name} {_tag_difference(name in then.tags, name in now.tags)} the last apply"
+            for name in tags
+        ),
+        *(f"the variable {name} differs from the last apply" for name in variables),
+    ]
+
+
+def unclaimed_records(plan: Plan) -> list[str]:
+    count = sum(
+        each.metadata.unclaimed and address not in plan.nodes for address, each in plan.records.items()
+    )
+    is_told = count and plan.options.purpose == "converge" and not plan.options.only
+    return [f"{count} imported records are not declared, and are left alone"] if is_told else []
+
+
+def unread_drift(plan: Plan, prior_state: PriorState) -> list[str]:
+    unread = (each.address for each in plan.changes if each.reading and not each.reading.was_read)
+    return [
+        f"{address} was last seen {'gone' if mark.status == 'gone' else 'changed outside deed'},"
+        " and this plan does not read it"
+        for address in unread
+        if (mark := prior_state.marks.get(address))
+    ]
+
+
+def _tag_difference(was_set: bool, is_set: bool) -> str:
+    if was_set and is_set:
+        return "differs from"
+    return "is not set, and was at" if was_set else "is set, and was not at"

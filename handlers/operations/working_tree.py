@@ -1,0 +1,38 @@
+"""The working tree as a source, for the commands that compare it with the estate."""
+
+from dataclasses import replace
+
+from ...domain.errors import InvalidCommand
+from ...domain.plans.plan import PlanOptions
+from ..options import Comparing, SpecInputs
+from ..project.working_spec import has_spec, load_working_spec
+from .operation import Operation
+from .source import WorkingTree
+
+
+def load_tree(operation: Operation, inputs: SpecInputs) -> WorkingTree:
+    snapshot, loaded = load_working_spec(operation.session, inputs, operation.resolver)
+    return WorkingTree(snapshot, loaded.declaration)
+
+
+def tree_to_compare(operation: Operation, command: Comparing) -> tuple[WorkingTree, PlanOptions]:
+    session, options, capture = operation.session, command.plan_options(), None
+    if command.against == "live":
+        from .listing_scope import scope_of
+
+        options = replace(options, scope=scope_of(session))
+    if command.recorded:
+        from .capture_file import read_capture
+
+        capture = read_capture(command.recorded)
+    if command.destroy and not has_spec(session):
+        session.require_project()
+        if command.tags:  # whoever took -t for a target would lose everything
+            raise InvalidCommand(
+                f"there is no spec to take the tag {next(iter(command.tags))}",
+                hint="Drop -t. To destroy only a part, use --only.",
+            )
+        tree = WorkingTree()
+    else:
+        tree = load_tree(operation, command)
+    return replace(tree, capture=capture, reads_all=command.against in ("live", "recorded")), options
