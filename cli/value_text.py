@@ -8,7 +8,7 @@ from ..domain.values.value import Value, leaves
 
 def shown_value(value: Value) -> list[Piece]:
     """On one line."""
-    hidden = frozenset(path for path, leaf in leaves(value) if leaf == HIDDEN)
+    hidden = frozenset(path for path, leaf in leaves(value) if leaf is HIDDEN)
     return value_pieces(value, hidden)
 
 
@@ -22,7 +22,7 @@ def cue_text(value: Value, margin: str = "") -> str:
     if isinstance(value, list):
         return "[" + ", ".join(cue_text(item, margin) for item in value) + "]"
     if isinstance(value, str):
-        return value if value == HIDDEN else quote(value)
+        return value if value is HIDDEN else quote(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     return "null" if value is None else str(value)

@@ -1,5 +1,6 @@
 """The text of a file, however an editor or a shell on any system saved it."""
 
+import io
 import json
 import os
 from typing import BinaryIO
@@ -24,36 +25,19 @@ def bytes_within(limit: SizeLimit, file: BinaryIO, name: str, error: type[DeedEr
     raise error(limit.passed_by(name), hint="Check that it is the right file. docs/limits.md has the limits.")
 
 
-def decoded(content: bytes, name: str, error: type[DeedError] = DeedError, *, lossy: bool = False) -> str:
-    """UTF-8, UTF-16 or UTF-32, marked or not, as text whose lines end in a line feed alone.
-
-    Any other encoding could only be guessed, so it is refused, or with `lossy` loses its other characters.
-    """
-    encoding = json.detect_encoding(content)  # by the mark, or by the zero bytes of a first ASCII character
+def decoded(content: bytes, name: str, error: type[DeedError] = DeedError) -> str:
+    """UTF-8, UTF-16 or UTF-32, marked or not, as text whose lines end in a line feed alone."""
     try:
-        text = content.decode(encoding, "replace" if lossy else "strict")
+        text = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read()
     except UnicodeDecodeError as fault:
-        unread = len(fault.object) - fault.start  # its offsets do not count a UTF-8 mark
-        before = content[: len(content) - unread].decode(encoding, "replace")
-        if fault.reason in ("unexpected end of data", "truncated data") and "\0" not in before:
-            what = f"{name} is cut off within its last character, or is not UTF-8 text"
-            raise _refusal(error, what, name, before) from None
+        before = fault.object[: fault.start].decode(fault.encoding)
         raise _refusal(error, f"{name} is not UTF-8 text", name, before) from None
     if "\0" in text:
         raise _refusal(error, f"{name} is not text: it holds a zero byte", name, text.partition("\0")[0])
-    return _with_line_feeds(text.lstrip("\ufeff"))
-
-
-def _with_line_feeds(text: str) -> str:
-    if "\r" not in text:
-        return text
-    if "\n" not in text.rstrip("\n"):
-        return text.replace("\r\n", "\n").replace("\r", "\n")
-    return "\n".join([line.rstrip("\r") for line in text.split("\n")])
+    return text
 
 
 def _refusal(error: type[DeedError], what: str, name: str, before: str) -> DeedError:
-    before = _with_line_feeds(before)
     line, column = before.count("\n") + 1, len(before) - before.rfind("\n")
     hint = "Save it with the encoding UTF-8."
     if os.path.isabs(name):

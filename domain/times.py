@@ -1,7 +1,7 @@
 """Times and lengths of time, as people type and read them."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 
 from .address import quote
 from .errors import DeedError
@@ -10,20 +10,10 @@ from .limits import TIME_LENGTH
 _UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
 _UNIT_WORDS = r"w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?"
 _PART = re.compile(rf"(\d{{1,7}}(?:\.\d+)?)\s*({_UNIT_WORDS})(?![a-z])\s*")
-_CLOCK = re.compile(
-    r"""(?:^|(?<=\d)t|(?<=\d)_|,?\s(?:at\s)?)
-    (?P<hour>\d\d?)(?=:|\s?[ap]\.?m\b|(?<=t\d\d)(?:\d\d){0,2}(?!\d))
-    (?::?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?)?
-    (?:\s?(?P<half>[ap])\.?m\b\.?)?(?![\d:])""",
-    re.VERBOSE,
-)
-_ZONE = re.compile(
-    r"(?:^|\s)(?:z|(?:utc|gmt)|(?:utc|gmt)?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>[0-5]\d)?)(?=\s|$)"
-)
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s")
-_YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})")
-_MONTHS = "january february march april may june july august september october november december"
+_YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d{4}")
+# dateutil would read these too, by guessing: a century, a minute's first digit, an offset for a time of day.
+_DOUBTFUL = re.compile(r"^\d\d?[-/.]\d\d?[-/.]\d\d?\b|:\d(?!\d)|^[\d/.-]{8,10}[+-]\d|^0\d{3}\b")
+_FIRST, _LAST = datetime(2000, 1, 1), datetime(2004, 12, 28, 23, 59, 59, 999999)
 _HINT = 'Write it like 2026-03-01, "2026-03-01 14:30", 2026-03-01T14:30:00Z, yesterday or "2h ago".'
 
 
@@ -89,58 +79,39 @@ def _duration(text: str) -> timedelta | None:
 
 
 def _moment(words: str, today: date, end_of_day: bool) -> datetime:
-    clock = _CLOCK.search(words)
-    before, after = (words[: clock.start()], words[clock.end() :]) if clock else ("", words)
-    zone = None
-    if named := _ZONE.search(after):
-        offset = timedelta(hours=int(named["hours"] or 0), minutes=int(named["minutes"] or 0))
-        zone = timezone(-offset if named["sign"] == "-" else offset)
-        after = after[: named.start()] + after[named.end() :]
-    elif clock and (letters := re.match(r"\s?([a-z]{2,3}t)\b", after)) and not _month(letters[1]):
-        # CST, IST and BST each name several zones.
-        what = f"the zone {letters[1].upper()} is not known: such letters can name more than one"
+    from dateutil.parser import parse
+
+    words = words.replace("today", str(today)).replace("yesterday", str(today - timedelta(days=1)))
+    words = re.sub(r"(utc|gmt)(?=[+-])", "", words)  # dateutil reads UTC+1 as POSIX does, as west
+    words = words.replace(".m.", "m").upper()
+    if (day := re.fullmatch(r"([^:]*\d) (?:UTC|GMT)", words)) is not None:  # dateutil's zones follow a clock
+        return _moment(day[1], today, end_of_day).replace(tzinfo=UTC)
+    if _DOUBTFUL.search(words):
+        raise ValueError(words)
+    # What was left out is what differs between two readings with different defaults.
+    first, last = (parse(words, default=default, tzinfos=_zone) for default in (_FIRST, _LAST))
+    has_clock, has_seconds = first.hour == last.hour, first.second == last.second
+    if has_clock and (first.date(), last.date()) == (_FIRST.date(), _LAST.date()):
+        first = datetime.combine(today, first.timetz())
+    elif first.date() != last.date():
+        raise ValueError(words)
+    if (typed := _YEAR_LAST.search(words)) and first.month != first.day <= 12:
+        one, other = sorted((first.date(), date(first.year, first.day, first.month)))
         raise AmbiguousTime(
-            what, hint="Write UTC or an offset such as +01:00, or leave it out for local time."
+            f"{typed[0]} could be {one} or {other}", hint="Write the one that you mean, with the year first."
         )
-    written = f"{before} {after}".strip()
-    day = today if clock and not written else _day(written, today)
-    if clock:
-        return datetime.combine(day, _time_of_day(clock, end_of_day), zone)
-    return datetime.combine(day, time.max if end_of_day else time.min, zone)
-
-
-def _time_of_day(clock: re.Match[str], end_of_day: bool) -> time:
-    hour = int(clock["hour"])
-    if clock["half"]:
-        if not 1 <= hour <= 12:
-            raise ValueError("no such hour")
-        hour = hour % 12 + 12 * (clock["half"] == "p")
+    if end_of_day and not has_clock:
+        return last
     # A time copied from `deed log` has lost its fraction.
-    fraction = clock["fraction"] or ("999999" if end_of_day and clock["second"] else "")
-    return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), int(fraction[:6].ljust(6, "0")))
+    return first.replace(microsecond=first.microsecond or 999999) if end_of_day and has_seconds else first
 
 
-def _day(words: str, today: date) -> date:
-    if words in ("today", "yesterday"):
-        return today - timedelta(days=words == "yesterday")
-    words = _WEEKDAY.sub("", words)
-    if found := _YEAR_FIRST.fullmatch(words):
-        return date(int(found[1]), int(found[3]), int(found[4]))
-    if found := _YEAR_LAST.fullmatch(words):
-        year, (low, high) = int(found[4]), sorted((int(found[1]), int(found[3])))
-        if low != high and high <= 12:
-            raise AmbiguousTime(
-                f"{words} could be {date(year, low, high)} or {date(year, high, low)}",
-                hint="Write the one that you mean, with the year first.",
-            )
-        return date(year, low, high)
-    match re.split(r"[\s,./-]+", re.sub(r"(?<=\d)(?:st|nd|rd|th)\b", "", words)):
-        case [first, second, year] if len(year) == 4 and (month := _month(first) or _month(second)):
-            return date(int(year), month, int(first if _month(second) else second))
-    return date.fromisoformat(words.upper())
-
-
-def _month(word: str) -> int | None:
-    """In English, whatever the locale, so that a script means the same on every machine."""
-    numbered = enumerate(_MONTHS.split(), 1)
-    return next((number for number, name in numbered if len(word) >= 3 and name.startswith(word)), None)
+def _zone(name: str | None, offset: int | None) -> timezone | None:
+    if offset is not None or name == "GMT":
+        return timezone(timedelta(seconds=offset or 0))
+    if name:  # CST, IST and BST each name several zones
+        raise AmbiguousTime(
+            f"the zone {name} is not known: such letters can name more than one",
+            hint="Write UTC or an offset such as +01:00, or leave it out for local time.",
+        )
+    return None

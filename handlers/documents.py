@@ -1,6 +1,5 @@
 """Results as JSON."""
 
-import json
 from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -8,6 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from ..domain.errors import DeedError
+from ..domain.records.record import Record
 from ..domain.values.value import UNKNOWN, Typed
 
 
@@ -34,12 +34,15 @@ def to_document(result: Any) -> Any:
 
 def own_fields(result: Any) -> dict[str, Any]:
     assert is_dataclass(result)
+    if hasattr(result, "secret") or isinstance(result, Record):
+        raise TypeError(f"a {type(result).__name__} holds values that are not redacted")
     return {field.name: getattr(result, field.name) for field in fields(result)}
 
 
 def to_json(result: Any) -> str:
-    """Indented, and with numbers exactly as they are, which the standard encoder cannot do for `Decimal`."""
-    return _encoded(to_document(result), "\n")
+    import simplejson  # the standard encoder cannot write a `Decimal` exactly
+
+    return simplejson.dumps(to_document(result), indent=2, allow_nan=True)
 
 
 def _error_document(error: DeedError) -> dict[str, Any]:
@@ -52,13 +55,3 @@ def _error_document(error: DeedError) -> dict[str, Any]:
         "applied": error.applied is not error.result and to_document(error.applied),
     }
     return document | {name: part for name, part in optional.items() if part}
-
-
-def _encoded(document: Any, margin: str) -> str:
-    inner = margin + "  "
-    if isinstance(document, dict) and document:
-        members = (f"{json.dumps(key)}: {_encoded(item, inner)}" for key, item in document.items())
-        return "{" + inner + f",{inner}".join(members) + margin + "}"
-    if isinstance(document, list) and document:
-        return "[" + inner + f",{inner}".join(_encoded(item, inner) for item in document) + margin + "]"
-    return str(document) if isinstance(document, Decimal) else json.dumps(document)

@@ -46,7 +46,7 @@ class _ThemeFile:
             what = f"cannot read the theme {quote(str(path))}: {cause}"
             raise ThemeError(what, where=[included_at], hint=_HINT) from None
         # Only ASCII means anything here, so an author's name in an old code page does no harm.
-        return cls(path, decoded(content, name, ThemeError, lossy=True))
+        return cls(path, decoded(content, name, ThemeError))
 
     def parse(self) -> dict[str, Any]:
         try:

@@ -16,7 +16,7 @@ from pydantic import StrictBool, StrictInt, ValidationError
 from ..domain.errors import DeedError
 from ..domain.limits import FIXTURE_FILE
 from ..domain.model import Model
-from ..domain.secrets.credentials import CREDENTIAL_NAME
+from ..domain.secrets.names import names_a_credential
 from ..domain.secrets.redaction import HIDDEN
 from ..domain.text_input import bytes_within, decoded
 
@@ -90,7 +90,7 @@ class ExchangeRecorder:
         self._credentials = {
             value
             for name, value in os.environ.items()
-            if CREDENTIAL_NAME.search(name) and len(value) >= _TELLING_LENGTH
+            if names_a_credential(name) and len(value) >= _TELLING_LENGTH
         }
         if not path.parent.is_dir():
             raise DeedError(f"DEED_RECORD: there is no directory {path.parent}", hint="Make it first.")

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..domain.errors import DeedError
-from ..domain.values.value import UNKNOWN, Marked, Value
+from ..domain.secrets.redaction import HIDDEN, Redacted
+from ..domain.values.value import UNKNOWN, Marked
 from .configuration import plain
 from .cue.errors import CueError, Failure, required_but_absent
 from .cue.evaluator import Evaluator
 from .cue.expressions import evaluate
-from .cue.format import HIDDEN, atom_text, block_text, constraint_text, label_text
+from .cue.format import atom_text, block_text, constraint_text, label_text
 from .cue.kinds import LIST
 from .cue.packages import Program
 from .cue.report import as_error
@@ -31,7 +32,7 @@ _MARKERS = {REGULAR: ":", MAYBE: "?:", REQUIRED: "!:", OPTIONAL: "?:"}
 @dataclass(frozen=True, slots=True)
 class Shown:
     text: str  # as CUE, with no newline at its end
-    value: Value  # UNKNOWN wherever it is not concrete
+    value: Redacted  # UNKNOWN wherever it is not concrete
 
 
 def query(expression: str, scope: Marked, *, reveal: bool = False) -> Shown:

@@ -39,7 +39,7 @@ class Signer:
                     write_durably(path, seed + b"\n", replace=False)
             with path.open("rb") as file:
                 content = bytes_within(KEY_FILE, file, name, KeyUnavailable)
-            return cls(actor, _parse(decoded(content, name, KeyUnavailable, lossy=True), name))
+            return cls(actor, _parse(decoded(content, name, KeyUnavailable), name))
         except OSError as error:
             raise KeyUnavailable(f"no signing key: {name}: {error.strerror}", hint=_HINT) from None
 

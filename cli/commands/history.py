@@ -148,4 +148,4 @@ def revert(call: Call, moment: Moment, plan: OnlyPlan = False, auto_approve: Aut
 
 
 def _assignment(name: str, value: str) -> str:
-    return f"{command_line(name)}={value if value == HIDDEN else command_line(value)}"
+    return f"{command_line(name)}={value if value is HIDDEN else command_line(value)}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..address import quote
+from ..secrets.redaction import HIDDEN
 from ..values.schema import Block
 from ..values.value import (
     NO_PATHS,
@@ -23,7 +24,7 @@ from .change import AttributeChange
 from .forcing import explained_paths, mark_forcing
 from .pairing import list_fates, set_fates
 from .slot import FREE, Slot
-from .tree import HIDDEN, Forest, Tree, paths_by_first_step
+from .tree import Forest, Tree, paths_by_first_step
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _ATTRIBUTE_NAME = re.compile(r"[a-z_][a-z0-9_]*")

@@ -4,12 +4,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from ..secrets.redaction import HIDDEN
 from .change import AttributeChange
 from .compare import document_changes
 from .documents import as_documents, is_multiline
 from .pieces import SCOPE_CHANGED, SCOPE_COMMENT, SCOPE_DELETED, SCOPE_INSERTED, SCOPE_STRING, Piece
 from .text_lines import text_lines
-from .tree import HIDDEN
 from .value_text import SENSITIVE_VALUE, outline_pieces
 
 _MARKERS = {"add": ("+", SCOPE_INSERTED), "remove": ("-", SCOPE_DELETED), "change": ("~", SCOPE_CHANGED)}

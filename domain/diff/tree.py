@@ -2,23 +2,11 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
-from enum import Enum
-from typing import Any, Final, Literal
+from typing import Any, Literal
 
+from ..secrets.redaction import HIDDEN
 from ..values.value import UNKNOWN, Typed, ValuePath
 from .slot import DictKind, Slot
-
-
-class Hidden(Enum):
-    """Stands where a secret was."""
-
-    HIDDEN = "hidden"
-
-    def __repr__(self) -> str:
-        return "HIDDEN"
-
-
-HIDDEN: Final = Hidden.HIDDEN
 
 
 @dataclass(frozen=True, slots=True)

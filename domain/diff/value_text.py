@@ -6,13 +6,14 @@ from decimal import Decimal
 from typing import Any, Final
 
 from ..address import quote
+from ..secrets.redaction import HIDDEN
 from ..values.value import NO_PATHS, UNKNOWN, Paths, Value
 from .documents import Verbatim
 from .pieces import SCOPE_CONSTANT, SCOPE_NUMBER, SCOPE_PROPERTY, SCOPE_STRING, Piece
 from .slot import FREE
-from .tree import HIDDEN, Forest
+from .tree import Forest
 
-SENSITIVE_VALUE: Final = Piece("(sensitive value)")
+SENSITIVE_VALUE: Final = Piece(str(HIDDEN))
 KNOWN_AFTER_APPLY: Final = Piece("(known after apply)")
 
 _BARE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")

@@ -9,8 +9,7 @@ from urllib.parse import unquote
 from ..values.schema import Block
 from ..values.schema_flags import sensitive_paths
 from ..values.value import Attributes, is_covered, leaves
-
-CREDENTIAL_NAME = re.compile(r"(?i)(token|secret|password|passphrase|_key)$")
+from .names import names_a_credential
 
 _PLAIN_HEADER = re.compile(r"(?i)accept(-.*)?|content-type|user-agent|.*version")
 _AFTER_SCHEME = re.compile(r"(?i)(bearer|basic|token|apikey|api-key|ssws|oauth|bot) +(\S+)")
@@ -26,7 +25,7 @@ def credentials_in(block: Block, settings: Attributes) -> Iterator[str]:
             continue
         for password in _URL_PASSWORD.findall(leaf):
             yield from (password, unquote(password))
-        if is_covered(path, sensitive) or CREDENTIAL_NAME.search(str(path[-1])):
+        if is_covered(path, sensitive) or names_a_credential(str(path[-1])):
             yield leaf
             if found := _AFTER_SCHEME.fullmatch(leaf.strip()):
                 yield found[2]

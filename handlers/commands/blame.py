@@ -7,9 +7,8 @@ from functools import cache
 
 from ...domain.errors import KeyUnavailable
 from ...domain.events import Imported, RecordChanged, Refreshed
-from ...domain.secrets.redaction import masked
+from ...domain.secrets.redaction import Redacted, redact
 from ...domain.state.history import DriftMarkRow, ResourceEntry, revision_name
-from ...domain.values.value import Attributes, Value
 from ...store.store import Store
 from ..options import Command, Reveal, TypedAddress
 from ..project.session import Session
@@ -33,7 +32,7 @@ class BlameLine:
     reason: str | None
     outside: bool
     imported: bool
-    value: Value
+    value: Redacted | None
     has_value: bool  # False without the key
 
 
@@ -55,7 +54,7 @@ def blame(session: Session, command: Blame) -> list[BlameLine]:
     transaction = cache(store.history.transaction)
 
     def line(
-        name: str, txn: str, at: datetime, shown: Attributes | None, *, outside: bool, imported: bool
+        name: str, txn: str, at: datetime, shown: Redacted | None, *, outside: bool, imported: bool
     ) -> BlameLine:
         row = transaction(txn)
         opened, revision = row.opened, revision_name(row.revision)
@@ -96,19 +95,17 @@ def blame(session: Session, command: Blame) -> list[BlameLine]:
     return [lines[name] for name in sorted(lines)]
 
 
-def _last_values(
-    store: Store, version: ResourceEntry[RecordChanged] | None, reveal: bool
-) -> Attributes | None:
+def _last_values(store: Store, version: ResourceEntry[RecordChanged] | None, reveal: bool) -> Redacted | None:
     with suppress(KeyUnavailable):
         while version is not None:
             if version.event.metadata and (obj := store.record(version.event).current):
-                return masked(obj.object.attributes, obj.secret, reveal=reveal)
+                return redact(obj.object.attributes, obj.secret, reveal=reveal)
             version = store.history.version_before(version)
     return None
 
 
-def _observed(store: Store, mark: DriftMarkRow, reveal: bool) -> Attributes | None:
+def _observed(store: Store, mark: DriftMarkRow, reveal: bool) -> Redacted | None:
     with suppress(KeyUnavailable):
         found = store.open(mark.seen.payload)
-        return masked(found.observed, found.secret, reveal=reveal)
+        return redact(found.observed, found.secret, reveal=reveal)
     return None

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from ...domain.address import Address
 from ...domain.errors import NotFound, did_you_mean
-from ...domain.secrets.redaction import masked
-from ...domain.values.value import Value
+from ...domain.secrets.redaction import Redacted, redact
 from ..options import Reveal, TypedAddress
 from ..project.session import Session
 from ..queries.records import ReadRecords, outputs_at, store_at
@@ -17,7 +16,7 @@ class ReadOutputs(ReadRecords, Reveal):
 
 @dataclass(frozen=True, slots=True)
 class OutputView:
-    value: Value
+    value: Redacted
     sensitive: bool
     description: str
 
@@ -32,7 +31,7 @@ def outputs(session: Session, command: ReadOutputs) -> dict[Address, OutputView]
         )
     return {
         name: OutputView(
-            masked(each.value, each.secret, reveal=command.reveal_sensitive),
+            redact(each.value, each.secret, reveal=command.reveal_sensitive),
             bool(each.secret),
             each.description,
         )

@@ -7,11 +7,10 @@ from ...domain.address import Address
 from ...domain.errors import KeyUnavailable, NotFound, Refused, StalePlan, did_you_mean
 from ...domain.events import ChangeStarted, DoubtSettled
 from ...domain.plans.plan import Plan, PlanOptions
-from ...domain.secrets.redaction import masked
+from ...domain.secrets.redaction import Redacted, redact
 from ...domain.state.history import ResourceEntry, revision_name
 from ...domain.state.locks import Claim
 from ...domain.state.prior_state import Intent, PriorState
-from ...domain.values.value import Value
 from ...store.store import Store
 from ..operations.state_edits import Receipt
 from ..options import AuditedCommand, Command, Reveal, TypedAddress, UsingProviders
@@ -42,7 +41,7 @@ class InDoubt:
     at: datetime
     holder: str  # "gone", or "out of touch" if it may yet hand in its result
     settled_by_a_read: bool  # the next apply sees to it
-    config: Value  # as it was sent
+    config: Redacted | None  # as it was sent
 
 
 def list_in_doubt(session: Session, command: ListInDoubt) -> list[InDoubt]:
@@ -135,7 +134,7 @@ def _require_in_doubt(address: Address, doubts: list[Intent]) -> None:
 def _described(store: Store, step: ResourceEntry[ChangeStarted], intent: Intent, reveal: bool) -> InDoubt:
     try:
         sent = store.open(step.event.payload)
-        config = masked(sent.config, sent.secret, reveal=reveal)
+        config = redact(sent.config, sent.secret, reveal=reveal)
     except KeyUnavailable:
         config = None
     return InDoubt(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from ...domain.address import Address
 from ...domain.errors import DeedError, StalePlan
 from ...domain.events import Outcome
-from ...domain.values.value import Value
+from ...domain.secrets.redaction import Redacted
 from .plan_result import PlanResult
 
 
@@ -25,7 +25,7 @@ class ApplyResult:
     changed: int
     destroyed: int
     plan: PlanResult
-    outputs: dict[Address, Value] = field(default_factory=dict)
+    outputs: dict[Address, Redacted] = field(default_factory=dict)
     failures: tuple[Failure, ...] = ()
     skipped: tuple[Address, ...] = ()
     warnings: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...domain.errors import DeedError, Interrupted, ProviderLost
 from ...domain.events import Outcome
 from ...domain.plans.plan import Plan
-from ...domain.secrets.redaction import masked
+from ...domain.secrets.redaction import redact
 from ...domain.state.history import revision_name
 from ...engine.applier import Applied
 from ...store.errors import LogUnavailable
@@ -77,7 +77,7 @@ def _counts(plan: Plan, applied: Applied) -> Counter[str]:
 def _with_outputs(operation: Operation, store: Store, result: ApplyResult) -> ApplyResult:
     store.catch_up()
     outputs, reveal = store.outputs(store.state.outputs()), operation.options.reveal_sensitive
-    shown = {name: masked(output.value, output.secret, reveal=reveal) for name, output in outputs.items()}
+    shown = {name: redact(output.value, output.secret, reveal=reveal) for name, output in outputs.items()}
     return replace(result, outputs=shown)
 
 

@@ -10,7 +10,7 @@ from ...domain.plans.plan import UNPLANNED, WRITING, Action, Change, OutputChang
 from ...domain.plans.vanished import vanishings
 from ...domain.records.object_diff import changes_between
 from ...domain.records.record import Record, ResourceObject
-from ...domain.secrets.redaction import masked, up_to_secret
+from ...domain.secrets.redaction import redact, up_to_secret
 from ...domain.state.prior_state import PriorState
 from ...domain.values.value import NO_PATHS
 from ..options import RunOptions
@@ -144,8 +144,8 @@ class _Rows:
             if shows_changes
             else (),
             requires_replace=tuple(format_address(up_to_secret(path, either)) for path in change.forcing),
-            before=prior and masked(prior.object.attributes, either, reveal=reveal),
-            after=planned and masked(planned.object.attributes, either, reveal=reveal),
+            before=prior and redact(prior.object.attributes, either, reveal=reveal),
+            after=planned and redact(planned.object.attributes, either, reveal=reveal),
             dependencies=change.dependencies,
             create_before_destroy=change.action is Action.REPLACE and change.deletes_late,
             moved_from=self._moved_from.get(change.address),
@@ -187,7 +187,7 @@ def _output_row(change: OutputChange, reveal: bool) -> OutputRow:
         "deferred" if change.deferred else "no-op" if before == after else "update" if before else "create"
     )
     return OutputRow(
-        change.name, action, masked(after.value, after.secret, reveal=reveal), bool(after.secret)
+        change.name, action, redact(after.value, after.secret, reveal=reveal), bool(after.secret)
     )
 
 

@@ -12,7 +12,7 @@ from ...domain.errors import NOTHING_APPLIED, DeedError, SourcePosition, some_of
 from ...domain.plans.document import PLAN_FORMAT
 from ...domain.plans.plan import Reason
 from ...domain.plans.vanished import Vanishing
-from ...domain.values.value import Value
+from ...domain.secrets.redaction import Redacted
 from ..documents import own_fields
 
 
@@ -30,8 +30,8 @@ class PlanRow:
     reason: Reason | None = None  # of a replacement
     changes: tuple[AttributeChange, ...] = ()
     requires_replace: tuple[str, ...] = ()
-    before: Value = None
-    after: Value = None
+    before: Redacted | None = None
+    after: Redacted | None = None
     dependencies: tuple[Address, ...] = ()
     create_before_destroy: bool = False
     moved_from: Address | None = None
@@ -62,7 +62,7 @@ class PlanRow:
 class OutputRow:
     name: Address
     action: Literal["create", "update", "delete", "no-op", "deferred"]
-    value: Value
+    value: Redacted | None
     sensitive: bool
 
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from ...domain.values.value import Value
+from ...domain.secrets.redaction import Redacted
 
 
 @dataclass(frozen=True, slots=True)
 class Evaluated:
     text: str  # as CUE
-    value: Value
+    value: Redacted
 
     @property
-    def raw(self) -> Value:
+    def raw(self) -> Redacted:
         return self.value

@@ -8,23 +8,19 @@ A value is sent as one of:
 """
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from ...domain.records.record import Output
 from ...domain.secrets.detection import Secrets
-from ...domain.secrets.redaction import HIDDEN
+from ...domain.secrets.names import looks_secret
+from ...domain.secrets.redaction import HIDDEN, suspect_paths
 from ...domain.values.schema import DYNAMIC, Block
-from ...domain.values.shapes import Shape, attribute_at, block_of, member
 from ...domain.values.value import NO_PATHS, UNKNOWN, WHOLE, Attributes, Paths, Typed, Value, ValuePath
 
 Shown: TypeAlias = dict[str, Any]
 Reasons: TypeAlias = Mapping[ValuePath, str]
 
-SECRET_NAME = re.compile(
-    "password|passwd|secret|token|private_key|credential|api_key|access_key", re.IGNORECASE
-)
 MOST_BYTES = 4096
 MOST_ELEMENTS = 100
 
@@ -35,7 +31,7 @@ class Withholder:
 
     def learn(self, block: Block | None, attributes: Value, marked: Paths = NO_PATHS) -> None:
         """Whatever is withheld here is withheld wherever else it turns up."""
-        self._secrets.learn(attributes, marked | {path for path, _ in _by_schema(block, attributes, ())})
+        self._secrets.learn(attributes, marked | {path for path, _ in suspect_paths(block, attributes)})
 
     def learn_marked(self, value: Value, marked: Paths = WHOLE) -> None:
         self._secrets.learn(value, marked)
@@ -52,7 +48,7 @@ class Withholder:
 
     def reasons(self, block: Block | None, attributes: Attributes, marked: Paths = NO_PATHS) -> Reasons:
         derived = dict.fromkeys([*marked, *self._derived(attributes, ())], "derived")
-        return derived | dict(_by_schema(block, attributes, ()))
+        return derived | dict(suspect_paths(block, attributes))
 
     def attributes(
         self, block: Block | None, attributes: Attributes, marked: Paths = NO_PATHS
@@ -86,8 +82,8 @@ class Withholder:
         elif any(True for _ in self._derived(output.value, ())):
             reason = "derived"
         else:
-            reason = "name" if SECRET_NAME.search(output.name) else None
-        reasons = {(): reason} if reason else dict(_by_schema(DYNAMIC, output.value, ()))
+            reason = "name" if looks_secret(output.name) else None
+        reasons = {(): reason} if reason else dict(suspect_paths(DYNAMIC, output.value))
         return _Showing(reasons).of(output.value, ())
 
     def _derived(self, value: Value, path: ValuePath) -> Iterator[ValuePath]:
@@ -98,28 +94,8 @@ class Withholder:
         elif isinstance(value, dict | list):
             for step, item in _members(value):
                 yield from self._derived(item, (*path, step))
-        elif isinstance(value, str) and (value == HIDDEN or self.holds_secret(value)):
+        elif isinstance(value, str) and (value is HIDDEN or self.holds_secret(value)):
             yield path
-
-
-def _by_schema(shape: Shape | None, value: Value, path: ValuePath) -> Iterator[tuple[ValuePath, str]]:
-    """Each part that is withheld for its place alone."""
-    if isinstance(value, Typed):
-        yield from _by_schema(shape, value.value, path)
-    elif isinstance(value, dict | list):
-        block = block_of(shape) if shape else None
-        for step, item in _members(value):
-            if item is None:
-                continue
-            attribute = attribute_at(shape, step) if shape else None
-            if shape is None or (block and not attribute and step not in block.blocks):
-                yield (*path, step), "schema"
-            elif attribute and (attribute.write_only or attribute.sensitive):
-                yield (*path, step), "write-only" if attribute.write_only else "sensitive"
-            elif isinstance(step, str) and SECRET_NAME.search(step):
-                yield (*path, step), "name"
-            elif isinstance(item, dict | list | Typed):
-                yield from _by_schema(member(shape, step), item, (*path, step))
 
 
 def _members(value: dict[str, Any] | list[Any]) -> Iterable[tuple[str | int, Any]]:

@@ -8,10 +8,11 @@ from typing import Any
 
 from ...domain.address import Address, address_steps
 from ...domain.errors import SourcePosition
+from ...domain.secrets.names import looks_secret
 from ...domain.secrets.redaction import HIDDEN
 from ...spec.cue.scanner import Quoted, Token, scan
 from ...spec.cue.source import Source
-from .redaction import SECRET_NAME, Withholder
+from .redaction import Withholder
 
 MASK = "••••••"
 MOST_LINES = 200
@@ -142,7 +143,7 @@ class SourceText:
                 scope.in_module = label in self._names.modules
                 scope.guarded = (
                     scope.guarded and not _follows_node(tokens, index, self._names.nodes)
-                ) or bool(SECRET_NAME.search(label))
+                ) or looks_secret(label)
                 scope.suspect |= label in self._sensitive.get(scope.type or "", self._sensitive_anywhere)
             elif token.kind == "string":
                 yield _Literal(token, following.offset, scope.guarded, scope.suspect)

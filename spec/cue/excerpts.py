@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 
+from ...domain.secrets.names import looks_secret
 from .source import Pos
 
-_SECRET_NAME = re.compile(r"password|passwd|secret|token|private_key|credential|api_key|access_key", re.I)
 _LITERAL = re.compile(r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|(?<![\w$#])\d[\w.]*""")
 _KEPT = re.compile(r"""\\\([\w$#.]+\)|^["']|["']$|(.)""")
 _IMPORT = re.compile(r'\s*+(?:import\b.*|\w*\s*"[\w.:@-]*+/[\w./:@-]*+"\s*)')
@@ -39,7 +39,7 @@ def excerpt_of(positions: Sequence[Pos], mask: Mask) -> str | None:
 def _masked_line(pos: Pos, mask: Mask) -> str:
     """Of the same length, so that the caret stays in place."""
     text = "".join(char if char.isprintable() else " " for char in pos.line_text())
-    if _SECRET_NAME.search(text):
+    if looks_secret(text):
         mask = max(mask, Mask.STRINGS)
     if not mask or _IMPORT.fullmatch(text):
         return text

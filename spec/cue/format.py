@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from ...domain.address import format_label, quote
+from ...domain.secrets.redaction import HIDDEN
 from .calls import Convert, Lazy, Validator
 from .errors import Key, Text
 from .kinds import ANY, ATOM_KINDS, INT, LIST, NULL, NUMBER, kind_names
@@ -13,7 +14,6 @@ from .scalars import Bound, Constraint
 from .syntax import ABSENT, Atom, Label, ListLit, Special
 from .vertex import NO_ATOM, Data, Vertex
 
-HIDDEN = "(sensitive value)"
 _BYTE_ESCAPES = {
     7: "\\a",
     8: "\\b",

@@ -3,10 +3,11 @@
 from typing import Any
 
 from ...domain.errors import did_you_mean
+from ...domain.secrets.redaction import HIDDEN
 from .closedness import allowed_labels
 from .errors import CueError, Failure, Key, Severity, Text
 from .excerpts import Mask, excerpt_of
-from .format import HIDDEN, brief, label_text, path_text
+from .format import brief, label_text, path_text
 from .kinds import ATOM_KINDS
 from .scalars import Bound, Constraint
 from .source import user_positions

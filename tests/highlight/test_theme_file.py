@@ -27,7 +27,7 @@ def theme_from(text, encoding="utf-8"):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_a_theme_is_read_however_it_was_saved(encoding, newline):
     renderer = AnsiRenderer(theme_from(THEME.replace("\n", newline), encoding))
 

@@ -1,10 +1,9 @@
 """`deed state show`: one record."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from ....domain.address import Address
-from ....domain.secrets.redaction import masked
+from ....domain.secrets.redaction import Redacted, redact
 from ....domain.state.history import RecordRow
 from ....store.store import Store
 from ...options import Reveal
@@ -27,8 +26,8 @@ class ShowRecord(ReadRecord, Reveal):
 @dataclass(frozen=True, slots=True)
 class RecordView(RecordSummary):
     schema_version: int
-    attributes: Any
-    deposed: dict[str, Any]
+    attributes: Redacted | None
+    deposed: dict[str, Redacted]
 
 
 def show_record(session: Session, command: ShowRecord) -> RecordView:
@@ -41,9 +40,9 @@ def show_record(session: Session, command: ShowRecord) -> RecordView:
     return RecordView(
         **summary_fields(row, drift_statuses(store, revision)),
         schema_version=record.current.object.schema_version if record.current else 0,
-        attributes=record.current and masked(record.attributes, record.current.secret, reveal=reveal),
+        attributes=record.current and redact(record.attributes, record.current.secret, reveal=reveal),
         deposed={
-            key: masked(obj.object.attributes, obj.secret, reveal=reveal)
+            key: redact(obj.object.attributes, obj.secret, reveal=reveal)
             for key, obj in record.deposed.items()
         },
     )
