@@ -11,6 +11,7 @@ import pytest
 from deed.providers.pool import ProviderPool
 from deed.store import keyring
 from postgres_server import Postgres
+from support.json_api import REST_SPEC, TOKEN, JsonApi
 from support.project import Project
 from support.scripted import Scripted, running_nursery
 from support.tools import REPOSITORY, tools
@@ -54,7 +55,8 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_generate_tests(metafunc):
-    on_both = metafunc.definition.path.parent.name in ("handlers", "sharing", "store")
+    folder = metafunc.definition.path.parent.relative_to(REPOSITORY / "tests")
+    on_both = folder.parts[:1] in (("handlers",), ("store",)) and folder.name != "terraform"
     if on_both and not metafunc.definition.get_closest_marker("sqlite_only"):
         marks = [pytest.mark.slow] if metafunc.definition.get_closest_marker("slow_on_postgres") else []
         stores = ["sqlite", pytest.param("postgres", marks=marks)]
@@ -137,3 +139,32 @@ def shared():
     if not directory.is_dir():
         pytest.skip("needs the folder ../shared beside the repository")
     return directory
+
+
+@pytest.fixture
+def api(project, monkeypatch):
+    """`api.write(body)` gives the project a spec in which `$api` is deed/rest for this server."""
+    server = JsonApi()
+    monkeypatch.setenv("API_CREDENTIAL", TOKEN)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+
+    def write(body, settings="", to=project):
+        imports = 'import rnd "pravo.dev/providers/hashicorp/random"\n$random: rnd.#Provider' * (
+            "$random." in body
+        )
+        text = REST_SPEC.format(url=server.url, body=body, settings=settings, imports=imports)
+        (to.root / "main.cue").write_text(text)
+        return to
+
+    server.write = write
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def scope(project):
+    def write(text='[scope.filters.rest_object]\npaths = ["/things"]'):
+        with (project.root / "deed.toml").open("a") as settings:
+            settings.write(f"\n{text}\n")
+
+    return write

@@ -11,7 +11,7 @@ from deed.domain.events import Sealed
 from deed.store.keyring import Key
 from support.project import Project, pet
 
-pytestmark = pytest.mark.sqlite_only  # tests/sharing/test_postgres.py does the same there
+pytestmark = pytest.mark.sqlite_only  # test_postgres.py does the same there
 
 OPENED = "(SELECT max(rowid) FROM stored_events WHERE topic = 'transaction.opened')"
 CREATED = "(SELECT min(rowid) FROM stored_events WHERE topic = 'resource.created')"

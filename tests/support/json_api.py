@@ -95,3 +95,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 def thing(name, more="", path="/things"):
     return f'{name}: $api.#Resource.rest_object & {{path: "{path}", body: {{name: "{name}", {more}}}}}\n'
+
+
+REST_SPEC = """package test
+import "pravo.dev/pravo"
+import "pravo.dev/providers/deed/rest"
+{imports}
+credential: pravo.#SecretEnv & {{name: "API_CREDENTIAL"}}
+$api: rest.#Provider & {{url: "{url}", token: credential.value, {settings}}}
+{body}
+"""

@@ -8,6 +8,8 @@ from support.project import pet
 from support.tools import tools
 from support.twins import cue_text
 
+pytestmark = pytest.mark.sqlite_only
+
 LIVE = ("--against", "live")
 
 

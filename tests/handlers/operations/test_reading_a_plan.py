@@ -2,6 +2,8 @@ import pytest
 from support.json_api import thing
 from support.project import Project, pet
 
+pytestmark = pytest.mark.sqlite_only
+
 
 def test_a_plan_changes_nothing_and_has_three_exit_codes(project, api):
     api.write(thing("b", "after: a.key") + thing("a"))

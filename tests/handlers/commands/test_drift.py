@@ -2,6 +2,8 @@ import pytest
 from deed import Refused
 from support.json_api import TOKEN, thing
 
+pytestmark = pytest.mark.sqlite_only
+
 AGED = '$lifecycle: refresh: "1h"'
 
 

@@ -1,6 +1,8 @@
 import pytest
 from support.json_api import TOKEN, thing
 
+pytestmark = pytest.mark.sqlite_only
+
 SECRETS = (
     "password: $random.#Resource.random_password & {length: 24}\n"
     + thing("a", 'login: password: _secret, ratio: 0.1, since: "2024-01-02", flag: "no", none: null, "1": []')
