@@ -81,7 +81,7 @@ class Projections:
         projections = cls(_connect(str(path)), path)
         try:
             # A power cut may cost this file its last rows, which the log gives back.
-            projections.database.execute("PRAGMA journal_mode = WAL")
+            projections.database.enable_wal()
             projections.database.execute("PRAGMA synchronous = NORMAL")
             projections._catch_up(log, log.head(), afresh=afresh)
         except BaseException:
@@ -95,8 +95,7 @@ class Projections:
     def position(self) -> Position | None:
         if not tables.has_current_shape(self.database):
             return None
-        row = self.database.execute("SELECT estate, link, hash FROM position").fetchone()
-        return Position(estate=row[0], link=row[1], hash=row[2]) if row else None
+        return next((Position(**row) for row in self.database.query("SELECT * FROM position")), None)
 
     def execute(self, query: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
         return self.database.conn.execute(query, parameters)

@@ -23,6 +23,8 @@ class Projector:
     """The caller owns the database transaction, so rows and position commit together."""
 
     def __init__(self, database: Database) -> None:
+        self._table = database.table
+        # What every change of a resource writes is plain SQL, which is several times as fast.
         self._execute = database.conn.execute
         self._execute_many = database.conn.executemany
         self._link = 0
@@ -52,11 +54,11 @@ class Projector:
 
     @_fold_event.register
     def _(self, event: ev.EstateCreated | ev.KeyRotated) -> None:
-        self._execute("INSERT INTO keys VALUES (?, ?, 0)", (event.key, self._link))
+        self._table("keys").insert({"id": event.key, "link": self._link, "erased": False})
 
     @_fold_event.register
     def _(self, event: ev.KeyErased) -> None:
-        self._execute("UPDATE keys SET erased = 1 WHERE id = ?", (event.key,))
+        self._table("keys").update(event.key, {"erased": True})
 
     @_fold_event.register
     def _(self, event: ev.TransactionOpened) -> None:
@@ -82,12 +84,12 @@ class Projector:
     @_fold_event.register
     def _(self, event: ev.LockPlaced) -> None:
         kind, until = "reservation" if event.reserved else "freeze", event.until and timestamp(event.until)
-        rows = ((event.txn, address, kind, until) for address in event.addresses)
-        self._execute_many("REPLACE INTO locks VALUES (?, ?, ?, ?)", rows)
+        rows = ({"txn": event.txn, "address": at, "kind": kind, "until": until} for at in event.addresses)
+        self._table("locks").insert_all(rows, replace=True)
 
     @_fold_event.register
     def _(self, event: ev.LockReleased) -> None:
-        self._execute("DELETE FROM locks WHERE txn = ? AND address = ?", (event.holder, event.address))
+        self._table("locks").delete_where("txn = ? AND address = ?", (event.holder, event.address))
 
     @_fold_event.register
     def _(self, event: ev.TransactionClosed) -> None:

@@ -95,10 +95,10 @@ class StateQueries:
 
     def keys(self) -> dict[str, bool]:
         """Whether each key is erased, oldest first. The last one seals new events."""
-        found = self._execute("SELECT id, erased FROM keys ORDER BY link").fetchall()
+        found = list(self._projections.database.table("keys").rows_where(order_by="link"))
         if not found:
             raise BrokenLog("the projections have lost the estate's keys", hint="Run `deed rebuild`.")
-        return {key: bool(erased) for key, erased in found}
+        return {key["id"]: bool(key["erased"]) for key in found}
 
     def _records(self, condition: str, *parameters: str) -> list[RecordRow]:
         found = self._execute(f"{_SELECT_RECORDS} WHERE {condition}", parameters)
