@@ -228,7 +228,7 @@ class NotStarted(Exception):
 
 
 def _error_in(answer: Answer) -> ProviderError | None:
-    return ProviderError("\n".join(answer.errors)) if answer.errors else None
+    return ProviderError("\n".join(answer.errors), hint=answer.hint) if answer.errors else None
 
 
 def _recordable(found: RemoteObject) -> RemoteObject:

@@ -29,6 +29,7 @@ class Answer:
     warnings: tuple[str, ...] = ()
     errors: tuple[str, ...] = ()
     was_sent: bool = True  # False: the errors are deed's own, and the provider never had the request
+    hint: str | None = None  # what to do about the errors
 
 
 class CannotSay(ProviderError):

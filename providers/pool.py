@@ -6,6 +6,7 @@ import math
 import os
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from ..domain.values.schema import ProviderSchema
 from .install import Installed
 from .install.cache import write_whole
 from .interface import Provider
+from .plugin.logs import LogSink
 from .plugin.process import Program
 from .plugin.schema_file import FORMAT, SchemaFile
 from .python.discovery import PYTHON
@@ -30,6 +32,7 @@ class ProviderPool:
         self._root = root.absolute()
         self._schemas: dict[str, ProviderSchema] = {}
         self._loading = threading.Lock()
+        self.logs = LogSink()
 
     def schema(self, source: str) -> ProviderSchema:
         if source not in self._schemas:
@@ -58,7 +61,7 @@ class ProviderPool:
 
         schema = self.schema(source)
         assert isinstance(schema, SchemaFile)
-        provider = PluginProvider(self._program(source), schema, _timeout())
+        provider = PluginProvider(self._logging(self._program(source)), schema, _timeout())
         await provider.start()
         return provider
 
@@ -67,6 +70,9 @@ class ProviderPool:
             raise ProviderError(f"provider {source} is not installed", hint="Run `deed init`.")
         installed = self._installed[source]
         return Program(source, installed.version, installed.executable, self._root)
+
+    def _logging(self, program: Program) -> Program:
+        return replace(program, log=self.logs.open(program.source))
 
     def _load_schema(self, source: str) -> ProviderSchema:
         if self.is_python(source):
@@ -82,7 +88,12 @@ class ProviderPool:
 
         from .plugin.describe import describe
 
-        contents = describe(program)
+        program = self._logging(program)
+        try:
+            contents = describe(program)
+        finally:
+            if program.log:
+                program.log.pass_on(everything=True)
         if cached:
             with contextlib.suppress(OSError):  # a cache that cannot be written only costs time
                 write_whole(cached, contents)

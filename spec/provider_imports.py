@@ -2,7 +2,7 @@
 
 import re
 
-from ..domain.providers.sources import full_source, short_source
+from ..domain.providers.sources import full_source, public_host_in, short_source
 from .cue.errors import error_at
 from .cue.syntax import Import
 
@@ -31,6 +31,10 @@ def imported_source(wanted: Import) -> str | None:
     if qualifier not in ("", name) or not (wanted.alias or qualifier or name == path.rpartition("/")[2]):
         raise error_at(wanted.pos, f"this provider's package is called {name}", f'Import "{path}:{name}".')
     return source
+
+
+def imported_registry(wanted: Import) -> str | None:
+    return public_host_in(wanted.path.removeprefix(_PREFIX))
 
 
 def package_name(source: str) -> str:

@@ -20,7 +20,7 @@ from .cue.vertex import Native, Vertex
 from .imports import reached_headers
 from .natives import FAMILY_LABELS, PROVIDER
 from .program import HEADING, program_of
-from .provider_imports import imported_source
+from .provider_imports import imported_registry, imported_source
 
 _PIN = re.compile(r'\$(?:version|path)"?\s*:')
 _ANY_TYPE = StructLit(NOWHERE, [], is_open=True)
@@ -48,7 +48,8 @@ def _imported(snapshot: Snapshot) -> dict[str, Requirement]:
     for header in reached_headers(module_path(files.get(MODULE_FILE)), included):
         for each in header.imports:
             if (source := imported_source(each)) is not None:
-                found.setdefault(source, Requirement(source, position=each.pos.resolved()))
+                first = found.setdefault(source, Requirement(source, position=each.pos.resolved()))
+                found[source] = replace(first, registry=first.registry or imported_registry(each))
     return found
 
 

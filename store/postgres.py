@@ -56,6 +56,11 @@ _HIDDEN_ROW = (
     " OFFSET 0)) AS hidden, max(a.notification_id) AS last"
     " FROM (SELECT * FROM {0} WHERE notification_id > %s ORDER BY notification_id LIMIT 20000) a"
 )
+_SCHEMA_OF = (
+    "SELECT relnamespace::regnamespace::text AS schema, quote_ident(current_user) AS role,"
+    " has_schema_privilege(relnamespace, 'USAGE') AS is_usable FROM pg_class WHERE relname = %s"
+)
+_MAY_CREATE = "SELECT has_schema_privilege(current_schema(), 'CREATE')"
 
 
 class _LockNotAvailable(LogUnavailable):
@@ -85,6 +90,20 @@ class PostgresBackend:
     def exists(self) -> bool:
         return self._has_table(self._events)
 
+    def require_no_hidden_log(self) -> None:
+        with self.connection() as connection:
+            found = connection.execute(_SCHEMA_OF, [self._events]).fetchone()
+        if found is None:
+            return
+        schema, user = found["schema"], found["role"]
+        needs = [f"GRANT USAGE ON SCHEMA {schema} TO {user}"] * (not found["is_usable"])
+        needs.append(f"ALTER ROLE {user} SET search_path = {schema}")
+        cause = "which is not in the search_path of" if found["is_usable"] else "with no USAGE granted to"
+        raise StoreError(
+            f"the log at {self.location} is in the schema {schema}, {cause} {user}",
+            hint=f"Nothing is lost. Have these run: {'; '.join(needs)};",
+        )
+
     def recorder(self, *, create: bool) -> ApplicationRecorder:
         schema = self._one(
             "SELECT relnamespace::regnamespace::name FROM pg_class WHERE oid = to_regclass(%s)", self._events
@@ -97,6 +116,7 @@ class PostgresBackend:
         recorder.lock_table_statements = []
         del recorder.sql_create_statements[recorder.create_insert_function_statement_index]
         if create and not schema:
+            self._require_right_to_create()
             with self._advisory_lock("creating"):  # estates share a row type
                 recorder.create_table()
                 self._one(
@@ -242,6 +262,16 @@ class PostgresBackend:
         with suppress(psycopg.Error):  # a lost connection has released it already
             if self._connection is not None:
                 self._connection.execute(query, parameters)
+
+    def _require_right_to_create(self) -> None:
+        if not self._one(_MAY_CREATE):
+            user, schema = (self._one(f"SELECT quote_ident({each})") for each in ("user", "current_schema()"))
+            where = f"in the schema {schema}" if schema else "since no schema in its search_path is usable"
+            raise StoreError(
+                f"{user} may not create tables in {self.location}, {where}",
+                hint=f"Have the schema's owner run: GRANT USAGE, CREATE ON SCHEMA {schema or 'NAME'} TO {user};"
+                " Or put a schema of the team's first in this user's search_path.",
+            )
 
     def _has_table(self, name: str) -> bool:
         return self._one("SELECT to_regclass(%s)", name) is not None

@@ -48,6 +48,9 @@ class SQLiteBackend:
     def exists(self) -> bool:
         return self._path.exists()
 
+    def require_no_hidden_log(self) -> None:
+        """A file is there or it is not."""
+
     def recorder(self, *, create: bool) -> ApplicationRecorder:
         self.close()
         if create:

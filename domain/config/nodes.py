@@ -166,3 +166,4 @@ class Requirement:
     constraint: str | None = None  # `$version`
     path: str | None = None  # `$path`, from the root
     position: SourcePosition | None = None
+    registry: str | None = None  # the public host that the spec names, if it names one

@@ -158,6 +158,7 @@ class StateRemainder:
     lineage: str = ""
     built_in: list[dict[str, Any]] = field(default_factory=list)
     outputs: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # each value, type and sensitivity
+    skip_destroy: Sequence[str] = ()  # the instances with `destroy = false`, by Terraform's addresses
 
 
 @dataclass(frozen=True, slots=True)

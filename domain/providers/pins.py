@@ -9,7 +9,8 @@ class Pin:
     """The version that was chosen, and what its bytes must be.
 
     A hash's key is a platform, for the publisher's archive ("linux_amd64"), or a platform and an origin whose
-    bytes differ from that archive's ("linux_amd64/conda-forge", "linux_amd64/unpacked").
+    bytes differ from that archive's ("linux_amd64/conda-forge", "linux_amd64/unpacked",
+    "linux_amd64/registry.terraform.io").
     """
 
     version: str

@@ -31,6 +31,7 @@ class Subject:
     held: ResourceObject
     dependencies: frozenset[Address] | None  # None where nobody recorded them
     create_before_destroy: bool = False
+    prevent_destroy: bool = False
     settings: Attributes = field(default_factory=dict)
     stand_ins: dict[str, StandIn] = field(default_factory=dict)
 
@@ -95,7 +96,11 @@ class Composer:
                     f" Set {names} {when}."
                 )
         ignored = [name for name, stand_in in subject.stand_ins.items() if stand_in != "required"]
-        lifecycle = {"create_before_destroy": subject.create_before_destroy, "ignore_changes": ignored}
+        lifecycle = {
+            "create_before_destroy": subject.create_before_destroy,
+            "prevent_destroy": subject.prevent_destroy,
+            "ignore_changes": ignored,
+        }
         lifecycle = {name: value for name, value in lifecycle.items() if value}
         definition = f"{subject.provider}.#Resource.{format_address([subject.held.binding.type])}"
         return Declared(definition, fields, tuple(comments), {"$lifecycle": lifecycle} if lifecycle else {})

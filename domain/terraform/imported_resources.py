@@ -34,6 +34,7 @@ class ImportedResource:
             dependencies=tuple(sorted(self.dependencies or ())),
             tainted=bool(instance and instance.tainted),
             create_before_destroy=bool(instance and instance.create_before_destroy),
+            prevent_destroy=bool(instance and instance.skip_destroy),
             adopted=True,
             deposed=tuple(self.deposed),
             terraform_address=instance and str(instance.address),

@@ -23,6 +23,7 @@ class StateInstance:
     deposed: dict[str, StateObject] = field(default_factory=dict)
     tainted: bool = False
     create_before_destroy: bool = False
+    skip_destroy: bool = False  # `destroy = false`: OpenTofu forgets its objects, and never deletes them
     dependencies: tuple[str, ...] = ()  # declarations, however indirect
 
     @property

@@ -46,6 +46,7 @@ class _Instance(_Part):
     private: str | None = None
     dependencies: list[str] | None = None
     create_before_destroy: bool = False
+    skip_destroy: bool = False
 
 
 class _Resource(_Part):
@@ -159,6 +160,7 @@ def _add(instance: StateInstance, stored: _Instance, name: str) -> None:
     )
     instance.dependencies = tuple(sorted({*instance.dependencies, *(stored.dependencies or ())}))
     instance.create_before_destroy |= stored.create_before_destroy
+    instance.skip_destroy |= stored.skip_destroy
     if stored.deposed:
         instance.deposed[stored.deposed] = StateObject(found, secret)
     else:

@@ -76,6 +76,7 @@ def _object(
         "private": base64.b64encode(found.private).decode(),
         "dependencies": list(instance.dependencies),
         "create_before_destroy": instance.create_before_destroy,
+        "skip_destroy": instance.skip_destroy,
     }
     return {
         **({} if instance.address.key is None else {"index_key": instance.address.key}),

@@ -70,6 +70,8 @@ def init(session: Session, command: Init) -> InitResult:
 def _start_new_estate(session: Session) -> None:
     with closing(session.location.backend(session.estate_id)) as backend:
         estate = Log(backend).estate if backend.exists() else None
+        if not backend.exists():
+            backend.require_no_hidden_log()
     if estate is not None:
         raise StoreError(
             f"there is a log at {backend.location} already, of estate {estate}",

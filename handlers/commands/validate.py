@@ -37,6 +37,7 @@ def validate(session: Session, command: Validate) -> Validation:
     snapshot, loaded = load_working_spec(session, command, resolver)
     declaration = loaded.declaration
     context = Context(resolver.providers, LiveInputs(session, resolver), session.progress)
+    resolver.logs.hide(context.secrets)
     warnings = run_to_end(validator.validate(declaration, context), context.interruption, context.progress)
     kinds = [node.kind for node in declaration.nodes.values()]
     counts = [kinds.count(kind) for kind in (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.OUTPUT)]

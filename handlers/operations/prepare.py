@@ -117,6 +117,7 @@ def _context(
         resolver.program_paths(),
         call_log=calls,
     )
+    resolver.logs.hide(context.secrets)
     if isinstance(desired.source, WorkingTree) and desired.source.capture:
         from ...providers.offline import OfflineProviders
 

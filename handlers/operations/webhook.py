@@ -3,6 +3,8 @@
 import httpx
 
 from ...domain.errors import InvalidCommand
+from ...domain.text_output import printable
+from ...providers.http import http_client
 from ..documents import to_document, to_json
 from .plan_result import PlanResult
 
@@ -25,9 +27,10 @@ def deliver(url: str, result: PlanResult) -> str | None:
     text = f"deed drift: {sum(row.would_undo for row in result.rows)} drifted, {unknown} unknown."
     body, host = to_json({"text": text, **to_document(result)}), httpx.URL(url).host
     try:
-        reply = httpx.post(
-            url, content=body, headers={"Content-Type": "application/json"}, timeout=_TIMEOUT_SECONDS
-        )
+        with http_client(timeout=_TIMEOUT_SECONDS) as client:
+            reply = client.post(url, content=body, headers={"Content-Type": "application/json"})
+    except httpx.ConnectError as error:
+        return f"the webhook at {host} gave no answer: {printable(str(error))}"
     except httpx.HTTPError as error:
         return f"the webhook at {host} gave no answer ({type(error).__name__})"
     return None if reply.is_success else f"the webhook at {host} answered {reply.status_code}"

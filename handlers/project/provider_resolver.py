@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from ...domain.config.nodes import Requirement
@@ -30,7 +31,9 @@ class ProviderResolver(Mapping[str, Installed]):
         self._requirements: dict[str, Requirement] = {}
         self._installed: dict[str, Installed] = {}
         self.guard: Callable[[Iterable[str]], None] = lambda credentials: None  # keeps them from a recording
-        self.providers = WatchedProviders(self._exchanging(ProviderPool(self, root=session.root), session))
+        pool = ProviderPool(self, root=session.root)
+        self.providers = WatchedProviders(self._exchanging(pool, session))
+        self.logs = pool.logs
 
     def require(self, requirements: Iterable[Requirement]) -> None:
         for requirement in requirements:
@@ -41,7 +44,7 @@ class ProviderResolver(Mapping[str, Installed]):
         """For an older spec: today's pin stands, whatever version that spec asked for."""
         for each in requirements:
             constraint = None if each.source in self._pins else each.constraint
-            self._requirements.setdefault(each.source, Requirement(each.source, constraint, each.path))
+            self._requirements.setdefault(each.source, replace(each, constraint=constraint, position=None))
 
     def allow_recorded(self, records: Iterable[Record]) -> None:
         """A provider that nothing names or pins any more is used at the version that its records have."""

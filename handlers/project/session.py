@@ -202,6 +202,8 @@ class Session:
                 f"the log fails verification at link 1: {backend.location} holds no events at all",
                 hint="`deed restore` a backup.",
             )
+        if log is None:
+            backend.require_no_hidden_log()
         there = (
             f"the log at {backend.location} is of estate {log.estate}"
             if log

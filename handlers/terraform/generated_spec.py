@@ -46,6 +46,7 @@ def generate(
                 each.current,
                 each.dependencies,
                 known[each.address].metadata.create_before_destroy,
+                known[each.address].metadata.prevent_destroy,
             )
 
     importer.declare({})

@@ -1,6 +1,6 @@
 """What an import takes in, as its transaction keeps it, and the events that follow from that."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +24,7 @@ class ImportedState:
     lineage: str | None = None  # None if its key was erased
     built_in: list[dict[str, Any]] = field(default_factory=list)
     outputs: dict[str, StateOutput] = field(default_factory=dict)  # those that the import did not record
+    skip_destroy: Sequence[str] = ()  # by Terraform's addresses
 
 
 def kept_import(
@@ -39,9 +40,9 @@ def kept_import(
         for name in named.values()
         if (each := state.outputs[name])
     }
-    return ImportedRecords(
-        list(forget), entries, recorded, StateRemainder(state.lineage, state.built_in_as_written, left_out)
-    )
+    protected = [str(each.address) for each in state.instances if each.skip_destroy]
+    remainder = StateRemainder(state.lineage, state.built_in_as_written, left_out, protected)
+    return ImportedRecords(list(forget), entries, recorded, remainder)
 
 
 def import_events(working_state: WorkingState, kept: ImportedRecords) -> list[Event]:
@@ -82,4 +83,4 @@ def _imported_state(store: Store, txn: str, revision: int, addresses: tuple[Addr
         return ImportedState(revision, addresses)
     state = (kept.state if isinstance(kept, ImportedRecords) else None) or StateRemainder()
     outputs = {name: StateOutput(*each) for name, each in state.outputs.items()}
-    return ImportedState(revision, addresses, state.lineage, state.built_in, outputs)
+    return ImportedState(revision, addresses, state.lineage, state.built_in, outputs, state.skip_destroy)

@@ -68,6 +68,7 @@ class Importer:
             command.parallelism,
             self.resolver.program_paths(),
         )
+        self.resolver.logs.hide(self.context.secrets)
         self.declared_providers = {
             address: node.provider
             for address, node in self.written.nodes.items()

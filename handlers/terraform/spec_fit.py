@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ...domain.address import Address, format_address
 from ...domain.config.nodes import Declaration
 from ...domain.errors import DeedError, Interrupted
+from ...domain.plans.lifecycle import is_protected
 from ...domain.plans.plan import Action, Plan, PlanOptions
 from ...domain.records.record import Output, Record
 from ...domain.state.prior_state import PriorState
@@ -54,7 +55,7 @@ def fit(
                 provider_key=binding.instance.key,
                 dependencies=change.dependencies,
                 create_before_destroy=change.keeps_until_last,
-                prevent_destroy=bool(plan.nodes[change.address].lifecycle.prevent_destroy),
+                prevent_destroy=is_protected(plan.nodes[change.address], record.metadata),
             )
     by_address = {format_address([name]): output for name, output in outputs.items()}
     agreed = [

@@ -6,6 +6,7 @@ import shutil
 import stat
 import zipfile
 import zlib
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from ...domain.address import quote
@@ -22,11 +23,27 @@ def archive_hash(archive: Path) -> str:
 
 def files_hash(directory: Path) -> str:
     """OpenTofu's `h1:`, which is the same for an archive's files wherever they are unpacked."""
-    files = sorted(file.relative_to(directory).as_posix() for file in directory.rglob("*") if file.is_file())
-    listing = "".join(f"{_sha256(directory / file)}  {file}\n" for file in files)
-    return (
-        f"h1:{base64.b64encode(hashlib.sha256(listing.encode(errors='surrogateescape')).digest()).decode()}"
-    )
+    files = (file for file in directory.rglob("*") if file.is_file())
+    return _listing_hash({file.relative_to(directory).as_posix(): _sha256(file) for file in files})
+
+
+def entries_hash(archive: Path) -> str:
+    """The `h1:` that OpenTofu gives an archive that it has not unpacked: entries for directories count."""
+    digests = {}
+    with zipfile.ZipFile(archive) as opened:
+        for member in opened.infolist():
+            digest = hashlib.sha256()
+            with opened.open(member) as packed:
+                while chunk := packed.read(1024 * 1024):
+                    digest.update(chunk)
+            digests[member.filename] = digest.hexdigest()
+    return _listing_hash(digests)
+
+
+def _listing_hash(digests: Mapping[str, str]) -> str:
+    listing = "".join(f"{digests[name]}  {name}\n" for name in sorted(digests))
+    digest = hashlib.sha256(listing.encode(errors="surrogateescape")).digest()
+    return f"h1:{base64.b64encode(digest).decode()}"
 
 
 def unpack(archive: Path, directory: Path, name: ProviderName, label: str) -> Path:

@@ -86,7 +86,7 @@ class CondaForge:
         except Exception as error:
             raise Unavailable(f"{record.file_name} could not be unpacked: {_first_line(error)}") from None
         # Only a package's layout gives its namespace. The oldest give none, and are HashiCorp's.
-        places = [place for path in wanted.name.paths for place in files.glob(f"**/{path}/*/*")]
+        places = [place for name in wanted.name.aliases for place in files.glob(f"**/{name}/*/*")]
         if wanted.name.namespace == "hashicorp" and not any(files.glob("**/registry.*")):
             places.append(files / "bin")
         for place in places:

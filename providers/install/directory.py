@@ -28,29 +28,28 @@ class MirrorDirectory:
             raise Unavailable("is not a directory")
         offered = self._offered(wanted)
         version = wanted.choose(offered)
-        found = offered[version]
+        found, key = offered[version]
         if found.suffix != ".zip":
-            key, digest = f"{wanted.platform}/unpacked", self._remembered(files_hash, found.parent)
+            key, digest = f"{key}/unpacked", self._remembered(files_hash, found.parent)
             wanted.check(version, key, digest, self.name)
             return Build(version, found, key, {key: digest})
 
         def make(scratch: Path) -> tuple[Path, dict[str, str]]:
-            return unpack(found, scratch, wanted.name, str(found)), {wanted.platform: archive_hash(found)}
+            return unpack(found, scratch, wanted.name, str(found)), {key: archive_hash(found)}
 
-        return self._shelf.obtain(
-            wanted, version, wanted.platform, self._remembered(archive_hash, found), make
-        )
+        return self._shelf.obtain(wanted, version, key, self._remembered(archive_hash, found), make)
 
-    def _offered(self, wanted: Wanted) -> dict[str, Path]:
-        """Each version's archive, or else its executable."""
-        offered: dict[str, Path] = {}
+    def _offered(self, wanted: Wanted) -> dict[str, tuple[Path, str]]:
+        """Each version's archive, or else its executable, with the key of its host's hash."""
+        offered: dict[str, tuple[Path, str]] = {}
         prefix, suffix = f"{wanted.name.program}_", f"_{wanted.platform}.zip"
-        for path in wanted.name.paths:
-            for archive in (self._directory / path).glob(f"{prefix}*{suffix}"):
-                offered.setdefault(archive.name.removeprefix(prefix).removesuffix(suffix), archive)
-            for files in (self._directory / path).glob(f"*/{wanted.platform}"):
+        for name in wanted.name.aliases:
+            place, key = self._directory / str(name), name.hash_key(wanted.platform)
+            for archive in place.glob(f"{prefix}*{suffix}"):
+                offered.setdefault(archive.name.removeprefix(prefix).removesuffix(suffix), (archive, key))
+            for files in place.glob(f"*/{wanted.platform}"):
                 if executable := find_executable(files, wanted.name):
-                    offered.setdefault(files.parent.name, executable)
+                    offered.setdefault(files.parent.name, (executable, key))
         return offered
 
     def _remembered(self, hash_of: Callable[[Path], str], path: Path) -> str:

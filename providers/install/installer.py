@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...domain.address import quote
 from ...domain.config.nodes import Requirement
 from ...domain.errors import DeedError, ProviderError, did_you_mean
-from ...domain.progress import ProgressCallback
+from ...domain.progress import Progress, ProgressCallback
 from ...domain.providers.pins import Pin
+from ...domain.providers.sources import PUBLIC_HOSTS, short_source
 from ...domain.providers.versions import parse_constraint, parse_version
 from .cache import default_cache
 from .origin import (
@@ -56,7 +57,8 @@ class Installer:
         name = ProviderName.parse(requirement.source, requirement.position)
         if requirement.path is not None:
             return self._from_path(requirement, name, requirement.path)
-        wanted = _wanted(requirement, name, pin, upgrade)
+        host = requirement.registry or (None if upgrade else _pinned_registry(pin)) or name.host
+        wanted = _wanted(requirement, replace(name, host=host), pin, upgrade)
         try:
             origin, build = (None if upgrade else self._at_hand(wanted)) or self._fetch(requirement, wanted)
         except Untrusted as error:
@@ -83,6 +85,9 @@ class Installer:
         for origin in self._origins:
             build = origin.at_hand(wanted)
             if build and (not vouched or build.key in wanted.hashes or origin is self._origins[0]):
+                if not wanted.pinned_version and origin is not self._origins[0]:
+                    reason = f"{self._origins[0].name} was not asked; `deed init --upgrade` asks it"
+                    self._explain(wanted, origin, build, f"which is at hand, so {reason}")
                 return origin, build
         return None
 
@@ -90,9 +95,13 @@ class Installer:
         answers = []
         for origin in self._origins:
             try:
-                return origin, (wanted.pinned_version and origin.at_hand(wanted)) or origin.fetch(wanted)
+                build = (origin.at_hand(wanted) if wanted.pinned_version else None) or origin.fetch(wanted)
             except Unavailable as answer:
                 answers.append(f"{origin.name}: {answer}")
+                continue
+            for passed_over in answers:
+                self._explain(wanted, origin, build, f"and not from {passed_over}")
+            return origin, build
         version = f" v{wanted.pinned_version}" if wanted.pinned_version else ""
         version = version or (f" {quote(requirement.constraint)}" if requirement.constraint else "")
         raise ProviderError(
@@ -102,6 +111,10 @@ class Installer:
             hint=self._not_found_hint(wanted),
         )
 
+    def _explain(self, wanted: Wanted, origin: Origin, build: Build, why: str) -> None:
+        taken = f"{short_source(str(wanted.name))} v{build.version} from {origin.name}"
+        self._progress(Progress("note", f"Using {taken}, {why}"))
+
     def _not_found_hint(self, wanted: Wanted) -> str:
         for origin in self._origins:
             misspelt = origin.name not in DEFAULT_SOURCES and not (self._root / origin.name).exists()
@@ -110,7 +123,12 @@ class Installer:
         elsewhere = "or name other sources in DEED_PROVIDER_SOURCES."
         if wanted.pinned_version:
             return f"The lock file pins that version. Run `deed init --upgrade` to choose again, {elsewhere}"
-        return f"Check its name and $version, {elsewhere}"
+        hint = f"Check its name and $version, {elsewhere}"
+        for other in (
+            wanted.name.aliases[1:] if any(each.name == "registry" for each in self._origins) else ()
+        ):
+            hint += f" If it is only on the other public registry, name it as {other}."
+        return hint
 
     def _from_path(self, requirement: Requirement, name: ProviderName, written: str) -> Installed:
         path = self._root / written
@@ -141,6 +159,12 @@ class Installer:
         from .directory import MirrorDirectory
 
         return MirrorDirectory(source, self._root / os.path.expanduser(source), self._cache)
+
+
+def _pinned_registry(pin: Pin | None) -> str | None:
+    """A public host that all the locked archives are from. It outlasts the import that named it."""
+    origins = {key.partition("/")[2].removesuffix("/unpacked") for key in pin.hashes} if pin else set()
+    return None if "" in origins else next((host for host in PUBLIC_HOSTS if host in origins), None)
 
 
 def _wanted(requirement: Requirement, name: ProviderName, pin: Pin | None, upgrade: bool) -> Wanted:

@@ -7,7 +7,8 @@ from urllib.parse import urljoin, urlsplit
 
 from ...domain.progress import ProgressCallback
 from .cache import Shelf
-from .origin import Build, Unavailable, Untrusted, Wanted
+from .origin import Build, ProviderName, Unavailable, Untrusted, Wanted
+from .tokens import token_for
 
 if TYPE_CHECKING:
     from .web import Web
@@ -24,33 +25,39 @@ class NetworkMirror:
         return self._shelf.best(wanted)
 
     def fetch(self, wanted: Wanted) -> Build:
-        from .web import Missing, Web, token_for
+        from .web import Missing, Web
 
         if self._url.count("@") != urlsplit(self._url).netloc.count("@"):
             raise Unavailable("has a password with characters that must be percent-encoded")
         with Web(self._progress) as web:
-            token = token_for(urlsplit(self._url).hostname or "")
-            for path in wanted.name.paths:
+            token = token_for(urlsplit(self._url).netloc.rpartition("@")[2])
+            for name in wanted.name.aliases:
                 try:
                     try:
-                        index, _ = web.document(f"{self._url}{path}/index.json", token)
+                        index, _ = web.document(f"{self._url}{name}/index.json", token)
                     except Missing:
                         continue
-                    return self._fetch(web, wanted, f"{self._url}{path}/", set(index["versions"]), token)
+                    return self._fetch(web, wanted, name, set(index["versions"]), token)
                 except (KeyError, TypeError, AttributeError, ValueError):
                     raise Unavailable("gave an answer that is not the mirror protocol") from None
         raise Unavailable("has no such provider")
 
-    def _fetch(self, web: "Web", wanted: Wanted, base: str, versions: set[str], token: str | None) -> Build:
-        from .archive import archive_hash, files_hash, unpack
+    def _fetch(
+        self, web: "Web", wanted: Wanted, name: ProviderName, versions: set[str], token: str | None
+    ) -> Build:
+        from .archive import archive_hash, entries_hash, files_hash, unpack
         from .web import same_server
 
+        base, key = f"{self._url}{name}/", name.hash_key(wanted.platform)
         version = wanted.choose(versions)
         release, url = web.document(f"{base}{version}.json", token)
         offer = release["archives"].get(wanted.platform)
         if offer is None:
             raise Unavailable(f"has v{version}, but not for {wanted.platform}")
-        listed = {digest.replace("zh:", "sha256:") for digest in offer.get("hashes") or ()}
+        listed = {
+            f"sha256:{digest[3:].lower()}" if digest.startswith("zh:") else digest
+            for digest in offer.get("hashes") or ()
+        }
         label = f"the archive of provider {wanted.name} v{version} from {self.name}"
 
         def make(scratch: Path) -> tuple[Path, dict[str, str]]:
@@ -58,13 +65,14 @@ class NetworkMirror:
             what = f"{wanted.name.namespace}/{wanted.name.type} v{version} from {self.name}"
             web.download(address, archive, what, token if same_server(address, base) else None)
             digest = archive_hash(archive)
-            wanted.check(version, wanted.platform, digest, self.name)
+            wanted.check(version, key, digest, self.name)
             executable = unpack(archive, scratch / "files", wanted.name, label)
-            if listed and digest not in listed and files_hash(scratch / "files") not in listed:
+            is_listed = digest in listed or files_hash(scratch / "files") in listed
+            if listed and not is_listed and entries_hash(archive) not in listed:
                 raise Untrusted(
                     f"{label} does not match the mirror's checksum",
                     hint="Nothing was installed. Try again; if it persists, tell whoever keeps the mirror.",
                 )
-            return executable, {wanted.platform: digest}
+            return executable, {key: digest}
 
-        return self._shelf.obtain(wanted, version, wanted.platform, None, make)
+        return self._shelf.obtain(wanted, version, key, None, make)

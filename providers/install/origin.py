@@ -4,7 +4,7 @@ import platform
 import re
 import sys
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -44,10 +44,14 @@ class ProviderName:
         return cls(*match.groups())
 
     @property
-    def paths(self) -> list[str]:
-        """Where a mirror may keep it, likeliest first."""
+    def aliases(self) -> list["ProviderName"]:
+        """The names under which a mirror may keep it, likeliest first."""
         hosts = dict.fromkeys([self.host, *(PUBLIC_HOSTS if self.host in PUBLIC_HOSTS else ())])
-        return [f"{host}/{self.namespace}/{self.type}" for host in hosts]
+        return [replace(self, host=host) for host in hosts]
+
+    def hash_key(self, platform: str) -> str:
+        """The lock file's name for this host's archive. The public hosts share an entry, but not builds."""
+        return f"{platform}/{self.host}" if self.host in PUBLIC_HOSTS[1:] else platform
 
     @property
     def program(self) -> str:

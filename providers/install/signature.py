@@ -37,8 +37,20 @@ def _holds(signature: DetachedSignature, key: SignedPublicKey, document: bytes) 
         or signature.signature.hash_alg() in _BROKEN_HASHES
     ):
         return False
+    if _may_be_by_a_revoked_subkey(signature, key):
+        return False
     try:
         signature.verify(key, document)
     except ValueError:
         return False
     return True
+
+
+def _may_be_by_a_revoked_subkey(signature: DetachedSignature, key: SignedPublicKey) -> bool:
+    """`verify` tries each subkey that the signature names, or all if it names none."""
+    issuers = {*signature.signature.issuer_key_id(), *signature.signature.issuer_fingerprint()}
+    return any(
+        not issuers or not issuers.isdisjoint((subkey.key.key_id, subkey.key.fingerprint))
+        for subkey in key.public_subkeys
+        if any(each.typ() == "subkey-revocation" for each in subkey.signatures)
+    )

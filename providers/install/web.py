@@ -1,8 +1,6 @@
 """HTTPS for registries and mirrors: retries, progress, and failures in plain words."""
 
-import ipaddress
 import json
-import os
 import ssl
 import time
 from collections.abc import Callable
@@ -14,7 +12,9 @@ import httpx
 
 from ...domain.progress import Progress, ProgressCallback
 from ...domain.text_output import printable
+from ..http import http_client, is_loopback
 from .origin import Unavailable
+from .tokens import where_tokens_go
 
 RETRY_PAUSES = (0.3, 1.0, 3.0)  # seconds
 _TRANSIENT = frozenset({408, 429, 500, 502, 503, 504})
@@ -31,16 +31,12 @@ class Missing(Unavailable):
 class Web:
     def __init__(self, progress: ProgressCallback) -> None:
         self._progress = progress
-        try:
-            self._client = httpx.Client(
-                follow_redirects=True,
-                timeout=httpx.Timeout(60, connect=10),
-                headers={"User-Agent": "deed"},
-                event_hooks={"request": [_require_privacy]},
-            )
-        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
-            kind = type(error).__name__  # its text may hold a proxy's password
-            raise Unavailable(f"cannot be asked with these proxy or certificate settings ({kind})") from None
+        self._client = http_client(
+            follow_redirects=True,
+            timeout=httpx.Timeout(60, connect=10),
+            headers={"User-Agent": "deed"},
+            event_hooks={"request": [_require_privacy]},
+        )
 
     def __enter__(self) -> "Web":
         return self
@@ -96,6 +92,8 @@ class Web:
                     problem = f"{shown(url)} answered {response.status_code}"
                     if response.status_code in (404, 410):
                         raise Missing(problem)
+                    if response.status_code == 401 or (response.status_code == 403 and token):
+                        raise Unavailable(f"{problem}: {_refusal(response.request)}")
                     if response.status_code not in _TRANSIENT:
                         raise Unavailable(problem)
                     asked_pause = _number(response.headers.get("Retry-After"))
@@ -110,12 +108,6 @@ class Web:
             if not pauses:
                 raise Unavailable(problem)
             time.sleep(min(max(pauses.pop(0), asked_pause), _LONGEST_PAUSE))
-
-
-def token_for(host: str) -> str | None:
-    """The token that OpenTofu would send to this host."""
-    name = host.partition(":")[0].replace("-", "__").replace(".", "_")
-    return os.environ.get(f"TF_TOKEN_{name}", "").strip() or None
 
 
 def same_server(url: str, other: str) -> bool:
@@ -145,17 +137,15 @@ def _receive(
 
 
 def _require_privacy(request: httpx.Request) -> None:
-    if request.url.scheme != "https" and not (
-        request.url.scheme == "http" and _is_loopback(request.url.host)
-    ):
+    if request.url.scheme != "https" and not (request.url.scheme == "http" and is_loopback(request.url.host)):
         raise Unavailable(f"{shown(str(request.url))} is not HTTPS")
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+def _refusal(request: httpx.Request) -> str:
+    host = request.url.netloc.decode()
+    if "Authorization" in request.headers:
+        return f"it refuses these credentials. Check the token in {where_tokens_go(host)}"
+    return f"it wants credentials. Put a token in {where_tokens_go(host)}"
 
 
 def _is_lasting(error: BaseException | None) -> bool:

@@ -74,7 +74,7 @@ class Connection:
         # Once it serves, a Go provider sends its own stdout and stderr here, and blocks if nobody listens.
         with contextlib.suppress(grpc.RpcError):
             async for chunk in self._channel.unary_stream(STREAM_OUTPUT)(b""):
-                self.process.output.add(message("Output").FromString(chunk).data)
+                self.process.take_output(STREAM_OUTPUT, message("Output").FromString(chunk).data)
 
 
 class BlockingConnection:
@@ -124,7 +124,9 @@ def _explain(process: Process, method: str, error: Any) -> ProviderError:
     return ProviderLost(
         f"{program} {fate} during {name}" if fate else f"{program} gave no answer to {name}: {details}",
         excerpt=process.output.excerpt(),
-        hint="Unless something else stopped it, the provider is at fault: report it to its authors.",
+        hint=process.advice(
+            "Unless something else stopped it, the provider is at fault: report it to its authors."
+        ),
     )
 
 

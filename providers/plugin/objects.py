@@ -34,7 +34,7 @@ class ObjectCodec:
         attributes = self.attributes(reply.state)
         return None if attributes is None else self.object(attributes, reply.private, self.identity(reply))
 
-    def existing(self, reply: Any, known_identity: Attributes | None = None) -> RemoteObject | None:
+    def existing(self, reply: Any) -> RemoteObject | None:
         """The object in a reply, which must be fit to record."""
         attributes = self.final_attributes(reply.state)
         if attributes is None:
@@ -42,7 +42,17 @@ class ObjectCodec:
         identity = self.identity(reply)
         if not is_known(identity):
             raise self.broken("its identity is unknown")
-        return self.object(attributes, reply.private, identity or known_identity)
+        return self.object(attributes, reply.private, identity or None)
+
+    def as_read(self, reply: Any, known_identity: Attributes | None = None) -> RemoteObject | None:
+        """As `existing`, but an unknown is taken for null, as OpenTofu stores it."""
+        attributes = self.attributes(reply.state)
+        if attributes is None:
+            return None
+        attributes, identity = without_unknowns(attributes), self.identity(reply)
+        if unfit := self._unfit_parts(attributes):
+            raise self.broken("; ".join(unfit))
+        return self.object(attributes, reply.private, (is_known(identity) and identity) or known_identity)
 
     def applied(self, reply: Any, known_identity: Attributes | None) -> tuple[RemoteObject | None, list[str]]:
         """As much of an apply's result as can be recorded, and what was wrong with the rest."""

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from ...domain.errors import ProviderError
 from .lifeline import Lifeline
+from .logs import ProviderLog, variable_for
 from .output import OutputTail
 
 HANDSHAKE_SECONDS = 60.0
@@ -22,6 +23,10 @@ _COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
 _HANDSHAKE = re.compile(r"1\|(?P<major>[0-9]{1,3})\|(?P<network>unix|tcp)\|(?P<address>[^|]+)(?P<rest>\|.*)?")
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|\[::1\]):[0-9]+")
 _SDK_LOGS = ("", "_PROTO", "_FRAMEWORK", "_HELPER_SCHEMA", "_MUX")
+_NO_PROMPTS = (
+    "Providers cannot prompt under deed. Sign in or unlock the key first, so that its helper need not ask,"
+    " or give the credentials in the environment."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +37,7 @@ class Program:
     version: str
     executable: Path
     root: Path
+    log: ProviderLog | None = None
 
     @property
     def is_small(self) -> bool:
@@ -101,9 +107,15 @@ class Process:
         if not wait([self._ended], patience).done:
             return None
         status = self._ended.result()
+        if self._lifeline.was_prompted:
+            return "or a program that it ran tried to prompt on the terminal, and was ended"
         if status >= 0:
             return f"exited with status {status}"
         return f"was ended by signal {-status} ({signal.strsignal(-status)})"
+
+    def advice(self, usual: str | None = None) -> str | None:
+        """What to do about its fate."""
+        return _NO_PROMPTS if self._lifeline.was_prompted else usual
 
     def end(self, grace: float) -> None:
         """Gives the process some seconds to exit, then kills it with all that it started."""
@@ -111,6 +123,11 @@ class Process:
         self._lifeline.cut()
         self._child.kill()  # in case it has left its group
         self._child.wait()
+
+    def take_output(self, stream: object, chunk: bytes) -> None:
+        self.output.add(chunk)
+        if self.program.log:
+            self.program.log.add((self, stream), chunk)
 
     def _read_handshake(self) -> Endpoint:
         if not wait([self._first_line], HANDSHAKE_SECONDS).done:
@@ -156,32 +173,34 @@ class Process:
                         if chunk and b"\n" not in greeting and len(greeting) < 65536:
                             continue
                         line, _, rest = greeting.partition(b"\n")
-                        self.output.add(rest if line.startswith(b"1|") else greeting)
+                        self.take_output(pipe.fd, rest if line.startswith(b"1|") else greeting)
                         self._first_line.set_result(line)
                     else:
-                        self.output.add(chunk)
+                        self.take_output(pipe.fd, chunk)
         self._ended.set_result(self._child.wait())
         if not self._first_line.done():
             self._first_line.set_result(greeting)
 
     def _failed_start(self, what: str, hint: str | None = None) -> ProviderError:
         hint = hint or f"Check that {self.program.executable} is a provider built for this platform."
-        return ProviderError(f"{self.program} {what}", excerpt=self.output.excerpt(), hint=hint)
+        return ProviderError(f"{self.program} {what}", excerpt=self.output.excerpt(), hint=self.advice(hint))
 
     def _cannot_start(self, error: OSError, hint: str) -> ProviderError:
         return ProviderError(f"{self.program} cannot be started: {error.strerror}", hint=hint)
 
 
 def _environment(program: Program, sockets: Path) -> dict[str, str]:
-    # Logging more than doubles the time of a call.
-    quiet = [f"TF_LOG_SDK{part}" for part in _SDK_LOGS]
-    quiet.append(f"TF_LOG_PROVIDER_{program.source.rpartition('/')[2].upper().replace('-', '_')}")
-    # DEED_ variables hold keys and passwords. PLUGIN_ ones would change the handshake.
+    # Logging more than doubles the time of a call, and the SDKs log all that they are not told to leave out.
+    loggers = [*(f"TF_LOG_SDK{part}" for part in _SDK_LOGS), variable_for(program.source)]
+    # DEED_ variables hold keys and passwords. PLUGIN_ ones would change the handshake. A provider that
+    # wrote to TF_LOG_PATH itself would leave its secrets in.
     inherited = {
-        name: value for name, value in os.environ.items() if not name.startswith(("DEED_", "PLUGIN_"))
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("DEED_", "PLUGIN_")) and name != "TF_LOG_PATH"
     }
     return {
-        **dict.fromkeys(quiet, "OFF"),
+        **dict.fromkeys(loggers, program.log.level if program.log else "OFF"),
         # Go then collects a quarter as often, which saves a fifth of a call, for memory that only a large
         # provider would miss.
         **({"GOGC": "400"} if program.is_small else {}),

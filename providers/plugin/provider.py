@@ -7,6 +7,7 @@ from typing import Any
 
 from ...domain.errors import ProviderError, ProviderLost
 from ...domain.providers.remote_object import RemoteObject
+from ...domain.secrets.credentials import credentials_in
 from ...domain.text_output import printable_message
 from ...domain.values.conform import conform
 from ...domain.values.schema import Family
@@ -41,6 +42,8 @@ class PluginProvider:
         await self._session.open()
 
     async def configure(self, config: Attributes) -> Answer:
+        if self._program.log:
+            self._program.log.sink.hide_credentials(credentials_in(self.schema.configuration(), config))
         encoded = {"msgpack": Codec(self.schema.configuration()).encode(config)}
         warnings = await self._session.set_up("validate_provider", config=encoded)
         warnings += await self._session.set_up(
@@ -99,7 +102,7 @@ class PluginProvider:
         warnings = _settled(codec, reply)
         if not (reply.state.msgpack or reply.state.json):
             raise codec.broken("a read gave neither an object nor null")  # which must not pass for gone
-        return Answer(codec.existing(reply, current.identity), warnings=warnings)
+        return Answer(codec.as_read(reply, current.identity), warnings=warnings)
 
     async def plan(
         self,
@@ -155,7 +158,7 @@ class PluginProvider:
         except ProviderLost:
             raise
         except ProviderError as error:
-            return Answer(prior, errors=(error.what,), was_sent=False)
+            return Answer(prior, errors=(error.what,), was_sent=False, hint=error.hint)
         errors, warnings = errors_and_warnings(reply)
         result, faults = codec.applied(reply, prior.identity if prior else None)
         return Answer(result, legacy=reply.legacy, warnings=warnings, errors=(*errors, *faults))
@@ -176,7 +179,7 @@ class PluginProvider:
                 f"{self._program} found {len(found)} objects of type {type_name} to import, not one",
                 hint="Give an id that names exactly one.",
             )
-        stub = codec.existing(found[0]) if found else None
+        stub = codec.as_read(found[0]) if found else None
         if stub is None:
             raise ProviderError(
                 f"{self._program} found no {type_name} to import",

@@ -6,7 +6,7 @@ The file is a line of JSON that says where each type is, and then the types, eac
 import json
 import zlib
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TypeAlias
 
 from ...domain.values.schema import Block, Family, FunctionSchema, TypeSchema
@@ -63,7 +63,7 @@ class SchemaFile:
 
     def configuration(self) -> Block:
         if self._configuration is None:
-            self._configuration = decode_block(self._at(self._index["configuration"]))
+            self._configuration = _all_optional(decode_block(self._at(self._index["configuration"])))
         return self._configuration
 
     def names(self, family: Family) -> Collection[str]:
@@ -83,6 +83,19 @@ class SchemaFile:
 
     def _at(self, place: list[int]) -> bytes:
         return zlib.decompress(self._body[place[0] : place[1]])
+
+
+def _all_optional(settings: Block) -> Block:
+    """SDKv2 calls a setting required only while the variable that gives its default is unset.
+
+    The file outlives that environment, so the provider is left to say what it lacks.
+    """
+    attributes = {
+        name: replace(each, required=False, optional=True) if each.required else each
+        for name, each in settings.attributes.items()
+    }
+    blocks = {name: replace(each, block=_all_optional(each.block)) for name, each in settings.blocks.items()}
+    return replace(settings, attributes=attributes, blocks=blocks)
 
 
 def _checksum(contents: bytes | memoryview) -> bytes:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...domain.errors import ProviderError
 from .diagnostics import warnings_or_raise
+from .logs import HOLD_SECONDS, ProviderLog
 from .process import Process, Program
 
 if TYPE_CHECKING:
@@ -37,9 +38,15 @@ class PluginSession:
         self._idle = asyncio.Event()
         self._exchange: asyncio.Task[None] | None = None
         self._interrupted = False
+        self._logging: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
-        self._connection = await self._start()
+        self._logging = self.program.log and asyncio.create_task(_keep_passing_on(self.program.log))
+        try:
+            self._connection = await self._start()
+        except BaseException:
+            self._end_logging()
+            raise
 
     async def set_up(self, method: str, **fields: Any) -> tuple[str, ...]:
         """A call that every later process gets too. Gives its warnings."""
@@ -61,6 +68,7 @@ class PluginSession:
             raise NotSent(
                 f"{self.program} {connection.process.fate()} before it could be asked",
                 excerpt=connection.process.output.excerpt(),
+                hint=connection.process.advice(),
             )
         self._calls_left -= 1
         self._running += 1
@@ -82,8 +90,16 @@ class PluginSession:
             exchange.cancel()
             await asyncio.wait([exchange])
         connection, self._connection = self._connection, None
-        if connection:
-            await connection.close()
+        try:
+            if connection:
+                await connection.close()
+        finally:
+            self._end_logging()
+
+    def _end_logging(self) -> None:
+        if self._logging and self.program.log:
+            self._logging.cancel()
+            self.program.log.pass_on(everything=True)
 
     def _timeout_for(self, method: str) -> float | None:
         return self._timeout or (None if method == "apply" else DEFAULT_TIMEOUT_SECONDS)
@@ -121,3 +137,9 @@ class PluginSession:
             pass  # a long call, or credentials that no longer configure a process: the old one serves on
         finally:
             self._exchange = None
+
+
+async def _keep_passing_on(log: ProviderLog) -> None:
+    while True:
+        await asyncio.sleep(HOLD_SECONDS / 4)
+        log.pass_on()

@@ -11,6 +11,7 @@ import httpx
 
 from ...domain.errors import ProviderError, ProviderLost
 from ...domain.limits import TOO_DEEP, is_too_deep
+from ..http import http_client
 
 _ATTEMPTS = 4
 _LONGEST_WAIT_SECONDS = 60
@@ -42,7 +43,7 @@ class Wiring:
             if not (value.isascii() and value.isprintable()) or value != value.strip():
                 raise ProviderError(f"the header {name} holds a line break or the like, or is empty")
         headers = {"Accept": "application/json", **headers}
-        client = httpx.Client(base_url=url, headers=headers, timeout=timeout, transport=self.transport())
+        client = http_client(base_url=url, headers=headers, timeout=timeout, transport=self.transport())
         self._clients.append(client)
         return Api(client, self)
 
@@ -148,7 +149,7 @@ class Api:
     def _send_once(self, request: httpx.Request, named: str) -> httpx.Response:
         try:
             return self._client.send(request)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError) as error:
             raise ApiError(f"{named} could not be sent: {error or 'no connection in time'}") from None
         except httpx.TimeoutException:
             raise ProviderLost(f"{named}: no answer came in time") from None

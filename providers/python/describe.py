@@ -46,7 +46,7 @@ _COLLECTIONS: dict[Any, Literal["list", "set", "map"]] = {
 
 def marks_of(field: FieldInfo) -> list[Any]:
     """A mark anywhere in the type, as in `list[Sensitive[str]] | None`, is the whole field's."""
-    annotated = (part for part in _parts(field.annotation) if get_origin(part) is Annotated)
+    annotated = (part for part in parts_of(field.annotation) if get_origin(part) is Annotated)
     return [*field.metadata, *(mark for part in annotated for mark in get_args(part)[1:])]
 
 
@@ -131,14 +131,14 @@ def _shape(place: str, annotation: Any, within: tuple[type, ...]) -> Type | Nest
     raise unfit(place, f"{annotation} is not a type that a spec can write")
 
 
-def _parts(annotation: Any) -> Iterator[Any]:
+def parts_of(annotation: Any) -> Iterator[Any]:
     yield annotation
     for argument in get_args(annotation):
-        yield from _parts(argument)
+        yield from parts_of(argument)
 
 
 def _has_sensitive_model(annotation: Any, seen: set[type]) -> bool:
-    for part in _parts(annotation):
+    for part in parts_of(annotation):
         if isinstance(part, type) and issubclass(part, BaseModel) and part not in seen:
             seen.add(part)
             for field in part.model_fields.values():

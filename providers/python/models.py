@@ -11,14 +11,14 @@ from ...domain.errors import ProviderError
 from ...domain.values.conform import BadValue, conform_value
 from ...domain.values.schema import Block
 from ...domain.values.value import UNKNOWN, Attributes, map_leaves, untyped
-from .describe import block_of
+from .describe import block_of, parts_of
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def validated(model: type[Model], attributes: Attributes) -> Model:
     try:
-        return model.model_validate(_set_fields(_plain(attributes), model), by_name=True)
+        return model.model_validate(_set_fields(_plain(attributes, model), model), by_name=True)
     except ValidationError as error:
         raise ProviderError(problems_of(error)) from None
 
@@ -28,7 +28,7 @@ def loosely(model: type[Model], attributes: Attributes) -> Model:
     try:
         return validated(model, attributes)
     except (ProviderError, TypeError):
-        return model.model_construct(**_plain(attributes))
+        return model.model_construct(**_plain(attributes, model))
 
 
 def problems_of(error: ValidationError) -> str:
@@ -64,11 +64,29 @@ def as_value(found: Any) -> Any:
     return found.value if isinstance(found, Enum) and found is not UNKNOWN else found
 
 
-def _plain(attributes: Attributes) -> Any:
-    def plain(leaf: Any) -> Any:
+def _plain(attributes: Attributes, model: type[BaseModel]) -> Any:
+    """A field that is declared as a Decimal gets every digit. Others get floats, which JSON takes."""
+
+    def rounded(leaf: Any) -> Any:
         return float(leaf) if isinstance(leaf, Decimal) else leaf
 
-    return map_leaves(untyped(attributes), plain)
+    def of_field(name: str, value: Any) -> Any:
+        field = model.model_fields.get(name)
+        parts = list(parts_of(field.annotation)) if field else []
+        nested = field and block_of(model).attributes[name].nested
+        if not nested:
+            return value if Decimal in parts else map_leaves(value, rounded)
+        inner = next(part for part in parts if isinstance(part, type) and issubclass(part, BaseModel))
+        if isinstance(value, list):
+            return [_plain(each, inner) for each in value]
+        if nested.nesting == "map" and isinstance(value, dict):
+            return {key: _plain(each, inner) for key, each in value.items()}
+        return _plain(value, inner)
+
+    written = untyped(attributes)
+    if not isinstance(written, dict):
+        return written
+    return {name: of_field(name, value) for name, value in written.items()}
 
 
 def _set_fields(written: Any, model: type[BaseModel]) -> Any:

@@ -142,7 +142,7 @@ class PythonProvider:
         except ProviderError as error:
             if isinstance(error, ProviderLost) or (isinstance(error, _Crashed) and prior is None):
                 raise
-            return Answer(prior, errors=(error.what,))
+            return Answer(prior, errors=(error.what,), hint=error.hint)
 
     def _created(self, new: Resource) -> Resource:
         try:

@@ -6,12 +6,13 @@ from typing import Any
 import httpx
 
 from ..exchanges import ExchangeRecorder, Fixtures, Request, Response
+from ..http import http_client
 
 
 class RecordingTransport(httpx.BaseTransport):
     def __init__(self, recording: ExchangeRecorder) -> None:
         self._recording = recording
-        self._client = httpx.Client()  # a client, since a bare transport ignores the proxy settings
+        self._client = http_client()
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         reply = self._client.send(request)

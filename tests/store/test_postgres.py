@@ -174,3 +174,34 @@ def test_a_restart_in_mid_apply_loses_no_result(project, cloud, tmp_path, monkey
         assert project.attributes("web")["id"] in [each["id"] for each in cloud.objects()]
         assert (project.estate.in_doubt(), list(project.root.glob(".deed/spill/*"))) == ([], [])
         project.estate.verify()
+
+
+def test_a_user_who_cannot_see_the_schema_is_told_so_and_the_hints_mend_it(project, postgres, monkeypatch):
+    def follow(hint):
+        database.execute(re.search(r"(GRANT|ALTER) .*;", hint)[0])
+
+    monkeypatch.setenv("DEED_PASSPHRASE", "correct horse")
+    with psycopg.connect(postgres.url, autocommit=True) as database:
+        database.execute("CREATE ROLE ann LOGIN PASSWORD 'a'; CREATE ROLE ben LOGIN PASSWORD 'b'")
+        monkeypatch.setenv("DEED_STORE", postgres.url_for("ben", "b"))
+        with pytest.raises(
+            StoreError, match=r"ben may not create tables in .* in the schema public"
+        ) as refusal:
+            project.apply(f"a: {pet()}")
+        assert "GRANT USAGE, CREATE ON SCHEMA public TO ben;" in refusal.value.hint
+
+        database.execute("CREATE SCHEMA AUTHORIZATION ann; CREATE SCHEMA AUTHORIZATION ben")
+        database.execute("ALTER DEFAULT PRIVILEGES FOR ROLE ann GRANT ALL ON TABLES TO ben")
+        database.execute("ALTER DEFAULT PRIVILEGES FOR ROLE ann GRANT ALL ON SEQUENCES TO ben")
+        monkeypatch.setenv("DEED_STORE", postgres.url_for("ann", "a"))
+        project.apply()
+        monkeypatch.setenv("DEED_STORE", postgres.url_for("ben", "b"))
+        for command in (["plan"], ["init", "--new-estate"]):
+            said = project.deed(*command, code=1).err
+            assert "is in the schema ann, with no USAGE granted to ben" in said and "new-estate" not in said
+        database.execute("GRANT USAGE ON SCHEMA ann TO ben")
+        with pytest.raises(StoreError, match="not in the search_path of ben") as refusal:
+            project.estate.plan()
+        follow(refusal.value.hint)
+
+    assert project.apply(replace=["a"]).revision == "r2"

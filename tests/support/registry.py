@@ -77,10 +77,10 @@ class Gpg:
 class Server:
     """`pages` maps a path to bytes or JSON. `mishaps` maps one to what happens first: a status, or "cut"."""
 
-    def __init__(self, directory):
+    def __init__(self, directory, name="deed.test"):
         self.pages = {"/.well-known/terraform.json": {"providers.v1": "/v1/"}}
         self.redirects, self.mishaps, self.requests = {}, {}, []
-        self.certificate = _write_certificate(directory)
+        self.certificate = _write_certificate(directory, name)
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.site = self
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -147,6 +147,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = page if isinstance(page, bytes) else json.dumps(page).encode()
         status = 302 if self.path in site.redirects else 200 if self.path in site.pages else 404
         self.send_response(mishap if isinstance(mishap, int) else status)
+        self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         if self.path in site.redirects:
             self.send_header("Location", site.redirects[self.path])
@@ -157,15 +158,18 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _write_certificate(directory):
+def _write_certificate(directory, host):
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "deed tests")])
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, host)])
     certificate = (
         x509.CertificateBuilder(
             name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1)
         )
         .add_extension(
-            x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False
+            x509.SubjectAlternativeName(
+                [x509.IPAddress(ipaddress.ip_address("127.0.0.1")), x509.DNSName(host)]
+            ),
+            False,
         )
         .sign(key, hashes.SHA256())
     )

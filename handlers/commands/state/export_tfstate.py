@@ -55,14 +55,16 @@ def export_tfstate(session: Session, command: ExportState) -> StateExport:
     records = {address: record for address, record in records.items() if record.metadata.mode == "managed"}
     places = exported_addresses({address: record.metadata for address, record in records.items()})
     providers = exported_providers(records.values())
-    instances = [_instance(record, places, providers[address]) for address, record in records.items()]
+    earlier = list(imported_states(store, records.values(), revision))
+    origins = {address: each for each in earlier for address in each.addresses}
+    instances = [_instance(each, places, providers[at], origins.get(at)) for at, each in records.items()]
     state = State(
         instances, _outputs(store, revision), lineage=lineage_of(store.position().estate), serial=revision
     )
     if before and before.lineage:  # so that a backend accepts it
         state = replace(state, lineage=before.lineage, serial=before.serial + 1)
     warnings = [f"{name} holds every secret in clear. Only you can read it; keep it out of git."]
-    warnings += _hand_back(state, imported_states(store, records.values(), revision))
+    warnings += _hand_back(state, earlier)
     text = _text(session, state, records.values())
     if before:
         warnings += _losses(command, before, read_state(text, name), store, revision)
@@ -132,13 +134,20 @@ def _listed(names: list[str]) -> str:
 
 
 def _instance(
-    record: Record, places: dict[Address, TerraformAddress], provider: TerraformProvider
+    record: Record,
+    places: dict[Address, TerraformAddress],
+    provider: TerraformProvider,
+    origin: ImportedState | None,
 ) -> StateInstance:
     def stored(obj: ResourceObject) -> StateObject:
         return StateObject(obj.object, obj.secret)
 
     metadata, place = record.metadata, places[record.address]
     dependencies = {places[address].declaration for address in metadata.dependencies if address in places}
+    # Where the import's key was erased, it is safer to keep an object than to let it be deleted.
+    came_protected = origin is not None and (
+        origin.lineage is None or metadata.terraform_address in origin.skip_destroy
+    )
     return StateInstance(
         place,
         provider,
@@ -146,6 +155,7 @@ def _instance(
         {key: stored(obj) for key, obj in record.deposed.items()},
         metadata.tainted,
         metadata.create_before_destroy,
+        metadata.prevent_destroy and came_protected,
         tuple(sorted(dependencies - {place.declaration})),
     )
 

@@ -1,14 +1,14 @@
 """`deed state import-tfstate`: records for all that a Terraform state holds. Nothing real changes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
 from ....domain.address import Address
-from ....domain.errors import DeedError, ProviderError, Refused
-from ....domain.records.record import ResourceObject
+from ....domain.errors import DeedError, ProviderError, Refused, some_of
+from ....domain.records.record import Record, ResourceObject
 from ....domain.state.prior_state import PriorState
 from ....domain.terraform.address_map import AddressMap
 from ....domain.terraform.imported_resources import ImportedResource, imported_resources_of
@@ -111,9 +111,24 @@ def import_tfstate(session: Session, command: ImportState) -> StateImport:
         },
         importer.file if txn else None,
         (*notes, *fitted.remaining),
-        (*importer.warnings(), *merged_providers(importer, imported_resources)),
+        (
+            *importer.warnings(),
+            *merged_providers(importer, imported_resources),
+            *_protected(fitted.records, instances),
+        ),
         command.dry_run,
     )
+
+
+def _protected(records: list[Record], instances: Mapping[Address, StateInstance]) -> Iterator[str]:
+    kept = [each for each in records if instances[each.address].skip_destroy]
+    if names := [each.address for each in kept if each.metadata.prevent_destroy]:
+        yield (
+            f"The state has `destroy = false` for {some_of(names, 10)}, which becomes prevent_destroy."
+            " To let go of one and keep its object, run `deed state rm`."
+        )
+    if names := [each.address for each in kept if not each.metadata.prevent_destroy]:
+        yield f"The spec lets deed delete {some_of(names, 10)}, for which the state has `destroy = false`."
 
 
 def _text_of(file: Path) -> str:

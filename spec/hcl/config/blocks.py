@@ -132,6 +132,7 @@ class RequiredProvider:
     version: str
     aliases: tuple[ProviderName, ...]
     pos: Pos
+    registry: str | None = None  # the public host that its source names
 
 
 @dataclass(frozen=True, slots=True)

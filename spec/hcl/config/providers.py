@@ -19,7 +19,11 @@ def source_of(module: Module, name: str) -> str:
 def requirements(root: ModuleTree) -> list[Requirement]:
     places: dict[str, Pos] = {}
     versions: dict[str, dict[str, None]] = {}
+    registries: dict[str, str] = {}
     for module in dict.fromkeys(each.module for each in root.walk()):
+        for each in module.required_providers.values():
+            if each.registry:
+                registries.setdefault(each.source, each.registry)
         wanted = [(each.source, each.version, each.pos) for each in module.required_providers.values()]
         wanted += [
             (source_of(module, each.name.name), checked_version(each.version, each.pos), each.pos)
@@ -33,7 +37,12 @@ def requirements(root: ModuleTree) -> list[Requirement]:
                 dict.fromkeys(filter(None, map(str.strip, version.split(","))))
             )
     return [
-        Requirement(source, ", ".join(versions[source]) or None, position=position_of(places[source]))
+        Requirement(
+            source,
+            ", ".join(versions[source]) or None,
+            position=position_of(places[source]),
+            registry=registries.get(source),
+        )
         for source in sorted(places.keys() - {BUILT_IN})
     ]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ....domain.providers.sources import full_source
+from ....domain.providers.sources import full_source, public_host_in
 from ....domain.providers.versions import parse_constraint
 from ..errors import Pos, error_at, near, position_of, unsupported
 from ..syntax.tree import Attribute, Block, Literal, ObjectConstructor
@@ -75,8 +75,9 @@ def _requirement(attribute: Attribute) -> RequiredProvider:
         if alias.name != name:
             raise error_at(alias.pos, f"an alias of {shown(name)} must start with that name")
     source = _source(given["source"]) if "source" in given else implied_source(name)
+    version = checked_version(text(given.get("version")), attribute.pos)
     return RequiredProvider(
-        source, checked_version(text(given.get("version")), attribute.pos), aliases, attribute.pos
+        source, version, aliases, attribute.pos, public_host_in(text(given.get("source")))
     )
 
 

@@ -85,3 +85,25 @@ def test_an_empty_file_behind_a_link_is_filled(project):
 
     assert project.estate.export_tfstate("link").backup is None
     assert json.loads(project.read("empty"))["resources"][0]["name"] == "a"
+
+
+@pytest.mark.parametrize("flags", [[], ["--generate", "main.cue"]])
+def test_an_object_that_tofu_would_never_destroy_is_protected_and_written_back_so(taken_over, flags):
+    def skipping(file):
+        taken_over.estate.export_tfstate(file)
+        resources = json.loads(taken_over.read(file))["resources"]
+        return [each["name"] for each in resources if each["instances"][0].get("skip_destroy")]
+
+    state = json.loads(taken_over.read("terraform.tfstate"))
+    next(each for each in state["resources"] if each["name"] == "name")["instances"][0]["skip_destroy"] = True
+    (taken_over.root / "terraform.tfstate").write_text(json.dumps(state))
+
+    ran = taken_over.deed("state", "import-tfstate", "terraform.tfstate", *flags, code=0)
+
+    assert "`destroy = false` for random_pet.name, which becomes prevent_destroy" in ran.err
+    assert not flags or "prevent_destroy: true" in taken_over.read("main.cue")
+    taken_over.write("")
+    assert "prevent_destroy is set on it" in taken_over.deed("apply", "--yes", code=1).text
+    assert skipping("kept") == ["name"]
+    taken_over.apply(f"random_pet: name: {pet('$lifecycle: prevent_destroy: false')}")
+    assert skipping("released") == []

@@ -1,5 +1,6 @@
 """Installing over the network, from a server that the test runs on loopback."""
 
+import json
 import os
 import stat
 import subprocess
@@ -8,11 +9,13 @@ import zipfile
 
 import pytest
 from deed.domain.config.nodes import Requirement
-from deed.domain.errors import ProviderError, SourcePosition
+from deed.domain.errors import DeedError, ProviderError, SourcePosition
 from deed.domain.providers.pins import Pin
 from deed.providers.install import Installer, registry, web
-from deed.providers.install.archive import files_hash
+from deed.providers.install.archive import entries_hash, files_hash
 from deed.providers.install.origin import Untrusted
+from deed.providers.install.tokens import token_for
+from support.proxy import Tunnel
 from support.registry import OTHER_PLATFORM, PLATFORM, Gpg, Server, sha256, widget_archive, zipped
 
 HERE = SourcePosition("main.cue", 3, 1)
@@ -30,8 +33,8 @@ def publisher():
 def server(tmp_path, monkeypatch):
     server = Server(tmp_path)
     monkeypatch.setenv("SSL_CERT_FILE", str(server.certificate))
-    monkeypatch.setenv("NO_PROXY", "*")
-    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     monkeypatch.setattr(web, "RETRY_PAUSES", (0, 0, 0))
     yield server
     server.close()
@@ -192,7 +195,26 @@ def test_a_source_that_stays_down_gives_way_to_the_next(server, publisher, insta
     server.mishaps = {"/v1/acme/widget/versions": [503] * 4}
     server.mirror(server.source, "0.9.0", widget_archive("0.9.0"), [])
 
-    assert install(sources=["registry", f"https://{server.host}/mirror"]).version == "0.9.0"
+    sources = ["registry", f"https://{server.host}/mirror"]
+    using = f"Using {server.source} v0.9.0 from {sources[1]}"
+
+    assert install(sources=sources).version == "0.9.0"
+    versions = f"https://{server.host}/v1/acme/widget/versions"
+    assert str(install.said[-1]) == f"{using}, and not from registry: {versions} answered 503"
+
+    pin = install(sources=sources).pin  # as another project would, from the cache
+    assert str(install.said.pop()).startswith(f"{using}, which is at hand, so registry was not asked")
+    install.said.clear()
+    assert install(pin=pin, sources=sources).version == "0.9.0" and install.said == []
+
+
+def test_a_registrys_warnings_are_passed_on_as_text(server, publisher, install):
+    server.publish("1.0.0", *publisher)
+    server.pages["/v1/acme/widget/versions"]["warnings"] = ["Archived.\x1b[2J Use acme/gadget."]
+
+    install()
+
+    assert str(install.said[0]) == f"{server.host} warns of acme/widget: Archived.\\u001b[2J Use acme/gadget."
 
 
 def test_not_found_says_what_each_source_answered(server, publisher, install):
@@ -240,7 +262,7 @@ def test_a_certificate_that_nobody_vouches_for_is_not_trusted(server, publisher,
 
 
 def test_plain_http_is_for_loopback_alone(install, server, monkeypatch):
-    monkeypatch.setattr(web, "_is_loopback", lambda _host: False)
+    monkeypatch.setattr(web, "is_loopback", lambda _host: False)
 
     with pytest.raises(ProviderError, match="is not HTTPS"):
         install(sources=[f"http://{server.host}/mirror"])
@@ -266,7 +288,7 @@ def test_a_mirror_is_held_to_either_kind_of_hash_under_either_public_host(server
     server.mirror("registry.terraform.io/acme/widget", "2.0.0", widget_archive("2.0.0"), [listed])
 
     assert install("1.0.0", sources=mirror, source=PUBLIC).pin.hashes == {
-        PLATFORM: f"sha256:{sha256(archive)}"
+        f"{PLATFORM}/registry.terraform.io": f"sha256:{sha256(archive)}"
     }
     with pytest.raises(Untrusted, match="does not match the mirror's checksum"):
         install("2.0.0", sources=mirror, source=PUBLIC)
@@ -288,7 +310,7 @@ def test_parallel_runs_download_once_and_all_get_a_whole_build(server, publisher
     server.publish("1.0.0", *publisher, archive=zipped({"terraform-provider-widget": b"x" * 5_000_000}))
     program = """if True:
         import pathlib, sys
-        from deed.domain.nodes import Requirement
+        from deed.domain.config.nodes import Requirement
         from deed.providers.install import Installer
 
         installed = Installer(["registry"], root=pathlib.Path()).ensure(Requirement(sys.argv[1]), None)
@@ -312,3 +334,108 @@ def test_a_damaged_build_is_installed_again(server, publisher, install):
     install().executable.write_text("")
 
     assert subprocess.check_output([install().executable], text=True) == f"1.0.0 {PLATFORM}\n"
+
+
+@pytest.mark.parametrize("line", ["{upper}  {name}", "{lower} {name}", "{lower}\t*{name} \r"])
+def test_a_list_of_checksums_may_have_any_form_that_tofu_reads(server, publisher, install, line):
+    release = server.publish("1.0.0", *publisher)
+    digest = release["shasum"]
+    sums = line.format(upper=digest.upper(), lower=digest, name=release["filename"]).encode() + b"\n"
+    server.pages |= {"/files/1.0.0.sums": sums, "/files/1.0.0.sig": publisher[0].sign(publisher[1], sums)}
+
+    assert install().pin.hashes == {PLATFORM: f"sha256:{digest}"}
+
+
+def test_a_mirror_may_list_the_hash_that_tofu_gives_an_archive_with_directories(
+    server, install, tofu, tmp_path
+):
+    archive = zipped({"docs/": "", "docs/a.md": "a", "terraform-provider-widget": "x"})
+    (tmp_path / "packed" / PUBLIC).mkdir(parents=True)
+    (tmp_path / "packed" / PUBLIC / f"terraform-provider-widget_1.0.0_{PLATFORM}.zip").write_bytes(archive)
+    (tmp_path / "main.tf").write_text(
+        'terraform {\nrequired_providers {\nwidget = {source = "acme/widget"}\n}\n}'
+    )
+    server.mirror(PUBLIC, "1.0.0", archive, [entries_hash(next((tmp_path / "packed" / PUBLIC).iterdir()))])
+    mirror = f"https://{server.host}/mirror/"
+    (tmp_path / "tofurc").write_text(f'provider_installation {{\nnetwork_mirror {{\nurl = "{mirror}"\n}}\n}}')
+    settings = {"TF_CLI_CONFIG_FILE": str(tmp_path / "tofurc")}
+
+    theirs = subprocess.run(
+        [tofu, "init"], cwd=tmp_path, env=os.environ | settings, capture_output=True, text=True
+    )
+
+    assert "verified checksum" in theirs.stdout, theirs.stderr
+    assert install(sources=[mirror], source=PUBLIC).version == "1.0.0"
+
+
+@pytest.mark.parametrize("place", [".terraform.d", "settings/opentofu"])
+def test_the_token_that_tofu_login_stored_is_sent(server, publisher, install, tmp_path, monkeypatch, place):
+    server.publish("1.0.0", *publisher)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
+    (file := tmp_path / place / "credentials.tfrc.json").parent.mkdir(parents=True)
+    file.write_text(
+        json.dumps({"credentials": {server.host: {"token": "sesame"}, "other.test": {"token": "no"}}})
+    )
+
+    install()
+
+    assert dict(server.requests)["/v1/acme/widget/versions"] == "Bearer sesame"
+    file.write_text('{"credentials": ["sesame"]}')
+    with pytest.raises(DeedError, match="credentials.tfrc.json is not a file of credentials") as refusal:
+        install(upgrade=True)
+    assert "sesame" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["my__corp_example_test", "MY__CORP_EXAMPLE_TEST", "My-Corp.example.test"])
+def test_a_tokens_variable_may_be_in_any_case(server, monkeypatch, name):
+    monkeypatch.setenv(f"TF_TOKEN_{name}", "sesame")
+
+    assert (token_for("my-corp.example.test"), token_for("corp.example.test")) == ("sesame", None)
+
+
+@pytest.mark.parametrize(
+    ("token", "said"), [("", "it wants credentials"), ("stale", "it refuses these credentials")]
+)
+def test_a_401_speaks_of_credentials(server, install, monkeypatch, token, said):
+    monkeypatch.setenv("TF_TOKEN_127_0_0_1", token)
+    server.mishaps = {"/v1/acme/widget/versions": [401]}
+
+    with pytest.raises(
+        ProviderError, match=f"answered 401: {said}.* TF_TOKEN_127_0_0_1 or .*credentials.tfrc.json"
+    ):
+        install()
+
+
+def test_each_public_registry_is_asked_when_it_is_named_and_has_its_own_hash(
+    publisher, tmp_path, monkeypatch
+):
+    """Both names lead to servers of this test, through a proxy that knows no others."""
+    hosts, servers, builds = ["registry.opentofu.org", "registry.terraform.io"], {}, {}
+    for host in hosts:
+        (tmp_path / host).mkdir()
+        servers[host], builds[host] = (
+            Server(tmp_path / host, host),
+            zipped({"terraform-provider-widget": host}),
+        )
+        servers[host].publish("1.0.0", *publisher, archive=builds[host])
+    (tmp_path / "roots.pem").write_text("".join(each.certificate.read_text() for each in servers.values()))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "roots.pem"))
+
+    def install(registry, pin, cache):
+        installer = Installer(["registry"], root=tmp_path, cache=tmp_path / cache)
+        return installer.ensure(Requirement(PUBLIC, registry=registry), pin)
+
+    with Tunnel({host: each.host for host, each in servers.items()}, monkeypatch):
+        named = install(hosts[1], None, "a")
+        unnamed_since = install(None, named.pin, "b")
+        both = install(hosts[0], named.pin, "a")
+        usual = install(None, None, "c")
+        locked_by_release_one = install(hosts[1], usual.pin, "c")
+    for each in servers.values():
+        each.close()
+
+    assert named.source == PUBLIC
+    assert [each.executable.read_text() for each in (named, unnamed_since)] == [hosts[1]] * 2
+    assert [each.executable.read_text() for each in (both, usual, locked_by_release_one)] == [hosts[0]] * 3
+    assert both.pin.hashes[PLATFORM] == f"sha256:{sha256(builds[hosts[0]])}"
+    assert both.pin.hashes[f"{PLATFORM}/{hosts[1]}"] == f"sha256:{sha256(builds[hosts[1]])}"

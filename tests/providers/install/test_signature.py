@@ -51,3 +51,15 @@ def test_a_revoked_key_does_not_count(gpg):
     gpg.revoke(key)
 
     assert not is_signed_by(SUMS, signature, [gpg.public(key)])
+
+
+def test_a_revoked_subkey_does_not_count_and_its_successor_does(gpg):
+    key = gpg.new_key("rotating", usage="cert")
+    gpg.run("--quick-add-key", key, "ed25519", "sign", "never")
+    by_revoked = gpg.sign(key, SUMS)
+    assert is_signed_by(SUMS, by_revoked, [gpg.public(key)])
+    gpg.run("--command-fd", "0", "--edit-key", key, feed=b"key 1\nrevkey\ny\n1\n\ny\nsave\n")
+    gpg.run("--quick-add-key", key, "ed25519", "sign", "never")
+
+    assert not is_signed_by(SUMS, by_revoked, [gpg.public(key)])
+    assert is_signed_by(SUMS, gpg.sign(key, SUMS), [gpg.public(key)])

@@ -25,9 +25,9 @@ from support.tools import tools
 # Starts the time provider from a thread that then ends, and leaves it sleeping in an apply.
 HOST = """if True:
     import asyncio, os, pathlib, signal, sys, threading, time
-    from deed.domain.conform import conform
-    from deed.domain.nodes import Requirement
-    from deed.domain.schema import Family
+    from deed.domain.values.conform import conform
+    from deed.domain.config.nodes import Requirement
+    from deed.domain.values.schema import Family
     from deed.providers.install import Installer
     from deed.providers.pool import ProviderPool
 

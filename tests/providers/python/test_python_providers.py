@@ -291,3 +291,44 @@ def test_a_field_is_hidden_wherever_in_its_type_the_mark_is(project, dock, annot
     shown = dock(f"web: <container>{{answer: {written}}}").deed("plan", code=2).text
 
     assert "(sensitive value)" in shown and "open-sesame" not in shown
+
+
+LEDGER = """
+from decimal import Decimal
+from pydantic import BaseModel
+from deed.providers.sdk import Provider, ProviderError, Resource
+
+class Line(BaseModel):
+    amount: Decimal
+    share: float
+
+class Account(Resource):
+    balance: Decimal
+    lines: list[Line] = []
+    more: dict = {}
+    def read(self, api):
+        return self
+    def create(self, api):
+        raise ProviderError(repr([self.balance, self.lines, self.more]), hint="Ask the bank.")
+    def delete(self, api):
+        pass
+
+class Bank(Provider):
+    resources = [Account]
+    def connect(self):
+        return None
+"""
+
+
+def test_a_decimal_field_gets_every_digit_and_an_applys_hint_is_shown(project):
+    exact = "0.12345678901234567890123"
+    (project.root / "bank.py").write_text(LEDGER)
+    (project.root / "main.cue").write_text(
+        'package t\nimport "pravo.dev/providers/acme/bank"\n$b: bank.#Provider & {$path: "bank.py"}\n'
+        f"a: $b.#Resource.bank_account & {{balance: {exact}, lines: [{{amount: {exact}, share: 0.5}}], more: x: 0.25}}"
+    )
+
+    said = project.deed("apply", "--yes", code=1).text
+
+    assert f"[Decimal('{exact}'), [Line(amount=Decimal('{exact}'), share=0.5)], {{'x': 0.25}}]" in said
+    assert "Ask the bank." in said
