@@ -17,21 +17,29 @@ def main() -> None:
     atexit.register(_leave, ended)  # the first to be registered is the last to run
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 20, 20)
     # These are taken as Ctrl-C is: what is running gets recorded first. `nohup` is respected.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) is signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
-    _fill_closed_streams()
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
     try:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) is signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+        _fill_closed_streams()
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
         from .main import run
 
         status = run(sys.argv[1:])
-    except KeyboardInterrupt:
+    except BaseException as error:
+        if not _comes_of_ctrl_c(error):
+            raise
+        print("Error: interrupted", file=sys.stderr)
         status = 1
     ended.append(status)
     sys.exit(status)
+
+
+def _comes_of_ctrl_c(error: BaseException | None) -> bool:
+    """Python wraps one that lands while a class is made or an extension is loaded."""
+    return isinstance(error, KeyboardInterrupt) or bool(error and _comes_of_ctrl_c(error.__cause__))
 
 
 def _fill_closed_streams() -> None:

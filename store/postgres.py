@@ -269,7 +269,8 @@ class PostgresBackend:
             where = f"in the schema {schema}" if schema else "since no schema in its search_path is usable"
             raise StoreError(
                 f"{user} may not create tables in {self.location}, {where}",
-                hint=f"Have the schema's owner run: GRANT USAGE, CREATE ON SCHEMA {schema or 'NAME'} TO {user};"
+                hint="Have the schema's owner run:"
+                f" GRANT USAGE, CREATE ON SCHEMA {schema or 'NAME'} TO {user};"
                 " Or put a schema of the team's first in this user's search_path.",
             )
 

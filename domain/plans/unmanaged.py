@@ -2,7 +2,8 @@
 
 import re
 
-from ..address import Address, address_steps, format_address
+from ..address import Address, address_steps, format_address, is_within
+from ..errors import Refused
 from ..text_output import command_line
 
 MODULE = "$unmanaged"
@@ -16,6 +17,14 @@ def unmanaged_address(type_name: str, object_id: str | None = None) -> Address:
 def unmanaged_id(address: Address) -> str | None:
     steps = address_steps(address)
     return str(steps[2]) if len(steps) == 3 and steps[0] == MODULE else None
+
+
+def refuse_unmanaged_address(address: Address) -> None:
+    if is_within(address, MODULE):
+        raise Refused(
+            f"{address} cannot hold a record: {MODULE} is where a plan lists the objects that have none",
+            hint="Choose another address. To stop managing an object, run `deed state rm`.",
+        )
 
 
 def up_to_listing(pattern: str) -> str:

@@ -1,7 +1,7 @@
 """What a plan's reader should know, though it stops nothing."""
 
 from ...domain.config.nodes import Snapshot
-from ...domain.errors import KeyUnavailable
+from ...domain.errors import KeyUnavailable, did_you_mean
 from ...domain.plans.plan import Plan
 from ...domain.state.prior_state import PriorState
 from ...store.blobs import Blobs
@@ -33,6 +33,15 @@ def unclaimed_records(plan: Plan) -> list[str]:
     )
     is_told = count and plan.options.purpose == "converge" and not plan.options.only
     return [f"{count} imported records are not declared, and are left alone"] if is_told else []
+
+
+def idle_allowances(plan: Plan) -> list[str]:
+    """No error, since a job may well keep the flag after the object has gone."""
+    return [
+        f"--allow-destroy {address} allows nothing: no record has that address. {near or ''}".strip()
+        for address in sorted(plan.options.allow_destroy - plan.records.keys())
+        for near in [did_you_mean(address, plan.records)]
+    ]
 
 
 def unread_drift(plan: Plan, prior_state: PriorState) -> list[str]:

@@ -19,7 +19,7 @@ from ...store.store import Store
 from .desired_state import DesiredRecords, DesiredState, SavedChanges
 from .external_inputs import LiveInputs
 from .operation import Operation
-from .plan_warnings import changed_inputs, unclaimed_records, unread_drift
+from .plan_warnings import changed_inputs, idle_allowances, unclaimed_records, unread_drift
 from .source import WorkingTree
 from .state_path import state_path_change
 
@@ -77,7 +77,7 @@ def prepare(
             *desired.declaration.notes,
             *(changed_inputs(store, snapshot) if store and snapshot else ()),
         ]
-        plan.warnings += [*unclaimed_records(plan), *unread_drift(plan, prior_state)]
+        plan.warnings += [*unclaimed_records(plan), *idle_allowances(plan), *unread_drift(plan, prior_state)]
     block_what_is_locked(plan, prior_state.locks, session.actor)
     for address in {*plan.nodes, *plan.edits.moves.values()} - prior_state.records.keys():
         refuse_long_address(address)

@@ -41,7 +41,7 @@ def apply_in_rounds(
             if is_stuck or not isinstance(source, WorkingTree | Revision):
                 return last, replace(so_far, deferred=waiting)
             operation.session.note("Planning what had to wait for those changes.")
-            options, waiting_before = _without_what_is_replaced(options, last.plan), waiting
+            options, waiting_before = _without_what_is_done(options, last.plan), waiting
     except KeyboardInterrupt:
         raise _with_earlier_rounds(Interrupted("interrupted"), so_far) from None
     except DeedError as error:
@@ -56,9 +56,10 @@ def _stuck(waiting: tuple[Address, ...]) -> Refused:
     )
 
 
-def _without_what_is_replaced(options: PlanOptions, plan: Plan) -> PlanOptions:
+def _without_what_is_done(options: PlanOptions, plan: Plan) -> PlanOptions:
     made = {address for address, action in plan.actions if action in ("create", "replace")}
-    return replace(options, replace=options.replace - made)
+    gone = {address for address, action in plan.actions if action == "delete"} - made
+    return replace(options, replace=options.replace - made, allow_destroy=options.allow_destroy - gone)
 
 
 def _with_earlier_rounds(error: DeedError, earlier: ApplyResult | None) -> DeedError:

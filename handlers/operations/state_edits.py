@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from ...domain.address import Address, refuse_long_address
 from ...domain.errors import Refused
 from ...domain.events import Event, Moved, ResourceEvent
+from ...domain.plans.unmanaged import refuse_unmanaged_address
 from ...domain.state.history import revision_name
 from ...domain.state.locks import Claim
 from ...domain.state.prior_state import PriorState
@@ -33,6 +34,7 @@ def write_records(
     left = {event.previous for event in events if isinstance(event, Moved)}
     for address in writes - prior_state.records.keys():
         refuse_long_address(address)
+        refuse_unmanaged_address(address)
     with txn:
         txn.begin(Claim(frozenset(writes | left), removes=frozenset(left)), prior_state.records)
         txn.close("succeeded", counts, events=events)

@@ -1,6 +1,6 @@
 """What an import takes in, as its transaction keeps it, and the events that follow from that."""
 
-from collections.abc import Iterable, Sequence, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -13,8 +13,8 @@ from datetime import datetime
 from typing import Any
 
 from ...domain.errors import DeedError
-from ...domain.secrets.credentials import CREDENTIAL_NAME
 from ...domain.secrets.detection import Secrets
+from ...domain.secrets.names import names_a_credential
 from ...domain.text_output import printable, printable_message
 from ...domain.values.value import WHOLE
 
@@ -45,7 +45,7 @@ class LogSink:
         level = next(filter(None, map(_level_in, variables)), "OFF")
         if level == "OFF":
             return None
-        self.hide_credentials(value for name, value in os.environ.items() if CREDENTIAL_NAME.search(name))
+        self.hide_credentials(value for name, value in os.environ.items() if names_a_credential(name))
         try:
             self.write("")
         except OSError as error:

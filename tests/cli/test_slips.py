@@ -247,3 +247,39 @@ def test_a_type_without_its_family_and_an_empty_selection_get_a_hint(project):
     assert "write #Resource.random_pet" in project.write("one: $random.random_pet").deed("plan", code=1).err
     project.write(f"one: {pet()}")
     assert "Hint: Name an address" in project.deed("plan", "--only", "", code=1).err
+
+
+def test_no_record_can_be_moved_to_where_unmanaged_objects_are_listed(project):
+    project.apply(f"a: {pet()}")
+
+    assert "cannot hold a record" in project.deed("state", "mv", "a", "$unmanaged.random_pet.a", code=5).err
+    assert project.addresses() == ["a"]
+
+
+def test_a_misspelt_allow_destroy_is_pointed_out(project):
+    project.apply(f"database: {pet('$lifecycle: prevent_destroy: true')}")
+    project.write("")
+
+    said = project.deed("plan", "--allow-destroy", "databse", code=1).text
+
+    assert (
+        "--allow-destroy databse allows nothing: no record has that address. Did you mean database?" in said
+    )
+    assert (
+        "allows nothing"
+        not in project.deed("apply", "--auto-approve", "--allow-destroy", "database", code=0).text
+    )
+
+
+@pytest.mark.parametrize(
+    "landing", ["interrupt()", "class Made: field = type('Field', (), {'__set_name__': interrupt})()"]
+)
+def test_ctrl_c_while_deed_is_loaded_gives_no_traceback(project, tmp_path, landing):
+    (tmp_path / "early").mkdir()
+    (tmp_path / "early/typer.py").write_text(
+        f"import signal\ndef interrupt(*_): signal.raise_signal(signal.SIGINT)\n{landing}"
+    )
+
+    started = project.start("plan", env={"PYTHONPATH": str(tmp_path / "early")})
+
+    assert (started.communicate()[0], started.returncode) == ("Error: interrupted\n", 1)

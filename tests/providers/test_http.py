@@ -11,7 +11,7 @@ from support.registry import Server
 from support.tools import REPOSITORY
 
 PAGE = "/.well-known/terraform.json"
-AWKWARD = "fd00::/8,[::1],[fd11::1]:8443,10.0.0.0/8,.inner.test,*.star.test,whole.test,port.test:8443,,[,:"
+AWKWARD = "fd00::/8,[::1],[fe11::1]:8443,10.0.0.0/8,.inner.test,*.star.test,whole.test,port.test:8443,,[,:"
 
 
 @pytest.fixture
@@ -55,8 +55,8 @@ def test_no_proxy_is_read_as_go_reads_it(monkeypatch):
     without_proxies(monkeypatch)
     monkeypatch.setenv("HTTPS_PROXY", "proxy.test:3128")
     monkeypatch.setenv("NO_PROXY", AWKWARD)
-    direct = "[fd00::5] [fd11::1]:8443 10.1.2.3 a.inner.test a.star.test whole.test a.whole.test port.test:8443 localhost"
-    proxied = "[fe00::5] [fd11::1] 11.1.2.3 inner.test star.test awhole.test port.test"
+    direct = "[fd00::5] [fe11::1]:8443 10.1.2.3 a.inner.test a.star.test whole.test a.whole.test port.test:8443 localhost"
+    proxied = "[fe00::5] [fe11::1] 11.1.2.3 inner.test star.test awhole.test port.test"
 
     found = {host: proxy_for(httpx.URL(f"https://{host}/")) for host in f"{direct} {proxied}".split()}
 

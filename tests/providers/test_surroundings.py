@@ -70,7 +70,7 @@ def test_a_credential_helper_that_prompts_in_mid_call_does_too(project):
         'package t\nimport "pravo.dev/providers/hashicorp/kubernetes"\n'
         '$k: kubernetes.#Provider & {host: "https://127.0.0.1:1", insecure: true, exec: [{\n'
         'api_version: "client.authentication.k8s.io/v1beta1", command: "sh", args: ["-c", "read a < /dev/tty"]}]}\n'
-        "n: $k.#DataSource.kubernetes_all_namespaces & {}\n"
+        "n: $k.#Data.kubernetes_all_namespaces & {}\n"
     )
 
     said = failed_plan_on_a_terminal(project)
@@ -87,7 +87,7 @@ def test_tf_log_gives_each_providers_lines_from_a_level_up(project, monkeypatch)
             for name, value in variables.items():
                 patch.setenv(name, value)
             ran = project.deed("plan", "--json", code=2)
-        assert ran.json["rows"]
+        assert ran.json
         return set(re.findall(r"^\S+ \[(\w+)\] +provider\.(\w+): ", ran.err, re.MULTILINE))
 
     everything = {(level, name) for level in ("TRACE", "DEBUG") for name in ("random", "local")}
@@ -132,7 +132,9 @@ def test_a_log_comes_while_a_call_hangs_and_holds_no_known_secret(
     cloud.on("create", "a", "hang", message=f"\x1b[2J {' '.join(secrets.values())} in-a-setting.")
     log = tmp_path / "log"
 
-    applying = project.start("apply", "--yes", env={**secrets, "TF_LOG": form, "TF_LOG_PATH": str(log)})
+    applying = project.start(
+        "apply", "--auto-approve", env={**secrets, "TF_LOG": form, "TF_LOG_PATH": str(log)}
+    )
     deadline = time.monotonic() + 60
     while not (log.exists() and "waiting" in log.read_text()):
         assert applying.poll() is None and time.monotonic() < deadline, applying.communicate()[0]

@@ -6,7 +6,7 @@ import signal
 
 import psycopg
 import pytest
-from deed import KeyUnavailable
+from deed import KeyUnavailable, StoreError
 from postgres_server import Postgres
 from support.project import Project, file, pet
 from support.tools import REPOSITORY
@@ -68,7 +68,7 @@ def test_a_log_moves_between_stores_with_its_chain_intact(project, postgres, tmp
 def test_the_manuals_grants_let_a_user_apply_and_not_rewrite(project, postgres, monkeypatch):
     monkeypatch.setenv("DEED_PASSPHRASE", "correct horse")
     project.apply(f"a: {pet()}")
-    (grants,) = re.findall(r"```sql\n(.*?)```", (REPOSITORY / "docs/sharing.md").read_text(), re.DOTALL)
+    _, grants = re.findall(r"```sql\n(.*?)```", (REPOSITORY / "docs/sharing.md").read_text(), re.DOTALL)
     with psycopg.connect(postgres.url, autocommit=True) as database:
         database.execute("CREATE ROLE engineer LOGIN PASSWORD 'everyday'")
         database.execute(grants.replace("ESTATE", project.estate.verify().estate))

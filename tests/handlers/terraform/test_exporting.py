@@ -102,8 +102,9 @@ def test_an_object_that_tofu_would_never_destroy_is_protected_and_written_back_s
 
     assert "`destroy = false` for random_pet.name, which becomes prevent_destroy" in ran.err
     assert not flags or "prevent_destroy: true" in taken_over.read("main.cue")
+    taken_over.apply(f"random_pet: name: {pet()}" if not flags else None)
     taken_over.write("")
-    assert "prevent_destroy is set on it" in taken_over.deed("apply", "--yes", code=1).text
+    assert "prevent_destroy is set on it" in taken_over.deed("apply", "--auto-approve", code=5).text
     assert skipping("kept") == ["name"]
     taken_over.apply(f"random_pet: name: {pet('$lifecycle: prevent_destroy: false')}")
     assert skipping("released") == []

@@ -381,7 +381,7 @@ def test_the_token_that_tofu_login_stored_is_sent(server, publisher, install, tm
 
     assert dict(server.requests)["/v1/acme/widget/versions"] == "Bearer sesame"
     file.write_text('{"credentials": ["sesame"]}')
-    with pytest.raises(DeedError, match="credentials.tfrc.json is not a file of credentials") as refusal:
+    with pytest.raises(DeedError, match=r"credentials\.tfrc\.json is not a file of credentials") as refusal:
         install(upgrade=True)
     assert "sesame" not in str(refusal.value)
 

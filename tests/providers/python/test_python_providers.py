@@ -328,7 +328,7 @@ def test_a_decimal_field_gets_every_digit_and_an_applys_hint_is_shown(project):
         f"a: $b.#Resource.bank_account & {{balance: {exact}, lines: [{{amount: {exact}, share: 0.5}}], more: x: 0.25}}"
     )
 
-    said = project.deed("apply", "--yes", code=1).text
+    said = project.deed("apply", "--auto-approve", code=1).text
 
     assert f"[Decimal('{exact}'), [Line(amount=Decimal('{exact}'), share=0.5)], {{'x': 0.25}}]" in said
     assert "Ask the bank." in said
