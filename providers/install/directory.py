@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .archive import archive_hash, files_hash, unpack
 from .cache import Shelf, write_whole
-from .origin import Build, Unavailable, Wanted, find_executable
+from .origin import Build, ProviderName, Unavailable, Wanted, find_executable
 
 
 class MirrorDirectory:
@@ -28,28 +28,30 @@ class MirrorDirectory:
             raise Unavailable("is not a directory")
         offered = self._offered(wanted)
         version = wanted.choose(offered)
-        found, key = offered[version]
+        found, name = offered[version]
         if found.suffix != ".zip":
-            key, digest = f"{key}/unpacked", self._remembered(files_hash, found.parent)
+            key, digest = wanted.mirrored_key(name, "/unpacked"), self._remembered(files_hash, found.parent)
             wanted.check(version, key, digest, self.name)
             return Build(version, found, key, {key: digest})
+
+        key = wanted.mirrored_key(name)
 
         def make(scratch: Path) -> tuple[Path, dict[str, str]]:
             return unpack(found, scratch, wanted.name, str(found)), {key: archive_hash(found)}
 
         return self._shelf.obtain(wanted, version, key, self._remembered(archive_hash, found), make)
 
-    def _offered(self, wanted: Wanted) -> dict[str, tuple[Path, str]]:
-        """Each version's archive, or else its executable, with the key of its host's hash."""
-        offered: dict[str, tuple[Path, str]] = {}
+    def _offered(self, wanted: Wanted) -> dict[str, tuple[Path, ProviderName]]:
+        """Each version's archive, or else its executable, with the name that it is kept under."""
+        offered: dict[str, tuple[Path, ProviderName]] = {}
         prefix, suffix = f"{wanted.name.program}_", f"_{wanted.platform}.zip"
         for name in wanted.name.aliases:
-            place, key = self._directory / str(name), name.hash_key(wanted.platform)
+            place = self._directory / str(name)
             for archive in place.glob(f"{prefix}*{suffix}"):
-                offered.setdefault(archive.name.removeprefix(prefix).removesuffix(suffix), (archive, key))
+                offered.setdefault(archive.name.removeprefix(prefix).removesuffix(suffix), (archive, name))
             for files in place.glob(f"*/{wanted.platform}"):
                 if executable := find_executable(files, wanted.name):
-                    offered.setdefault(files.parent.name, (executable, key))
+                    offered.setdefault(files.parent.name, (executable, name))
         return offered
 
     def _remembered(self, hash_of: Callable[[Path], str], path: Path) -> str:

@@ -48,7 +48,7 @@ class NetworkMirror:
         from .archive import archive_hash, entries_hash, files_hash, unpack
         from .web import same_server
 
-        base, key = f"{self._url}{name}/", name.hash_key(wanted.platform)
+        base, key = f"{self._url}{name}/", wanted.mirrored_key(name)
         version = wanted.choose(versions)
         release, url = web.document(f"{base}{version}.json", token)
         offer = release["archives"].get(wanted.platform)

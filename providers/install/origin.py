@@ -87,6 +87,11 @@ class Wanted:
     def pinned_hash(self, version: str, key: str) -> str | None:
         return self.hashes.get(key) if version == self.hashed_version else None
 
+    def mirrored_key(self, kept_as: ProviderName, suffix: str = "") -> str:
+        """A mirror cannot get round a locked hash by keeping a build under the other public host."""
+        keys = [name.hash_key(self.platform) + suffix for name in kept_as.aliases]
+        return next((key for key in keys if key in self.hashes), keys[0])
+
     def check(self, version: str, key: str, found: str, origin: str) -> None:
         pinned = self.pinned_hash(version, key)
         if pinned not in (None, found):

@@ -16,6 +16,7 @@ from support.driving import hashicorp
 from support.registry import PLATFORM, sha256, widget_archive
 
 WIDGET = Requirement("registry.opentofu.org/acme/widget")
+MIRRORED = f"{PLATFORM}/registry.terraform.io"
 NULL = Requirement(hashicorp("null"), "3.2.4")
 
 
@@ -33,7 +34,7 @@ def test_an_archive_in_a_directory_is_unpacked_ready_to_run(vendor):
     installed = vendor.ensure(WIDGET, None)
 
     assert subprocess.check_output([installed.executable], text=True) == f"2.0.0 {PLATFORM}\n"
-    assert installed.pin == Pin("2.0.0", None, {PLATFORM: f"sha256:{sha256(widget_archive('2.0.0'))}"})
+    assert installed.pin == Pin("2.0.0", None, {MIRRORED: f"sha256:{sha256(widget_archive('2.0.0'))}"})
 
 
 def test_unpacked_files_run_in_place_and_are_held_to_their_pin(vendor, tmp_path):
@@ -47,11 +48,17 @@ def test_unpacked_files_run_in_place_and_are_held_to_their_pin(vendor, tmp_path)
         vendor.ensure(WIDGET, installed.pin)
 
 
+@pytest.mark.parametrize(("version", "key"), [("2.0.0", PLATFORM), ("1.0.0", f"{PLATFORM}/unpacked")])
+def test_a_mirror_is_held_to_a_pin_that_names_no_host(vendor, version, key):
+    with pytest.raises(Untrusted, match="does not match the checksum in the lock file"):
+        vendor.ensure(WIDGET, Pin(version, None, {key: "sha256:00"}))
+
+
 def test_a_pin_keeps_the_hashes_of_other_platforms_until_its_version_changes(vendor):
     pin = Pin("1.0.0", None, {"plan9_mips": "sha256:00"})
 
-    assert vendor.ensure(WIDGET, pin).pin.hashes.keys() == {"plan9_mips", f"{PLATFORM}/unpacked"}
-    assert vendor.ensure(WIDGET, pin, upgrade=True).pin.hashes.keys() == {PLATFORM}
+    assert vendor.ensure(WIDGET, pin).pin.hashes.keys() == {"plan9_mips", f"{MIRRORED}/unpacked"}
+    assert vendor.ensure(WIDGET, pin, upgrade=True).pin.hashes.keys() == {MIRRORED}
 
 
 def test_a_pin_that_the_constraint_has_outgrown_asks_for_an_upgrade(vendor):
@@ -133,8 +140,8 @@ def test_a_warm_schema_needs_no_network_library_and_no_process(pool):
     pool.schema(hashicorp("kubernetes"))
     program = """if True:
         import pathlib, sys
-        from deed.domain.nodes import Requirement
-        from deed.domain.schema import Family
+        from deed.domain.config.nodes import Requirement
+        from deed.domain.values.schema import Family
         from deed.providers.install import Installer
         from deed.providers.pool import ProviderPool
 
