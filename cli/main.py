@@ -1,7 +1,8 @@
 """One command line in, one exit code out."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -30,9 +31,8 @@ def run(arguments: Sequence[str]) -> int:
             from typer import rich_utils
 
             rich_utils.COLOR_SYSTEM = "auto" if terminal.colour else None
-        app = commands.app(terminal, None if "_DEED_COMPLETE" in os.environ else ordered)
-        app.callback(invoke_without_command=True)(_program)
-        status = app(ordered, prog_name="deed", standalone_mode=False) or 0
+        parser = _parser_for(None if "_DEED_COMPLETE" in os.environ else commands.named_by(ordered))
+        status = parser(ordered, prog_name="deed", standalone_mode=False, obj=terminal) or 0
         if status != _TYPERS_INTERRUPTED:
             return status
         error: DeedError = Interrupted("interrupted")
@@ -66,6 +66,13 @@ def all_commands() -> Commands:
         locks.commands,
         serve.commands,
     )
+
+
+@cache
+def _parser_for(words: tuple[str, ...] | None) -> Callable[..., int | None]:
+    app = all_commands().app(words)
+    app.callback(invoke_without_command=True)(_program)
+    return typer.main.get_command(app)
 
 
 def _program(

@@ -110,15 +110,23 @@ class Commands:
             arguments = with_two_dashes(arguments, takes_value)
         return command_first(arguments, _GROUPS)
 
-    def app(self, terminal: Terminal, words: Sequence[str] | None = None) -> typer.Typer:
-        """With `words`, only the command that they name gets its flags, so no other handler is loaded."""
+    def named_by(self, arguments: Sequence[str]) -> tuple[str, ...]:
+        """The words of the command that they begin with, if any."""
+        names = (each.words for each in self.table)
+        return next((words for words in names if words == tuple(arguments[: len(words)])), ())
+
+    def app(self, words: tuple[str, ...] | None = None) -> typer.Typer:
+        """With `words`, only the command that they name gets its flags, so no other handler is loaded.
+
+        It is run with a `Terminal` as its `obj`.
+        """
         app = typer.Typer(
             cls=ProgramParser,
             pretty_exceptions_enable=False,
             context_settings={"help_option_names": ["-h", "--help"]},
         )
         groups: dict[str, typer.Typer] = {}
-        named = [each for each in self.table if words and each.words == tuple(words[: len(each.words)])]
+        named = [each for each in self.table if each.words == words]
         for command in named or self.table:
             flags = ModelFlags(command.model) if named or words is None else None
             *group, name = command.words
@@ -129,7 +137,7 @@ class Commands:
             register = parent.command(
                 name, cls=CommandParser, epilog=f"Example: {command.example}", rich_help_panel=command.panel
             )
-            register(_for_typer(command, flags, terminal))
+            register(_for_typer(command, flags))
         return app
 
 
@@ -180,9 +188,10 @@ def _blame_damage(estate: Estate) -> None:
         pass
 
 
-def _for_typer(command: _Command, flags: ModelFlags | None, terminal: Terminal) -> Callable[..., int | None]:
+def _for_typer(command: _Command, flags: ModelFlags | None) -> Callable[..., int | None]:
     @wraps(command.function)
-    def invoke(**given: Any) -> int | None:
+    def invoke(context: typer.Context, **given: Any) -> int | None:
+        terminal: Terminal = context.obj
         common = _Common(**{field.name: given[field.name] for field in fields(_Common)})
         terminal.json = common.json
         estate = Estate(common.directory, env=common.env, actor=common.actor, progress=terminal.progress)
@@ -197,7 +206,8 @@ def _for_typer(command: _Command, flags: ModelFlags | None, terminal: Terminal) 
             _blame_damage(estate)  # a damaged projection's nonsense may fail only as it is printed
             raise
 
-    parameters = _parameters(command, flags)
+    context = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+    parameters = [context, *_parameters(command, flags)]
     vars(invoke)["__signature__"] = inspect.Signature(parameters)
     invoke.__annotations__ = {each.name: each.annotation for each in parameters}
     return invoke

@@ -12,7 +12,6 @@ from typing import Any
 import deed
 import typer
 from deed.cli.main import all_commands
-from deed.cli.terminal import Terminal
 from deed.domain.events import EVENT_TYPES
 from deed.handlers.project.settings import Settings
 
@@ -106,7 +105,7 @@ def _command_line() -> Iterator[str]:
             f"flag {words} {flag}" for each in command.params if each not in arguments for flag in each.opts
         )
 
-    return of(typer.main.get_command(all_commands().app(Terminal(json=False, colour=False))), "deed")
+    return of(typer.main.get_command(all_commands().app()), "deed")
 
 
 def _stored() -> Iterator[str]:

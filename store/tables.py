@@ -1,5 +1,7 @@
 """The shape of `views.db`. It holds nothing that the log does not, so a new shape just rebuilds it."""
 
+from contextlib import closing
+from functools import cache
 from typing import Any, NamedTuple
 
 from sqlite_utils import Database
@@ -98,8 +100,16 @@ def has_current_shape(database: Database) -> bool:
 def make_empty(database: Database) -> None:
     for name in database.table_names():
         database.table(name).drop()
-    for name, table in TABLES.items():
-        created = database.create_table(name, table.columns, pk=table.key)
-        for columns in table.indexes:
-            created.create_index(columns)
+    for statement in _schema():
+        database.execute(statement)
     database.execute(f"PRAGMA user_version = {SHAPE}")
+
+
+@cache
+def _schema() -> list[str]:
+    with closing(Database(memory=True)) as model:
+        for name, table in TABLES.items():
+            created = model.create_table(name, table.columns, pk=table.key)
+            for columns in table.indexes:
+                created.create_index(columns)
+        return [sql for (sql,) in model.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL")]

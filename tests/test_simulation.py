@@ -6,7 +6,11 @@ import sys
 
 import pytest
 from simulate import main
+from simulation.faults import Fault
+from simulation.hints import converge, follow
 from simulation.histories import history_of, run_history
+from simulation.spec import Resource
+from simulation.world import World
 
 
 @pytest.mark.parametrize("seed", [1, 101])
@@ -44,3 +48,50 @@ def test_it_finds_a_planted_fault_and_shortens_its_history(monkeypatch, capsys):
         < sum(": deed " in line for line in run_history(seed, history_of(seed, 12)).transcript) + 1
     )
     assert "fallback" in said or "for good" in said
+
+
+@pytest.fixture
+def world():
+    with World.made(1) as made:
+        yield made
+
+
+def applied(world, spec, *faults, by=0):
+    world.spec = spec
+    world.check_out(world.actors[by], spec)
+    process = world.run(world.actors[by], "apply", "--auto-approve", faults=faults)
+    world.model.check_estate()
+    return process
+
+
+def test_a_doubt_that_the_log_lost_comes_back_from_the_spill(world):
+    hurry = Fault("cancel", "change", 1, True, "three times")
+    applied(
+        world, {"a": Resource("sim_network")}, hurry, Fault("fallback", "commit", 3, False, "in place", 4)
+    )
+    assert not world.log.in_doubt("a", "create")
+
+    assert "deed recover a --adopt ID" in world.run(world.actors[0], "recover").text
+    converge(world)
+
+
+def test_a_record_whose_read_finds_its_successor_does_not_delete_that(world):
+    bucket = Resource("sim_bucket", "logs")
+    applied(world, {"old": bucket})
+    applied(world, {"new": bucket}, Fault("error", "change", 1, True))
+
+    assert "new holds the same real object" in applied(world, {"new": bucket}).text
+    converge(world)
+    assert list(world.cloud.objects) == [2]
+
+
+def test_only_those_who_remember_a_head_must_notice_a_loss(world):
+    ann, fallback = world.actors[0], Fault("fallback", "read", 1, True, "in place", 2)
+    spec = {"a": Resource("sim_network"), "b": Resource("sim_network")}
+    applied(world, spec)
+    applied(world, spec, fallback, by=1)
+    follow(world, ann, world.run(ann, "apply", "--auto-approve").text)
+    applied(world, spec, Fault("fallback", "read", 1, True, "in place", 10), by=2)
+
+    assert "fails verification" not in applied(world, spec).text
+    converge(world)

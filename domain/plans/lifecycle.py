@@ -11,6 +11,7 @@ from ..state.locks import Claim, Lock, conflicts
 from ..text_output import command_line
 from ..values.value import value_at
 from .plan import WRITING, Action, Change, Obstacle, Plan
+from .shared_objects import block_deleting_what_stays
 
 # Where a generated spec has a variable for each secret that it leaves out.
 IMPORTED_SECRETS = "importedSecrets"
@@ -55,6 +56,7 @@ def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
             change.obstacle = change.obstacle or _missing_secret(plan, node)
     if plan.options.purpose == "converge":
         _block_second_records(plan)
+    block_deleting_what_stays(plan)
 
 
 def block_what_is_locked(plan: Plan, locks: Sequence[Lock], actor: str) -> None:

@@ -36,6 +36,15 @@ def likeness(source: str, one: RemoteObject, other: RemoteObject) -> Likeness | 
     return "alike" if same(one.attributes, other.attributes) else None
 
 
+def is_certainly_one(one: ResourceObject, other: ResourceObject) -> bool:
+    """More than `same` says: some types have an id that is unique only within a parent."""
+    if likeness(one.binding.instance.source, one.object, other.object) != "same":
+        return False
+    return _by_worldwide_name(one.object, other.object) or same(
+        one.object.attributes, other.object.attributes
+    )
+
+
 class ObjectIndex(Generic[Owner]):
     """Finds an object's other descriptions without comparing it with each."""
 

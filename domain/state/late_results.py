@@ -86,9 +86,8 @@ class _Fitting:
         self._revisions, self._open = dict(hand_in.revisions), set(hand_in.open_intents)
         self._addresses = {record.identity.id: address for address, record in working_state.records.items()}
         # Someone may have imported a late object meanwhile, at any address.
-        self._importers = ObjectOwners(
-            record for record in working_state.records.values() if record.metadata.adopted
-        )
+        self._imported = {at: each for at, each in working_state.records.items() if each.metadata.adopted}
+        self._importers = ObjectOwners(self._imported.values())
 
     def events(self) -> Iterator[ResourceEvent]:
         for are_moves, group in groupby(self._hand_in.events, lambda each: isinstance(each.event, Moved)):
@@ -139,7 +138,7 @@ class _Fitting:
                 update={"txn": self._working_state.txn, "address": (now or event).address}
             )
         brings_an_object = isinstance(event, Created | Imported) and after and after.current
-        if brings_an_object and "same" in self._importers.of(brings_an_object).values():
+        if brings_an_object and self._is_imported(brings_an_object):
             return None
         if isinstance(event, Created) and event.resource in self._hand_in.adopted:
             return None  # whatever has become of it since, the records know
@@ -157,6 +156,11 @@ class _Fitting:
         if now and late.before and after and isinstance(event, Updated):
             return self._updated(event, late.before, after, now)
         return None  # only notes, which the next transaction works out again
+
+    def _is_imported(self, obj: ResourceObject) -> bool:
+        """An earlier late event may have deleted the imported object, whose successor has its name."""
+        holders = (self._record_of(self._imported[at].identity.id) for at in self._importers.of(obj))
+        return "same" in ObjectOwners(filter(None, holders)).of(obj).values()
 
     def _claim(self, event: ResourceEvent, now: Record | None) -> None:
         if now is None:

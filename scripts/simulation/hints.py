@@ -41,12 +41,14 @@ def follow(world: World, actor: Actor, text: str) -> list[str]:
     """Acts on what one command printed, and gives the flags that it asked for."""
     if head := _GONE_HEAD.search(text):
         Path(head[1]).unlink(missing_ok=True)
-        world.model.must_notice.pop(actor.name, None)
+        world.model.note_head_forgotten(actor)
         world.transcript.append(f"{actor.name} accepts the older log")
     if "`deed recover`" in text:
         settle_doubts(world, actor)
     for command in dict.fromkeys(re.findall(r"`deed (unlock [^`]+)`", text)):
         world.run(actor, *shlex.split(command), "--force")
+    for command in dict.fromkeys(re.findall(r"Forget this record with `deed ([^`]+)`", text)):
+        world.run(actor, *shlex.split(command))
     for serial in re.findall(r"(?:in use|taken) by object (\d+)", text):
         world.cloud.delete_with_children(int(serial))
         world.disturb_others()

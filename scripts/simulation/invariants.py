@@ -8,7 +8,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from .cloud import DEFAULT_TIER, TYPES
-from .process import CloudCall, Process
+from .process import Actor, CloudCall, Process
 from .spec import Spec
 from .stored import StoredLog
 
@@ -39,6 +39,11 @@ class Model:
         self._lost_links: set[str] = set()
         self._replayed: set[str] = set()
         self._verified_head = ""
+        self._heads_forgotten: dict[str, int] = {}  # by actor, how many processes had run
+
+    def note_head_forgotten(self, actor: Actor) -> None:
+        self.must_notice.pop(actor.name, None)
+        self._heads_forgotten[actor.name] = len(self._world.processes)
 
     def note_call(self, process: Process, call: CloudCall) -> None:
         """It runs inside deed, so what it finds is raised later."""
@@ -99,7 +104,10 @@ class Model:
         for serial in self.unrecorded() - unknowable:
             process, address = self.made[serial]
             is_disowned = process.state == "dead" and serial in self.may_have_rivals
-            if not (process.is_alive or is_disowned or log.in_doubt(address, "create")):
+            is_in_doubt = log.in_doubt(address, "create") or any(
+                address in world.reader.creations_begun_in(spill) for spill in world.spills()
+            )
+            if not (process.is_alive or is_disowned or is_in_doubt):
                 raise Violation("object lost", f"{address} (object {serial}) is in no record, doubt or spill")
         for serial, (process, call) in self.deleted.items():
             holders = log.holders(serial)
@@ -150,7 +158,9 @@ class Model:
         self.lost_by_the_store |= {each for each in self.unrecorded() if not self.made[each][0].is_alive}
         self.lost_by_the_store |= {each for each, (by, _) in self.deleted.items() if not by.is_alive}
         has_spilt = any(spill.stem.endswith(tuple(process.transactions)) for spill in self._world.spills())
-        if must_notice and not has_spilt:
+        since = self._world.processes[self._heads_forgotten.get(process.actor.name, 0) :]
+        remembers_a_head = any(each.commits for each in since if each.actor is process.actor)
+        if must_notice and remembers_a_head and not has_spilt:
             self.must_notice.setdefault(process.actor.name, len(self._world.processes))
 
     def _check_report(self, process: Process, *, is_in_the_log: bool) -> None:

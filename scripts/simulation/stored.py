@@ -90,8 +90,16 @@ class Reader:
         return log
 
     def serials_in(self, spill: Path) -> set[int]:
-        token = json.loads(spill.read_bytes())["sealed"]
-        return set(_serials_within(self._open(token, f"spill/{spill.stem.rpartition('-')[2]}")))
+        return set(_serials_within(self._spilt(spill)))
+
+    def creations_begun_in(self, spill: Path) -> set[str]:
+        """Their addresses. A spill has an intent only while it lacks the result."""
+        events = (event for event, _ in self._spilt(spill)["events"])
+        started = (each for topic, _, each, _ in events if topic == "change.started")
+        return {each["address"] for each in started if each["operation"] == "create"}
+
+    def _spilt(self, spill: Path) -> Any:
+        return self._open(json.loads(spill.read_bytes())["sealed"], f"spill/{spill.stem.rpartition('-')[2]}")
 
     def _fold(self, log: StoredLog, topic: str, event: Attributes, place: str) -> None:
         resource, txn = event["resource"], log.opened[event["txn"]].get("results_of", event["txn"])
