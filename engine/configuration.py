@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..domain.address import format_address
 from ..domain.config.nodes import Node, NodeKind
 from ..domain.errors import DeedError, InvalidSpec
+from ..domain.plans.ignore_changes import without_ignored
 from ..domain.values.conform import BadValue, conform
 from ..domain.values.packing import fingerprint
 from ..domain.values.schema import Block
@@ -24,13 +25,10 @@ class Configuration:
     secret: Paths
     written: Marked  # as the spec gave it
 
-    def fingerprint(self, ignored: tuple[str, ...]) -> bytes:
-        counted = (
-            {}
-            if "*" in ignored
-            else {name: each for name, each in self.storable.items() if name not in ignored}
-        )
-        return fingerprint([counted, ignored])
+    def fingerprint(self, ignored: tuple[ValuePath, ...]) -> bytes:
+        # Records keep it, so a top-level name and "*" are spelt as they always were.
+        spelt = [path if len(path) > 1 else path[0] if path else "*" for path in ignored]
+        return fingerprint([without_ignored(self.storable, ignored), spelt])
 
 
 def configuration_of(node: Node, written: Marked, block: Block) -> Configuration:

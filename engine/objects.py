@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from ..domain.config.nodes import Node
 from ..domain.errors import ProviderError
 from ..domain.plans.drift import drifted_attributes
+from ..domain.plans.ignore_changes import ignore_changes, restore_ignored
 from ..domain.plans.plan import Action, Reading
 from ..domain.providers.contract import equal, forcing_paths, plan_violations
-from ..domain.providers.proposed_state import ignore_changes, propose, restore_ignored
+from ..domain.providers.proposed_state import propose
 from ..domain.providers.remote_object import RemoteObject
 from ..domain.records.record import Binding, ResourceObject
 from ..domain.values.schema import Block, TypeSchema
@@ -118,7 +119,7 @@ async def decide(
     if before is None:
         return Decision(Action.CREATE, planned, sent)
     if answer.legacy and ignored:
-        planned = replace(planned, attributes=restore_ignored(before, planned.attributes, ignored))
+        planned = replace(planned, attributes=restore_ignored(block, before, planned.attributes, ignored))
     forcing = forcing_paths(block, before, planned.attributes, answer.requires_replace)
     if forcing or must_replace or answer.value == "replace":
         # Planned again from nothing, so that readers see which values the new object will not keep.

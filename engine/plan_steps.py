@@ -8,7 +8,7 @@ from ..domain.address import Address
 from ..domain.config.nodes import Node
 from ..domain.errors import DeedError, ProviderError
 from ..domain.plans.plan import Action, Change, Obstacle, PlanOptions, Reading, Reason
-from ..domain.providers.contract import changed_attributes
+from ..domain.plans.triggers import fires
 from ..domain.providers.remote_object import RemoteObject
 from ..domain.records.record import Binding, Record, ResourceObject
 from ..domain.text_output import command_line
@@ -220,9 +220,8 @@ class PlanSteps:
             return "failed"
         if node.address in self._options.replace:
             return "requested"
-        for address, attribute in node.lifecycle.replace_triggered_by:
-            other = self.changes.get(address)
-            if other and other.action in (Action.UPDATE, Action.REPLACE) and _changes(other, attribute):
+        for address, path in node.lifecycle.replace_triggered_by:
+            if (other := self.changes.get(address)) and fires(other, path, self._options.planner_version):
                 return "dependency"
         return None
 
@@ -273,10 +272,3 @@ def _elsewhere(address: Address, provider: Address) -> Obstacle:
 
 def _same_kind(recorded: Binding, declared: Binding) -> bool:
     return (recorded.type, recorded.instance.source) == (declared.type, declared.instance.source)
-
-
-def _changes(change: Change, attribute: str | None) -> bool:
-    if attribute is None or not (change.block and change.prior and change.planned):
-        return True
-    before, after = change.prior.object.attributes, change.planned.object.attributes
-    return attribute in changed_attributes(change.block, before, after)

@@ -2,7 +2,7 @@
 
 from ..domain.config.nodes import Declaration, Node, NodeKind
 from ..domain.errors import DeedError, InvalidSpec
-from ..domain.providers.proposed_state import ignore_changes
+from ..domain.plans.ignore_changes import ignore_changes
 from ..domain.values.conform import conform_arguments
 from ..domain.values.value import Marked
 from .configuration import at_node, configuration_of

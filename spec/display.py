@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ..domain.address import address_steps, format_address
 from ..domain.errors import DeedError
 from ..domain.secrets.redaction import HIDDEN, Redacted
 from ..domain.values.value import UNKNOWN, Marked
@@ -180,5 +181,7 @@ class _Printer:
         fields: dict[Any, Any] = {k: v for k, v in self.ev.default(arc).arcs.items() if v.presence == REGULAR}
         if "replace_triggered_by" in fields:
             named = meta.references("$lifecycle", "replace_triggered_by")
-            fields["replace_triggered_by"] = [".".join(filter(None, each)) for each in named]
+            fields["replace_triggered_by"] = [
+                format_address((*address_steps(at), *path)) for at, path in named
+            ]
         return self.ev.data(fields)

@@ -128,14 +128,14 @@ class _Writer:
 
     def collection(self, kind: str, element: str) -> str:
         if kind in ("list", "set"):
-            return f"[...{element}]"
+            return f"[...({element})]" if element.endswith(" | null") else f"[...{element}]"
         return f"{{[{self.prefix}string]: {element}}}" if kind == "map" else element
 
     def typed(self, of: Type, indent: str) -> str:
         if of.element is not None:
-            return self.collection(of.kind, self.typed(of.element, indent))
+            return self.collection(of.kind, self.nullable(of.element, indent))
         if of.kind == "tuple":
-            return f"[{', '.join(self.typed(element, indent) for element in of.elements)}]"
+            return f"[{', '.join(self.nullable(element, indent) for element in of.elements)}]"
         if of.kind == "object":
             fields = [
                 (f"{_label(n)}?:", self.typed(each, indent + "\t"))

@@ -5,6 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ..domain.config.nodes import Declaration, Results, Snapshot
+from ..domain.plans.plan import PLANNER_VERSION
 from ..domain.values.schema import ProviderSchema
 from .cue.errors import Failure
 from .cue.packages import Program
@@ -21,8 +22,13 @@ if TYPE_CHECKING:
 
 
 class Spec:
-    def __init__(self, snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema]) -> None:
-        self._snapshot = snapshot
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        schema_of: Callable[[str], ProviderSchema],
+        planner_version: int = PLANNER_VERSION,
+    ) -> None:
+        self._snapshot, self._planner_version = snapshot, planner_version
         self._schema_of = cache(schema_of)
         program = self._program()
         self.package_name = program.package_name
@@ -36,6 +42,7 @@ class Spec:
 
     def _declared_by(self, program: Program, results: Results) -> Declaration:
         host = Host(program, results)
+        host.heeds_ignore_changes = self._planner_version > 1
         host.ev.tracing = True
         with host.ev.running():
             try:
@@ -62,9 +69,11 @@ class Spec:
         return show(program, expression, concrete=concrete, optional=optional, reveal=reveal)
 
 
-def load(snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema]) -> Spec:
+def load(
+    snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema], planner_version: int = PLANNER_VERSION
+) -> Spec:
     """Reads nothing but its arguments, so an old snapshot means what it meant."""
-    return Spec(snapshot, schema_of)
+    return Spec(snapshot, schema_of, planner_version)
 
 
 def state_path(snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema]) -> str | None:

@@ -5,9 +5,11 @@ import re
 from typing import Any
 
 from ..domain.address import Address, parse_address, quote
-from ..domain.config.nodes import Lifecycle, Move
-from ..domain.errors import DeedError, InvalidSpec, did_you_mean
-from ..domain.values.value import Value, map_leaves
+from ..domain.config.nodes import Lifecycle, Move, Trigger
+from ..domain.errors import DeedError, InvalidSpec
+from ..domain.plans.ignore_changes import check_path, ignored_path
+from ..domain.values.conform import BadValue
+from ..domain.values.value import Value, ValuePath, map_leaves
 from .builtin import BUILTIN_KEY
 from .configuration import plain
 from .cue.errors import Failure
@@ -22,9 +24,11 @@ from .cue.traces import Trace, subjects
 from .cue.vertex import DIRECT, NO_ENV, Link, Vertex
 from .discovery import address_of, position_of
 from .program import HEADING
+from .reference_paths import part_named_by
 from .sites import Ephemeral, Read, Site
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_PATHS = """Write paths such as "tags.Owner", "disk[0].size" and #"tags["a.b"]"#, or "*" for all."""
 _SHARED_LOG = "deed keeps a log, which a team shares in PostgreSQL: set `store` in deed.toml."
 
 
@@ -95,7 +99,7 @@ class Meta:
             self.traces += [read] if read else []
             self.refuse_ephemeral(vertex, read)
 
-    def references(self, *labels: str) -> list[Read]:
+    def references(self, *labels: str) -> list[Trigger]:
         """What each element of a list of references names."""
         vertex = self.struct
         for label in labels:
@@ -105,7 +109,7 @@ class Meta:
             vertex = self.ev.default(arc)
         if vertex.failure is None and not vertex.kinds & LIST:
             raise invalid(vertex, "this must be a list", "Put it in brackets: [a, b].")
-        found: list[Read] = []
+        found: list[Trigger] = []
         elements = [arc for label, arc in vertex.arcs.items() if type(label) is int]
         for element in elements if vertex.failure is None else [vertex]:
             start = len(self.ev.seen)
@@ -117,34 +121,53 @@ class Meta:
             if value.failure is not None and not value.failure.is_unknown and not value.volatile:
                 raise as_error(value.failure, heading=HEADING)
             if isinstance(value.origin, Site):
-                named = [Read(value.origin.address, None)]
+                named = [Trigger(value.origin.address)]
             else:
                 self.traces += [read] if read else []
-                named = [each for each in subjects([read] if read else []) if isinstance(each, Read)]
+                named = self._parts_read(element, read)
             if not named and not value.composite:
                 hint = "Write a reference, without quotes, to a node or to a struct or list of nodes."
                 raise invalid(element, "this names no node", hint)
             found += named
         return list(dict.fromkeys(found))
 
+    def _parts_read(self, element: Vertex, read: Trace | None) -> list[Trigger]:
+        parts = [
+            Trigger(each.address, (each.attribute,) if each.attribute else ())
+            for each in subjects([read] if read else [])
+            if isinstance(each, Read)
+        ]
+        exact = part_named_by(self.ev, element) if parts else None
+        if exact is None or len(exact.path) < 2:
+            return parts
+        return [exact, *(each for each in parts if each.address != exact.address)]
+
+    def _ignored_path(self, site: Site, text: str) -> ValuePath:
+        vertex = self.field("$lifecycle", "ignore_changes") or self.struct
+        try:
+            path = ignored_path(site.block, text)
+            check_path(site.block, path)
+        except BadValue as error:
+            what = f"there is no attribute {quote(text)}" + f": {error.problem}" * (len(error.path) > 1)
+            raise invalid(vertex, what, error.hint or _PATHS) from None
+        except DeedError:
+            raise invalid(vertex, f"{quote(text)} is not a path", _PATHS) from None
+        return path
+
     def lifecycle(self, site: Site, default: Lifecycle) -> Lifecycle:
         if self.field("$lifecycle") is None:
             return default
         _held_to(self.ev, self.struct.arcs["$lifecycle"], "#Lifecycle")  # an embedded type is open within too
-        ignored = tuple(self.value("$lifecycle", "ignore_changes") or ())
-        names = [*site.block.attributes, *site.block.blocks]
-        for name in ignored:
-            if name != "*" and name not in names:
-                hint = did_you_mean(name, names) or 'Name top-level attributes, or "*" for all.'
-                vertex = self.field("$lifecycle", "ignore_changes") or self.struct
-                raise invalid(vertex, f"there is no attribute {quote(name)}", hint)
+        ignored = tuple(
+            self._ignored_path(site, text) for text in self.value("$lifecycle", "ignore_changes") or ()
+        )
         age = self.value("$lifecycle", "refresh")
         return Lifecycle(
             create_before_destroy=bool(self.value("$lifecycle", "create_before_destroy")),
             prevent_destroy=self.value("$lifecycle", "prevent_destroy"),
             ignore_changes=ignored,
             refresh_seconds=default.refresh_seconds if age is None else seconds_of(age),
-            replace_triggered_by=tuple(map(tuple, self.references("$lifecycle", "replace_triggered_by"))),  # pyright: ignore[reportArgumentType]
+            replace_triggered_by=tuple(self.references("$lifecycle", "replace_triggered_by")),
         )
 
     def import_id(self) -> Value:

@@ -225,9 +225,9 @@ def _collection(kind: str, element: Expr) -> Expr:
 
 def _typed(of: Type) -> Expr:
     if of.element is not None:
-        return _collection(of.kind, _typed(of.element))
+        return _collection(of.kind, _nullable(_typed(of.element)))
     if of.kind == "tuple":
-        return ListLit(NOWHERE, [_typed(element) for element in of.elements])
+        return ListLit(NOWHERE, [_nullable(_typed(element)) for element in of.elements])
     if of.kind == "object":
         attributes = {name: Attribute(each, optional=True) for name, each in of.attributes.items()}
         return BlockStruct(NOWHERE, Block(attributes))

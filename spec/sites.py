@@ -1,6 +1,6 @@
 """Where nodes meet the evaluator: what reading one gives, with the results now at hand."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,9 +16,10 @@ from .cue.source import NOWHERE
 from .cue.syntax import MAYBE, REGULAR, Special
 from .cue.traces import NO_MARKS, SECRET, SENSITIVE, Trace
 from .cue.vertex import NO_ATOM, NO_ENV, Data, Vertex, Via
+from .ignored_attributes import ignored_attributes
 from .natives import NodeStruct
 from .recognition import has_kind, is_constraint, is_made_as_node, is_written, native_rule, written_kind
-from .views import Shape, is_final, is_unset, marked, shape_within, view
+from .views import Shape, is_final, is_left_to_result, is_unset, left_to_result, marked, shape_within, view
 
 
 # Not a tuple: one for a node named `secret` would equal the mark SECRET, and be lost in a set beside it.
@@ -52,6 +53,7 @@ class Site:
         self.trace = Trace(subject=None if kind is NodeKind.PROVIDER else Read(self.address, None))
         self.copied_from: Site | None = None
         self.views: dict[str, tuple[int | None, Vertex]] = {}  # with the epoch, if it holds for one only
+        self._ignored: Collection[str | int] | None = None
 
     def owns(self, struct: Vertex) -> bool:
         return struct.conjuncts is self.vertex.conjuncts
@@ -86,6 +88,14 @@ class Site:
         arc = self.vertex.arcs.get("sensitive")
         return arc is not None and arc.presence == REGULAR and self.host.ev.default(arc).atom is not False
 
+    def ignores(self, label: str) -> bool:
+        """Whether the object may hold something else there than was written."""
+        if self._ignored is None:
+            self._ignored = ()  # the list may itself read this node
+            if self.kind is NodeKind.RESOURCE and self.host.heeds_ignore_changes:
+                self._ignored = ignored_attributes(self.host.ev, self.vertex, self.block)
+        return label in self._ignored and not self.hides([label])
+
     def read(self, struct: Vertex, label: str, lexical: bool) -> Vertex | None:
         shape = shape_within(self.block, label)
         if shape is None:
@@ -95,7 +105,7 @@ class Site:
         arc = self.as_written(struct, label) if lexical or not is_own else None
         if arc is not None and is_own:
             return arc  # within the node, its own result is yet to come
-        if arc is not None and is_final(self.written(arc), shape):
+        if arc is not None and not self.ignores(label) and is_final(self.written(arc), shape):
             ev.seen.append(self.read_of(label, volatile=False))
             return arc  # a copy may say more than the node does
         epoch, found = self.views.get(label, (0, None))
@@ -124,7 +134,7 @@ class Site:
         shape = shape_within(self.block, label)
         arc = self.as_written(struct, label)
         written = UNKNOWN if arc is None else self.written(arc)
-        settled = is_final(written, shape)
+        settled = is_final(written, shape) and not self.ignores(label)
         if not settled and arc is not None and host.sees_inside(self.address):
             ev.seen.append(self.read_of(label, volatile=True))
             if host.reveals_all:
@@ -153,12 +163,14 @@ class Site:
         if result is not None and result.ephemeral:
             sources = [source for path, source in result.ephemeral.items() if path[:1] in ((), (label,))]
             trace.marks |= {Ephemeral(source) for source in sources}
-        if written is UNKNOWN and is_unset(value, shape):
+        hint = f"Set it, or test it first: if {self.address}.{label} != _|_ {{…}}."
+        if written is not UNKNOWN and self.ignores(label):
+            written = left_to_result(written)
+            hint = "Its object has none, and ignore_changes keeps it so. Read the value from a plain field."
+        if is_left_to_result(written) and is_unset(value, shape):
             self.host.ev.seen.append(trace)
             failure = incomplete(NOWHERE, "{} of {} is not set", Key(label), Text(self.address))
-            raise failure.but(
-                missing=True, hint=f"Set it, or test it first: if {self.address}.{label} != _|_ {{…}}."
-            )
+            raise failure.but(missing=True, hint=hint)
         data = view(written, value, shape, secret, (label,))
         if is_covered((), secret):
             data = marked(data, SENSITIVE)
@@ -203,6 +215,7 @@ class Host:
         self.root = program.root
         self.visible = results
         self.reveals_all = reveals_all
+        self.heeds_ignore_changes = True  # False: readers see what was written, as in release 1.0
         self.active: Address | None = None  # the node that is being configured
         self.served: dict[Address, object] = {}
         self.ev.on_struct = self.claim

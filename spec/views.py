@@ -77,6 +77,15 @@ def marked(value: Any, trace: Trace) -> Traced:
     return Traced(NOWHERE, Data(NOWHERE, value), trace)
 
 
+def left_to_result(written: Any) -> Any:
+    """Nothing but the fact that something in it was secret."""
+    return marked(UNKNOWN, SENSITIVE) if _has_marks(written) else UNKNOWN
+
+
+def is_left_to_result(written: Any) -> bool:
+    return (_inside(written) if isinstance(written, Traced) else written) is UNKNOWN
+
+
 def view(written: Any, result: Any, shape: Shape, secret: Paths, path: ValuePath) -> Any:
     """Data for the evaluator. `written` is UNKNOWN wherever the author left the value to the result."""
     if isinstance(written, Traced):

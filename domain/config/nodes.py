@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..address import Address, is_within
 from ..errors import DeedError, SourcePosition
@@ -31,13 +31,20 @@ class NodeKind(StrEnum):
 Results: TypeAlias = Mapping[Address, Marked]
 
 
+class Trigger(NamedTuple):
+    """One entry of `replace_triggered_by`."""
+
+    address: Address
+    path: ValuePath = ()  # empty for any change of the node
+
+
 @dataclass(frozen=True, slots=True)
 class Lifecycle:
     create_before_destroy: bool = False
     prevent_destroy: bool | None = None  # None: the spec does not say, so the record's flag stands
-    ignore_changes: tuple[str, ...] = ()  # top-level attribute names, or "*"
+    ignore_changes: tuple[ValuePath, ...] = ()  # the empty path stands for everything
     refresh_seconds: float = 0  # how old a read may be before the next: 0 is always, infinity never
-    replace_triggered_by: tuple[tuple[Address, str | None], ...] = ()  # a node, and one attribute or any
+    replace_triggered_by: tuple[Trigger, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

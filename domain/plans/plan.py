@@ -16,6 +16,10 @@ from ..values.value import ValuePath
 Purpose: TypeAlias = Literal["converge", "destroy", "drift", "import"]
 Reason: TypeAlias = Literal["provider", "dependency", "failed", "requested"]
 
+# Raised whenever the same inputs come to give other changes or another order. A replay and a saved plan
+# follow the version that they were made by. Release 1.0 had version 1.
+PLANNER_VERSION = 2
+
 
 class Action(StrEnum):
     CREATE = "create"
@@ -57,6 +61,7 @@ class PlanOptions:
     going_back: bool = False  # a rollback or revert, which never destroys what deed did not make
     fresh: frozenset[Address] = frozenset()  # records whose declared age exempts them from a read
     scope: Scope | None = None  # None: nothing is listed
+    planner_version: int = PLANNER_VERSION
 
     def to_data(self) -> dict[str, Any]:
         return {
@@ -67,7 +72,8 @@ class PlanOptions:
     def from_data(cls, data: Mapping[str, Any]) -> "PlanOptions":
         sets = {name: frozenset(data[name]) for name in ("replace", "allow_destroy", "fresh")}
         return cls(
-            **{**data, **sets, "only": tuple(data["only"]), "imports": tuple(map(tuple, data["imports"]))}
+            **{"planner_version": 1, **data, **sets}
+            | {"only": tuple(data["only"]), "imports": tuple(map(tuple, data["imports"]))}
         )
 
 

@@ -30,6 +30,13 @@ def changed_attributes(block: Block, left: Attributes | None, right: Attributes 
     )
 
 
+def differs_at(block: Block, before: Attributes, after: Attributes, path: ValuePath) -> bool:
+    """An unknown differs from everything. A path that leads into a set stands for the whole set."""
+    (_, old), (shape, new) = _follow(block, before, path), _follow(block, after, path)
+    old, new = (None if value is _MISSING else value for value in (old, new))
+    return not (alike(shape, old, new) and is_known(new))
+
+
 def forcing_paths(
     block: Block, prior: Attributes | None, planned: Attributes, requires_replace: Iterable[ValuePath]
 ) -> tuple[ValuePath, ...]:

@@ -2,44 +2,14 @@
 
 from typing import Any
 
-from ..errors import did_you_mean
-from ..values.conform import BadValue
 from ..values.schema import Attribute, Block, Nested
-from ..values.schema_flags import without
 from ..values.shapes import Shape, alike, attribute_at, is_set, member
 from ..values.value import Attributes, Value
-
-EVERYTHING = "*"
 
 
 def propose(block: Block, prior: Attributes | None, config: Attributes) -> Attributes:
     # With no prior, what is computed and unset stays null: the provider marks it unknown.
     return config if prior is None else _object(block, prior, config)
-
-
-def ignore_changes(
-    block: Block, prior: Attributes | None, config: Attributes, names: tuple[str, ...]
-) -> Attributes:
-    """The configuration, with the prior's values for the named attributes and blocks."""
-    for name in names:
-        if name != EVERYTHING and name not in block.attributes and name not in block.blocks:
-            hint = did_you_mean(name, [*block.attributes, *block.blocks])
-            raise BadValue((name,), "ignore_changes names it, but there is no such attribute", hint=hint)
-    if prior is None or not names:
-        return config
-    # A configuration never holds what only the provider may set.
-    return restore_ignored(without(block, prior, _is_computed_only), config, names)
-
-
-def restore_ignored(prior: Attributes, planned: Attributes, names: tuple[str, ...]) -> Attributes:
-    """A planned state with the named values as they were. The legacy SDK changes them regardless."""
-    if EVERYTHING in names:
-        return prior
-    return planned | {name: prior.get(name) for name in names}
-
-
-def _is_computed_only(attribute: Attribute) -> bool:
-    return attribute.computed and not attribute.optional
 
 
 def _object(block: Block, prior: Value, config: Value) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..address import Address
-from ..config.nodes import Declaration, Lifecycle, Node, NodeKind, ProviderInstance, Results
+from ..config.nodes import Declaration, Lifecycle, Node, NodeKind, ProviderInstance, Results, Trigger
 from ..errors import NOTHING_CHANGED, Refused
 from ..graph import find_cycle, reachable
 from ..plans.apply_events import Provenance
@@ -145,7 +145,7 @@ class Composite:
             (provider, *(address for address in dependencies if address in self._records)),
             lifecycle=Lifecycle(
                 create_before_destroy=record.metadata.create_before_destroy,
-                ignore_changes=("*",) if self._is_unchanged(record, obj) else (),
+                ignore_changes=((),) if self._is_unchanged(record, obj) else (),
             ),
         )
         self.provenance[record.address] = Provenance(None)
@@ -211,7 +211,7 @@ def _readdressed(node: Node, address: Address, places: Mapping[Address, Address]
     provider: ProviderInstance | None = node.provider
     if provider is not None and node.kind is not NodeKind.PROVIDER:
         provider = replace(provider, address=places.get(provider.address, provider.address))
-    triggers = tuple((places.get(at, at), name) for at, name in node.lifecycle.replace_triggered_by)
+    triggers = tuple(Trigger(places.get(at, at), path) for at, path in node.lifecycle.replace_triggered_by)
     return replace(
         node,
         address=address,

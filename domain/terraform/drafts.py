@@ -64,10 +64,13 @@ def _drafted(shape: Shape, value: Value, keeping: Keeping) -> Any:
         return [_drafted(member(shape, index), item, keeping) for index, item in enumerate(value)]
     if not isinstance(value, dict):
         return value
+    has_fields = _has_fields(shape)  # a null field is an unset one, but a map's null is an element
     drafted = {
-        key: _drafted(member(shape, key), item, keeping) for key, item in value.items() if item is not None
+        key: _drafted(member(shape, key), item, keeping)
+        for key, item in value.items()
+        if item is not None or not (has_fields or isinstance(shape, Nested))
     }
-    if not _has_fields(shape):
+    if not has_fields:
         return drafted
     names = sorted(drafted, key=lambda name: (not is_required(shape, name), _is_long(drafted[name]), name))
     return {name: drafted[name] for name in names if _is_kept(shape, name, drafted[name], keeping)}

@@ -159,7 +159,11 @@ class _Replayer:
                 source, options, self._store, self._prior_state, player.schema, lambda _: None
             )
         snapshot = Blobs(self._store).snapshot(planned.snapshot) if planned.snapshot else None
-        declaration = spec.load(snapshot, player.schema).declaration if snapshot else NOTHING_DECLARED
+        declaration = (
+            spec.load(snapshot, player.schema, options.planner_version).declaration
+            if snapshot
+            else NOTHING_DECLARED
+        )
         return DesiredState(source=source, declaration=declaration, options=options, snapshot=snapshot)
 
     def _prepare(self, desired: DesiredState, context: Context) -> Plan:

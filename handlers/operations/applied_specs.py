@@ -7,9 +7,11 @@ from ... import spec
 from ...domain.address import Address
 from ...domain.config.nodes import Node, NodeKind
 from ...domain.errors import DeedError
+from ...domain.plans.drift import same_but_for_blanks
+from ...domain.plans.ignore_changes import without_ignored
 from ...domain.plans.plan import Change
 from ...domain.records.record import Record
-from ...domain.values.value import UNKNOWN, Marked
+from ...domain.values.value import UNKNOWN, Marked, untyped
 from ...store.blobs import Blobs
 from ...store.store import Store
 from ..project.provider_resolver import ProviderResolver
@@ -31,9 +33,14 @@ class AppliedSpecs:
         node = self._node(change.address)
         ignored, written = node.lifecycle.ignore_changes if node else (), node and self._written(node)
 
+        recorded, found = (
+            without_ignored(untyped(each), ignored) or {}
+            for each in (self._records[change.address].attributes, change.prior and change.prior.marked.value)
+        )
+
         def is_noise(name: str) -> bool:
             attribute = change.block and change.block.attributes.get(name)
-            if "*" in ignored or name in ignored:
+            if same_but_for_blanks(recorded.get(name), found.get(name)):
                 return True
             if not attribute or not attribute.computed:
                 return False

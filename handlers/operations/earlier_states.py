@@ -11,7 +11,7 @@ from ...domain.config.nodes import Declaration, Policy, Requirement, Snapshot
 from ...domain.errors import NOTHING_CHANGED, InvalidSpec, KeyUnavailable, Refused
 from ...domain.graph import reachable, reversed_edges
 from ...domain.plans.apply_events import Provenance
-from ...domain.plans.plan import PlanOptions
+from ...domain.plans.plan import PLANNER_VERSION, PlanOptions
 from ...domain.records.record import Identity, Output, Record
 from ...domain.rollback.composite import Composite, as_of_then
 from ...domain.rollback.record_matching import (
@@ -44,7 +44,9 @@ class EarlierStates:
         prior_state: PriorState,
         schema_of: Callable[[str], ProviderSchema],
         allow: Callable[[Iterable[Requirement]], None],
+        planner_version: int = PLANNER_VERSION,
     ) -> None:
+        self._planner_version = planner_version
         self._store, self._prior_state = store, prior_state
         self._schema_of, self._allow = schema_of, allow
         self._snapshot = cache(Blobs(store).snapshot)
@@ -193,7 +195,7 @@ class EarlierStates:
         snapshot: Snapshot = self._snapshot(digest)
         self._allow(spec.requirements(snapshot))
         try:
-            return spec.load(snapshot, self._schema_of).declaration
+            return spec.load(snapshot, self._schema_of, self._planner_version).declaration
         except InvalidSpec as error:
             raise Refused(
                 f"the spec of that time does not load with today's providers: {error.what}",

@@ -62,11 +62,12 @@ def desired_by_log(
     """It reads the log only as far as `prior_state` does, so that a replay arrives at the same."""
     from .earlier_states import EarlierStates
 
+    reading = store, prior_state, schema_of, allow, options.planner_version
     match source:
         case Revision():
-            return EarlierStates(store, prior_state, schema_of, allow).rollback(source, options)
+            return EarlierStates(*reading).rollback(source, options)
         case RevertedTransaction():
-            return EarlierStates(store, prior_state, schema_of, allow).revert(source, options)
+            return EarlierStates(*reading).revert(source, options)
         case Adoption():
             return DesiredState(source=source, declaration=_creation_alone(store, source), options=options)
 

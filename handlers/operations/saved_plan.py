@@ -175,7 +175,8 @@ def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan,
     }
     player, snapshot = CallPlayer(saved.answers, schemas), saved.snapshot
     then = store.prior_state_at(header.position, saved.settled)
-    declaration = spec.load(snapshot, player.schema).declaration if snapshot else NOTHING_DECLARED
+    version = saved.options.planner_version
+    declaration = spec.load(snapshot, player.schema, version).declaration if snapshot else NOTHING_DECLARED
     external_inputs = RecordedInputs(lambda node: snapshot.env if snapshot else {}, saved.remote_outputs)
     context = Context(player, external_inputs, program_paths=saved.program_paths, call_log=player)
     differently = StalePlan(

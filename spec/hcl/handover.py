@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from ...domain.config.nodes import Declaration, Lifecycle, Move, Node, NodeKind, Results, Undecided
+from ...domain.config.nodes import Declaration, Lifecycle, Move, Node, NodeKind, Results, Trigger, Undecided
 from .config.settings import BUILT_IN
 from .errors import position_of, unsupported
 from .graph.nodes import Graph, GraphNode
@@ -77,19 +77,10 @@ def _node(node: GraphNode) -> Node:
 def _lifecycle(node: GraphNode) -> Lifecycle:
     written = node.lifecycle
     assert written is not None
-    for name, paths in (
-        ("ignore_changes", written.ignore_changes),
-        ("replace_triggered_by", [each[1:] for each in node.triggers]),
-    ):
-        for path, pos in paths:
-            if len(path) > 1:
-                raise unsupported(pos, f"a path within an attribute in {name} yet", f"Name all of {path[0]}.")
     ignored = (
-        ("*",)
-        if written.ignores_all
-        else tuple(dict.fromkeys(str(path[0]) for path, _ in written.ignore_changes))
+        ((),) if written.ignores_all else tuple(dict.fromkeys(path for path, _ in written.ignore_changes))
     )
-    triggers = tuple((address, str(path[0]) if path else None) for address, path, _ in node.triggers)
+    triggers = tuple(Trigger(address, path) for address, path, _ in node.triggers)
     # Absent means False here, where in CUE it leaves the record's flag as it is.
     return Lifecycle(
         written.create_before_destroy, written.prevent_destroy, ignored, replace_triggered_by=triggers

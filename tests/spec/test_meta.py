@@ -83,9 +83,40 @@ def test_lifecycle_and_import(nodes):
 
     assert found["a"].lifecycle == Lifecycle(refresh_seconds=120)
     assert found["b"].lifecycle == Lifecycle(refresh_seconds=math.inf)
-    assert found["r"].lifecycle == Lifecycle(True, False, ("prefix",), 0.5, (("a", None), ("b", "id")))
+    assert found["r"].lifecycle == Lifecycle(True, False, (("prefix",),), 0.5, (("a", ()), ("b", ("id",))))
     assert found["r"].dependencies == ("$random", "a", "b")
     assert [found[address].import_id for address in "abr"] == [None, {"id": "x"}, "id-1"]
+
+
+def test_ignore_changes_takes_paths(nodes):
+    found = nodes(f'r: {PET} & {{$lifecycle: ignore_changes: ["keepers.Owner", #"keepers["a.b"]"#, "*"]}}')
+
+    assert found["r"].lifecycle.ignore_changes == (("keepers", "Owner"), ("keepers", "a.b"), ())
+
+
+@pytest.mark.parametrize(
+    ("written", "path"),
+    [
+        ("a.keepers.k", ("keepers", "k")),
+        ('a.keepers["x.y"]', ("keepers", "x.y")),
+        ("a.keepers[_key]", ("keepers", "k")),
+        ("_map.k", ("keepers", "k")),
+        ("_node.keepers.k", ("keepers", "k")),
+        ("_given.on", ("keepers", "k")),
+        ("for each in [a] {each.keepers.k}", ("keepers", "k")),
+        ("a.keepers.late", ("keepers", "late")),
+        ('"\\(a.keepers.k)!"', ("keepers",)),
+    ],
+)
+def test_a_trigger_has_the_whole_path_however_it_is_reached(nodes, written, path):
+    found = nodes(f"""
+        z: {PET}
+        a: {PET} & {{keepers: {{k: "1", "x.y": "2", late: z.id}}}}
+        _key: "k", _map: a.keepers, _node: a, _given: {{on: string}} & {{on: a.keepers.k}}
+        r: {PET} & {{$lifecycle: replace_triggered_by: [{written}]}}
+    """)
+
+    assert found["r"].lifecycle.replace_triggered_by == (("a", path),)
 
 
 def test_meta_fields_and_settings_that_read_a_node_wait_for_it(declare):
@@ -157,6 +188,16 @@ def test_a_local_state_path_earns_a_note(declare):
             f'r: {PET} & {{$lifecycle: ignore_changes: ["prefx"]}}',
             'no attribute "prefx"',
             "Did you mean prefix?",
+        ),
+        (
+            f'r: {PET} & {{$lifecycle: ignore_changes: ["prefix.x"]}}',
+            "prefix is a string",
+            "Name all of prefix",
+        ),
+        (
+            f'r: {PET} & {{$lifecycle: ignore_changes: ["keepers.*"]}}',
+            '"keepers.*" is not a path',
+            "tags.Owner",
         ),
         (f'r: {PET} & {{$lifecycle: refresh: "soon"}}', 'r.$lifecycle.refresh: "soon" is not one of', ""),
         (

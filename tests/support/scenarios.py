@@ -28,6 +28,11 @@ sleep = R("time_sleep", "@", create_duration="1ms")
 lookup = R("data.local_file", "@", filename="${local_file.@.filename}")
 copy = R("local_file", "@_copy", filename="out/@.copy", content="${data.local_file.@.content}")
 integer = R("random_integer", "@", min=1, max=1000, seed="s")
+deaf = null.but(
+    triggers={"a": "1", "d": "1"}, lifecycle={"ignore_changes": ['triggers["a"]', 'triggers["b.c"]']}
+)
+deaf_certificate = certificate.but(lifecycle={"ignore_changes": ["subject[0].common_name"]})
+on_key = R("null_resource", "@_next", lifecycle={"replace_triggered_by": ['null_resource.@.triggers["a"]']})
 
 
 def step(*resources, expect, **more):
@@ -119,6 +124,41 @@ SCENARIOS = {
     "ignored_but_replaced": edit(
         pet.but(lifecycle={"ignore_changes": ["length"]}), "replace", length=3, prefix="x"
     ),
+    "key_ignored": edit(deaf, None, triggers={"a": "2", "b.c": "new", "d": "1"}),
+    "key_ignored_and_dropped": edit(deaf, None, triggers={"d": "1"}),
+    "other_key_heeded": edit(deaf, "replace", triggers={"a": "2", "d": "2"}),
+    "block_attribute_ignored": [
+        made(key, deaf_certificate),
+        step(key, deaf_certificate.but(subject=[{"common_name": "b.test"}]), expect=[None, None]),
+        step(
+            key,
+            deaf_certificate.but(subject=[{"common_name": "b.test", "country": "NL"}]),
+            expect=[None, "replace"],
+        ),
+    ],
+    "ignored_key_is_read": [
+        made(deaf, file.but(content="${null_resource.@.triggers.a}")),
+        step(
+            deaf.but(triggers={"a": "2", "d": "1"}),
+            file.but(content="${null_resource.@.triggers.a}"),
+            expect=[None, None],
+        ),
+        step(
+            deaf.but(triggers={"a": "2", "d": "2"}),
+            file.but(content="${null_resource.@.triggers.a}"),
+            expect=["replace", "replace"],
+        ),
+    ],
+    "null_in_map": [
+        made(pet.but(keepers={"a": None, "b": "1"})),
+        step(pet.but(keepers={"a": None, "b": "1"}), expect=[None]),
+        step(pet.but(keepers={"a": "1", "b": "1"}), expect=["replace"]),
+    ],
+    "triggered_by_key": [
+        made(null, on_key),
+        step(null.but(triggers={"a": "1", "b": "2"}), on_key, expect=["replace", None]),
+        step(null.but(triggers={"a": "2", "b": "2"}), on_key, expect=["replace", "replace"]),
+    ],
     "triggered": [
         made(sleep, null.but(lifecycle={"replace_triggered_by": [sleep.address]})),
         step(

@@ -1,6 +1,5 @@
 import pytest
-from deed.domain.providers.proposed_state import ignore_changes, propose, restore_ignored
-from deed.domain.values.conform import BadValue
+from deed.domain.providers.proposed_state import propose
 from deed.domain.values.value import UNKNOWN
 from support.schemas import SERVER, part, server
 
@@ -56,19 +55,3 @@ def test_a_prior_element_is_used_once_and_unknown_blocks_stay():
     proposed = propose(SERVER, prior, server(rule=[{"port": 1}, {"port": 1, "mode": "m"}], disk=UNKNOWN))
 
     assert ([item["id"] for item in proposed["rule"]], proposed["disk"]) == (["a", None], UNKNOWN)
-
-
-def test_ignored_values_come_from_the_prior_but_never_on_creation():
-    prior = server(size=1, tags={"a": "1"}) | {"id": "i", "disk": [part(1, id="d", mode="m")]}
-    config = server(size=2, tags={"a": "2", "b": "2"})
-
-    assert ignore_changes(SERVER, prior, config, ("tags", "id")) == server(size=2, tags={"a": "1"})
-    assert ignore_changes(SERVER, prior, config, ("*",)) == prior | {"id": None, "disk": [part(1, mode="m")]}
-    assert ignore_changes(SERVER, None, config, ("*",)) == config
-    assert restore_ignored(prior, config, ("disk",)) == config | {"disk": prior["disk"]}
-    assert restore_ignored(prior, config, ("*",)) == prior
-
-
-def test_ignoring_a_misspelt_name_is_an_error_from_the_first_plan():
-    with pytest.raises(BadValue, match=r"Did you mean tags\?"):
-        ignore_changes(SERVER, None, server(), ("tag",))

@@ -129,8 +129,6 @@ REFUSALS = [
     ('resource "terraform_data" "d" {}', 1, "terraform_data yet"),
     ("locals { unread = uuid() }\n" + pet("prefix = timestamp()"), 3, "timestamp() yet"),
     (out("uuid()"), 1, "uuid() yet"),
-    (pet('lifecycle { ignore_changes = [keepers["a"]] }'), 2, "a path within an attribute in ignore_changes yet"),
-    (PET + pet("lifecycle { replace_triggered_by = [random_pet.p.keepers.a] }"), 3, "a path within an attribute in replace_triggered_by yet"),
     (PET + CHECK % ("", 'random_pet.p.id != ""'), 2, "a check that reads resources or data sources yet"),
     (CHECK % ('data "local_file" "f" { filename = "f" }', "path.root == 1"), 2, "a data source in a check yet"),
 ]  # fmt: skip

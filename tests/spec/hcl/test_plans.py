@@ -188,7 +188,7 @@ def test_json_override_and_tofu_files(twins):
         "object": {"K": [1.5, None, 2]},
     }
     lifecycle = twins.last[0].nodes["tls_cert_request.native"].lifecycle
-    assert (lifecycle.create_before_destroy, lifecycle.ignore_changes) == (True, ("*",))
+    assert (lifecycle.create_before_destroy, lifecycle.ignore_changes) == (True, ((),))
 
 
 def test_where_variables_come_from_and_which_counts(twins):
