@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         StoreError,
     )
     from .domain.progress import Progress
-    from .domain.values.value import UNKNOWN
+    from .domain.values.value import UNKNOWN, Typed
     from .handlers.documents import to_document
     from .handlers.estate import Estate
     from .handlers.operations.apply_result import ApplyFailed, ApplyResult
@@ -52,6 +52,7 @@ __all__ = [
     "ResourceDiff",
     "StalePlan",
     "StoreError",
+    "Typed",
     "to_document",
 ]
 

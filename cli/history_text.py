@@ -1,17 +1,16 @@
 """The past, as people and auditors read it."""
 
-import csv
-import io
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from ..domain.diff import SCOPE_CHANGED, SCOPE_DELETED, SCOPE_INSERTED, Piece, attribute_lines, printable
+from ..domain.diff import SCOPE_CHANGED, SCOPE_DELETED, SCOPE_INSERTED, Piece, attribute_lines
 from ..domain.times import format_time
 from ..handlers.commands.blame import BlameLine
 from ..handlers.commands.diff_revisions import RevisionDiff
-from ..handlers.queries.transaction_view import ChangeEntry, TransactionView
-from .terminal import Lines, one_line, table
+from ..handlers.queries.acts import ChangeEntry, policy_entry
+from ..handlers.queries.transaction_view import TransactionView
+from .terminal import Lines, table
 from .value_text import shown_value
 
 _DONE = {
@@ -21,6 +20,7 @@ _DONE = {
     "delete": ("  -", SCOPE_DELETED, "destroyed"),
     "read": (" <=", "", "read"),
     "refresh": ("  ~", SCOPE_CHANGED, "found changed outside deed"),
+    "affect": ("  ~", SCOPE_CHANGED, "changed as a side effect"),
     "vanish": ("  -", SCOPE_DELETED, "found deleted outside deed"),
     "drifted": ("  ~", SCOPE_CHANGED, "found changed outside deed"),
     "gone": ("  -", SCOPE_DELETED, "found deleted outside deed"),
@@ -37,12 +37,7 @@ _DONE = {
     "break": ("  !", "", "unlocked by force"),
     "settle": ("  =", "", "no longer in doubt"),
 }
-_CSV_COLUMNS = (
-    *("txn", "revision", "time", "kind", "actor", "os_user", "host", "outcome", "reason", "git_commit"),
-    *("git_dirty", "meta", "address", "type", "action", "change_outcome", "attributes"),
-)
 _VALUE_WIDTH = 48
-_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # in full width too
 
 
 def log_lines(views: Sequence[TransactionView]) -> Lines:
@@ -80,9 +75,13 @@ def transaction_lines(view: TransactionView) -> Lines:
         ("Started:", format_time(view.started_at)),
         ("Closed:", view.closed_at and format_time(view.closed_at)),
         ("Why:", view.reason),
-        *(("Meta:", f"{key}={value}") for key, value in view.meta.items()),
+        *(("Meta:", pair) for pair in _pairs(view.meta)),
         ("Undoes:", ", ".join(view.undoes)),
+        ("Made by:", view.made_by and f"{view.made_by}, in txn {view.results_of}"),
         ("Saved plan:", view.plan),
+        ("Planned by:", view.planned_by),
+        ("Planned for:", view.plan_reason),
+        *(("Plan's meta:", pair) for pair in _pairs(view.plan_meta)),
         ("Commit:", commit),
         ("deed:", view.deed_version),
         *(("Provider:", f"{source} v{version}") for source, version in view.providers.items()),
@@ -100,8 +99,14 @@ def change_lines(entries: Iterable[ChangeEntry]) -> Lines:
         marker, scope, what = _DONE.get(entry.action, ("  ?", "", entry.action))
         if entry.type == "output":
             what = "removed" if entry.action == "delete" else "recorded"
-        if entry.outcome != "done":
+        if entry.type == "policy":
+            marker, scope, what = "  !", SCOPE_CHANGED, entry.outcome
+        elif entry.outcome != "done":
             marker, scope, what = "  !", SCOPE_DELETED, f"{entry.action}: {entry.outcome}"
+        if entry.caused_by:
+            what += f" of {', '.join(entry.caused_by)}"
+        if entry.text_found:
+            what += f": the text {entry.text_found}"
         if entry.moved_from:
             what += (
                 f" from {entry.moved_from}"
@@ -114,8 +119,8 @@ def change_lines(entries: Iterable[ChangeEntry]) -> Lines:
             + (", deposed object" if entry.deposed else "")
         )
         yield [Piece(marker, scope), Piece(f" {name} {what}\n")]
-        if entry.changes and entry.action not in ("delete", "vanish", "forget"):
-            yield attribute_lines(entry.changes)
+        if (entry.changes or entry.found) and entry.action not in ("delete", "vanish", "gone", "forget"):
+            yield attribute_lines(entry.changes or entry.found)
         elif entry.attributes:
             yield f"      {', '.join(entry.attributes)}"
         for remark in filter(None, (entry.error, entry.withheld and f"values not shown: {entry.withheld}")):
@@ -123,10 +128,12 @@ def change_lines(entries: Iterable[ChangeEntry]) -> Lines:
 
 
 def revision_diff_lines(diff: RevisionDiff) -> Lines:
-    yield from change_lines((*diff.resources, *diff.outputs))
+    policies = [policy_entry(each.policy, each.change) for each in diff.policy_changes]
+    yield from change_lines((*diff.resources, *diff.outputs, *policies))
     counts = Counter(_DONE[entry.action][2] for entry in diff.resources)
     if diff.outputs:
         counts["outputs changed"] = len(diff.outputs)
+    counts.update(f"policy {each.change}" for each in diff.policy_changes)
     parts = [f"{count} {what}" for what, count in counts.items()] or ["no changes"]
     yield from [""] * bool(counts)
     yield f"Diff {diff.old} to {diff.new}: {', '.join(parts)}, {diff.unchanged} unchanged."
@@ -136,49 +143,45 @@ def blame_lines(lines: Sequence[BlameLine]) -> Lines:
     def cells(line: BlameLine) -> tuple[str, ...]:
         value = "".join(piece.text for piece in shown_value(line.value)) if line.has_value else "(sealed)"
         value = value if len(value) <= _VALUE_WIDTH else value[: _VALUE_WIDTH - 1] + "…"
-        who = f"outside deed (seen by {line.actor})" if line.outside else line.actor
-        why = "" if line.outside else line.reason or ("(imported)" if line.imported else "")
-        return line.path, value, line.revision or "-", line.txn, format_time(line.at), who, why
+        who, why = line.actor, [line.reason or line.plan_reason or ("(imported)" if line.imported else "")]
+        if line.outside:
+            who = f"outside deed ({'accepted' if line.accepted else 'seen'} by {line.actor})"
+            why = why if line.accepted else []
+        if line.planned_by:
+            who += f" (planned by {line.planned_by})"
+            why += [line.plan_reason] if line.plan_reason not in (None, *why) else []
+            why += _pairs(line.plan_meta)
+        if line.caused_by:
+            why.append(f"(a side effect of {', '.join(line.caused_by)})")
+        return (
+            line.path,
+            value,
+            line.revision or "-",
+            line.txn,
+            format_time(line.at),
+            who,
+            "  ".join(filter(None, why)),
+        )
 
     return table(map(cells, lines))
 
 
-def audit_csv(views: Iterable[TransactionView]) -> str:
-    """A row for each change, or one for a transaction that made none. It holds no value."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(_CSV_COLUMNS)
-    for view in views:
-        meta = "; ".join(f"{key}={value}" for key, value in view.meta.items())
-        dirty = None if view.git_dirty is None else str(view.git_dirty).lower()
-        who = (view.kind, view.actor, view.os_user, view.host, view.outcome, view.reason)
-        head = (
-            view.txn,
-            view.revision,
-            view.started_at.isoformat(timespec="seconds"),
-            *who,
-            view.git_commit,
-            dirty,
-            meta,
-        )
-        changes = [
-            (each.address, each.type, each.action, each.outcome, " ".join(each.attributes))
-            for each in view.changes or ()
-        ]
-        writer.writerows(
-            [_inert(cell or "") for cell in (*head, *change)] for change in changes or [("",) * 5]
-        )
-    return text.getvalue()
-
-
-def _inert(cell: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, and in some locales starts a cell at each `;`."""
-    parts = printable(one_line(cell)).split(";")
-    return ";".join(f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part for part in parts)
-
-
 def _gist(view: TransactionView) -> str:
-    return "  ".join(filter(None, (_counts(view), view.reason and f'"{view.reason}"')))
+    if view.only_observed:
+        return "(only found it changed outside deed)"
+    plan = view.planned_by and " ".join(
+        filter(None, (f"planned by {view.planned_by}", _quoted(view.plan_reason), *_pairs(view.plan_meta)))
+    )
+    made_by = view.made_by and f"made by {view.made_by}"
+    return "  ".join(filter(None, (_counts(view), _quoted(view.reason), made_by, plan)))
+
+
+def _quoted(reason: str | None) -> str | None:
+    return reason and f'"{reason}"'
+
+
+def _pairs(meta: Mapping[str, str]) -> list[str]:
+    return [f"{key}={value}" for key, value in meta.items()]
 
 
 def _counts(view: TransactionView) -> str:

@@ -37,6 +37,8 @@ def plan_lines(plan: PlanResult) -> Lines:
         yield comment_line(f"{address or 'the root'} is deferred")
         yield "    what it declares is known only after apply; records within it are left alone"
         yield ""
+    for each in plan.policy_changes:
+        yield from (comment_line(f"policy {each.policy} will be {each.change}"), "")
     if plan.environment and any(row.import_command for row in rows):
         yield from (f"Give each import --env {plan.environment}, unless DEED_ENV is set.", "")
     yield from _vanishing_lines(plan)
@@ -62,9 +64,14 @@ def _not_a_flag(path: Path) -> str:
 
 def drift_lines(plan: PlanResult) -> Lines:
     drifted, unknown = [row for row in plan.rows if row.would_undo], [row for row in plan.rows if row.why]
-    noisy = [row for row in plan.rows if row.drift and not row.would_undo]
+    left = [row for row in plan.rows if row.is_left_unasked and not row.would_undo]
+    ignored = [row for row in plan.rows if row.drift and not row.would_undo and not row.is_left_unasked]
     yield from _opening_lines(plan)
-    for heading, rows in (("An apply would undo:", drifted), ("Noise, which an apply would leave:", noisy)):
+    for heading, rows in (
+        ("An apply would undo:", drifted),
+        ("Changed outside deed, and an apply would leave it:", left),
+        ("Ignored, as ignore_changes asks:", ignored),
+    ):
         if rows:
             yield from (heading, *drifted_row_lines(rows))
     for row in unknown:
@@ -73,10 +80,15 @@ def drift_lines(plan: PlanResult) -> Lines:
     gone, stats = sum(row.drift == "gone" for row in drifted), plan.stats
     if drifted or unknown:
         yield f"Drift: {len(drifted) - gone} changed, {gone} gone, {len(unknown)} unknown."
-    elif noisy:
+    elif left or ignored:
         yield "No drift that an apply would undo."
     else:
         yield "No drift." if stats.refreshed else "No drift, since there was nothing to read."
+    if plan.accepted_in:
+        undone = " The next apply still undoes what the spec sets otherwise." if drifted else ""
+        yield f"Accepted into the records, as {plan.accepted_in}.{undone}"
+    elif left:
+        yield f"An apply would leave {len(left)}. Undo each by hand, or `deed drift --accept --reason WHY`."
     yield f"Compared: {stats.recorded} recorded, {stats.refreshed} read, {stats.not_read} not read."
 
 

@@ -74,7 +74,7 @@ def drifted_row_lines(rows: Iterable[PlanRow]) -> Lines:
         yield [Piece(f"  {marker}", scope), Piece(f" {row.address} ({row.type}) {what}{since}\n")]
         yield attribute_lines(row.drift_changes)
         if row.noise and row.would_undo:
-            yield f"    noise, which an apply would leave: {', '.join(row.noise)}"
+            yield f"    an apply would leave: {', '.join(row.noise)}"
         yield ""
 
 

@@ -27,6 +27,7 @@ class OutputLost(DeedError):
 class Terminal:
     def __init__(self, *, json: bool, colour: bool) -> None:
         self.json = json
+        self.has_lost_its_reader = False
         self.colour = colour and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self.progress = ProgressDisplay(lambda text: self.note(text), live=sys.stderr.isatty())
 
@@ -58,7 +59,7 @@ class Terminal:
 
     def write(self, text: str) -> None:
         with self.progress.paused():
-            _write(sys.stdout, text)
+            self.has_lost_its_reader |= not _write(sys.stdout, text)
 
     def raw(self, text: str) -> None:
         """Byte for byte for a program, and made harmless for a screen."""
@@ -121,7 +122,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def _write(stream: TextIO, text: str) -> None:
+def _write(stream: TextIO, text: str) -> bool:
     try:
         stream.write(text)
         stream.flush()
@@ -130,3 +131,5 @@ def _write(stream: TextIO, text: str) -> None:
             raise OutputLost(error) from None
         # The reader has gone. An apply must still run to its end, so the rest goes nowhere.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return False
+    return True

@@ -12,11 +12,13 @@ from ..domain.plans.apply_events import ApplyEvents
 from ..domain.plans.order import ApplyStep, Order
 from ..domain.plans.plan import WRITING, Action, Plan
 from ..domain.progress import Progress
+from ..domain.records.side_effects import ObservedEffect
 from .apply_steps import ApplySteps, NotStarted, still_unknown
 from .context import Context
 from .ephemeral_nodes import evaluate_ephemeral_node, output_of
 from .journal import Journal
 from .run import Run
+from .side_effects import SideEffects
 from .walk import Walk
 
 
@@ -27,6 +29,7 @@ class Applied:
     skipped: list[Address] = field(default_factory=list)  # had work to do, and never started it
     complete: bool = True
     warnings: list[str] = field(default_factory=list)
+    side_effects: list[ObservedEffect] = field(default_factory=list)
 
 
 async def apply_plan(
@@ -46,6 +49,8 @@ async def apply_plan(
         async with run:
             try:
                 await walk.run(applier.take)
+                if journal.failure is None:
+                    await applier.side_effects.read_after()
             finally:
                 await journal.drained()
     return applier.outcome()
@@ -63,7 +68,8 @@ class _Applier:
     ) -> None:
         self._run, self._plan, self._order = run, plan, order
         self._apply_events, self._journal = apply_events, journal
-        self._applied = Applied()
+        self.side_effects = SideEffects(run, plan, apply_events.working_state)
+        self._applied = Applied(side_effects=self.side_effects.observed)
         self._steps = ApplySteps(run, walk, apply_events, journal, self._applied.counts)
         self._succeeded: set[ApplyStep] = set()
         self._work = {
@@ -106,6 +112,8 @@ class _Applier:
 
     async def _carry_out(self, step: ApplyStep) -> None:
         change = self._order.changes.get(step)
+        if change and change.action in WRITING and self._run.context.reads_side_effects:
+            await self.side_effects.read_before(change)
         if change and step.kind == "delete":
             await self._steps.delete(change)
         elif change:

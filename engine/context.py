@@ -39,5 +39,6 @@ class Context:
     program_paths: Mapping[str, str] = field(default_factory=dict)  # each `$path`, by source
     call_log: CallLog | None = None
     capture: "Capture | None" = None  # answers every read, if it is given
+    reads_side_effects: bool = False  # no decision rests on those reads, so a replay leaves them out
     secrets: Secrets = field(default_factory=Secrets)
     interruption: Interruption = field(default_factory=Interruption)

@@ -90,7 +90,9 @@ class _Planner:
             listed=listed,
             outputs=self._output_changes(walked, leaving),
             undecided=plan_scope.undecided,
-            stale_data=tuple(at for at in sorted(leaving) if plan_scope.is_data_record(at)),
+            stale_data=tuple(
+                at for at in sorted(leaving) if plan_scope.is_data_record(at) and options.purpose != "drift"
+            ),
             drawn_in=drawn_in,
             called=settled.count(NodeKind.CALL),
             opened=settled.count(NodeKind.EPHEMERAL),

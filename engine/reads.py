@@ -1,11 +1,12 @@
 """Whether a row's object may and must be read, through which provider, and what that finds."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from ..domain.address import Address
 from ..domain.config.nodes import Node
 from ..domain.errors import ProviderError
-from ..domain.plans.plan import Action, Change, Obstacle, PlanOptions
+from ..domain.plans.plan import Action, Change, Obstacle, PlanOptions, Reading
 from ..domain.records.record import Binding, ResourceObject
 from ..domain.text_output import command_line
 from ..domain.values.schema import Block, Family
@@ -79,11 +80,29 @@ class Reads:
                 binding = replace(was, version=run.context.providers.schema(was.instance.source).version)
                 schema = run.schema(was.instance.source, Family.RESOURCE, was.type)
                 reading = await read_object(run, provider, subject, recorded, binding, schema, read=True)
+            elif (
+                reading.drifted and not same(binding.config, was.config) and self._options.planner_version > 1
+            ):
+                reading = await self._with_own_settings(reading, recorded, subject)
         except ProviderError as error:
             self.not_known(change, error)
             return
         change.reading, change.prior, change.prior_provider = reading, reading.found, via
         change.block = change.block or schema.block
+
+    async def _with_own_settings(self, reading: Reading, recorded: ResourceObject, subject: str) -> Reading:
+        """Settings such as default tags change what a read says, and that is no change outside deed."""
+        run, was = self._run, recorded.binding
+        if not was.withheld:
+            with suppress(ProviderError):
+                binding = replace(was, version=run.context.providers.schema(was.instance.source).version)
+                provider = await run.recorded_provider(was, subject)
+                schema = run.schema(was.instance.source, Family.RESOURCE, was.type)
+                own = await read_object(run, provider, subject, recorded, binding, schema, read=True)
+                if own.found:
+                    return replace(reading, drifted=own.drifted, with_own_settings=own.found)
+        # An imported record has no settings of its own to differ from.
+        return replace(reading, is_certain=was.withheld and not was.config)
 
     def look_up(
         self,

@@ -39,10 +39,10 @@ def own_fields(result: Any) -> dict[str, Any]:
     return {field.name: getattr(result, field.name) for field in fields(result)}
 
 
-def to_json(result: Any) -> str:
+def to_json(result: Any, indent: int | None = 2) -> str:
     import simplejson  # the standard encoder cannot write a `Decimal` exactly
 
-    return simplejson.dumps(to_document(result), indent=2, allow_nan=True)
+    return simplejson.dumps(to_document(result), indent=indent, allow_nan=True)
 
 
 def _error_document(error: DeedError) -> dict[str, Any]:

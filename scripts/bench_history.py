@@ -17,7 +17,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from deed import Estate
@@ -28,10 +28,22 @@ import "list"
 import rnd "pravo.dev/providers/hashicorp/random"
 $random: rnd.#Provider
 pets: [for _ in list.Range(0, 50, 1) {$random.#Resource.random_pet}]
+marker: $random.#Resource.random_id & {byte_length: 4, $import: "AAAAAA"}
 """
+ID = "AAAAAA"
+DEED = Path(sys.executable).with_name("deed")
 TEN = [f"pets[{number}]" for number in range(10)]
 COMMANDS: dict[str, Callable[[Estate], object]] = {
     "log -n 20": lambda estate: estate.log(limit=20),
+    "log random_pet -n 20": lambda estate: estate.log("random_pet", limit=20),
+    "log random_id": lambda estate: estate.log("random_id"),
+    f"log --id {ID}": lambda estate: estate.log(id=ID),
+    "log --by rare": lambda estate: estate.log(by="rare"),
+    "log --until {early}": lambda estate: estate.log(until=landmarks(estate.path)["early"]),
+    "log --since {late} -n 5": lambda estate: estate.log(since=landmarks(estate.path)["late"], limit=5),
+    "log --jsonl --after {cursor} -n 50": lambda estate: list(
+        estate.feed(after=landmarks(estate.path)["cursor"], limit=50)
+    ),
     "blame pets[0]": lambda estate: estate.blame("pets[0]"),
     "state show pets[0] --at r4": lambda estate: estate.record("pets[0]", at="r4"),
     "plan": lambda estate: estate.plan(),
@@ -51,7 +63,7 @@ def grow(root: Path, events: int, start: Path | None) -> None:
     elif not root.exists():
         root.mkdir(parents=True)
         (root / "main.cue").write_text(SPEC)
-        Estate(root).apply()
+        Estate(root, actor="rare").apply()
         for _ in range(20):  # so that even the short log has twenty transactions to list
             Estate(root).plan()
     estate, turn = Estate(root), 0
@@ -63,6 +75,24 @@ def grow(root: Path, events: int, start: Path | None) -> None:
         turn += 1
 
 
+@cache
+def landmarks(root: Path) -> dict[str, str]:
+    """A time near each end of the log, and a cursor near its end."""
+    estate = Estate(root)
+    late = estate.log(limit=5)[-1].started_at.isoformat()
+    early = estate.show("r1").closed_at
+    assert early is not None
+    return {"early": early.isoformat(), "late": late, "cursor": next(estate.feed(since=late)).cursor}
+
+
+def peak_memory(root: Path, *words: str) -> str:
+    began = time.perf_counter()
+    process = subprocess.Popen([DEED, *words], cwd=root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, words
+    return f"{time.perf_counter() - began:.1f} s, {usage.ru_maxrss // 1024} MB"
+
+
 def seconds(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
@@ -72,11 +102,18 @@ def seconds(work: Callable[[], object]) -> float:
 def measure(roots: list[Path], runs: int) -> None:
     lengths = " | ".join(f"{events_in(root):,} events" for root in roots)
     print(f"| Command | As | {lengths} |\n|---|---|{'--:|' * len(roots)}")
+    for root in roots:
+        landmarks(root)
+    # These read the whole log, as does the first search for an id.
+    for words in (f"log --id {ID}", "log --value no-such-pet", "export audit.db"):
+        print(
+            f"| `{words}` | once | {' | '.join(peak_memory(root, *words.split()) for root in roots)} |",
+            flush=True,
+        )
     for words, call in COMMANDS.items():
-        program = [Path(sys.executable).with_name("deed"), *words.split()]
         ways: dict[str, Callable[[Path], object]] = {
-            "process": lambda root, program=program: subprocess.run(
-                program, cwd=root, capture_output=True, check=True
+            "process": lambda root, words=words: subprocess.run(
+                [DEED, *words.format(**landmarks(root)).split()], cwd=root, capture_output=True, check=True
             ),
             "library": lambda root, call=call: call(Estate(root)),
         }

@@ -15,6 +15,7 @@ from .cue.vertex import DIRECT, NO_ATOM, NO_ENV, Data, Vertex
 from .discovery import address_of
 from .meta import Meta, invalid
 from .policy_fields import stray_fields
+from .rule_text import rule_text
 from .sites import Host, Read
 from .views import view
 
@@ -42,7 +43,12 @@ def declared_policy(host: Host, struct: Vertex) -> Policy:
         host.show({}, list(host.served), None)
         return _judge(ev, rule, document)
 
-    return Policy(address_of(struct), judge, Meta(ev, struct).value("description") or "")
+    return Policy(
+        address_of(struct),
+        judge,
+        Meta(ev, struct).value("description") or "",
+        text=partial(rule_text, ev, rule),
+    )
 
 
 def _judge(ev: Evaluator, rule: Vertex, document: Marked) -> Judgement:

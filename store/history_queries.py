@@ -1,12 +1,23 @@
 """Questions about how the estate came to be. Each is answered from an index, whatever the log's length."""
 
-from collections.abc import Collection
+import json
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from ..domain.address import Address
-from ..domain.events import Amended, Imported, Moved, RecordChanged, Refreshed, ResourceEvent, Vanished
+from ..domain.events import (
+    Amended,
+    Created,
+    Imported,
+    Moved,
+    RecordChanged,
+    Refreshed,
+    ResourceEvent,
+    SideEffect,
+    Vanished,
+)
 from ..domain.state.history import OutputRow, ResourceEntry, TransactionRow
 from . import rows
 from .projections import Projections
@@ -15,10 +26,7 @@ from .projector import timestamp
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    actor: str | None = None
     kinds: Collection[str] = ()
-    since: datetime | None = None
-    until: datetime | None = None
     resources: Collection[str] | None = None
     with_revision: bool = False
     limit: int | None = None
@@ -32,15 +40,9 @@ class HistoryQueries:
     def transactions(self, wanted: Filter) -> list[TransactionRow]:
         """Newest first."""
         conditions, parameters = ["1"], list[Any]()
-        for condition, value in (
-            ("t.actor = ?", wanted.actor),
-            ("coalesce(t.closed_link > ?, 1)", wanted.after_link),
-            ("t.started_at >= ?", wanted.since and timestamp(wanted.since)),
-            ("t.started_at <= ?", wanted.until and timestamp(wanted.until)),
-        ):
-            if value is not None:
-                conditions.append(condition)
-                parameters.append(value)
+        if wanted.after_link is not None:
+            conditions.append("coalesce(t.closed_link > ?, 1)")
+            parameters.append(wanted.after_link)
         if wanted.kinds:
             conditions.append(f"t.kind IN ({_marks(wanted.kinds)})")
             parameters += wanted.kinds
@@ -55,6 +57,9 @@ class HistoryQueries:
         return self._transactions(
             f"{' AND '.join(conditions)} ORDER BY t.seq DESC LIMIT ?", *parameters, limit
         )
+
+    def oldest_first(self) -> Iterator[TransactionRow]:
+        return map(rows.transaction, self._execute(f"{rows.SELECT_TRANSACTIONS} ORDER BY t.seq"))
 
     def transaction(self, txn: str) -> TransactionRow:
         return self._transactions("t.txn = ?", txn)[0]
@@ -104,11 +109,13 @@ class HistoryQueries:
         )
 
     def last_applied_snapshot(self) -> str | None:
-        """That of the newest apply which kept one."""
-        return self._scalar(
-            "SELECT snapshot FROM transactions WHERE kind = 'apply' AND snapshot IS NOT NULL"
-            " ORDER BY seq DESC LIMIT 1"
-        )
+        last = self.last_apply()
+        return last and last.snapshot
+
+    def last_apply(self, before: int = 2**62) -> TransactionRow | None:
+        """The newest that kept a spec, among the transactions before the one with this `seq`."""
+        condition = "t.kind = 'apply' AND t.snapshot IS NOT NULL AND t.seq < ? ORDER BY t.seq DESC LIMIT 1"
+        return next(iter(self._transactions(condition, before)), None)
 
     def last_revision_explained_by(self, snapshot: str, up_to: int) -> int:
         query = "SELECT max(revision) FROM revisions WHERE explained_by = ? AND revision <= ?"
@@ -145,10 +152,13 @@ class HistoryQueries:
 
     def versions_at_link(self, link: int) -> list[ResourceEntry[RecordChanged]]:
         """As a command that started there saw them: with the results of open transactions."""
+        last = self._scalar(
+            "SELECT seq FROM steps WHERE link <= ? ORDER BY link DESC, seq DESC LIMIT 1", link
+        )
         return self._steps(
             "s.seq IN (SELECT (SELECT seq FROM steps WHERE resource = r.resource AND is_version = 1"
-            " AND link <= ? ORDER BY seq DESC LIMIT 1) FROM records r) ORDER BY s.seq",
-            link,
+            " AND seq <= ? ORDER BY seq DESC LIMIT 1) FROM records r) ORDER BY s.seq",
+            last or 0,
         )
 
     def version_of(self, address: Address, revision: int) -> ResourceEntry[RecordChanged] | None:
@@ -170,7 +180,7 @@ class HistoryQueries:
     def version_numbered(self, resource: str, number: int) -> ResourceEntry[RecordChanged] | None:
         """By the record's own counter."""
         condition = "s.resource = ? AND s.is_version = 1 AND json_extract(s.fields, '$.revision') = ?"
-        return next(iter(self._steps(condition, resource, number)), None)
+        return next(iter(self._steps(f"{condition} ORDER BY s.seq DESC LIMIT 1", resource, number)), None)
 
     def adoptions_after(self, resource: str, txn: str) -> list[ResourceEntry[RecordChanged]]:
         """The objects that were imported as the resource, after the transaction had begun to change it."""
@@ -210,7 +220,7 @@ class HistoryQueries:
 
     def last_real_change(self, resource: str) -> ResourceEntry[RecordChanged] | None:
         """The last version that did more than take notes, or give it another address."""
-        topics = [kind.TOPIC for kind in (Amended, Moved, Refreshed, Vanished)]
+        topics = [kind.TOPIC for kind in (Amended, Moved, Refreshed, SideEffect, Vanished)]
         condition = f"s.resource = ? AND s.is_version = 1 AND s.topic NOT IN ({_marks(topics)})"
         return next(iter(self._steps(f"{condition} ORDER BY s.seq DESC LIMIT 1", resource, *topics)), None)
 
@@ -218,8 +228,39 @@ class HistoryQueries:
         (first,) = self._steps("s.resource = ? AND +s.txn = ? ORDER BY s.seq LIMIT 1", resource, txn)
         return self.version_before(first)
 
-    def steps_of(self, txn: str) -> list[ResourceEntry[ResourceEvent]]:
-        return self._steps("s.txn = ? ORDER BY s.seq", txn)
+    def steps_of(
+        self, txn: str, resources: Collection[str] | None = None
+    ) -> list[ResourceEntry[ResourceEvent]]:
+        found = self._execute(
+            f"SELECT {rows.STEP_COLUMNS}, s.resource FROM steps s WHERE s.txn = ? ORDER BY s.seq", (txn,)
+        )
+        return [rows.step(row) for row in found if resources is None or row[-1] in resources]
+
+    def steps_in_commit(self, link: int) -> list[ResourceEntry[ResourceEvent]]:
+        return self._steps("s.link = ? ORDER BY s.seq", link)
+
+    def step_numbered(self, seq: int) -> ResourceEntry[Any]:
+        return self._steps("s.seq = ?", seq)[0]
+
+    def versions_changing(
+        self, resource: str, names: Collection[str], after: int, up_to: int
+    ) -> Iterator[ResourceEntry[RecordChanged]]:
+        """Oldest first, those between two steps that changed any of these attributes."""
+        found = self._execute(
+            f"SELECT {rows.STEP_COLUMNS} FROM steps s WHERE s.resource = ? AND s.is_version = 1"
+            " AND s.seq > ? AND s.seq <= ? AND EXISTS (SELECT 1 FROM json_each(s.fields, '$.attributes')"
+            " WHERE value IN (SELECT value FROM json_each(?))) ORDER BY s.seq",
+            (resource, after, up_to, json.dumps(list(names))),
+        )
+        return map(rows.step, found)
+
+    def last_beginning(self, resource: str, up_to: int) -> int:
+        """The step that last made or imported the resource, as opposed to replacing it."""
+        query = (
+            "SELECT seq FROM steps WHERE resource = ? AND is_version = 1 AND seq <= ? AND (topic = ?"
+            " OR (topic = ? AND json_extract(fields, '$.replaces') IS NULL)) ORDER BY seq DESC LIMIT 1"
+        )
+        return self._scalar(query, resource, up_to, Imported.TOPIC, Created.TOPIC) or 0
 
     def resource_at(self, address: Address) -> str | None:
         """The resource that has the address, or else the last that had it."""
@@ -253,6 +294,9 @@ class HistoryQueries:
 
     def outputs_of(self, txn: str) -> list[OutputRow]:
         return self._outputs("v.txn = ? ORDER BY v.name", txn)
+
+    def outputs_in_commit(self, txn: str, link: int) -> list[OutputRow]:
+        return self._outputs("v.txn = ? AND v.link = ? ORDER BY v.seq", txn, link)
 
     def output_before(self, version: OutputRow) -> OutputRow | None:
         found = self._outputs(

@@ -8,6 +8,7 @@ from sqlite_utils import Database
 
 from ..domain import events as ev
 from ..domain.events import Event, Position, Sealed
+from .audit_projector import AuditProjector
 from .log import Commit
 
 # These come straight from a provider, so the record is as fresh as a read would make it.
@@ -27,6 +28,7 @@ class Projector:
         # What every change of a resource writes is plain SQL, which is several times as fast.
         self._execute = database.conn.execute
         self._execute_many = database.conn.executemany
+        self._audit = AuditProjector(database)
         self._link = 0
         self._at = ""
         self._originals: dict[str, str] = {}
@@ -47,10 +49,12 @@ class Projector:
         raise NotImplementedError(f"the projector does not know {event.TOPIC}")
 
     @_fold_event.register
-    def _(
-        self, event: ev.BlobStored | ev.AnswersKept | ev.LateResultsKept | ev.PolicyViolated | ev.HeadLost
-    ) -> None:
+    def _(self, event: ev.BlobStored | ev.AnswersKept | ev.LateResultsKept | ev.HeadLost) -> None:
         """These are read from the log itself."""
+
+    @_fold_event.register
+    def _(self, event: ev.PolicyViolated | ev.PolicyChanged) -> None:
+        self._audit.act(event, self._link, self._at)
 
     @_fold_event.register
     def _(self, event: ev.EstateCreated | ev.KeyRotated) -> None:
@@ -62,10 +66,13 @@ class Projector:
 
     @_fold_event.register
     def _(self, event: ev.TransactionOpened) -> None:
+        started_at = timestamp(event.started_at)
         self._execute(
-            "INSERT INTO transactions (txn, kind, actor, started_at, opened) VALUES (?, ?, ?, ?, ?)",
-            (event.txn, event.kind, event.actor, timestamp(event.started_at), _fields(event)),
+            "INSERT INTO transactions (txn, kind, actor, started_at, opened, opened_at)"
+            " VALUES (?, ?, ?, ?, ?, ?)",
+            (event.txn, event.kind, event.actor, started_at, _fields(event), self._at),
         )
+        self._audit.opened(event, self._link, started_at)
 
     @_fold_event.register
     def _(self, event: ev.ChangesPlanned) -> None:
@@ -83,12 +90,14 @@ class Projector:
 
     @_fold_event.register
     def _(self, event: ev.LockPlaced) -> None:
+        self._audit.act(event, self._link, self._at)
         kind, until = "reservation" if event.reserved else "freeze", event.until and timestamp(event.until)
         rows = ({"txn": event.txn, "address": at, "kind": kind, "until": until} for at in event.addresses)
         self._table("locks").insert_all(rows, replace=True)
 
     @_fold_event.register
     def _(self, event: ev.LockReleased) -> None:
+        self._audit.act(event, self._link, self._at)
         self._table("locks").delete_where("txn = ? AND address = ?", (event.holder, event.address))
 
     @_fold_event.register
@@ -122,6 +131,7 @@ class Projector:
 
     @_fold_event.register
     def _(self, event: ev.DriftSeen) -> None:
+        self._audit.act(event, self._link, self._at)
         if event.status == "healed":
             self._execute("DELETE FROM marks WHERE resource = ?", (event.resource,))
             return
@@ -147,9 +157,11 @@ class Projector:
             )
             return
         version = self._execute(
-            "INSERT INTO output_versions (name, txn, link, snapshot, token, place) VALUES (?, ?, ?, ?, ?, ?)",
-            (event.name, event.txn, self._link, snapshot, *_sealed(event)),
+            "INSERT INTO output_versions (name, txn, link, at, snapshot, token, place)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (event.name, event.txn, self._link, self._at, snapshot, *_sealed(event)),
         ).lastrowid
+        self._audit.output(event, self._link, self._at)
         self._execute("REPLACE INTO outputs VALUES (?, ?)", (event.name, version))
 
     @_fold_event.register
@@ -203,12 +215,14 @@ class Projector:
         if isinstance(event, ev.Imported) or (isinstance(event, ev.Created) and not event.replaces):
             self._execute("DELETE FROM attributes WHERE resource = ?", (resource,))
         changed = ((resource, name, step) for name in event.attributes)
-        self._execute_many("REPLACE INTO attributes VALUES (?, ?, ?)", changed)
+        # What a note changes, such as a null that has become an empty list, is nobody's doing.
+        verb = "INSERT OR IGNORE" if isinstance(event, ev.Amended) else "REPLACE"
+        self._execute_many(f"{verb} INTO attributes VALUES (?, ?, ?)", changed)
         if isinstance(event, ev.Created | ev.Updated | ev.Deleted):
             self._close_intent(event)
 
     def _add_step(self, event: ev.ResourceEvent) -> int | None:
-        return self._execute(
+        step = self._execute(
             "INSERT INTO steps (resource, txn, link, at, topic, address, fields, is_version, token, place)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
@@ -216,6 +230,8 @@ class Projector:
                 *(_fields(event), isinstance(event, ev.RecordChanged), *_sealed(event)),
             ),
         ).lastrowid
+        self._audit.step(event, self._link, self._at, step)
+        return step
 
     def _close_intent(self, event: ev.ResourceEvent) -> None:
         self._execute(

@@ -11,10 +11,10 @@ from ..domain.events.payloads import (
 from ..domain.state.history import OutputRow, ResourceEntry, TransactionRow
 
 STEP_COLUMNS = "s.seq, s.topic, s.fields, s.token, s.place, s.at, s.revision"
-OUTPUT_COLUMNS = "v.seq, v.name, v.snapshot, v.token, v.place"
+OUTPUT_COLUMNS = "v.seq, v.name, v.snapshot, v.token, v.place, v.at"
 SELECT_TRANSACTIONS = (
-    "SELECT t.opened, t.snapshot, t.outcome, t.closed_at, t.closed_link, t.counts, t.revision, r.explained_by"
-    " FROM transactions t LEFT JOIN revisions r ON r.revision = t.revision"
+    "SELECT t.seq, t.opened, t.opened_at, t.snapshot, t.outcome, t.closed_at, t.closed_link, t.counts,"
+    " t.revision, r.explained_by FROM transactions t LEFT JOIN revisions r ON r.revision = t.revision"
 )
 
 
@@ -27,14 +27,16 @@ def step(row: tuple[Any, ...]) -> ResourceEntry[Any]:
 
 
 def output(row: tuple[Any, ...]) -> OutputRow:
-    seq, name, snapshot, token, place = row
-    return OutputRow(seq, name, snapshot, sealed(token, place, OutputValue))
+    seq, name, snapshot, token, place, at = row
+    return OutputRow(seq, name, snapshot, sealed(token, place, OutputValue), datetime.fromisoformat(at))
 
 
 def transaction(row: tuple[Any, ...]) -> TransactionRow:
-    opened, snapshot, outcome, closed_at, closed_link, counts, revision, explained_by = row
+    seq, opened, opened_at, snapshot, outcome, closed_at, closed_link, counts, revision, explained_by = row
     return TransactionRow(
+        seq,
         TransactionOpened.model_validate_json(opened),
+        datetime.fromisoformat(opened_at),
         snapshot,
         outcome,
         moment(closed_at),

@@ -29,6 +29,7 @@ from ..domain.state.history import OutputRow, ResourceEntry
 from ..domain.state.locks import OF_RUNNING, Lock
 from ..domain.state.prior_state import DriftMark, Intent, PriorState
 from . import chain
+from .audit_queries import AuditQueries
 from .backend import Backend, HolderState
 from .errors import LogFellBack
 from .heads import RememberedHead
@@ -74,6 +75,7 @@ class Store:
             self.projections = Projections.following(log, views)
         self.state = StateQueries(self.projections)
         self.history = HistoryQueries(self.projections)
+        self.audit = AuditQueries(self.projections)
         try:
             self._erased_keys = {key for key, erased in self.state.keys().items() if erased}
             if head:

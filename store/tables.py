@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
-SHAPE = 3
+SHAPE = 4
 
 
 class Table(NamedTuple):
@@ -28,6 +28,7 @@ TABLES = {
             "actor": str,
             "started_at": str,
             "opened": str,  # the event's readable fields
+            "opened_at": str,  # of its first commit
             "snapshot": str,
             "closed_at": str,
             "closed_link": int,
@@ -36,8 +37,19 @@ TABLES = {
             "revision": int,
         },
         "seq",
-        (("txn",), ("kind", "seq"), ("actor", "seq"), ("started_at",), ("outcome",)),
+        (("txn",), ("kind", "seq"), ("closed_at",), ("outcome",)),
     ),
+    # Whose work each transaction is, and what they noted: its own actor's, and its saved plan's.
+    "authors": Table({"name": str, "txn_seq": int}, ("name", "txn_seq")),
+    "meta": Table({"key": str, "value": str, "txn_seq": int}, ("key", "value", "txn_seq")),
+    # When each transaction did what to which resource. A row with no action is its start.
+    "acts": Table(
+        {"seq": int, "txn_seq": int, "link": int, "at": str, "action": str, "resource": str, "step": int},
+        "seq",
+        (("txn_seq", "at"), ("resource", "txn_seq"), ("action", "txn_seq"), ("at",)),
+    ),
+    # Every address and type that each resource or output has had.
+    "names": Table({"address": str, "type": str, "resource": str}, ("resource", "address", "type")),
     "revisions": Table(
         {"revision": int, "txn": str, "at": str, "link": int, "explained_by": str},
         "revision",
@@ -59,7 +71,13 @@ TABLES = {
             **_SEALED,
         },
         "seq",
-        (("resource", "is_version", "seq"), ("resource", "revision"), ("txn",), ("address", "revision")),
+        (
+            ("resource", "is_version", "seq"),
+            ("resource", "revision"),
+            ("txn",),
+            ("address", "revision"),
+            ("link",),
+        ),
     ),
     "records": Table(
         {
@@ -85,7 +103,16 @@ TABLES = {
     ),
     "locks": Table({"txn": str, "address": str, "kind": str, "until": str}, ("txn", "address")),
     "output_versions": Table(
-        {"seq": int, "name": str, "txn": str, "link": int, "revision": int, "snapshot": str, **_SEALED},
+        {
+            "seq": int,
+            "name": str,
+            "txn": str,
+            "link": int,
+            "at": str,
+            "revision": int,
+            "snapshot": str,
+            **_SEALED,
+        },
         "seq",
         (("name", "seq"), ("txn",)),
     ),

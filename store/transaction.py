@@ -1,6 +1,6 @@
 """A transaction's life in the log: opened with its locks, added to, then closed and numbered."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,12 +13,14 @@ from ..domain.events import (
     Created,
     Deleted,
     DoubtSettled,
+    DriftSeen,
     Event,
     LocksTaken,
     Outcome,
     Position,
     RecordChanged,
     ResourceEvent,
+    SideEffect,
     TransactionClosed,
     TransactionOpened,
     Updated,
@@ -26,10 +28,10 @@ from ..domain.events import (
     resource_stream,
 )
 from ..domain.events.payloads import ErrorMessage
-from ..domain.records.record import Record
+from ..domain.records.record import Identity, Record
 from ..domain.state.history import TransactionRow, revision_name
 from ..domain.state.late_results import event_key, intent_key
-from ..domain.state.locks import Claim, Staleness, conflicts, first_staleness
+from ..domain.state.locks import OF_RUNNING, Claim, Staleness, conflicts, first_staleness, is_only_a_note
 from ..domain.state.working_state import new_resource_id
 from .blobs import Blobs
 from .keyring import Key
@@ -109,7 +111,9 @@ class Transaction:
         error: DeedError | None = None,
     ) -> None:
         """For a caller that holds the turn, because the events rest on what it has just seen."""
-        self._commit([self.opened, *events, self._closed(outcome, counts, error, None)])
+        self._commit(
+            [self.opened, *self._without_unsure_drift(events), self._closed(outcome, counts, error, None)]
+        )
 
     def begin(
         self,
@@ -137,7 +141,7 @@ class Transaction:
             )
             self._is_open, self.relied_on = True, relied_on
             self.planned = next((each for each in events if isinstance(each, ChangesPlanned)), None)
-            self._commit([self.opened, locks, *self.blobs.events(), *events])
+            self._commit([self.opened, locks, *self.blobs.events(), *self._without_unsure_drift(events)])
 
     def append(self, events: Sequence[Event]) -> None:
         log = self._store.log
@@ -158,13 +162,15 @@ class Transaction:
         counts: Mapping[str, int] | None = None,
         *,
         events: Sequence[Event] = (),
+        under_lock: Callable[[], Iterable[Event]] = list,
         explained_by: str | None = None,
     ) -> None:
-        """Closing, numbering and unlocking are one commit."""
+        """Closing, numbering and unlocking are one commit. `under_lock` may add events to it."""
         store = self._store
         with store.commit_lock():
             if not self._has_landed():
                 self._refuse_if_closed()
+                events = [*events, *under_lock()]
                 is_revision = any(map(makes_revision, events)) or store.history.changed_something(self.id)
                 self.revision = store.state.last_revision() + 1 if is_revision else None
                 # What others changed meanwhile is in this revision too, and our snapshot does not explain it.
@@ -248,6 +254,24 @@ class Transaction:
         since = (entry.event for commit in log.commits(planned_at.position) for entry in commit.entries)
         if stale := first_staleness(claim, since, planned_at.own):
             raise stale_error(self._store, stale)
+        # A side effect stales no plan, but this command's copy of a record that it writes must be the last.
+        for commit in log.commits(self.opened.started_from):
+            for event in (entry.event for entry in commit.entries):
+                if isinstance(event, SideEffect) and event.address in claim.writes:
+                    raise stale_error(self._store, Staleness(event.address, event.txn, "was changed"))
+
+    def _without_unsure_drift(self, events: Sequence[Event]) -> Sequence[Event]:
+        """A read may have seen the work of an apply that overlapped it, which is no change outside deed."""
+        if not any(isinstance(each, DriftSeen) for each in events):
+            return events
+        store = self._store
+        busy = {lock.address for lock in store.locks(datetime.now(UTC)) if lock.kind in OF_RUNNING}
+        return [
+            each
+            for each in events
+            if not isinstance(each, DriftSeen)
+            or (each.address not in busy and store.state.identity(each.resource).revision == each.revision)
+        ]
 
     def _refuse_if_in_doubt(self, claim: Claim, events: Sequence[Event]) -> None:
         """The last guard against doing a thing twice, however the plan came about."""
@@ -267,18 +291,24 @@ class Transaction:
         """The projections are not signed, so nothing real is changed on their word alone."""
         for address in (claim.writes | claim.reads) & relied_on.keys():
             record = relied_on[address]
-            if self._reloaded(record.identity.id) != record:
+            if self._reloaded(record.identity) != record:
                 raise BrokenLog(
                     f"the projections and the log disagree about {address}",
                     effect=NOTHING_APPLIED,
                     hint="Run `deed verify`, then `deed rebuild`.",
                 )
 
-    def _reloaded(self, resource: str) -> Record | None:
+    def _reloaded(self, identity: Identity) -> Record | None:
+        """Its last version, but for later ones that stale no plan."""
         for limit in (1, None):  # the last event is nearly always the last version
-            for entry in self._store.log.stream(resource_stream(resource), limit=limit, newest_first=True):
-                if isinstance(entry.event, RecordChanged):
-                    return self._store.record(entry.event) if entry.event.metadata else None
+            for entry in self._store.log.stream(resource_stream(identity.id), limit=limit, newest_first=True):
+                event = entry.event
+                if not isinstance(event, RecordChanged):
+                    continue
+                if event.revision <= identity.revision or not (
+                    is_only_a_note(event) or isinstance(event, SideEffect)
+                ):
+                    return self._store.record(event) if event.metadata else None
         return None
 
 

@@ -57,12 +57,14 @@ def test_a_shared_log_serves_the_ci_recipe(shop, postgres, monkeypatch):
             [Step(f"{{ {command}; }} > said 2>&1 || cat said") for command in commands],
             shop,
             PR="7",
+            AUTHOR="octo",
             TITLE='Fewer "workers"; $(really)',
             GITHUB_STEP_SUMMARY="summary.md",
         )
 
     applied = Estate(shop).log(kinds=["apply"])[0]
     assert (applied.reason, applied.meta) == ('Fewer "workers"; $(really)', {"pr": "7"})
+    assert applied.plan_meta["author"] == "octo"
     assert (shop / "out/shop.conf").read_text() == "workers = 8\n"
     assert "workers = 8" in (shop / "comment.md").read_text()
     assert "3 read" in (shop / "summary.md").read_text()

@@ -10,9 +10,9 @@ import typer
 from ...domain.errors import InvalidCommand
 from ...domain.secrets.redaction import HIDDEN
 from ...domain.text_output import command_line
-from ..flags import AddressArgument, AutoApprove, complete_address
+from ..flags import AddressArgument, AutoApprove, complete_address, listed
 from ..registry import Call, Commands
-from ..terminal import Lines, counted, table
+from ..terminal import Lines, counted, one_line, table
 
 commands = Commands("History")
 
@@ -23,22 +23,54 @@ OnlyPlan = Annotated[bool, typer.Option("--plan", help="Show the plan and stop. 
 @commands.add("log", model="commands.log:ListTransactions", example='deed log web.config --since "2d ago" -p')
 def log(
     call: Call,
-    address: Annotated[str | None, typer.Argument(metavar="ADDR", autocompletion=complete_address)] = None,
+    what: Annotated[list[str] | None, typer.Argument(metavar="WHAT", autocompletion=complete_address)] = None,
     csv: Annotated[bool, typer.Option("--csv", help="A row for each change, for an auditor.")] = False,
+    jsonl: Annotated[bool, typer.Option("--jsonl", help="A line for each change, oldest first.")] = False,
+    after: Annotated[
+        str | None, typer.Option(metavar="CURSOR", help="With --jsonl: go on from there.")
+    ] = None,
+    follow: Annotated[bool, typer.Option("--follow", help="With --jsonl: wait for more.")] = False,
 ) -> None:
-    """List transactions, newest first."""
-    from ..history_text import audit_csv, log_lines
+    """List transactions, newest first. WHAT is an address, a module, a type or a glob."""
+    from ...handlers.documents import to_json
+    from ..audit_csv import audit_csv
+    from ..history_text import log_lines
 
-    call.terminal.refuse_beside_json("--csv", csv)
-    if csv and "events" in call.options:
-        raise InvalidCommand("--csv and --events cannot be used together", hint="Drop one of them.")
+    terminal, options = call.terminal, call.options
+    forms = {"--csv": csv, "--jsonl": jsonl, "--json": terminal.json, "--events": "events" in options}
+    given = [flag for flag, is_given in forms.items() if is_given]
+    if given[1:] and (csv or jsonl):
+        raise InvalidCommand(f"{given[0]} and {given[1]} cannot be used together", hint="Drop one of them.")
+    if not jsonl and (follow or after is not None):
+        raise InvalidCommand("--after and --follow need --jsonl", hint="Add --jsonl.")
+    if jsonl:
+        for entry in call.estate.feed(listed(what), after=after, follow=follow, **options):
+            terminal.write(to_json(entry, indent=None) + "\n")
+            if terminal.has_lost_its_reader:
+                return
+        return
     if csv:
-        call.options["changes"] = True
-    views = call.estate.log(address, **call.options)
+        options["changes"] = True
+    views = call.estate.log(listed(what), **options)
     if csv:
-        call.terminal.write(audit_csv(views))
+        terminal.write(audit_csv(views))
     else:
-        call.terminal.result(views, lambda: log_lines(views))
+        terminal.result(views, lambda: log_lines(views))
+    if not views and (what or options.keys() - {"limit", "changes", "events", "reveal_sensitive"}):
+        terminal.note("No transaction matches.")
+
+
+@commands.add("export", model="commands.export:Export", example="deed export audit.db")
+def export(call: Call, file: Annotated[Path, typer.Argument(metavar="FILE.db")]) -> None:
+    """Write the history as a SQLite database, with secrets hidden."""
+    result = call.estate.export(file)
+
+    def lines() -> Lines:
+        yield f"Wrote {result.file}: {', '.join(f'{count} {name}' for name, count in result.rows.items())}."
+        if result.without_values:
+            yield f"Without their key, {result.without_values} of the changes have no values."
+
+    call.terminal.result(result, lines)
 
 
 @commands.add("show", model="commands.show:Show", example="deed show r7, or deed show prod.plan")
@@ -55,11 +87,13 @@ def show(call: Call, moment: Annotated[str, typer.Argument(metavar="REV|TXN|FILE
 
 
 @commands.add("blame", model="commands.blame:Blame", example="deed blame web.config")
-def blame(call: Call, address: AddressArgument) -> None:
-    """Say which transaction last changed each attribute."""
+def blame(
+    call: Call, address: AddressArgument, path: Annotated[str | None, typer.Argument(metavar="PATH")] = None
+) -> None:
+    """Say which transaction last changed each attribute, or each leaf below PATH."""
     from ..history_text import blame_lines
 
-    lines = call.estate.blame(address, **call.options)
+    lines = call.estate.blame(address, path, **call.options)
     call.terminal.result(lines, lambda: blame_lines(lines))
 
 
@@ -94,21 +128,26 @@ def replay(
     """Make a transaction's decisions again from what it stored. Exits 0 only if every step is the same."""
     if all == (moment is not None):
         raise InvalidCommand("replay takes one transaction, or --all", hint="`deed log` lists them.")
-    result = call.estate.replay(moment)
+    result = call.estate.replay(moment, **call.options)
+    call.terminal.warn(result.warnings)
 
     def lines() -> Lines:
         for each in result.transactions:
             yield f"{each.revision or '-'} {each.txn} ({each.kind}): {each.verdict}"
             steps = [step for step in each.steps if not all or step.verdict != "same"]
             yield from table(((step.verdict, step.address, step.detail) for step in steps), "  ")
+            yield from (f"  {one_line(str(violation))}" for violation in each.violations)
         verdicts = [step.verdict for each in result.transactions for step in each.steps]
         counts = (
             f"{verdicts.count(verdict)} {verdict}" for verdict in ("same", "different", "not replayable")
         )
         yield f"Replayed {counted(len(result.transactions), 'transaction')}. Steps: {', '.join(counts)}."
+        if "policies" in call.options:
+            refused = [each.revision or each.txn for each in result.transactions if each.violations]
+            yield f"The policies would have refused {', '.join(refused) or 'none of them'}."
 
     call.terminal.result(result, lines)
-    return 0 if result.verdict == "same" else 1
+    return result.exit_code
 
 
 @commands.add(

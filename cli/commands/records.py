@@ -34,6 +34,7 @@ def show_record(call: Call, address: AddressArgument) -> None:
         notes = [
             f"{record.address} (provider {record.provider} v{record.provider_version}"
             f" as {record.provider_key}, schema version {record.schema_version}, revision {record.revision})",
+            *([f"changed_in: {record.changed_in}"] if record.changed_in else []),
             *([f"depends on {', '.join(record.dependencies)}"] if record.dependencies else []),
             *(["tainted: its creation failed, and the next apply replaces it"] if record.tainted else []),
             *([f"{record.drift}: the last read found it changed outside deed"] if record.drift else []),

@@ -133,6 +133,7 @@ class Policy:
     judge: Callable[[Marked], Judgement]
     description: str = ""
     is_stored: bool = False  # it comes from the log, where nobody can mend it
+    text: Callable[[], str] = str  # equal for rules that say the same; never shown
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,9 @@ _MARKERS = {
 def diff_pieces(diff: "Diff") -> Iterator[Piece]:
     for resource in diff.resources:
         yield from _block(resource)
+    for name, change in diff.policy_changes:
+        yield from (Piece("  "), Piece(_on_one_line(f"# policy {name} will be {change}"), SCOPE_COMMENT))
+        yield Piece("\n\n")
     counts = diff.summary
     actions = (
         f"{counts.create} to create, {counts.update} to update, "

@@ -70,6 +70,7 @@ class Diff:
     summary: DiffSummary
     resources: tuple[ResourceDiff, ...]  # sorted by address; the unchanged are only counted
     changes_records: bool = False  # whether an apply would do nothing but move, import or record outputs
+    policy_changes: tuple[tuple[str, str], ...] = ()  # each name, with added, changed or removed
 
     @classmethod
     def of(cls, resources: Iterable[ResourceDiff], *, unchanged: int) -> "Diff":
@@ -88,7 +89,9 @@ class Diff:
     @property
     def raw(self) -> dict[str, Any]:
         """The JSON form. Its numbers are `int` and `Decimal`."""
-        return {"summary": asdict(self.summary), "resources": [resource.raw for resource in self.resources]}
+        form = {"summary": asdict(self.summary), "resources": [resource.raw for resource in self.resources]}
+        policies = [{"policy": name, "change": change} for name, change in self.policy_changes]
+        return form | {"policy_changes": policies} if policies else form
 
     def pieces(self) -> list[Piece]:
         """The diff as labelled text, for a renderer of `deed.highlight`."""

@@ -97,6 +97,13 @@ class Refreshed(RecordChanged):
     TOPIC = "resource.refreshed"
 
 
+class SideEffect(RecordChanged):
+    """Takes in what the transaction's changes to other resources did to this one."""
+
+    TOPIC = "resource.affected"
+    causes: tuple[Address, ...] = ()
+
+
 class Vanished(RecordChanged):
     """Takes in a deletion made outside deed."""
 

@@ -54,6 +54,11 @@ class TransactionOpened(TransactionEvent):
     supersedes: tuple[int, ...] = ()  # the rollbacks that this is allowed to redo
     payload: Sealable[CommandArguments] = None
 
+    @property
+    def origin(self) -> str | None:
+        """The transaction whose work this one carries on."""
+        return self.plan or self.results_of
+
 
 class LocksTaken(TransactionEvent):
     TOPIC = "locks.taken"
@@ -83,6 +88,14 @@ class PolicyViolated(TransactionEvent):
     policy: str
     address: Address | None = None
     payload: Sealable[ErrorMessage] = None
+
+
+class PolicyChanged(TransactionEvent):
+    """The spec that was applied differs from the last in one of its policies."""
+
+    TOPIC = "policy.changed"
+    policy: str
+    change: Literal["added", "changed", "removed"]
 
 
 class RefreshCompleted(TransactionEvent):

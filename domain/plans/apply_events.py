@@ -172,9 +172,10 @@ class ApplyEvents:
                 yield self.imported(change, change.prior)
             elif change.reading and change.reading.found is None:
                 yield working_state.drop_object(Vanished, change.address, change.deposed)
-            elif change.reading and change.reading.found and change.reading.drifted and not change.deposed:
-                found = change.reading.found
-                if change.action is not Action.NOOP:  # should the row not be done, no plan may skip it
+            elif change.reading and change.reading.observed and change.reading.drifted and not change.deposed:
+                found = change.reading.observed
+                # Should the row not be done, or not even be planned, no later plan may skip it.
+                if change.action is not Action.NOOP or plan.options.purpose == "drift":
                     found = replace(found, config_fingerprint=b"")
                 record = replace(working_state.records[change.address], current=found).with_metadata(
                     **_provider_metadata(found)

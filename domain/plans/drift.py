@@ -54,7 +54,7 @@ def observations(txn: str, plan: Plan, prior_state: PriorState, spec_digest: str
 
 
 def _mark_changes(txn: str, record: Record, reading: Reading, prior_state: PriorState) -> Iterator[DriftSeen]:
-    mark, found = prior_state.marks.get(record.address), reading.found
+    mark, found = prior_state.marks.get(record.address), reading.observed
     place: dict[str, Any] = {
         "txn": txn,
         "resource": record.identity.id,
@@ -65,7 +65,7 @@ def _mark_changes(txn: str, record: Record, reading: Reading, prior_state: Prior
         if mark is None or mark.status != "gone":
             yield DriftSeen(**place, status="gone")
     elif reading.drifted:
-        if mark is None or not same(mark.observed, found.object.attributes):
+        if reading.is_certain and (mark is None or not same(mark.observed, found.object.attributes)):
             payload = ObservedObject(found.object.attributes, found.secret)
             yield DriftSeen(**place, status="drifted", attributes=reading.drifted, payload=payload)
     elif mark is not None:

@@ -97,6 +97,14 @@ class Reading:
     found: ResourceObject | None  # None: it is gone
     was_read: bool = True  # False: `found` is the record itself, brought up to today's schema
     drifted: tuple[str, ...] = ()  # the attributes that differ from the record
+    # Where today's provider settings are not the record's: what a read with the record's own found.
+    with_own_settings: ResourceObject | None = None
+    is_certain: bool = True  # False: those could not be tried, so the settings may be all that has changed
+
+    @property
+    def observed(self) -> ResourceObject | None:
+        """What can be compared with the record."""
+        return self.with_own_settings or self.found
 
 
 @dataclass(slots=True)

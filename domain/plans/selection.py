@@ -1,7 +1,7 @@
 """`--only`: narrowing a plan to some addresses, modules, types or globs."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from ..address import Address, is_within, parse_address, quote
@@ -12,22 +12,25 @@ def glob_of(pattern: str) -> re.Pattern[str]:
     return re.compile(".*".join(map(re.escape, pattern.split("*"))), re.DOTALL)
 
 
+def selector(pattern: str) -> Callable[[Address, str], bool]:
+    """Whether the pattern names an address of some type. Only `*` is a wildcard."""
+    glob, container = glob_of(pattern), pattern
+    with suppress(DeedError):
+        container = parse_address(pattern)
+    # An empty one, as from a variable that is unset, would match all that has no type.
+    return lambda address, type_name: bool(
+        pattern and (is_within(address, container) or glob.fullmatch(address) or glob.fullmatch(type_name))
+    )
+
+
 def select(
     patterns: Iterable[str], types: Mapping[Address, str], *, among: str = "is declared or recorded"
 ) -> set[Address]:
-    """The addresses that the patterns name. Only `*` is a wildcard, since brackets belong to addresses."""
+    """The addresses that the patterns name."""
     chosen: set[Address] = set()
     for pattern in patterns:
-        glob = glob_of(pattern)
-        container = pattern
-        with suppress(DeedError):
-            container = parse_address(pattern)
-        matched = {
-            address
-            for address, type_name in types.items()
-            if pattern  # as from a variable that is unset; it would match all that has no type
-            and (is_within(address, container) or glob.fullmatch(address) or glob.fullmatch(type_name))
-        }
+        selects = selector(pattern)
+        matched = {address for address, type_name in types.items() if selects(address, type_name)}
         if not matched:
             raise NotFound(
                 f"--only {quote(pattern)} matches nothing that {among}",

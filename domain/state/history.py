@@ -14,7 +14,9 @@ E = TypeVar("E", bound=ResourceEvent, covariant=True)
 
 @dataclass(frozen=True, slots=True)
 class TransactionRow:
+    seq: int
     opened: TransactionOpened
+    opened_at: datetime  # when its first commit was made
     snapshot: str | None = None
     outcome: str | None = None  # None while it is open
     closed_at: datetime | None = None
@@ -49,6 +51,7 @@ class OutputRow:
     name: Address
     snapshot: str | None
     sealed: Sealed[OutputValue] | None  # None: it was removed
+    at: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,3 +74,8 @@ def is_version(step: ResourceEntry[ResourceEvent]) -> TypeGuard[ResourceEntry[Re
 
 def revision_name(revision: int | None) -> str | None:
     return None if revision is None else f"r{revision}"
+
+
+def output_resource(name: Address) -> str:
+    """An output has no permanent id, so this stands for one."""
+    return f"output:{name}"

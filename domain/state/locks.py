@@ -16,6 +16,7 @@ from ..events import (
     OutputRemoved,
     RecordChanged,
     Resealed,
+    SideEffect,
 )
 from ..text_output import command_line
 from ..times import age, format_time
@@ -94,6 +95,10 @@ class Staleness:
     cause: str
 
 
+def is_only_a_note(event: Event) -> bool:
+    return isinstance(event, Amended) and not event.attributes
+
+
 def first_staleness(
     claim: Claim, since_plan: Iterable[Event], excused: Collection[str] = ()
 ) -> Staleness | None:
@@ -104,10 +109,9 @@ def first_staleness(
             continue
         if isinstance(event, OutputRecorded | OutputRemoved) and event.name in claim.writes:
             return Staleness(event.name, event.txn, "was changed")
-        if isinstance(event, Resealed) or not isinstance(event, RecordChanged | ChangeStarted):
+        if isinstance(event, Resealed | SideEffect) or not isinstance(event, RecordChanged | ChangeStarted):
             continue
-        is_only_a_note = isinstance(event, Amended) and not event.attributes
-        if event.address in (claim.writes if is_only_a_note else relied_on):
+        if event.address in (claim.writes if is_only_a_note(event) else relied_on):
             return Staleness(event.address, event.txn, "was changed")
         if isinstance(event, Moved) and event.previous in relied_on:
             return Staleness(event.previous, event.txn, f"was moved to {event.address}")

@@ -31,6 +31,7 @@ def diff(session: Session, command: DiffSpec) -> Diff:
     rows = [row for row in result.rows if row.action in _ACTIONS]
     actions: dict[str, DiffAction] = {row.address: _ACTIONS[row.action] for row in rows if not row.deposed}
     found = Diff.of((_resource(row, actions) for row in rows), unchanged=result.stats.unchanged)
+    found = replace(found, policy_changes=tuple((each.policy, each.change) for each in result.policy_changes))
     if found.changed() or result.status == "clean":
         return found
     session.note("No resource would change, but an apply has something to record. `deed plan` shows it.")

@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...domain.events import RecordChanged
+from ...domain.records.record import Output
+from ...domain.state.history import TransactionRow
 from ...store.store import Store
 from ..options import Command, Reveal
 from ..project.session import Session
+from ..queries.acts import Act, ChangeEntry, marked_output, version_act
+from ..queries.policy_changes import PolicyChange, changes_between_applies
 from ..queries.revisions import revision_of
-from ..queries.transaction_view import ChangeEntry, output_entry, version_entry
 
 
 class CompareRevisions(Command, Reveal):
@@ -24,6 +27,7 @@ class RevisionDiff:
     resources: tuple[ChangeEntry, ...]
     outputs: tuple[ChangeEntry, ...]
     unchanged: int
+    policy_changes: tuple[PolicyChange, ...] = ()
 
     def changed(self) -> int:
         return len(self.resources) + len(self.outputs)
@@ -38,6 +42,7 @@ class RevisionDiff:
             "summary": summary | {"unchanged": self.unchanged},
             "resources": [_raw(entry) for entry in self.resources],
             "outputs": [_raw(entry) for entry in self.outputs],
+            "policy_changes": self.policy_changes,
         }
 
 
@@ -54,12 +59,20 @@ def compare_revisions(session: Session, command: CompareRevisions) -> RevisionDi
     ]
     then, now = (store.outputs(store.history.outputs_at(each)) for each in (old, new))
     outputs = [
-        output_entry(name, then.get(name), now.get(name), reveal=reveal)
+        _output_entry(name, then.get(name), now.get(name), reveal=reveal)
         for name in sorted(then.keys() | now)
         if then.get(name) != now.get(name)
     ]
     changed = sorted(filter(None, entries), key=lambda entry: (entry.address, entry.action))
-    return RevisionDiff(f"r{old}", f"r{new}", tuple(changed), tuple(outputs), entries.count(None))
+    # An apply that changes only a policy makes no revision, so the newest side is the estate as it is now.
+    applies = _last_apply(store, old), _last_apply(store, new) if command.new else store.history.last_apply()
+    policies = changes_between_applies(store, *applies)
+    return RevisionDiff(f"r{old}", f"r{new}", tuple(changed), tuple(outputs), entries.count(None), policies)
+
+
+def _last_apply(store: Store, revision: int) -> TransactionRow | None:
+    row = store.history.of_revision(revision)
+    return row and store.history.last_apply(before=row.seq + 1)
 
 
 def _entry(
@@ -70,17 +83,22 @@ def _entry(
         assert only is not None and only.metadata is not None
         if after is None:
             return ChangeEntry(only.address, only.metadata.type, "delete", resource=only.resource)
-        return version_entry(store, "create", None, only, reveal=reveal)
+        return version_act(store, "create", None, only).with_values(reveal=reveal)
     if before.revision == after.revision:
         return None
     assert before.metadata is not None and after.metadata is not None
     action = "update" if before.metadata.origin == after.metadata.origin else "replace"
-    entry = replace(version_entry(store, action, before, after, reveal=reveal), attributes=())
+    entry = replace(version_act(store, action, before, after).with_values(reveal=reveal), attributes=())
     if before.address != after.address:
         entry = replace(entry, moved_from=before.address)
     if action == "update" and not entry.changes and not entry.withheld:
         return replace(entry, action="move") if entry.moved_from else None
     return entry
+
+
+def _output_entry(name: str, before: Output | None, after: Output | None, *, reveal: bool) -> ChangeEntry:
+    entry = ChangeEntry(name, "output", "update" if before and after else "create" if after else "delete")
+    return Act(entry, lambda: (marked_output(before), marked_output(after))).with_values(reveal=reveal)
 
 
 def _raw(entry: ChangeEntry) -> dict[str, Any]:

@@ -1,83 +1,82 @@
 """`deed log`: who did what, when and why."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
 
-from ...domain.address import Address, is_within
-from ...domain.errors import InvalidCommand, NotFound, did_you_mean
-from ...store.history_queries import Filter
 from ...store.store import Store
-from ..options import Command, Flag, Reveal, TypedAddress
+from ..options import Command, Flag
 from ..project.session import Session
-from ..queries.records import never_recorded
-from ..queries.revisions import local_time
-from ..queries.transaction_view import TransactionView, transaction_view, with_changes, with_events
-
-KINDS = (
-    *("plan", "apply", "destroy", "drift", "import", "move", "forget"),
-    *("rollback", "revert", "recover", "lock", "unlock", "key"),
-)
+from ..queries.acts import Act
+from ..queries.feed import Feed, FeedEntry
+from ..queries.search import Filters, Search
+from ..queries.transaction_view import TransactionView, with_entries, with_error, with_events
 
 
-class ListTransactions(Command, Reveal):
-    address: TypedAddress | None = None
-    by: Annotated[str | None, Flag("Only this actor's.", "ACTOR")] = None
-    kinds: Annotated[
-        tuple[str, ...], Flag("Only of this kind: apply, plan, rollback, …", "KIND", ("--kind",))
-    ] = ()
-    since: Annotated[str | None, Flag("None older.", "TIME")] = None
-    until: Annotated[str | None, Flag("None newer.", "TIME")] = None
+class SearchLog(Command, Filters):
     limit: Annotated[int | None, Field(ge=0, lt=2**62), Flag("At most so many.", "N", ("-n", "--limit"))] = (
         None
     )
-    changes: Annotated[bool, Flag("Show each transaction's changes.", names=("-p", "--patch"))] = False
+    changes: Annotated[bool, Flag("Show each change, with its values.", names=("-p", "--patch"))] = False
+
+
+class ListTransactions(SearchLog):
     events: Annotated[bool, Flag("Show each transaction's events.")] = False
+
+
+class ReadFeed(SearchLog):
+    after: str | None = None
+    follow: bool = False
 
 
 def list_transactions(session: Session, command: ListTransactions) -> list[TransactionView]:
     """Newest first."""
-    for kind in command.kinds:
-        if kind not in KINDS:
-            hint = did_you_mean(kind, KINDS) or f"The kinds are {', '.join(KINDS)}."
-            raise NotFound(f"no transaction is of the kind {kind}", hint=hint)
-    since = local_time(command.since) if command.since is not None else None
-    until = local_time(command.until, end_of_day=True) if command.until is not None else None
-    if since and until and since > until:
-        raise InvalidCommand(
-            f"--since {command.since} is later than --until {command.until}", hint="Swap them."
-        )
-    session.require_project()
-    store = session.open_existing() if command.address else session.open_for_reading()
+    store = _store(session, command, must_exist=bool(command.what or command.id))
     if store is None:
         return []
-    resources = _resources_at(store, command.address) if command.address else None
-    rows = store.history.transactions(
-        Filter(command.by, command.kinds, since, until, resources, limit=command.limit)
-    )
-    views = [transaction_view(store, row) for row in rows]
+    search = Search(store, command, session.progress)
+    found = islice(search.transactions(with_acts=command.changes), command.limit)
+    views = [_described(store, command, view, acts) for view, acts in found]
+    _warn_of_erased_values(session, search)
+    return views
+
+
+def read_feed(session: Session, command: ReadFeed) -> Iterator[FeedEntry]:
+    """Oldest first."""
+    must_exist = bool(command.what or command.id or command.follow) or command.after is not None
+    if store := _store(session, command, must_exist=must_exist):
+        search = Search(store, command, session.progress)
+        feed = Feed(store, search, values=command.changes, reveal=command.reveal_sensitive)
+        yield from islice(feed.entries(command.after, follow=command.follow), command.limit)
+        _warn_of_erased_values(session, search)
+
+
+def _store(session: Session, command: SearchLog, *, must_exist: bool) -> Store | None:
+    command.criteria()
+    session.require_project()
+    return session.open_existing() if must_exist else session.open_for_reading()
+
+
+def _described(
+    store: Store, command: ListTransactions, view: TransactionView, acts: list[Act]
+) -> TransactionView:
     if command.changes:
-        views = [with_changes(store, view, reveal=command.reveal_sensitive) for view in views]
+        entries = (each.with_values(reveal=command.reveal_sensitive) for each in acts)
+        view = with_error(store, with_entries(view, entries))
+    elif command.picks_changes:
+        view = with_entries(view, (each.entry for each in acts))
     if command.events:
-        views = [with_events(store, view) for view in views]
-    return views if resources is None else [_narrowed(view, resources) for view in views]
+        events = with_events(store, view).events or ()
+        if command.what or command.picks_changes:
+            resources = {each.entry.resource for each in acts}
+            events = tuple(each for each in events if "resource" not in each or each["resource"] in resources)
+        view = replace(view, events=events)
+    return view
 
 
-def _resources_at(store: Store, address: Address) -> set[str]:
-    """Whatever has had the address; or if it is a module's, an address within it."""
-    resources = set(store.history.resources_ever_at(address))
-    if not resources:
-        within = (each for each in store.history.every_address() if is_within(each, address))
-        resources = {resource for each in within for resource in store.history.resources_ever_at(each)}
-    if not resources:
-        raise never_recorded(store, address)
-    return resources
-
-
-def _narrowed(view: TransactionView, resources: set[str]) -> TransactionView:
-    changes = view.changes and tuple(each for each in view.changes if each.resource in resources)
-    events = view.events and tuple(
-        each for each in view.events if "resource" not in each or each["resource"] in resources
-    )
-    return replace(view, changes=changes, events=events)
+def _warn_of_erased_values(session: Session, search: Search) -> None:
+    if search.unopened:
+        session.note(f"Warning: {search.unopened} of the changes could not be searched: their key is gone.")

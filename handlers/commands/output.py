@@ -22,8 +22,8 @@ class OutputView:
 
 
 def outputs(session: Session, command: ReadOutputs) -> dict[Address, OutputView]:
-    store, revision = store_at(session, command)
-    found = outputs_at(store, revision) if store else {}
+    store, then = store_at(session, command)
+    found = outputs_at(store, then) if store else {}
     if command.name is not None and command.name not in found:
         raise NotFound(
             f"no output {command.name} is recorded",

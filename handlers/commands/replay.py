@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from ... import spec
 from ...domain import events as ev
 from ...domain.address import Address
+from ...domain.config.nodes import Policy
 from ...domain.errors import BrokenLog, DeedError, Interrupted, KeyUnavailable, NotFound, StoreError
 from ...domain.events.payloads import ImportedRecords, PlanInputs, ProviderAnswers
 from ...domain.plans.apply_events import ApplyEvents, Provenance
 from ...domain.plans.order import order_of
 from ...domain.plans.plan import Plan, PlanOptions
 from ...domain.plans.remaining_plan import narrowed
+from ...domain.progress import Progress
 from ...domain.state.history import TransactionRow, revision_name
 from ...domain.state.late_results import take_in
 from ...domain.state.prior_state import Intent, PriorState
@@ -24,9 +26,12 @@ from ...providers.kept_schemas import KeptSchema
 from ...store.blobs import Blobs
 from ...store.history_queries import Filter
 from ...store.store import Store
+from ..operations.describe import describe_plan
 from ..operations.desired_state import DesiredState
 from ..operations.execute import execute
 from ..operations.external_inputs import RecordedInputs
+from ..operations.plan_result import PlanResult, PolicyViolation
+from ..operations.policies import check_fields, judged, policies_in, read_policy_files
 from ..operations.prepare import plan_changes
 from ..operations.replay_verdicts import ReplayedStep, Verdict, decisions_in, verdicts, worst
 from ..operations.resolve import desired_by_log
@@ -38,7 +43,7 @@ from ..operations.source import (
     SavedPlanPart,
     source_of,
 )
-from ..options import Command
+from ..options import Command, Policies, RunOptions
 from ..project.session import Session
 from ..queries.revisions import transaction_of
 from ..terraform.import_history import import_events
@@ -46,7 +51,7 @@ from .state.mv import MoveRecords
 from .state.rm import ForgetRecords
 
 
-class Replay(Command):
+class Replay(Command, Policies):
     moment: str | None = None  # None: every transaction that changed something
 
 
@@ -57,15 +62,23 @@ class ReplayedTransaction:
     revision: str | None
     verdict: Verdict
     steps: tuple[ReplayedStep, ...]
+    violations: tuple[PolicyViolation, ...] = ()  # of the policies that the replay was given
 
 
 @dataclass(frozen=True, slots=True)
 class ReplayResult:
     verdict: Verdict
     transactions: tuple[ReplayedTransaction, ...]
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        return 5 if any(each.violations for each in self.transactions) else 0 if self.verdict == "same" else 1
 
 
 def replay(session: Session, command: Replay) -> ReplayResult:
+    policies = policies_in(read_policy_files(command.policies))
+    warnings = dict.fromkeys(check_fields(policies))
     store = session.open_existing()
     if command.moment is None:
         changing = store.history.transactions(Filter(with_revision=True))[::-1]
@@ -81,9 +94,12 @@ def replay(session: Session, command: Replay) -> ReplayResult:
                 hint="Name one that has a revision in `deed log`.",
             )
     replayed = []
-    for row in rows:
+    for done, row in enumerate(rows):
+        session.progress(Progress("counted", "Replaying", done=done, total=len(rows)))
+        replayer = None
         try:
-            steps = tuple(_Replayer(session, store, row).steps())
+            replayer = _Replayer(session, store, row)
+            steps = tuple(replayer.steps())
         except (KeyUnavailable, NoAnswer) as error:
             steps = (ReplayedStep("", "not replayable", error.what),)
         except (BrokenLog, StoreError, Interrupted):
@@ -91,10 +107,14 @@ def replay(session: Session, command: Replay) -> ReplayResult:
         except DeedError as error:
             steps = (ReplayedStep("", "different", f"it now fails: {error.what}"),)
         verdict = worst(step.verdict for step in steps)
+        result = replayer.judged_by(policies) if replayer and policies else None
+        warnings |= dict.fromkeys(result.warnings if result else ())
+        name, violations = revision_name(row.revision), result.violations if result else ()
         replayed.append(
-            ReplayedTransaction(row.opened.txn, row.opened.kind, revision_name(row.revision), verdict, steps)
+            ReplayedTransaction(row.opened.txn, row.opened.kind, name, verdict, steps, violations)
         )
-    return ReplayResult(worst(each.verdict for each in replayed), tuple(replayed))
+    session.progress(Progress("counted", "Replaying", done=len(rows), total=len(rows)))
+    return ReplayResult(worst(each.verdict for each in replayed), tuple(replayed), tuple(warnings))
 
 
 class _Replayer:
@@ -114,6 +134,24 @@ class _Replayer:
                 [each.event for each in kept.events] if (kept := store.late_results_in(recovery)) else []
             )
         self._prior_state = self._as_it_was_at(row.opened.started_from)
+        self._plan: Plan | None = None
+
+    def judged_by(self, policies: Sequence[Policy]) -> PlanResult | None:
+        """As they would have seen its plan then. None if it had no plan, or that could not be made again."""
+        if self._plan is None:
+            return None
+        opened = self._row.opened
+        result = describe_plan(
+            self._plan,
+            self._prior_state,
+            self._session,
+            RunOptions.model_construct(reason=opened.reason),
+            providers=opened.providers,
+            redoes=(),
+            txn=self._txn,
+        )
+        then = replace(result, created=opened.started_at, actor=opened.actor, warnings=())
+        return judged(policies, self._plan, then, opened.git_commit)
 
     def steps(self) -> Iterator[ReplayedStep]:
         planned = next((event for event in self._own if isinstance(event, ev.ChangesPlanned)), None)
@@ -133,7 +171,7 @@ class _Replayer:
         inputs = RecordedInputs(desired.variables or (lambda node: variables), kept.remote_outputs)
         context = Context(player, inputs, program_paths=kept.program_paths, call_log=player)
 
-        plan = self._prepare(desired, context)
+        plan = self._plan = self._prepare(desired, context)
         provenance = desired.provenance or (lambda address: Provenance(planned.snapshot))
         apply_events = ApplyEvents(self._txn, plan, self._prior_state, {}, provenance, set(kept.left_alone))
         events = list(apply_events.opening)

@@ -116,10 +116,17 @@ class ChangeMethods(EstateBase):
         due: bool = False,
         limit: int | None = None,
         webhook: str | None = None,
+        strict: bool = False,
+        accept: bool = False,
         **options: Unpack[RunningWithInputs],
     ) -> "PlanResult":
         """Reads every record through its provider, and appends what differs."""
         from ..commands.drift import Drift, drift
 
         with self._session() as session:
-            return drift(session, Drift.of(options, only=only, due=due, limit=limit, webhook=webhook))
+            return drift(
+                session,
+                Drift.of(
+                    options, only=only, due=due, limit=limit, webhook=webhook, strict=strict, accept=accept
+                ),
+            )

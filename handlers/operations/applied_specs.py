@@ -27,26 +27,30 @@ class AppliedSpecs:
         node = self._node(address)
         return node.lifecycle.refresh_seconds if node else 0
 
-    def noise(self, change: Change) -> tuple[str, ...]:
-        """The drifted attributes that an apply would leave: ignored, or the provider's to choose."""
-        assert change.reading is not None and change.block is not None
+    def ignored(self, change: Change) -> tuple[str, ...]:
+        """The drifted attributes that differ only where `ignore_changes` points."""
+        assert change.reading is not None and change.reading.observed is not None
         node = self._node(change.address)
-        ignored, written = node.lifecycle.ignore_changes if node else (), node and self._written(node)
-
         recorded, found = (
-            without_ignored(untyped(each), ignored) or {}
-            for each in (self._records[change.address].attributes, change.prior and change.prior.marked.value)
+            without_ignored(untyped(each), node.lifecycle.ignore_changes if node else ()) or {}
+            for each in (self._records[change.address].attributes, change.reading.observed.marked.value)
         )
+        drifted = change.reading.drifted
+        return tuple(name for name in drifted if same_but_for_blanks(recorded.get(name), found.get(name)))
 
-        def is_noise(name: str) -> bool:
-            attribute = change.block and change.block.attributes.get(name)
-            if same_but_for_blanks(recorded.get(name), found.get(name)):
-                return True
+    def left_by_an_apply(self, change: Change) -> tuple[str, ...]:
+        """The drifted attributes that are ignored, or the provider's to choose."""
+        assert change.reading is not None and change.block is not None
+        node, ignored, attributes = self._node(change.address), self.ignored(change), change.block.attributes
+        written = node and self._written(node)
+
+        def is_computed(name: str) -> bool:
+            attribute = attributes.get(name)
             if not attribute or not attribute.computed:
                 return False
             return not attribute.optional or (isinstance(written, dict) and written.get(name) is None)
 
-        return tuple(filter(is_noise, change.reading.drifted))
+        return tuple(name for name in change.reading.drifted if name in ignored or is_computed(name))
 
     def _written(self, node: Node) -> object:
         inputs = {

@@ -23,6 +23,7 @@ from .source import recipe_of
 class OpenTransaction:
     txn: Transaction
     snapshot: str | None  # its digest
+    claim: Claim
     order: Order
     events: ApplyEvents
     writer: EventWriter
@@ -38,6 +39,9 @@ def begin(
     departed = store.state.departed(change.address for change in plan.changes)
     provenance = desired.provenance or (lambda address: Provenance(snapshot))
     locked = {lock.address for lock in prior_state.locks if lock.kind in ("write", "note")}
+    # What differs about one that a running apply depends on may be that apply's side effect.
+    relied_on = {lock.address for lock in prior_state.locks if lock.kind == "read"}
+    locked |= relied_on & {each.address for each in plan.changes if each.reading and each.reading.drifted}
     events = ApplyEvents(txn.id, plan, prior_state, departed, provenance, locked)
     order, claim = order_of(plan), events.claim()
     if claim is None:
@@ -57,7 +61,7 @@ def begin(
     is_saved = isinstance(desired, SavedChanges)
     planned_at = PlannedAt(desired.state_then.position, desired.earlier_applies) if is_saved else None
     txn.begin(claim, prior_state.records, opening, planned_at)
-    return OpenTransaction(txn, snapshot, order, events, writer)
+    return OpenTransaction(txn, snapshot, claim, order, events, writer)
 
 
 def _may_change_rules(store: Store, prepared: PreparedPlan, snapshot: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 from ...domain.errors import DeedError, Interrupted, ProviderLost
 from ...domain.events import Outcome
@@ -17,6 +18,7 @@ from .begin import OpenTransaction
 from .operation import Operation
 from .plan_result import PlanResult
 from .prepare import PreparedPlan
+from .side_effects import side_effect_events
 
 
 def close(
@@ -38,7 +40,10 @@ def close(
         if journal.failure:
             raise journal.failure
         last, counts = journal.unwritten, _counts(prepared.plan, applied)
-        writer.persistently(lambda: txn.close(outcome, counts, events=last, explained_by=explained_by))
+        observed = partial(side_effect_events, store, opened, applied.side_effects)
+        writer.persistently(
+            lambda: txn.close(outcome, counts, events=last, under_lock=observed, explained_by=explained_by)
+        )
         last.clear()
         operation.session.outbox.discard_own_spills()
         result = _with_outputs(operation, store, _result(txn, reviewed, outcome, applied))

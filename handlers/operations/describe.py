@@ -153,7 +153,9 @@ class _Rows:
             reinstated=change.address in self._reinstated,
             amendments=change.amendments,
             drift=drift,
-            drift_changes=changes_between(recorded, prior, reveal=reveal, block=block)
+            drift_changes=changes_between(
+                recorded, change.reading and change.reading.observed, reveal=reveal, block=block
+            )
             if drift == "drifted"
             else (),
             drift_since=mark.since if mark and drift else None,

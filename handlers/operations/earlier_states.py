@@ -32,7 +32,7 @@ from .source import NOTHING_DECLARED, RevertedTransaction, Revision, Source
 
 Versions = dict[str, ResourceEntry[ev.RecordChanged]]  # by permanent id
 
-_ONLY_NOTES = (ev.Amended, ev.Refreshed, ev.DataRead)
+_ONLY_NOTES = (ev.Amended, ev.Refreshed, ev.SideEffect, ev.DataRead)
 
 
 class EarlierStates:
@@ -81,6 +81,9 @@ class EarlierStates:
         txn = source.txn
         store, prior_state = self._store, self._prior_state
         steps = [step for step in store.history.steps_of(txn) if is_version(step)]
+        steps = [
+            step for step in steps if not isinstance(step.event, ev.SideEffect)
+        ]  # it goes with its cause
         last: Versions = {step.event.resource: step for step in steps}
         before = {resource: store.history.version_before_transaction(resource, txn) for resource in last}
         # Going back to what a read had found wrong would be no service, and a data source is read afresh.

@@ -22,7 +22,7 @@ from .lock_timeout import replan_while_locked
 from .locks import reservation
 from .operation import Operation
 from .plan_result import PlanNotKnown, PlanResult
-from .policies import violation_events
+from .policies import policy_events, violation_events
 from .prepare import PreparedPlan, prepare, prior_state_of
 from .resolve import desired_by_tree, resolve
 from .review import read_events, review
@@ -40,7 +40,7 @@ def apply_round(
         reads = read_events(store, prepared, txn.id)
         with _recording_refusal(txn, reads, reviewed):
             approve(operation, store, prepared, reviewed, superseded)
-            opened = begin(operation, store, prepared, txn, reads)
+            opened = begin(operation, store, prepared, txn, [*reads, *policy_events(txn.id, reviewed)])
         if opened is None:
             return prepared, nothing_applied(operation, store, reviewed, txn)
         applied = execute(prepared.plan, opened.order, opened.events, opened.writer.journal, prepared.context)

@@ -14,6 +14,7 @@ from ...domain.plans.plan import Reason
 from ...domain.plans.vanished import Vanishing
 from ...domain.secrets.redaction import Redacted
 from ..documents import own_fields
+from ..queries.policy_changes import PolicyChange
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +45,18 @@ class PlanRow:
     undoes_drift: bool = False  # an update that only drift calls for: its configuration is as last applied
     would_undo: bool = False  # of a drift read: an apply would undo it, or some of it
     noise: tuple[str, ...] = ()  # of a drift read: the drifted attributes that an apply would leave
+    ignored: tuple[str, ...] = ()  # those of them that `ignore_changes` names
     unmanaged: bool = False  # a listing found it, and nothing declares or records it
     import_command: str | None = None
     blocked: bool = False
     why: str | None = None  # it is blocked, unknown or deferred
     hint: str | None = None
     effect: str | None = None  # of going back: restored, made again, destroyed, blocked, …
+
+    @property
+    def is_left_unasked(self) -> bool:
+        """Of a drift read: an apply would leave some of it, though no `ignore_changes` says to."""
+        return self.noise != self.ignored
 
     @property
     def raw(self) -> dict[str, Any]:
@@ -144,11 +151,13 @@ class PlanResult:
     warnings: tuple[str, ...]
     environment: str | None
     violations: tuple[PolicyViolation, ...] = ()
+    policy_changes: tuple[PolicyChange, ...] = ()
     against: str = "refreshed"
     listed_types: tuple[str, ...] = ()
     unlistable_types: tuple[str, ...] = ()
     vanishings: tuple[Vanishing, ...] = ()
     undelivered: str | None = None  # why the webhook did not get it
+    accepted_in: str | None = None  # the revision that `drift --accept` made
     saved_to: Path | None = None
     stale: tuple[str, ...] = ()  # of a saved plan: why it can no longer be applied
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...domain.address import Address
 from ...domain.config.nodes import Judgement, Policy
 from ...domain.errors import NOTHING_APPLIED, DeedError, InvalidSpec, NotFound, Refused
-from ...domain.events import Event, PolicyViolated
+from ...domain.events import Event, PolicyChanged, PolicyViolated
 from ...domain.events.payloads import ErrorMessage
 from ...domain.limits import POLICY_FILE
 from ...domain.plans.document import BLANK_DOCUMENT, plan_document
@@ -101,3 +101,7 @@ def violation_events(txn: str, result: PlanResult) -> list[Event]:
         PolicyViolated(txn=txn, policy=each.policy, address=each.address, payload=ErrorMessage(each.message))
         for each in result.violations
     ]
+
+
+def policy_events(txn: str, result: PlanResult) -> list[Event]:
+    return [PolicyChanged(txn=txn, policy=each.policy, change=each.change) for each in result.policy_changes]

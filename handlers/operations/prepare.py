@@ -116,6 +116,7 @@ def _context(
         operation.options.parallelism,
         resolver.program_paths(),
         call_log=calls,
+        reads_side_effects=not resolver.uses_exchanges,  # more reads would use up a fixture's answers
     )
     resolver.logs.hide(context.secrets)
     if isinstance(desired.source, WorkingTree) and desired.source.capture:

@@ -35,6 +35,8 @@ Decisions = Mapping[Address, list[Decision]]
 def decisions_in(events: Iterable[ev.Event], store: Store) -> Decisions:
     found: dict[Address, list[Decision]] = defaultdict(list)
     for event in events:
+        if isinstance(event, ev.SideEffect):
+            continue  # it was observed, and not decided
         if isinstance(event, ev.OutputRecorded | ev.OutputRemoved):
             value = store.open(event.payload).value if isinstance(event, ev.OutputRecorded) else None
             found[event.name].append(Decision(event.TOPIC, None, fingerprint(value)))

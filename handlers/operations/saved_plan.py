@@ -29,6 +29,7 @@ from ..options import RunOptions
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import has_spec
+from ..queries.policy_changes import policies_applied_by, policy_changes
 from .describe import describe_plan
 from .desired_state import SavedChanges
 from .external_inputs import LiveInputs, RecordedInputs
@@ -89,13 +90,17 @@ def show_saved(session: Session, path: Path, *, reveal: bool, store: Store | Non
     """As it was made, with a warning for each reason that it has gone stale. It writes nothing."""
     store = store or session.open_existing(untouched=True)
     saved = read_plan_file(path, store)
-    header, (plan, then, _) = saved.header, _made_again(session, store, saved)
+    header, (plan, then, declaration) = saved.header, _made_again(session, store, saved)
     options = RunOptions(reason=header.reason, reveal_sensitive=reveal)
     result = describe_plan(
         plan, then, session, options, providers=header.providers, redoes=(), txn=header.txn
     )
     stale = tuple(error.what for error in _staleness(session, store, saved, plan, then))
-    return replace(result, created=header.created, actor=header.actor, stale=stale)
+    policies = ()
+    if saved.snapshot and plan.options.purpose == "converge":
+        in_force = store.history.last_apply(before=store.history.transaction(header.txn).seq)
+        policies = policy_changes(policies_applied_by(store, in_force), declaration.policies)
+    return replace(result, created=header.created, actor=header.actor, stale=stale, policy_changes=policies)
 
 
 def saved_changes(
@@ -270,7 +275,7 @@ def _finished(store: Store, saved: SavedPlan, applies: set[str]) -> set[Address]
         failed = {event.address for event in events if isinstance(event, ev.ChangeFailed)}
         for event in events:
             # A move also amends its dependents, and that is not their own rows' doing.
-            is_a_followers = (
+            is_a_followers = isinstance(event, ev.SideEffect) or (
                 isinstance(event, ev.Amended) and event.metadata and event.metadata.snapshot != snapshot
             )
             if isinstance(event, ev.RecordChanged) and event.address not in failed and not is_a_followers:

@@ -20,11 +20,12 @@ def check_webhook(url: str) -> None:
         raise InvalidCommand("--webhook is not a URL", hint="It must start with https:// or http://.")
 
 
-def deliver(url: str, result: PlanResult) -> str | None:
+def deliver(url: str, result: PlanResult, *, strict: bool) -> str | None:
     """What went wrong, if anything. It names only the host, as the rest of such a URL is its password."""
     unknown = sum(row.action == "unknown" for row in result.rows)
     # Chat services show `text`, and read markup in it, so it holds nothing that a user wrote.
-    text = f"deed drift: {sum(row.would_undo for row in result.rows)} drifted, {unknown} unknown."
+    drifted = sum(row.would_undo or (strict and row.is_left_unasked) for row in result.rows)
+    text = f"deed drift: {drifted} drifted, {unknown} unknown."
     body, host = to_json({"text": text, **to_document(result)}), httpx.URL(url).host
     try:
         with http_client(timeout=_TIMEOUT_SECONDS) as client:

@@ -72,6 +72,10 @@ class ProviderResolver(Mapping[str, Installed]):
             write_pins(self._root, pins)
             self._pins = pins
 
+    @property
+    def uses_exchanges(self) -> bool:
+        return bool(os.environ.get("DEED_RECORD") or os.environ.get("DEED_FIXTURES"))
+
     def _exchanging(self, pool: ProviderPool, session: Session) -> Providers:
         record, serve = os.environ.get("DEED_RECORD"), os.environ.get("DEED_FIXTURES")
         if not (record or serve):

@@ -8,11 +8,11 @@ from typing import Any
 from ...domain.address import Address
 from ...domain.errors import NotFound, did_you_mean
 from ...domain.records.record import Output
-from ...domain.state.history import RecordRow
+from ...domain.state.history import RecordRow, revision_name
 from ...store.store import Store
 from ..options import At, Command, TypedAddress
 from ..project.session import Session
-from .revisions import revision_of
+from .revisions import AsOf, as_of
 
 
 class ReadRecords(Command, At):
@@ -44,6 +44,7 @@ class RecordSummary:
     applied_at: datetime | None
     refreshed_at: datetime | None
     drift: str | None
+    changed_in: str | None  # the estate's revision, where `revision` is the record's own counter
 
 
 def no_record(address: Address, known: Iterable[Address], when: str = "") -> NotFound:
@@ -53,32 +54,28 @@ def no_record(address: Address, known: Iterable[Address], when: str = "") -> Not
     )
 
 
-def store_at(session: Session, command: ReadRecords) -> tuple[Store | None, int | None]:
+def store_at(session: Session, command: ReadRecords) -> tuple[Store | None, AsOf | None]:
     if command.at is None:
         session.require_project()
         return session.open_for_reading(), None
     store = session.open_existing()
-    return store, revision_of(store, command.at)
+    then = as_of(store, command.at)
+    for note in then.notes:
+        session.note(note)
+    return store, then
 
 
-def record_rows(store: Store, revision: int | None) -> list[RecordRow]:
-    if revision is None:
-        rows = store.state.records()
-    else:
-        rows = [RecordRow(step) for step in store.history.versions_at(revision) if step.event.metadata]
+def record_rows(store: Store, then: AsOf | None) -> list[RecordRow]:
+    rows = map(RecordRow, then.versions()) if then else store.state.records()
     return sorted(rows, key=lambda row: row.step.event.address)
 
 
-def outputs_at(store: Store, revision: int | None) -> dict[Address, Output]:
-    return store.outputs(store.state.outputs() if revision is None else store.history.outputs_at(revision))
+def outputs_at(store: Store, then: AsOf | None) -> dict[Address, Output]:
+    return store.outputs(then.outputs() if then else store.state.outputs())
 
 
-def drift_statuses(store: Store, revision: int | None) -> dict[Address, str]:
-    return (
-        {address: mark.seen.status for address, mark in store.state.marks().items()}
-        if revision is None
-        else {}
-    )
+def drift_statuses(store: Store, then: AsOf | None) -> dict[Address, str]:
+    return {} if then else {address: mark.seen.status for address, mark in store.state.marks().items()}
 
 
 def summary_fields(row: RecordRow, marks: dict[Address, str]) -> dict[str, Any]:
@@ -97,6 +94,7 @@ def summary_fields(row: RecordRow, marks: dict[Address, str]) -> dict[str, Any]:
         "applied_at": row.applied_at,
         "refreshed_at": row.read_at,
         "drift": marks.get(version.address),
+        "changed_in": revision_name(row.step.revision),
     }
 
 

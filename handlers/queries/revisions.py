@@ -1,11 +1,13 @@
 """Revisions, transactions and times, as people name them."""
 
 import re
+from dataclasses import dataclass
 from datetime import datetime
 
-from ...domain.address import quote
+from ...domain.address import Address, quote
 from ...domain.errors import DeedError, NotFound
-from ...domain.state.history import TransactionRow, revision_name
+from ...domain.events import RecordChanged
+from ...domain.state.history import OutputRow, ResourceEntry, TransactionRow, revision_name
 from ...domain.times import AmbiguousTime, format_time, parse_time
 from ...store.history_queries import Filter
 from ...store.store import Store
@@ -32,6 +34,54 @@ def revision_of(store: Store, moment: str) -> int:
     if not revision:
         raise _not_found(f"no revision is as old as {format_time(time)}", _revisions_near(store, 1))
     return revision
+
+
+@dataclass(frozen=True, slots=True)
+class AsOf:
+    """The records as they were at a revision, or at an instant, when an apply may have been half done."""
+
+    store: Store
+    name: str
+    revision: int  # the last that had closed
+    link: int | None = None  # of an instant
+    under_way: tuple[TransactionRow, ...] = ()
+
+    def versions(self) -> list[ResourceEntry[RecordChanged]]:
+        history = self.store.history
+        found = (
+            history.versions_at(self.revision) if self.link is None else history.versions_at_link(self.link)
+        )
+        return [each for each in found if each.event.metadata]
+
+    def version_of(self, address: Address) -> ResourceEntry[RecordChanged] | None:
+        if self.link is None:
+            return self.store.history.version_of(address, self.revision)
+        return next((each for each in self.versions() if each.event.address == address), None)
+
+    def outputs(self) -> list[OutputRow]:
+        history = self.store.history
+        return history.outputs_at(self.revision) if self.link is None else history.outputs_at_link(self.link)
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"At {self.name}, {each.opened.actor}'s {each.opened.kind} was under way (txn {each.opened.txn}"
+            f"{f', which became r{each.revision}' if each.revision else ''}), and had got this far."
+            for each in self.under_way
+        ]
+
+
+def as_of(store: Store, moment: str) -> AsOf:
+    text = moment.strip().lower()
+    if text == "r0" or _names_transaction(store, text):
+        revision = revision_of(store, moment)
+        return AsOf(store, f"r{revision}", revision)
+    time = _time_in(store, moment)
+    link, under_way = store.audit.link_at(time), tuple(store.audit.under_way_at(time))
+    if not under_way:
+        revision = revision_of(store, moment)
+        return AsOf(store, f"r{revision}", revision)
+    return AsOf(store, format_time(time), store.history.revision_at_link(link), link, under_way)
 
 
 def transaction_of(store: Store, moment: str) -> TransactionRow:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from random import Random
 
+from .audit import Audit
 from .hints import converge
 from .invariants import Violation
 from .steps import Step, draw_history, take
@@ -31,9 +32,12 @@ def run_history(seed: int, history: list[Step], *, verbose: bool = False) -> Out
     with World.made(seed) as world:
         violation = None
         try:
+            audit = Audit(world)
             for step in history:
                 take(world, step)
+                audit.after_step()
             converge(world)
+            audit.at_the_end()
         except Violation as found:
             violation = found
         ours = [each for each in world.processes if each.actor is not world.auditor]

@@ -125,7 +125,7 @@ class Model:
         self.check_cloud_matches(spec)
         if strays := self.unrecorded() - self.lost_by_the_store:
             raise Violation("object lost", f"the plan is clean, and objects {sorted(strays)} have no record")
-        listed = self._audit("state", "list").stdout.getvalue().splitlines()
+        listed = self.audit("state", "list").stdout.getvalue().splitlines()
         if sorted(listed if spec else []) != sorted(spec):
             raise Violation("wrong report", f"`state list` gives {listed}, not {sorted(spec)}")
         self._replayed.clear()
@@ -204,7 +204,7 @@ class Model:
 
     def _check_log(self, log: StoredLog) -> None:
         self._verified_head = log.links[-1]
-        verified = self._audit("verify")
+        verified = self.audit("verify")
         if verified.exit_code:
             raise Violation("verify fails", verified.text)
         for txn in sorted(log.closed.keys() - self._replayed):
@@ -213,16 +213,16 @@ class Model:
                 self._check_replay(txn)
 
     def _check_replay(self, what: str) -> None:
-        replayed = self._audit("replay", what)
-        excuse = "erased|is needed" if self._has_erased_keys() else "$^"
+        replayed = self.audit("replay", what)
+        excuse = "erased|is needed" if self.has_erased_keys() else "$^"
         doubts = re.findall(r"^\s+(?:different|not replayable).*", replayed.text, re.MULTILINE)
         if replayed.exit_code and (not doubts or any(not re.search(excuse, line) for line in doubts)):
             raise Violation("replay disagrees", replayed.text)
 
-    def _has_erased_keys(self) -> bool:
+    def has_erased_keys(self) -> bool:
         return any(each.arguments[:2] == ["key", "erase"] for each in self._world.processes)
 
-    def _audit(self, *arguments: str) -> Process:
+    def audit(self, *arguments: str) -> Process:
         """As someone who has never seen the log, and so remembers no head of it."""
         shutil.rmtree(self._world.auditor.config, ignore_errors=True)
         return self._world.run(self._world.auditor, *arguments, quietly=True)

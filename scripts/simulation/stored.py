@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,18 @@ class StoredRecord:
 
 
 @dataclass
+class StoredStep:
+    """One event of one resource, or one finding about it."""
+
+    topic: str
+    event: Attributes
+    record: StoredRecord | None  # afterwards
+    at: str = ""  # of its commit
+
+
+@dataclass
 class StoredLog:
+    steps: list[StoredStep] = field(default_factory=list)
     links: list[str] = field(default_factory=list)  # their hashes
     links_with_changes: set[str] = field(default_factory=set)
     records: dict[str, StoredRecord] = field(default_factory=dict)  # by resource id
@@ -80,6 +92,10 @@ class Reader:
                 log.links.append(event["hash"])
                 log.links_with_changes |= {event["hash"]} if has_changes else set()
                 has_changes = False
+                for step in takewhile(lambda each: not each.at, reversed(log.steps)):
+                    step.at = event["at"]
+            elif topic == "drift.seen":
+                log.steps.append(StoredStep(topic, event, None))
             elif topic in ("transaction.opened", "transaction.closed"):
                 (log.opened if topic.endswith("opened") else log.closed)[event["txn"]] = event
             elif topic in ("locks.taken", "locks.frozen"):
@@ -87,6 +103,7 @@ class Reader:
             elif stream.startswith("resource:"):
                 has_changes |= topic != "resource.resealed"
                 self._fold(log, topic, event, f"{stream}/{version}/{topic}")
+                log.steps.append(StoredStep(topic, event, log.records.get(event["resource"])))
         return log
 
     def serials_in(self, spill: Path) -> set[int]:

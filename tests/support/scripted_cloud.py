@@ -139,6 +139,7 @@ class Cloud:
         file.parent.mkdir(exist_ok=True)
         file.with_suffix(".draft").write_text(json.dumps(as_json(state)))
         file.with_suffix(".draft").rename(file)
+        self._mark_parent(state, "joined by")
         return {
             "state": state,
             "private": trail(request.private, "apply"),
@@ -153,7 +154,16 @@ class Cloud:
 
     def delete(self, request):
         self._file(unpack(request.prior)["id"]).unlink(missing_ok=True)
+        self._mark_parent(unpack(request.prior), "left by")
         return {"state": None}
+
+    def _mark_parent(self, state, words):
+        """A side effect: a thing whose tag `parent` holds another's id writes in that one's note."""
+        parent = self._file((state.get("tags") or {}).get("parent", "none"))
+        if parent.exists():
+            parent.write_text(
+                json.dumps(json.loads(parent.read_text()) | {"note": f"{words} {state['name']}"})
+            )
 
     def import_(self, request):
         id = request.id or next(iter(unpack(request.identity.data).values()))

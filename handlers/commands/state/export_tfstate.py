@@ -22,7 +22,7 @@ from ...documents import to_json
 from ...options import At, Command, Flag
 from ...project.provider_resolver import ProviderResolver
 from ...project.session import Session
-from ...queries.revisions import revision_of
+from ...queries.revisions import AsOf, as_of
 from ...terraform.import_history import ImportedState, imported_states
 from ...terraform.state_backup import dropped, keep_backup, state_at
 from ...terraform.state_files import as_stored, lineage_of
@@ -50,8 +50,10 @@ def export_tfstate(session: Session, command: ExportState) -> StateExport:
     if not path.parent.is_dir():
         raise Refused(f"{name}: its directory does not exist", hint="Make it first.")
     before = state_at(path, name)
-    revision = store.state.last_revision() if command.at is None else revision_of(store, command.at)
-    records = store.records(store.history.versions_at(revision))
+    then = as_of(store, f"r{store.state.last_revision()}" if command.at is None else command.at)
+    for note in then.notes:
+        session.note(note)
+    revision, records = then.revision, store.records(then.versions())
     records = {address: record for address, record in records.items() if record.metadata.mode == "managed"}
     places = exported_addresses({address: record.metadata for address, record in records.items()})
     providers = exported_providers(records.values())
@@ -59,7 +61,7 @@ def export_tfstate(session: Session, command: ExportState) -> StateExport:
     origins = {address: each for each in earlier for address in each.addresses}
     instances = [_instance(each, places, providers[at], origins.get(at)) for at, each in records.items()]
     state = State(
-        instances, _outputs(store, revision), lineage=lineage_of(store.position().estate), serial=revision
+        instances, _outputs(store, then), lineage=lineage_of(store.position().estate), serial=revision
     )
     if before and before.lineage:  # so that a backend accepts it
         state = replace(state, lineage=before.lineage, serial=before.serial + 1)
@@ -160,9 +162,9 @@ def _instance(
     )
 
 
-def _outputs(store: Store, revision: int) -> dict[str, StateOutput]:
+def _outputs(store: Store, then: AsOf) -> dict[str, StateOutput]:
     outputs = {}
-    for row in store.history.outputs_at(revision):
+    for row in then.outputs():
         if row.sealed:
             kept, steps = store.open(row.sealed), address_steps(row.name)
             name = as_name(row.name) if steps[1:] else str(steps[0])

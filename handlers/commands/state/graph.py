@@ -8,8 +8,8 @@ from .list import list_records
 
 def edges(session: Session, command: ReadRecords) -> list[tuple[Address, Address]]:
     """Each dependent, with one of its dependencies."""
-    store, revision = store_at(session, command)
-    if store is not None and revision is None:
+    store, then = store_at(session, command)
+    if store is not None and then is None:
         return store.state.edges()
     return [
         (each.address, dependency)

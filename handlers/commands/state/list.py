@@ -12,8 +12,8 @@ from ...queries.records import (
 
 
 def list_records(session: Session, command: ReadRecords) -> list[RecordSummary]:
-    store, revision = store_at(session, command)
+    store, then = store_at(session, command)
     if store is None:
         return []
-    marks = drift_statuses(store, revision)
-    return [RecordSummary(**summary_fields(row, marks)) for row in record_rows(store, revision)]
+    marks = drift_statuses(store, then)
+    return [RecordSummary(**summary_fields(row, marks)) for row in record_rows(store, then)]

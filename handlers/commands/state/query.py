@@ -19,12 +19,12 @@ class Query(ReadRecords, Reveal):
 def query(session: Session, command: Query) -> Evaluated:
     from .... import spec
 
-    store, revision = store_at(session, command)
+    store, then = store_at(session, command)
     scope: dict[str, Any] = {"resources": {}, "edges": [], "outputs": {}}
     secret: set[ValuePath] = set()
     if store is not None:
-        marks = drift_statuses(store, revision)
-        for row in record_rows(store, revision):
+        marks = drift_statuses(store, then)
+        for row in record_rows(store, then):
             record: Record = store.record(row.step.event)
             address = record.address
             described = to_document(summary_fields(row, marks)) | {"name": str(address_steps(address)[-1])}
@@ -34,7 +34,7 @@ def query(session: Session, command: Query) -> Evaluated:
                 ("resources", address, "attributes", *path)
                 for path in (record.current.secret if record.current else ())
             }
-        for name, output in outputs_at(store, revision).items():
+        for name, output in outputs_at(store, then).items():
             scope["outputs"][name] = output.value
             secret |= {("outputs", name, *path) for path in output.secret}
     shown = spec.query(command.expression, Marked(scope, frozenset(secret)), reveal=command.reveal_sensitive)

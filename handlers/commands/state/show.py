@@ -17,6 +17,7 @@ from ...queries.records import (
     store_at,
     summary_fields,
 )
+from ...queries.revisions import AsOf
 
 
 class ShowRecord(ReadRecord, Reveal):
@@ -31,14 +32,14 @@ class RecordView(RecordSummary):
 
 
 def show_record(session: Session, command: ShowRecord) -> RecordView:
-    store, revision = store_at(session, command)
-    row = store and _row(store, command.address, revision)
+    store, then = store_at(session, command)
+    row = store and _row(store, command.address, then)
     if store is None or row is None:
-        known = [each.step.event.address for each in record_rows(store, revision)] if store else []
-        raise no_record(command.address, known, f" at r{revision}" if revision is not None else "")
+        known = [each.step.event.address for each in record_rows(store, then)] if store else []
+        raise no_record(command.address, known, f" at {then.name}" if then else "")
     record, reveal = store.record(row.step.event), command.reveal_sensitive
     return RecordView(
-        **summary_fields(row, drift_statuses(store, revision)),
+        **summary_fields(row, drift_statuses(store, then)),
         schema_version=record.current.object.schema_version if record.current else 0,
         attributes=record.current and redact(record.attributes, record.current.secret, reveal=reveal),
         deposed={
@@ -48,8 +49,8 @@ def show_record(session: Session, command: ShowRecord) -> RecordView:
     )
 
 
-def _row(store: Store, address: Address, revision: int | None) -> RecordRow | None:
-    if revision is None:
+def _row(store: Store, address: Address, then: AsOf | None) -> RecordRow | None:
+    if then is None:
         return store.state.record(address)
-    step = store.history.version_of(address, revision)
+    step = then.version_of(address)
     return step and RecordRow(step)

@@ -318,7 +318,7 @@ def test_providers_are_inherited_passed_and_named_as_in_a_state(twins):
         + TerraformProvider.parse(each["provider"]).labels[0]
         for each in state["resources"]
     }
-    assert twins.deed.records["module.passed.random_pet.p"].facts.provider_key == "random.$random_west"
+    assert twins.deed.records["module.passed.random_pet.p"].metadata.provider_key == "random.$random_west"
 
 
 def test_moves_chained_nested_and_implied(twins):
@@ -383,12 +383,11 @@ def test_moves_chained_nested_and_implied(twins):
     deleted = ["local_file.loses[1]", "local_file.gone", "local_file.blocked", "module.n.local_file.inner"]
     assert actions == dict.fromkeys(deleted, "delete") | {"module.n[0].local_file.renamed": "create"}
     assert (
-        twins.last[0].staging.moves["module.m_old.local_file.inner"]
-        == "module.m_new.module.local_file.renamed"
+        twins.last[0].edits.moves["module.m_old.local_file.inner"] == "module.m_new.module.local_file.renamed"
     )
-    assert len(twins.last[0].staging.moves) == 8
+    assert len(twins.last[0].edits.moves) == 8
     twins.plan()
-    assert twins.last[0].staging.moves == {}
+    assert twins.last[0].edits.moves == {}
 
 
 def test_a_move_waits_for_a_count_that_reads_data(twins):
@@ -397,7 +396,7 @@ def test_a_move_waits_for_a_count_that_reads_data(twins):
     data += "moved {\n from = data.local_file.old\n to = data.local_file.n\n}\n"
 
     assert twins.plan(data + file("a", "count = data.local_file.n.content")) == {}
-    assert twins.last[0].staging.moves == {"local_file.a": "local_file.a[0]"}
+    assert twins.last[0].edits.moves == {"local_file.a": "local_file.a[0]"}
 
 
 def test_imports(twins):
