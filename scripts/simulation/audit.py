@@ -58,7 +58,7 @@ class Audit:
             if not is_lost:
                 self._collected += map(json.loads, read.stdout.getvalue().splitlines())
                 return
-            link = after[1].split("-")[2]
+            link = self._collected[-1]["cursor"].split("-")[2]
             self._collected = [each for each in self._collected if link not in each["cursor"]]
 
     def _check_feed(self) -> None:
