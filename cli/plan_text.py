@@ -44,6 +44,7 @@ def plan_lines(plan: PlanResult) -> Lines:
     yield from _vanishing_lines(plan)
     if plan.drawn_in:
         yield f"--only also drew in: {', '.join(plan.drawn_in)}"
+    yield from _excluded_lines(plan)
     yield from _closing_lines(plan, rows)
     if shown := [row for row in plan.outputs if not plan.going_back or row.action != "no-op"]:
         yield from ("", "Outputs:")
@@ -77,6 +78,7 @@ def drift_lines(plan: PlanResult) -> Lines:
     for row in unknown:
         yield from (*row_lines(row), "")
     yield from _vanishing_lines(plan)
+    yield from _excluded_lines(plan)
     gone, stats = sum(row.drift == "gone" for row in drifted), plan.stats
     if drifted or unknown:
         yield f"Drift: {len(drifted) - gone} changed, {gone} gone, {len(unknown)} unknown."
@@ -100,6 +102,10 @@ def _opening_lines(plan: PlanResult) -> Lines:
     return [f"Environment: {plan.environment}", ""] if plan.environment else [""]
 
 
+def _excluded_lines(plan: PlanResult) -> Lines:
+    return [f"--exclude left out: {', '.join(plan.excluded)}"] if plan.excluded else []
+
+
 def _vanishing_lines(plan: PlanResult) -> Lines:
     for each in plan.vanishings:
         yield from (f"Suspect the credentials: {each}.", "An unattended apply needs --accept-vanished.", "")
@@ -109,6 +115,8 @@ def _closing_lines(plan: PlanResult, rows: list[PlanRow]) -> Lines:
     summary, stats = plan.summary, plan.stats
     if rows or plan.undecided:
         yield f"Plan: {summary.add} to add, {summary.change} to change, {summary.destroy} to destroy."
+    elif plan.excluded:
+        yield "No changes, apart from any to what was left out."
     elif plan.purpose == "destroy":
         yield "No changes. There is nothing to destroy."
     elif stats.not_read and not stats.refreshed:

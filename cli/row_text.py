@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..domain.address import quote
 from ..domain.diff import (
     SCOPE_CHANGED,
     SCOPE_COMMENT,
@@ -34,7 +35,7 @@ _GOING_BACK = {
 }
 _PARTICIPLES = {"create": "created", "update": "updated", "replace": "replaced", "delete": "destroyed"}
 _REASONS = {
-    "failed": "its last apply failed",
+    "failed": "it is tainted: its last apply failed, or `deed state taint` marked it",
     "requested": "--replace names it",
     "dependency": "something that it depends on changes",
 }
@@ -100,7 +101,12 @@ def _remarks(row: PlanRow) -> Iterable[str]:
         yield "its record is taken back first"
     if row.action in ("forget", "reinstate"):
         yield "the real object is not touched"
-    if row.reason in _REASONS:
+    if row.could_move_from:
+        yield f"{row.could_move_from} has this same configuration. To move its object here instead, add:"
+        yield f"  $from: {quote(row.could_move_from)}"
+    if row.triggered_by:
+        yield f"replace_triggered_by: {', '.join(row.triggered_by)} changed in an earlier apply"
+    elif row.reason in _REASONS:
         yield _REASONS[row.reason]
     if row.requires_replace and not any(change.forces_replacement for change in row.changes):
         yield f"its provider forces that, because of {', '.join(row.requires_replace)}"

@@ -38,11 +38,14 @@ class Terminal:
     def result(self, result: Any, lines: Callable[[], Lines]) -> None:
         """As one JSON document, or else as the lines."""
         if self.json:
-            from ..handlers.documents import to_json
-
-            self.write(to_json(result) + "\n")
+            self.document(result)
         else:
             self.print(lines())
+
+    def document(self, result: Any) -> None:
+        from ..handlers.documents import to_json
+
+        self.write(to_json(result) + "\n")
 
     def print(self, lines: Lines, renderer: "Renderer | None" = None) -> None:
         from ..domain.diff import Piece

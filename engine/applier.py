@@ -70,7 +70,9 @@ class _Applier:
         self._apply_events, self._journal = apply_events, journal
         self.side_effects = SideEffects(run, plan, apply_events.working_state)
         self._applied = Applied(side_effects=self.side_effects.observed)
-        self._steps = ApplySteps(run, walk, apply_events, journal, self._applied.counts)
+        self._steps = ApplySteps(
+            run, walk, apply_events, journal, self._applied.counts, plan.options.planner_version
+        )
         self._succeeded: set[ApplyStep] = set()
         self._work = {
             step

@@ -11,7 +11,7 @@ from datetime import timedelta
 from ..domain.address import Address
 from ..domain.config.nodes import Node
 from ..domain.errors import DeedError, ProviderError, ProviderLost, SourcePosition, StalePlan
-from ..domain.events import ChangeStarted, Event, Operation
+from ..domain.events import ChangeStarted, Event, Operation, Updated
 from ..domain.plans.apply_events import ApplyEvents
 from ..domain.plans.order import ApplyStep
 from ..domain.plans.plan import Action, Change
@@ -28,6 +28,7 @@ from .configuration import Configuration
 from .journal import Journal
 from .objects import Decision, decide, read_data
 from .run import Run, broken_contract
+from .successors import Successors, is_one_object, require_survival
 from .walk import Walk
 
 _WORDS: dict[Operation, tuple[str, str, str]] = {
@@ -57,8 +58,13 @@ class ApplySteps:
         apply_events: ApplyEvents,
         journal: Journal,
         counts: Counter[str],
+        planner_version: int,
     ) -> None:
         self._walk = walk
+        self._successors, self._guards_successors = (
+            Successors(apply_events.working_state),
+            planner_version > 1,
+        )
         self._run, self._apply_events, self._journal, self._counts = run, apply_events, journal, counts
 
     async def settle(self, node: Node, change: Change) -> None:
@@ -108,11 +114,20 @@ class ApplySteps:
                 provider = await run.provider(change.prior_provider, subject)
             else:
                 provider = await run.recorded_provider(prior.binding, subject)
+            successor = self._successors.of(change) if self._guards_successors else None
+            if successor and await is_one_object(provider, prior, successor):
+                run.warn(
+                    f"{address}: the new object took the place of the old one, so nothing was left to destroy"
+                )
+                self._journal.add([apply_events.deleted(change, deposed)])
+                return
             doomed = (await provider.plan_delete(prior.binding.type, prior.object)).object or prior.object
             intent = apply_events.working_state.start(
                 address, "delete", prior.binding, None, NO_PATHS, deposed
             )
-            await self._perform(intent, provider, doomed, None, None, record)
+            await self._perform(change, intent, provider, doomed, None, None, record)
+            if successor:
+                await require_survival(run, provider, address, prior, successor)
 
     async def _read(self, node: Node, change: Change, config: Configuration) -> None:
         self._run.report_progress(Progress("started", "Reading...", node.address))
@@ -152,6 +167,7 @@ class ApplySteps:
             obj = hold(answer.object)
             error = _error_in(answer) or _departure_from_plan(binding, config, decision, answer)
             if prior is None:
+                self._successors.add(obj)
                 return [apply_events.created(change, obj, tainted=error is not None)], error
             if error and obj.object == prior:
                 return [], error
@@ -161,11 +177,19 @@ class ApplySteps:
             self._journal.add(apply_events.unchanged(change, hold(prior)))
             return
         operation, sent = "update" if prior else "create", without_write_only(block, decision.config)
-        intent = apply_events.working_state.start(node.address, operation, binding, sent, config.secret)
-        await self._perform(intent, provider, prior, decision.planned, decision.config, record)
+        intent = apply_events.working_state.start(
+            node.address,
+            operation,
+            binding,
+            sent,
+            config.secret,
+            moves_done=apply_events.moves_done(node.address),
+        )
+        await self._perform(change, intent, provider, prior, decision.planned, decision.config, record)
 
     async def _perform(
         self,
+        change: Change,
         intent: ChangeStarted,
         provider: Provider,
         prior: RemoteObject | None,
@@ -179,10 +203,12 @@ class ApplySteps:
         doing, done, counted = _WORDS[operation]
         label = f"{address} (deposed)" if intent.deposed else address
         began, is_durable = time.monotonic(), False
+        triggered = [] if intent.deposed else self._apply_events.triggered(change)
         with suppress(asyncio.CancelledError):
-            is_durable = await self._journal.commit([intent])
+            is_durable = await self._journal.commit([*triggered, intent])
         if not is_durable or run.context.interruption.has_stopped_providers:
             self._journal.add([self._apply_events.working_state.withdraw(intent)])
+            self._journal.add(self._apply_events.not_triggered(change, triggered))
             raise NotStarted
         try:
             run.report_progress(Progress("started", doing, label))
@@ -206,6 +232,8 @@ class ApplySteps:
                 error = ProviderLost(f"its {operation} was cancelled: {error.what}", hint=_IN_DOUBT)
         if error:
             message, in_doubt = run.scrubbed(error).what, isinstance(error, ProviderLost)
+            if not in_doubt and all(isinstance(each, Updated) and not each.attributes for each in events):
+                events += self._apply_events.not_triggered(change, triggered)
             events.append(
                 self._apply_events.working_state.fail(
                     address, operation, message, intent.deposed, in_doubt=in_doubt

@@ -7,7 +7,8 @@ from ..domain.address import Address, is_within
 from ..domain.config.nodes import Declaration, NodeKind, Undecided
 from ..domain.errors import InvalidCommand, NotFound, did_you_mean
 from ..domain.graph import reachable, reversed_edges
-from ..domain.plans.moves import MODES, relabelled, resolve_moves
+from ..domain.plans.exclusion import excluded_with, named_by, outputs_of_what_stays, with_dependents
+from ..domain.plans.moves import MODES, moves_done_by, relabelled, resolve_moves
 from ..domain.plans.plan import Change, PlanOptions
 from ..domain.plans.selection import may_select_within, select
 from ..domain.plans.unmanaged import unmanaged_address, up_to_listing
@@ -16,6 +17,8 @@ from ..domain.state.prior_state import Intent, PriorState
 from ..domain.state.working_state import StateEdits, WorkingState
 from .run import Run
 from .schema_dependencies import with_needs
+
+_WITH_ROWS = (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.OUTPUT)
 
 
 class PlanScope:
@@ -29,6 +32,10 @@ class PlanScope:
     ) -> None:
         self.to_list: dict[str, list[Address]] = {}  # each type, with the providers to ask
         self.strangers: list[Change] = []  # a capture's rows for what nothing declares or records
+        self.excluded: set[Address] = set()
+        self.left_out: set[Address] = set()  # those of `excluded` that are worth a mention
+        self.unmade_moves: dict[Address, Address] = {}  # left out by `only` or `exclude`: new address to old
+        self.conditions: set[Undecided] = set()  # every struct that has been undecided
         self._run, self._prior_state, self._options, self._given_edits = run, prior_state, options, edits
         self.take(declaration)
 
@@ -39,11 +46,14 @@ class PlanScope:
         self.declaration, self._run.nodes = declaration, declaration.nodes
         edits = self._given_edits
         self.undecided = declaration.undecided if self._options.purpose == "converge" else ()
+        self.conditions.update(self.undecided)
         self._later_moves: dict[Address, Address] = {}  # into structs that are still undecided
         has_moves = declaration.moves or any(each.takes_from for each in self.undecided)
         if has_moves and self._options.purpose == "converge":
             moves, self._later_moves = resolve_moves(declaration, self._prior_state.records)
             edits = replace(edits, moves=moves)
+        if has_moves and self._options.planner_version > 1:
+            edits = replace(edits, moves_done=moves_done_by(declaration, self._prior_state.records))
         self._stage(edits)
 
     def look_beyond_the_records(self) -> None:
@@ -65,18 +75,19 @@ class PlanScope:
         leaving = {address for address, record in records.items() if not self._is_declared(record)}
         leaving |= {name for name in self._prior_state.outputs if not self.is_declared_output(name)}
         nodes = set(declared) if self._options.purpose == "converge" else set()
-        chosen = None
+        chosen, types = None, self._types(nodes) if self._options.is_narrowed else {}
         if self._options.only:
-            types = {at: declared[at].type for at in nodes} | dict.fromkeys(self._prior_state.outputs, "")
-            types |= {unmanaged_address(name): name for name in self.to_list}
-            types |= {each.address: each.type for each in self.strangers}
-            recorded_types = {
-                at: each.metadata.type for at, each in (self._prior_state.records | records).items()
-            }
             patterns = map(up_to_listing, self._options.only) if self.to_list else self._options.only
-            structs = dict.fromkeys((each.address for each in self.undecided if each.address), "")
-            chosen = select(patterns, structs | recorded_types | types)
+            chosen = select(patterns, types)
             chosen |= {new for old, new in self.edits.moves.items() if old in chosen}
+            if self._options.planner_version > 1:
+                # A record that takes or frees a chosen address moves too, so it is planned where it lands.
+                chosen.update(self.edits.limited_to(chosen).moves.values())
+        if self._options.exclude:
+            self._exclude(types, chosen, leaving)
+            nodes, leaving = nodes - self.excluded, leaving - self.excluded
+        if chosen is not None:
+            chosen -= self.excluded
             dependents = reversed_edges(
                 {at: records[at].metadata.dependencies for at in leaving & records.keys()}
             )
@@ -84,7 +95,9 @@ class PlanScope:
                 name: at for name, at in self.to_list.items() if unmanaged_address(name) in chosen
             }
             self.strangers = [each for each in self.strangers if each.address in chosen]
-            self.undecided = self._undecided_among(chosen, {*recorded_types.values(), *types.values()})
+            self.undecided = self._undecided_among(
+                chosen, {*types.values(), *(each.metadata.type for each in records.values())}
+            )
             conditions = (each.dependencies for each in self.undecided)
             nodes = self.with_inputs((chosen & nodes).union(*self.to_list.values(), *conditions))
             leaving = reachable((chosen | nodes) & leaving, lambda at: dependents.get(at, ()))
@@ -98,9 +111,11 @@ class PlanScope:
             at
             for at, node in declared.items()
             if node.kind is NodeKind.PROVIDER and node.provider and node.provider.source in sources
+            if at not in self.excluded
         )
+        if self._options.is_narrowed:
+            self._limit_edits((types.keys() - self.excluded if chosen is None else chosen) | nodes | leaving)
         if chosen is not None:
-            self._stage(self.edits.limited_to(chosen | nodes | leaving))
             chosen |= self._options.fresh if self._options.purpose == "drift" else set()
         recorded = {at for at in nodes if declared[at].kind in MODES and self._options.purpose == "converge"}
         return nodes, leaving, () if chosen is None else tuple(sorted((recorded | leaving) - chosen))
@@ -139,6 +154,10 @@ class PlanScope:
             )
         if self._options.purpose == "converge":
             for address in sorted(self._options.replace - chosen):
+                if address in self.excluded:
+                    raise InvalidCommand(
+                        f"--replace {address}: --exclude leaves it out", hint="Drop one of them."
+                    )
                 raise InvalidCommand(
                     f"--replace {address}: --only leaves it out", hint="Name it with --only too."
                 )
@@ -154,6 +173,45 @@ class PlanScope:
             and address not in self._options.replace
             and any(is_within(address, move.new) for move in self.declaration.moves)
         )
+
+    def _types(self, nodes: set[Address]) -> dict[Address, str]:
+        """All that a pattern can name, each with its type if it has one."""
+        return {
+            **dict.fromkeys((each.address for each in self.undecided if each.address), ""),
+            **{at: each.metadata.type for at, each in (self._prior_state.records | self.records).items()},
+            **{at: self.declaration.nodes[at].type for at in nodes},
+            **dict.fromkeys(self._prior_state.outputs, ""),
+            **{unmanaged_address(name): name for name in self.to_list},
+            **{each.address: each.type for each in self.strangers},
+        }
+
+    def _exclude(self, types: dict[Address, str], chosen: set[Address] | None, leaving: set[Address]) -> None:
+        purpose, declared, records = self._options.purpose, self.declaration.nodes, self.records
+        types = {at: intents[0].type for at, intents in self.intents.items()} | types
+        named = named_by(self._options.exclude, types, self.undecided, is_listing=bool(self.to_list))
+        if purpose == "drift":
+            excluded = with_dependents(named, records)
+        elif purpose == "destroy":
+            excluded = excluded_with(named, {}, records, leaving, {})
+            excluded |= outputs_of_what_stays(declared, records, excluded) & leaving
+        else:
+            excluded = excluded_with(named, declared, records, leaving, self.edits.moves, self.conditions)
+        waiting = [each for each in self.undecided if excluded & {each.address, *each.dependencies}]
+        self.undecided = tuple(each for each in self.undecided if each not in waiting)
+        self.to_list = {
+            name: usable
+            for name, providers in self.to_list.items()
+            if unmanaged_address(name) not in excluded
+            if (usable := [at for at in providers if at not in excluded])
+        }
+        rows = {*records, *leaving, *(at for at, node in declared.items() if node.kind in _WITH_ROWS)}
+        left_out = (excluded & rows) | {each.address for each in waiting if each.address}
+        self.excluded, self.left_out = excluded, named | (left_out if chosen is None else left_out & chosen)
+
+    def _limit_edits(self, addresses: set[Address]) -> None:
+        limited = self.edits.limited_to(addresses)
+        self.unmade_moves = {new: old for old, new in self.edits.moves.items() if old not in limited.moves}
+        self._stage(limited)
 
     def _undecided_among(self, chosen: set[Address], types: set[str]) -> tuple[Undecided, ...]:
         """The structs that may yet declare something that `only` names."""

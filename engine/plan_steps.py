@@ -8,7 +8,7 @@ from ..domain.address import Address
 from ..domain.config.nodes import Node
 from ..domain.errors import DeedError, ProviderError
 from ..domain.plans.plan import Action, Change, Obstacle, PlanOptions, Reading, Reason
-from ..domain.plans.triggers import fires
+from ..domain.plans.triggers import Triggers
 from ..domain.providers.remote_object import RemoteObject
 from ..domain.records.record import Binding, Record, ResourceObject
 from ..domain.text_output import command_line
@@ -18,16 +18,21 @@ from ..domain.values.value import NO_PATHS, UNKNOWN, is_known, same, value_at
 from ..providers.interface import CannotSay, ChangingDependency
 from .configuration import Configuration
 from .objects import decide, import_object, read_data, same_build
+from .plan_scope import PlanScope
 from .reads import Reads
 from .run import Run
 
 
 class PlanSteps:
-    def __init__(self, run: Run, options: PlanOptions, reads: Reads) -> None:
+    def __init__(self, run: Run, options: PlanOptions, reads: Reads, plan_scope: PlanScope) -> None:
         self.changes: dict[Address, Change] = {}  # of declared nodes
         self._run = run
         self._options = options
         self._reads = reads
+        self._plan_scope = plan_scope
+
+    def triggers(self) -> Triggers:
+        return Triggers(self.changes, self._plan_scope.records, self._options.planner_version)
 
     async def resource(self, node: Node, record: Record | None, *, moved: bool) -> Change:
         assert node.provider is not None
@@ -220,10 +225,7 @@ class PlanSteps:
             return "failed"
         if node.address in self._options.replace:
             return "requested"
-        for address, path in node.lifecycle.replace_triggered_by:
-            if (other := self.changes.get(address)) and fires(other, path, self._options.planner_version):
-                return "dependency"
-        return None
+        return "dependency" if self.triggers().call_for_replacing(node) else None
 
     def _who_forces(self, node: Node, change: Change) -> Reason:
         """`dependency` if, had its replaced dependencies stayed as they are, nothing would force it."""

@@ -8,12 +8,14 @@ from ..domain.graph import in_order, reversed_edges
 from ..domain.plans.lifecycle import apply_lifecycle
 from ..domain.plans.moves import MODES
 from ..domain.plans.plan import UNPLANNED, Action, Change, Listed, Obstacle, OutputChange, Plan, PlanOptions
+from ..domain.plans.selection import matching
 from ..domain.progress import Progress
 from ..domain.state.prior_state import PriorState
 from ..domain.state.working_state import StateEdits
 from .context import Context
 from .ephemeral_nodes import SecretUnset, evaluate_ephemeral_node, output_of, set_unknown_result
 from .instances import Unconfigurable
+from .owed_replacements import note_triggered
 from .plan_scope import PlanScope
 from .plan_steps import PlanSteps
 from .reads import Reads
@@ -55,7 +57,7 @@ class _Planner:
         self._options = options
         self._plan_scope = PlanScope(run, declaration, prior_state, options, edits)
         self._reads = Reads(run, options, self._plan_scope)
-        self._steps = PlanSteps(run, options, self._reads)
+        self._steps = PlanSteps(run, options, self._reads, self._plan_scope)
         self._inputs: dict[Address, tuple[Address, ...]] = {}  # the records that each walked node reads
         self._held_back: dict[Address, tuple[Action, Address]] = {}  # with the node where the trouble is
         self._troubles: dict[Address, Obstacle] = {}  # of nodes that have no row to say it in
@@ -74,6 +76,10 @@ class _Planner:
         await self._walk(dict.fromkeys(options.imports, ()), self._plan_import)
         await self._walk(dict.fromkeys(objects, ()), self._plan_undeclared)
         unmanaged, listed = await self._find_unmanaged()
+        left_unmanaged = matching(options.exclude, {each.address: each.type for each in unmanaged})
+        unmanaged = [each for each in unmanaged if each.address not in left_unmanaged]
+        if options.planner_version > 1:
+            note_triggered(plan_scope, self._steps.changes, self._steps.triggers(), self._run.results)
 
         # What was planned only to decide a condition is no part of a plan that `only` narrows.
         walked = {address: node for address, node in plan_scope.declaration.nodes.items() if address in nodes}
@@ -90,10 +96,12 @@ class _Planner:
             listed=listed,
             outputs=self._output_changes(walked, leaving),
             undecided=plan_scope.undecided,
+            conditions=tuple(plan_scope.conditions),
             stale_data=tuple(
                 at for at in sorted(leaving) if plan_scope.is_data_record(at) and options.purpose != "drift"
             ),
             drawn_in=drawn_in,
+            excluded=tuple(sorted({*plan_scope.left_out, *left_unmanaged})),
             called=settled.count(NodeKind.CALL),
             opened=settled.count(NodeKind.EPHEMERAL),
         )
@@ -281,6 +289,7 @@ class _Planner:
             and intent.holder != "running"
             and not intent.a_read_settles_it
             and not self._options.only
+            and intent.address not in self._plan_scope.excluded
         ]
 
     def _output_changes(self, walked: dict[Address, Node], leaving: set[Address]) -> list[OutputChange]:

@@ -105,6 +105,10 @@ class Only(Model):
         tuple[str, ...],
         Flag("Only these addresses, modules, types or globs.", "WHAT", completes_addresses=True),
     ] = ()
+    exclude: Annotated[
+        tuple[str, ...],
+        Flag("Leave these out, with what depends on them.", "WHAT", completes_addresses=True),
+    ] = ()
 
 
 class AllowDestroy(Model):
@@ -168,6 +172,7 @@ class Comparing(SpecInputs, Only, AllowDestroy, Parallelism, AcceptStatePath, Re
             refresh=self.against != "state",
             replace=frozenset(self.replace),
             only=self.only,
+            exclude=self.exclude,
             allow_destroy=frozenset(self.allow_destroy),
         )
 

@@ -79,8 +79,8 @@ class Declaring:
             lifecycle, import_id = meta.lifecycle(site, lifecycle), meta.import_id()
             named = [*meta.references("$depends_on"), *lifecycle.replace_triggered_by]
             awaited += [other for other, _ in named if other != address and other in self.structs]
-            if kind is not NodeKind.PROVIDER and (move := meta.move()) is not None:
-                self.moves.append(move)
+            if kind is not NodeKind.PROVIDER:
+                self.moves += meta.moves()
             traces += meta.traces
             if meta.waits:
                 self.deferred.add(address)
@@ -128,13 +128,13 @@ class Declaring:
     def module_moves(self) -> None:
         for struct, holds_nodes in self.discovery.movable:
             meta = Meta(self.ev, struct)
-            move = meta.move()
+            moves = meta.moves()
             if not holds_nodes or meta.waits:
                 what = "cannot read a node" if meta.waits else "this struct holds no resource to move"
                 raise invalid(
                     struct.arcs["$from"], what, "Put a plain $from on a resource, or a struct of them."
                 )
-            self.moves += [move] if move else []
+            self.moves += moves
         first: dict[Address, Move] = {}
         for move in self.moves:
             if (other := first.setdefault(move.old, move)) is not move:

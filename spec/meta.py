@@ -29,6 +29,7 @@ from .sites import Ephemeral, Read, Site
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _PATHS = """Write paths such as "tags.Owner", "disk[0].size" and #"tags["a.b"]"#, or "*" for all."""
+_OWN_STATE_FIELDS = ("path", "env", "store", "store_env", "estate", "key_file", "passphrase_env")
 _SHARED_LOG = "deed keeps a log, which a team shares in PostgreSQL: set `store` in deed.toml."
 
 
@@ -176,28 +177,38 @@ class Meta:
             raise invalid(self.struct.arcs["$import"], "the id is empty", "Give the id, or remove the field.")
         return map_leaves(value, plain)
 
-    def move(self) -> Move | None:
-        text = self.value("$from")
-        if text is None:
-            return None
+    def moves(self) -> list[Move]:
+        """One for each address that `$from` names. A list names them oldest first."""
+        written = self.value("$from")
+        if written is None:
+            return []
+        chain = [self._old_address(each) for each in (written if isinstance(written, list) else [written])]
+        arc, new = self.struct.arcs["$from"], address_of(self.struct)
+        if len(set(chain)) < len(chain):
+            raise invalid(arc, "this names an address twice", "Keep the later one.")
+        return [
+            Move(old, new, position_of(arc), tuple(chain[index + 1 :])) for index, old in enumerate(chain)
+        ]
+
+    def _old_address(self, text: object) -> Address:
         arc, new = self.struct.arcs["$from"], address_of(self.struct)
         if not isinstance(text, str):
             raise invalid(arc, "the old address must be a string", 'Write it in quotes: $from: "old.name".')
         try:
-            old: Address = parse_address(text)
+            old = parse_address(text)
         except DeedError as error:
             raise invalid(arc, error.what, "Write it as `deed state list` shows it.") from None
         if old == new or not new:
             raise invalid(
                 arc, "this is its own address", "Give the address that it had before, or remove $from."
             )
-        return Move(old, new, position_of(arc))
+        return old
 
 
 def refuse_remote_state(ev: Evaluator, vertex: Vertex) -> None:
     """Of pravo's back ends for state, deed has only the directory."""
     for label, arc in vertex.arcs.items():
-        is_local = label == "path" or (label == "backend" and ev.default(arc).atom == "local")
+        is_local = label in _OWN_STATE_FIELDS or (label == "backend" and ev.default(arc).atom == "local")
         if arc.presence == REGULAR and type(label) is str and not is_local:
             raise invalid(arc, "pravo's s3 and http state back ends are not supported", _SHARED_LOG)
 

@@ -46,7 +46,7 @@ META_FIELDS = {
     Family.EPHEMERAL: ("$depends_on",),
     Family.FUNCTION: (),
 }
-META_TYPES = {"$depends_on": "[..._]", "$from": "__string", "$import": "__string | {...}"}
+META_TYPES = {"$depends_on": "[..._]", "$from": "__string | [...__string]", "$import": "__string | {...}"}
 PROVIDER_META_TYPES = {
     "$version": "__string",
     "$path": "__string",

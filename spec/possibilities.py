@@ -6,6 +6,7 @@ from contextlib import suppress
 from ..domain.address import Address, parse_address
 from ..domain.errors import DeedError
 from .cue.evaluator import Evaluator
+from .cue.kinds import LIST
 from .cue.syntax import MAYBE, Special
 from .cue.vertex import Link, Perhaps, Vertex
 from .recognition import has_kind
@@ -34,7 +35,14 @@ def old_addresses_within(ev: Evaluator, struct: Vertex) -> tuple[Address, ...]:
     """What each `$from` that it may hold names. One that is not known yet is "", and may name anything."""
     arcs = (each.arcs.get("$from") for each in possible_within_undecided(ev, struct))
     present = (arc for arc in arcs if arc is not None and arc.presence <= MAYBE)
-    return tuple(sorted({_address_in(value) for arc in present for value in _possible_values(ev, arc)}))
+    values = (value for arc in present for value in _possible_values(ev, arc))
+    return tuple(sorted({_address_in(each) for value in values for each in _chain_in(ev, value)}))
+
+
+def _chain_in(ev: Evaluator, value: Vertex) -> list[Vertex]:
+    if value.kinds != LIST or value.failure or value.undecided:
+        return [value]
+    return [ev.default(arc) for label, arc in value.arcs.items() if type(label) is int]
 
 
 def _possible_values(ev: Evaluator, arc: Vertex) -> list[Vertex]:

@@ -29,8 +29,21 @@ package pravo
 // The outputs of another estate, by their whole names: outputs["db.host"].
 #RemoteOutputs: {
 	$kind: "remote_outputs"
-	state: #StateSettings
+	state: #RemoteState
 	outputs: {...}
+}
+
+// Where that estate is: its checkout and perhaps an environment, or its store and its id.
+#RemoteState: {
+	#StateSettings
+	env?:    string
+	store?:  string
+	estate?: string
+	// The variable that holds the store's address, for one with a password.
+	store_env?: string
+	key_file?:  string
+	// The variable that holds its keyring's passphrase, if that is not DEED_PASSPHRASE.
+	passphrase_env?: string
 }
 
 // A rule that every plan must satisfy.
@@ -41,7 +54,7 @@ package pravo
 }
 
 // Embed this in a module's definition to let an instance say where it was before.
-#Movable: {$from?: string}
+#Movable: {$from?: string | [...string]}
 
 // How old a read may be before the resource is read again.
 #Age: "always" | "never" | =~"^[0-9]+(ms|s|m|h|d)$"

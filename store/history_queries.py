@@ -16,6 +16,7 @@ from ..domain.events import (
     Refreshed,
     ResourceEvent,
     SideEffect,
+    Triggered,
     Vanished,
 )
 from ..domain.state.history import OutputRow, ResourceEntry, TransactionRow
@@ -220,7 +221,7 @@ class HistoryQueries:
 
     def last_real_change(self, resource: str) -> ResourceEntry[RecordChanged] | None:
         """The last version that did more than take notes, or give it another address."""
-        topics = [kind.TOPIC for kind in (Amended, Moved, Refreshed, SideEffect, Vanished)]
+        topics = [kind.TOPIC for kind in (Amended, Moved, Refreshed, SideEffect, Triggered, Vanished)]
         condition = f"s.resource = ? AND s.is_version = 1 AND s.topic NOT IN ({_marks(topics)})"
         return next(iter(self._steps(f"{condition} ORDER BY s.seq DESC LIMIT 1", resource, *topics)), None)
 

@@ -74,12 +74,29 @@ def export(call: Call, file: Annotated[Path, typer.Argument(metavar="FILE.db")])
 
 
 @commands.add("show", model="commands.show:Show", example="deed show r7, or deed show prod.plan")
-def show(call: Call, moment: Annotated[str, typer.Argument(metavar="REV|TXN|FILE")]) -> None:
+def show(
+    call: Call,
+    moment: Annotated[str, typer.Argument(metavar="REV|TXN|FILE")],
+    terraform_json: Annotated[
+        bool,
+        typer.Option(
+            "--terraform-json", help="A saved plan in Terraform's format, for policy and cost tools."
+        ),
+    ] = False,
+) -> None:
     """Say who did one transaction, when, why, and what came of each change; or print a saved plan."""
     from ..history_text import transaction_lines
     from ..plan_text import show_plan
 
-    if Path(moment).is_file() or "/" in moment or re.search(r"\.[A-Za-z]", moment):
+    is_file = Path(moment).is_file() or "/" in moment or re.search(r"\.[A-Za-z]", moment)
+    if terraform_json:
+        if not is_file:
+            raise InvalidCommand(
+                "--terraform-json prints a saved plan", hint="Save one with `deed plan --out FILE`."
+            )
+        call.terminal.document(call.estate.terraform_plan(moment, **call.options))
+        return
+    if is_file:
         show_plan(call.terminal, call.estate.saved_plan(moment, **call.options))
         return
     view = call.estate.show(moment, **call.options)

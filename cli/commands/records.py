@@ -1,6 +1,6 @@
 """Commands for the records."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from ..flags import AddressArgument, AddressArguments, complete_address
 from ..registry import Call, Commands
 from ..terminal import Lines, counted
 from .spec import cue_lines
+
+if TYPE_CHECKING:
+    from ...handlers.operations.state_edits import Receipt
 
 commands = Commands("Records")
 
@@ -105,6 +108,24 @@ def forget(call: Call, addresses: AddressArguments) -> None:
     receipt = call.estate.forget(*addresses, **call.options)
     closing = f"Forgot {counted(len(receipt.addresses), 'record')} as {receipt.revision}. [txn {receipt.txn}]"
     call.terminal.result(receipt, lambda: [*receipt.addresses, closing])
+
+
+@commands.add("state taint", model="commands.state.taint:TaintRecords", example="deed state taint web")
+def taint(call: Call, addresses: AddressArguments) -> None:
+    """Mark resources for the next apply to replace. Nothing real changes now."""
+    _show_marked(call, "Tainted", call.estate.taint(*addresses, **call.options))
+
+
+@commands.add("state untaint", model="commands.state.taint:UntaintRecords", example="deed state untaint web")
+def untaint(call: Call, addresses: AddressArguments) -> None:
+    """Say that objects are sound, so that the next apply keeps them."""
+    _show_marked(call, "Untainted", call.estate.untaint(*addresses, **call.options))
+
+
+def _show_marked(call: Call, done: str, receipt: "Receipt") -> None:
+    closing = f"{done} {counted(len(receipt.addresses), 'record')} as {receipt.revision}. [txn {receipt.txn}]"
+    lines = [*receipt.addresses, closing] if receipt.addresses else ["Nothing was changed: it is so already."]
+    call.terminal.result(receipt, lambda: lines)
 
 
 @commands.add("output", model="commands.output:ReadOutputs", example="deed output db.host --raw")

@@ -86,6 +86,7 @@ class Move:
     old: Address
     new: Address
     position: SourcePosition | None = None
+    by_way_of: tuple[Address, ...] = ()  # of a chain: the addresses that it had between the two
 
 
 @dataclass(frozen=True, slots=True)

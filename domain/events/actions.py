@@ -13,6 +13,7 @@ _OF_RECORDS: dict[type[Event], str] = {
     res.SideEffect: "affect",
     res.Vanished: "vanish",
     res.Amended: "amend",
+    res.Triggered: "amend",
     res.Deposed: "depose",
     res.Imported: "import",
     res.Moved: "move",
@@ -24,7 +25,7 @@ DRIFT_ACTIONS = ("drifted", "gone", "healed")
 LOCK_ACTIONS = ("lock", "reserve", "unlock", "break")
 # With these, a transaction only found what had been done outside deed.
 OUTSIDE_ACTIONS = ("refresh", "vanish", *DRIFT_ACTIONS)
-ACTIONS = (*_OF_RECORDS.values(), "replace", *DRIFT_ACTIONS, *LOCK_ACTIONS, "policy")
+ACTIONS = (*dict.fromkeys(_OF_RECORDS.values()), "replace", *DRIFT_ACTIONS, *LOCK_ACTIONS, "policy")
 
 
 def action_of(event: Event) -> str | None:

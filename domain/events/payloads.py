@@ -67,17 +67,20 @@ class ChangeRequest:
     binding: Binding
     config: Attributes | None  # None for a deletion
     secret: Paths
+    moves_done: tuple[Address, ...] = ()  # for the record, should a creation's answer never come
 
     def to_data(self) -> dict[str, Any]:
         return {
             "binding": self.binding.to_data(),
             "config": self.config,
             "secret": paths_to_data(self.secret),
+            **({"moves_done": self.moves_done} if self.moves_done else {}),
         }
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
-        return cls(Binding.from_data(data["binding"]), data["config"], paths_from_data(data["secret"]))
+        binding, secret = Binding.from_data(data["binding"]), paths_from_data(data["secret"])
+        return cls(binding, data["config"], secret, tuple(data.get("moves_done", ())))
 
 
 @dataclass(frozen=True, slots=True)

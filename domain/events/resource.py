@@ -61,6 +61,7 @@ class DoubtSettled(ResourceEvent):
 class RecordChanged(ResourceEvent):
     """Carries the whole record as it is afterwards, so that no version needs an earlier one to be read."""
 
+    VERSION = 2
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     revision: int
@@ -70,6 +71,14 @@ class RecordChanged(ResourceEvent):
     )
     attributes: tuple[str, ...] = ()  # the names of those that changed
     payload: Sealable[RecordObjects] = None
+
+    @classmethod
+    def upcast(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        return fields
+
+    @property
+    def stored_version(self) -> int:
+        return 2 if self.metadata and (self.metadata.triggered_by or self.metadata.moves_done) else 1
 
 
 class Created(RecordChanged):
@@ -115,6 +124,12 @@ class Amended(RecordChanged):
     """Only deed's own notes changed: dependencies, lifecycle flags, the provider's build."""
 
     TOPIC = "resource.amended"
+
+
+class Triggered(Amended):
+    """What its `replace_triggered_by` names is about to change; or else it turned out not to."""
+
+    TOPIC = "resource.triggered"
 
 
 class Deposed(RecordChanged):

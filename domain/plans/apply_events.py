@@ -1,6 +1,6 @@
 """What carrying out a plan does to the records, as events. No provider is asked here."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,15 +15,17 @@ from ..events import (
     Imported,
     OutputRecorded,
     OutputRemoved,
+    RecordChanged,
     Refreshed,
     ResourceEvent,
+    Triggered,
     Updated,
     Vanished,
 )
 from ..events.payloads import OutputValue
 from ..graph import reachable
 from ..providers.contract import changed_attributes
-from ..records.record import Identity, Output, RecordMetadata, ResourceObject
+from ..records.record import Identity, Output, Record, RecordMetadata, ResourceObject
 from ..state.locks import Claim
 from ..state.prior_state import PriorState
 from ..state.working_state import WorkingState, differing_attributes
@@ -70,6 +72,7 @@ class ApplyEvents:
             for change in self._plan.changes
             if change.action is Action.NOOP and self._is_out_of_date(change)
         }
+        notes |= {at for change in self._plan.changes for at in change.triggers}
         claim = claim_of_rows(self._plan, notes)
         return claim if claim.writes else None
 
@@ -83,6 +86,22 @@ class ApplyEvents:
         deposed = record.deposed if record else {}
         metadata = self._metadata(change, obj)
         return [self.working_state.write(kind, change.address, metadata, obj, deposed, attributes=changed)]
+
+    def triggered(self, change: Change) -> list[RecordChanged]:
+        """Written with the change's intent, so that no failure or crash after it can lose what is owed."""
+        return [
+            self._owing(record, {*record.metadata.triggered_by, change.address})
+            for record in filter(None, map(self.working_state.records.get, change.triggers))
+            if record.current and change.address not in record.metadata.triggered_by
+        ]
+
+    def not_triggered(self, change: Change, triggered: Iterable[RecordChanged]) -> list[RecordChanged]:
+        """For a change that is known to have left its object as it was."""
+        records = filter(None, (self.working_state.records.get(each.address) for each in triggered))
+        return [self._owing(each, {*each.metadata.triggered_by} - {change.address}) for each in records]
+
+    def moves_done(self, address: Address) -> tuple[Address, ...]:
+        return self._plan.edits.moves_done.get(address, ())
 
     def created(self, change: Change, obj: ResourceObject, *, tainted: bool) -> Event:
         deposed = self._deposing(change.address)
@@ -172,6 +191,7 @@ class ApplyEvents:
                 yield self.imported(change, change.prior)
             elif change.reading and change.reading.found is None:
                 yield working_state.drop_object(Vanished, change.address, change.deposed)
+                yield from self.triggered(change)
             elif change.reading and change.reading.observed and change.reading.drifted and not change.deposed:
                 found = change.reading.observed
                 # Should the row not be done, or not even be planned, no later plan may skip it.
@@ -192,6 +212,9 @@ class ApplyEvents:
         return self.working_state.write(
             Imported, change.address, metadata, obj, self._deposing(change.address), attributes=changed
         )
+
+    def _owing(self, record: Record, triggers: set[Address]) -> RecordChanged:
+        return self.working_state.put(Triggered, record.with_metadata(triggered_by=tuple(sorted(triggers))))
 
     def _deposing(self, address: Address) -> dict[str, ResourceObject]:
         """The record's deposed objects, once a successor has joined them with the current one."""
@@ -231,6 +254,7 @@ class ApplyEvents:
             deposed=before.deposed if before else (),
             terraform_address=before.terraform_address if before else None,
             terraform_provider=before.terraform_provider if before else None,
+            moves_done=self.moves_done(change.address),
         )
 
 
@@ -240,7 +264,12 @@ def claim_of_rows(plan: Plan, notes: Collection[Address] = ()) -> Claim:
     work = [change for change in plan.changes if change.is_work and change.action not in UNPLANNED]
     removes = {*edits.forget, *edits.moves}
     removes |= {change.address for change in work if change.action in (Action.DELETE, Action.REPLACE)}
-    changed = {*removes, *edits.moves.values(), *(each.address for each in (*edits.reinstate, *work))}
+    changed = {
+        *removes,
+        *edits.moves.values(),
+        *edits.tainted,
+        *(each.address for each in (*edits.reinstate, *work)),
+    }
     changed |= {output.name for output in plan.outputs if output.is_work}
     writes = changed.union(notes)
     inputs = reachable(writes, lambda at: plan.nodes[at].dependencies if at in plan.nodes else ())

@@ -64,7 +64,8 @@ def block_what_is_locked(plan: Plan, locks: Sequence[Lock], actor: str) -> None:
         change.address: change for change in plan.changes if change.action in WRITING and not change.obstacle
     }
     for address, lock in conflicts(Claim(frozenset(rows)), locks, actor):
-        rows[address].obstacle = Obstacle(f"it is {lock.describe()}", lock.way_out, lock.txn)
+        hint = f"{lock.way_out} To go round it, pass --exclude {command_line(address)}."
+        rows[address].obstacle = Obstacle(f"it is {lock.describe()}", hint, lock.txn)
 
 
 def is_protected(node: Node | None, metadata: RecordMetadata | None) -> bool:
@@ -93,7 +94,7 @@ def _not_ours(plan: Plan, change: Change, *, adopted: bool) -> Obstacle | None:
         return None
     return Obstacle(
         "deed did not make it, and going back would destroy it",
-        f"Leave it out with --only, or pass --allow-destroy {command_line(change.address)}.",
+        f"Leave it out with --exclude, or pass --allow-destroy {command_line(change.address)}.",
     )
 
 
@@ -108,7 +109,7 @@ def _missing_secret(plan: Plan, node: Node) -> Obstacle | None:
     route = f"Set {' and '.join(unset)} in the environment, or give the value another source in the spec."
     return Obstacle(
         "its secret was left out when it was imported, and it would be made without it",
-        f"Leave it out with --only, and make it with `deed apply`. {route}"
+        f"Leave it out with --exclude, and make it with `deed apply`. {route}"
         if plan.options.going_back
         else route,
     )

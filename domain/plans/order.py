@@ -16,14 +16,15 @@ _OPENED_AFRESH = (NodeKind.PROVIDER, NodeKind.EPHEMERAL, NodeKind.SECRET_ENV)
 
 
 class ApplyStep(NamedTuple):
-    """`settle` gives a node its result and `delete` removes an object. The other two only join edges:
+    """`settle` gives a node its result and `delete` removes an object. The others only join edges:
 
     `released`: the address, and all that depends on it, has no deletion left to do.
     `cleared`: the early deletions of one type have been tried.
+    `made`: the creations of one type have been tried.
     """
 
-    kind: Literal["settle", "delete", "released", "cleared"]
-    name: str  # an address, or for `cleared` a type
+    kind: Literal["settle", "delete", "released", "cleared", "made"]
+    name: str  # an address, or for `cleared` and `made` a type
     deposed: str | None = None
 
 
@@ -38,6 +39,10 @@ class Order:
     def waits_for(self) -> dict[ApplyStep, set[ApplyStep]]:
         return {step: needs | self.after.get(step, set()) for step, needs in self.needs.items()}
 
+    def up_to(self, step: ApplyStep) -> set[ApplyStep]:
+        """The step and all that comes before it. Making one of these wait for it would be a cycle."""
+        return reachable([step], lambda at: (*self.needs.get(at, ()), *self.after.get(at, ())))
+
 
 def order_of(plan: Plan) -> Order:
     order = Order()
@@ -46,6 +51,9 @@ def order_of(plan: Plan) -> Order:
     if any(step.kind == "delete" for step in order.needs):
         _interleave(order, plan)
         _break_cycles(order, plan)
+        if plan.options.planner_version > 1:
+            _let_go_first(order, plan)
+            _delete_late_after_creating(order)
     return order
 
 
@@ -149,3 +157,39 @@ def _break_cycles(order: Order, plan: Plan) -> None:
             )
         step, other = min(edges, key=lambda edge: is_recorded(*edge))
         order.needs[step].remove(other)
+
+
+def _let_go_first(order: Order, plan: Plan) -> None:
+    """A cloud refuses to delete what is in use, so a user's update goes first wherever it can."""
+    holding = {
+        step: [
+            deletion
+            for address in plan.records[step.name].metadata.dependencies
+            if (deletion := ApplyStep("delete", address)) in order.after.get(step, ())
+        ]
+        for step, change in order.changes.items()
+        if change.action is Action.UPDATE and step.name in plan.records
+    }
+    for update, deletions in holding.items():
+        order.after[update].difference_update(deletions)
+    for update, deletions in holding.items():
+        earlier = order.up_to(update) if deletions else set()
+        for deletion in (each for each in deletions if each not in earlier):
+            order.needs[deletion].add(update)
+
+
+def _delete_late_after_creating(order: Order) -> None:
+    """Only once a new object exists can it be told whether one that is going is the same."""
+    going: dict[str, list[ApplyStep]] = defaultdict(list)
+    creations: dict[str, set[ApplyStep]] = defaultdict(set)
+    for step, change in order.changes.items():
+        if change.action is Action.DELETE and change.deletes_late and not change.deposed:
+            going[change.type].append(step)
+        elif step.kind == "settle" and change.action in (Action.CREATE, Action.REPLACE):
+            creations[change.type].add(step)
+    for type_name in (each for each in going if each in creations):
+        made = ApplyStep("made", type_name)
+        order.needs[made], order.after[made] = set(), creations[type_name]
+        earlier = order.up_to(made)
+        for deletion in (each for each in going[type_name] if each not in earlier):
+            order.after[deletion].add(made)

@@ -56,12 +56,17 @@ class PlanOptions:
     refresh: bool = True  # False: against the records alone
     replace: frozenset[Address] = frozenset()
     only: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
     allow_destroy: frozenset[Address] = frozenset()
     imports: tuple[tuple[Address, str], ...] = ()  # all that an `import` does: each address, and its id
     going_back: bool = False  # a rollback or revert, which never destroys what deed did not make
     fresh: frozenset[Address] = frozenset()  # records whose declared age exempts them from a read
     scope: Scope | None = None  # None: nothing is listed
     planner_version: int = PLANNER_VERSION
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.only or self.exclude)
 
     def to_data(self) -> dict[str, Any]:
         return {
@@ -71,10 +76,9 @@ class PlanOptions:
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "PlanOptions":
         sets = {name: frozenset(data[name]) for name in ("replace", "allow_destroy", "fresh")}
-        return cls(
-            **{"planner_version": 1, **data, **sets}
-            | {"only": tuple(data["only"]), "imports": tuple(map(tuple, data["imports"]))}
-        )
+        patterns = {name: tuple(data.get(name, ())) for name in ("only", "exclude")}
+        imports = tuple(map(tuple, data["imports"]))
+        return cls(**{"planner_version": 1, **data, **sets, **patterns, "imports": imports})
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +136,7 @@ class Change:
     deletes_late: bool = False  # the same, or forced by something that used to depend on it
     amendments: tuple[str, ...] = ()  # with no other action: which of deed's own notes change
     told: tuple[tuple[Address, str, str], ...] = ()  # the address, type and action of changing dependencies
+    triggers: tuple[Address, ...] = ()  # the records whose replacement it calls for, planned or not
     unmanaged: bool = False  # a listing found it, and nothing declares or records it
     adoption: str | None = None  # the command that would import it
 
@@ -165,8 +170,10 @@ class Plan:
     changes: list[Change]  # in dependency order, and deletions last
     outputs: list[OutputChange]
     undecided: tuple[Undecided, ...] = ()
+    conditions: tuple[Undecided, ...] = ()  # those, and the structs that planned values decided
     stale_data: tuple[Address, ...] = ()  # data records that nothing declares any more
     drawn_in: tuple[Address, ...] = ()  # what `only` needed besides
+    excluded: tuple[Address, ...] = ()  # what `exclude` names, and all that had to stay out with it
     called: int = 0
     opened: int = 0
     listed: Listed | None = None
@@ -187,6 +194,7 @@ class Plan:
             edits.forget
             or edits.moves
             or edits.reinstate
+            or edits.tainted
             or any(change.is_work and change.action not in UNPLANNED for change in self.changes)
             or any(output.is_work for output in self.outputs)
         )

@@ -1,4 +1,4 @@
-"""`--only`: narrowing a plan to some addresses, modules, types or globs."""
+"""`--only` and `--exclude`: naming addresses, modules, types or globs."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -23,17 +23,28 @@ def selector(pattern: str) -> Callable[[Address, str], bool]:
     )
 
 
+def matching(patterns: Iterable[str], types: Mapping[Address, str]) -> set[Address]:
+    return {
+        address
+        for selects in map(selector, patterns)
+        for address, name in types.items()
+        if selects(address, name)
+    }
+
+
 def select(
-    patterns: Iterable[str], types: Mapping[Address, str], *, among: str = "is declared or recorded"
+    patterns: Iterable[str],
+    types: Mapping[Address, str],
+    *,
+    among: str = "is declared or recorded",
+    flag: str = "--only",
 ) -> set[Address]:
-    """The addresses that the patterns name."""
+    """As `matching`, but a pattern that names nothing is an error."""
     chosen: set[Address] = set()
     for pattern in patterns:
-        selects = selector(pattern)
-        matched = {address for address, type_name in types.items() if selects(address, type_name)}
-        if not matched:
+        if not (matched := matching([pattern], types)):
             raise NotFound(
-                f"--only {quote(pattern)} matches nothing that {among}",
+                f"{flag} {quote(pattern)} matches nothing that {among}",
                 hint=did_you_mean(pattern, {*types, *types.values()})
                 or "Name an address, a module or a type.",
             )

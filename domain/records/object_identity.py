@@ -20,6 +20,7 @@ _WORLDWIDE: tuple[ValuePath, ...] = (("arn",), ("self_link",), ("metadata", 0, "
 _PLACING = ("filename", "region", "project")
 _NO_ID = (None, "", "none", "-")
 _DRAWING = ("/hashicorp/random", "/hashicorp/time")
+_FILES = "/hashicorp/local"
 _DRAWN_ONCE_LENGTH = 12  # a shorter value that was drawn may well be drawn again
 
 
@@ -43,6 +44,28 @@ def is_certainly_one(one: ResourceObject, other: ResourceObject) -> bool:
     return _by_worldwide_name(one.object, other.object) or same(
         one.object.attributes, other.object.attributes
     )
+
+
+def are_surely_one(one: ResourceObject, other: ResourceObject) -> bool:
+    if one.binding.instance.source != other.binding.instance.source:
+        return False
+    if one.binding.instance.source.endswith(_FILES):  # whose ids are digests of their contents
+        return bool(_agree(one.object, other.object, ("filename",)))
+    return one.binding.type == other.binding.type and bool(_by_worldwide_name(one.object, other.object))
+
+
+def may_be_one(one: ResourceObject, other: ResourceObject) -> bool:
+    """Whether they have one name, and stand for something outside their records."""
+    source = one.binding.instance.source
+    is_real = one.binding.type == other.binding.type and not source.endswith(_DRAWING)
+    return is_real and likeness(source, one.object, other.object) == "same"
+
+
+def place_names(obj: ResourceObject) -> list[str]:
+    """Two objects that are one share one of these."""
+    if obj.binding.instance.source.endswith(_FILES):
+        return [str(obj.object.attributes.get("filename"))]
+    return sorted(_names(obj.object) - {"None"})
 
 
 class ObjectIndex(Generic[Owner]):

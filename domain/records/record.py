@@ -33,6 +33,8 @@ class RecordMetadata(Model):
     terraform_address: str | None = None  # where it stood in the state that it was imported from
     terraform_provider: str | None = None  # the configuration that it had there
     unclaimed: bool = False  # imported, and no spec has declared it yet: its absence from one means nothing
+    triggered_by: tuple[Address, ...] = ()  # whose changes called for a replacement that it is still owed
+    moves_done: tuple[Address, ...] = ()  # where a `$from` that names its address led before it came here
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from ..address import Address, address_steps, format_address
+from ..address import Address
 from ..errors import NOTHING_CHANGED, Refused
 from ..events import Forgotten, RecordChanged
+from ..plans.moves import displaced
 from ..records.record import Identity, Record, ResourceObject
 from ..state.working_state import StateEdits
 
@@ -37,7 +38,7 @@ def edits_to_return(earlier: EarlierRecords, today: Mapping[Address, Record]) ->
             moves[address] = target.address
             reinstate += _with_survivor(target, record)
         elif address in earlier.records:
-            moves[address] = format_address((*address_steps(address), "(displaced)"))
+            moves[address] = displaced(address)
     for record in earlier.records.values():
         if record.identity.id not in kept:
             identity = earlier.identity_now(record)
@@ -47,7 +48,12 @@ def edits_to_return(earlier: EarlierRecords, today: Mapping[Address, Record]) ->
                 _refuse_a_twin(last, (each for at, each in today.items() if at not in forget))
                 reinstate.append(replace(last, address=record.address))
     return StateEdits(
-        tuple(forget), {old: new for old, new in moves.items() if old != new}, tuple(reinstate), identities
+        tuple(forget),
+        {old: new for old, new in moves.items() if old != new},
+        tuple(reinstate),
+        identities,
+        _moves_done_then(earlier),
+        dict.fromkeys(_tainted_since(earlier, today), False),
     )
 
 
@@ -70,6 +76,7 @@ def edits_to_restore_records(earlier: EarlierRecords, today: Mapping[Address, Re
         dict(sorted(moves.items())),
         tuple(_still_protected(record, now.get(record.identity.id)) for record in reinstate),
         {record.address: earlier.identity_now(record) for id, record in then.items() if id not in now},
+        _moves_done_then(earlier),
     )
 
 
@@ -85,6 +92,20 @@ def last_before_release(
         elif holding is not None:
             holding, released = None, holding if isinstance(version, Forgotten) else None
     return released
+
+
+def _moves_done_then(earlier: EarlierRecords) -> dict[Address, tuple[Address, ...]]:
+    return {at: each.metadata.moves_done for at, each in earlier.records.items() if each.metadata.moves_done}
+
+
+def _tainted_since(earlier: EarlierRecords, today: Mapping[Address, Record]) -> list[Address]:
+    """Objects that were sound then, and that only `state taint` can have marked."""
+    tainted = {(each.identity.id, each.metadata.origin) for each in today.values() if each.metadata.tainted}
+    return [
+        address
+        for address, record in earlier.records.items()
+        if (record.identity.id, record.metadata.origin) in tainted and not record.metadata.tainted
+    ]
 
 
 def _with_survivor(target: Record, now: Record) -> list[Record]:

@@ -125,9 +125,10 @@ class _Fitting:
             old for old, new in moves.items() if new in self._working_state.records and new not in moves
         ]:
             del moves[taken[0]]
+        done = {late.event.address: late.after.metadata.moves_done for late in moved if late.after}
         return [
             each
-            for each in self._working_state.apply_edits(StateEdits(moves=moves))
+            for each in self._working_state.apply_edits(StateEdits(moves=moves, moves_done=done))
             if isinstance(each, ResourceEvent)
         ]
 

@@ -32,6 +32,9 @@ class StateEdits:
     reinstate: tuple[Record, ...] = ()
     # The identity that an address must take if something is made there.
     identities: Mapping[Address, Identity] = field(default_factory=dict)
+    # The `moves_done` of whatever record is moved to an address, or written there.
+    moves_done: Mapping[Address, tuple[Address, ...]] = field(default_factory=dict)
+    tainted: Mapping[Address, bool] = field(default_factory=dict)  # by the address after the moves
 
     def limited_to(self, addresses: set[Address]) -> "StateEdits":
         """What concerns these addresses, with whatever must leave a place that they need."""
@@ -42,6 +45,8 @@ class StateEdits:
             {old: new for old, new in self.moves.items() if old in linked},
             tuple(record for record in self.reinstate if record.address in linked),
             {address: identity for address, identity in self.identities.items() if address in linked},
+            self.moves_done,
+            {address: flag for address, flag in self.tainted.items() if address in linked},
         )
 
 
@@ -118,6 +123,7 @@ class WorkingState:
         config: Attributes | None,
         secret: Paths,
         deposed: str | None = None,
+        moves_done: tuple[Address, ...] = (),
     ) -> ChangeStarted:
         return ChangeStarted(
             txn=self.txn,
@@ -126,7 +132,7 @@ class WorkingState:
             operation=operation,
             type=binding.type,
             deposed=deposed,
-            payload=ChangeRequest(binding, config, secret),
+            payload=ChangeRequest(binding, config, secret, moves_done),
         )
 
     def fail(
@@ -149,15 +155,21 @@ class WorkingState:
 
     def apply_edits(self, edits: StateEdits) -> list[Event]:
         events: list[Event] = [self.forget(address) for address in edits.forget]
-        events += self._move(edits.moves)
+        events += self._move(edits.moves, edits.moves_done)
         self._identities.update(edits.identities)
         for record in edits.reinstate:
             now = self.records.get(record.address)
             changed = differing_attributes(now.attributes if now else None, record.attributes)
             events.append(self.put(Reinstated, record, attributes=changed))
+        for address, tainted in edits.tainted.items():
+            record = self.records[address]
+            owed = record.metadata.triggered_by if tainted else ()
+            events.append(self.put(Amended, record.with_metadata(tainted=tainted, triggered_by=owed)))
         return events
 
-    def _move(self, moves: Mapping[Address, Address]) -> Iterable[Event]:
+    def _move(
+        self, moves: Mapping[Address, Address], done: Mapping[Address, tuple[Address, ...]]
+    ) -> Iterable[Event]:
         if not moves:
             return []
         leaving = {old: self.records.pop(old) for old in moves}
@@ -168,6 +180,7 @@ class WorkingState:
         for old, record in leaving.items():
             self._identities[moves[old]] = record.identity
             moved = replace(following(record, moves), address=moves[old])
+            moved = moved.with_metadata(moves_done=done.get(moved.address, ()))
             events.append(self.put(Moved, moved, previous=old))
         return events + [self.put(Amended, following(record, moves)) for record in staying]
 
@@ -196,5 +209,6 @@ def following(record: Record, moves: Mapping[Address, Address]) -> Record:
     }
     return record.with_metadata(
         dependencies=tuple(sorted(moves.get(address, address) for address in record.metadata.dependencies)),
+        triggered_by=tuple(sorted(moves.get(address, address) for address in record.metadata.triggered_by)),
         renamed={then: now for then, now in (renamed | updates).items() if then != now},
     )

@@ -67,7 +67,7 @@ def _object(
     instance: StateInstance, stored: StateObject, deposed: str, attributes: Attributes, block: Block
 ) -> dict[str, Any]:
     found = stored.object
-    marked = _marked_paths(block, found.attributes, stored.secret)
+    marked = marked_paths(block, found.attributes, stored.secret)
     optional = {
         "status": "tainted" if instance.tainted and not deposed else None,
         "deposed": deposed and _deposed_key(deposed),
@@ -91,7 +91,7 @@ def _deposed_key(key: str) -> str:
     return key if re.fullmatch("[0-9a-f]{8}", key) else hashlib.sha256(key.encode()).hexdigest()[:8]
 
 
-def _marked_paths(block: Block, attributes: Attributes, secret: Paths) -> list[ValuePath]:
+def marked_paths(block: Block, attributes: Attributes, secret: Paths) -> list[ValuePath]:
     """What tofu itself would mark, since it plans an update for any other marks.
 
     deed also marks the results that echo a secret, such as a digest of it. Those are left out.

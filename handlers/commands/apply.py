@@ -41,5 +41,7 @@ def apply_saved(session: Session, command: ApplySaved, approval: Approval) -> Ap
     kind = "destroy" if file.options.purpose == "destroy" else "apply"
     operation = Operation.start(session, kind, command, Approval(approval.review))
     return apply_in_rounds(
-        operation, SavedPlanPart(file.header.position, command.only, file=file), file.options
+        operation,
+        SavedPlanPart(file.header.position, command.only, file=file, exclude=command.exclude),
+        file.options,
     )[1]

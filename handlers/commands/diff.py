@@ -28,6 +28,8 @@ def diff(session: Session, command: DiffSpec) -> Diff:
     refuse_violations(result.violations)
     for waiting in result.deferred:
         session.note(f"{waiting} can be compared only after these changes are applied.")
+    if result.excluded:
+        session.note(f"--exclude left out: {', '.join(result.excluded)}")
     rows = [row for row in result.rows if row.action in _ACTIONS]
     actions: dict[str, DiffAction] = {row.address: _ACTIONS[row.action] for row in rows if not row.deposed}
     found = Diff.of((_resource(row, actions) for row in rows), unchanged=result.stats.unchanged)

@@ -8,8 +8,9 @@ from pydantic import Field
 
 from ...domain.address import Address
 from ...domain.errors import InvalidCommand
+from ...domain.plans.exclusion import with_dependents
 from ...domain.plans.plan import PlanOptions
-from ...domain.plans.selection import select
+from ...domain.plans.selection import matching, select
 from ...domain.state.locks import OF_RUNNING
 from ...domain.state.prior_state import PriorState
 from ..operations.applied_specs import AppliedSpecs
@@ -45,7 +46,8 @@ def drift(session: Session, command: Drift) -> PlanResult:
         raise InvalidCommand("--accept goes with neither --strict nor --webhook", hint="Run them in turn.")
     # With no log nothing is compared, and that must not read as "no drift".
     store, operation = session.open_for_writing(create=False), Operation.start(session, "drift", command)
-    prior_state, options = store.prior_state(), PlanOptions("drift", only=command.only)
+    prior_state = store.prior_state()
+    options = PlanOptions("drift", only=command.only, exclude=command.exclude)
     # Only credentials that were ephemeral need the spec: all other settings are on the records.
     needs_spec = any(each.current and each.current.binding.withheld for each in prior_state.records.values())
     tree = load_tree(operation, command) if needs_spec and has_spec(session) else WorkingTree()
@@ -82,10 +84,11 @@ def _longest_unread(
 ) -> list[Address]:
     types = {address: record.metadata.type for address, record in prior_state.records.items()}
     never = datetime.min.replace(tzinfo=UTC)
+    excluded = with_dependents(matching(command.exclude, types), prior_state.records)
     last_read = {
         address: prior_state.read_at.get(address, never)
         for address in (select(command.only, types) if command.only else types)
-        if prior_state.records[address].metadata.mode == "managed"
+        if prior_state.records[address].metadata.mode == "managed" and address not in excluded
     }
     due = [
         address

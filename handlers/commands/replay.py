@@ -49,6 +49,7 @@ from ..queries.revisions import transaction_of
 from ..terraform.import_history import import_events
 from .state.mv import MoveRecords
 from .state.rm import ForgetRecords
+from .state.taint import TaintRecords, UntaintRecords
 
 
 class Replay(Command, Policies):
@@ -210,7 +211,12 @@ class _Replayer:
             return plan_changes(desired, self._prior_state, context)
         then = self._as_it_was_at(source.position)
         return narrowed(
-            plan_changes(desired, then, context), then, self._prior_state, source.done, source.only
+            plan_changes(desired, then, context),
+            then,
+            self._prior_state,
+            source.done,
+            source.only,
+            source.exclude,
         )
 
     def _fit_late_results(self) -> Iterator[ReplayedStep]:
@@ -239,7 +245,12 @@ class _Replayer:
             return import_events(WorkingState(self._txn, self._prior_state.records), imported)
         opened = next(event for event in self._own if isinstance(event, ev.TransactionOpened))
         arguments = self._store.open(opened.payload).arguments
-        edit = {"move": MoveRecords, "forget": ForgetRecords}.get(self._row.opened.kind)
+        edit = {
+            "move": MoveRecords,
+            "forget": ForgetRecords,
+            "taint": TaintRecords,
+            "untaint": UntaintRecords,
+        }.get(self._row.opened.kind)
         if edit is None:
             raise NoAnswer(f"a {self._row.opened.kind} transaction takes in results, and decides nothing")
         return WorkingState(self._txn, self._prior_state.records).apply_edits(

@@ -30,6 +30,7 @@ def rollback(session: Session, command: Rollback, approval: Approval) -> ApplyRe
 
 
 def _revision(store: Store, command: Rollback) -> Revision:
-    if command.records_only and command.only:
-        raise DeedError("--records-only and --only cannot be used together", hint="Drop one of them.")
+    if command.records_only and (command.only or command.exclude):
+        flag = "--only" if command.only else "--exclude"
+        raise DeedError(f"--records-only and {flag} cannot be used together", hint="Drop one of them.")
     return Revision(revision_of(store, command.moment), command.records_only)

@@ -74,6 +74,8 @@ def _not_compared(plan: Plan, address: Address) -> tuple[str, str]:
         return "no-op", "it is a data source that is no longer wanted, and owns no object"
     if any(each.holds(address) for each in plan.undecided):
         return "deferred", "whether it is declared is known only after apply"
+    if address in plan.excluded:
+        return "no-op", "--exclude leaves it out, so it was not compared"
     if plan.options.only:
         return "no-op", "--only leaves it out, so it was not compared"
     if record is None:
@@ -98,7 +100,9 @@ def _reasons(plan: Plan, row: PlanRow, rows: dict[Address, PlanRow]) -> Iterator
         yield "it is declared, and has no record"
     if row.action == "delete":
         yield _why_deleted(plan, row)
-    if row.reason in _REPLACEMENT:
+    if row.triggered_by:
+        yield f"{', '.join(row.triggered_by)} (replace_triggered_by) changed in an earlier apply"
+    elif row.reason in _REPLACEMENT:
         yield _REPLACEMENT[row.reason]
     if row.action in ("update", "replace"):
         for change in row.changes:

@@ -44,6 +44,7 @@ class RunningWithInputs(Running, Inputs, total=False):
 
 class Selecting(Running, total=False):
     only: Sequence[str]
+    exclude: Sequence[str]
     allow_destroy: Sequence[str]
 
 

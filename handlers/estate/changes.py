@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from .base import Applying, EstateBase, Planning, Running, RunningWithInputs
 
@@ -44,11 +44,22 @@ class ChangeMethods(EstateBase):
         with self._session() as session:
             return show_saved(session, Path(file), reveal=reveal_sensitive)
 
+    def terraform_plan(
+        self, file: str | os.PathLike[str], *, reveal_sensitive: bool = False
+    ) -> dict[str, Any]:
+        """A saved plan, as the document that `tofu show -json` prints."""
+        from ..documents import to_document
+        from ..operations.saved_plan import saved_as_terraform_json
+
+        with self._session() as session:
+            return to_document(saved_as_terraform_json(session, Path(file), reveal=reveal_sensitive))
+
     def apply_saved(
         self,
         file: str | os.PathLike[str],
         *,
         only: Sequence[str] = (),
+        exclude: Sequence[str] = (),
         supersede: Sequence[str] = (),
         review: "Callable[[PlanResult], None] | None" = None,
         **options: Unpack[Running],
@@ -59,7 +70,9 @@ class ChangeMethods(EstateBase):
 
         with self._session() as session:
             return apply_saved(
-                session, ApplySaved.of(options, file=file, only=only, supersede=supersede), Approval(review)
+                session,
+                ApplySaved.of(options, file=file, only=only, exclude=exclude, supersede=supersede),
+                Approval(review),
             )
 
     def diff(self, *, destroy: bool = False, **options: Unpack[Planning]) -> "Diff":
@@ -113,6 +126,7 @@ class ChangeMethods(EstateBase):
         self,
         *,
         only: Sequence[str] = (),
+        exclude: Sequence[str] = (),
         due: bool = False,
         limit: int | None = None,
         webhook: str | None = None,
@@ -127,6 +141,13 @@ class ChangeMethods(EstateBase):
             return drift(
                 session,
                 Drift.of(
-                    options, only=only, due=due, limit=limit, webhook=webhook, strict=strict, accept=accept
+                    options,
+                    only=only,
+                    exclude=exclude,
+                    due=due,
+                    limit=limit,
+                    webhook=webhook,
+                    strict=strict,
+                    accept=accept,
                 ),
             )

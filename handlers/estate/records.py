@@ -72,3 +72,17 @@ class RecordMethods(EstateBase):
 
         with self._session() as session:
             return forget_records(session, ForgetRecords.of(options, addresses=addresses))
+
+    def taint(self, *addresses: str, **options: Unpack[Noted]) -> "Receipt":
+        """Marks resources, or all those of a module, for the next apply to replace."""
+        from ..commands.state.taint import TaintRecords, taint_records
+
+        with self._session() as session:
+            return taint_records(session, TaintRecords.of(options, addresses=addresses))
+
+    def untaint(self, *addresses: str, **options: Unpack[Noted]) -> "Receipt":
+        """Takes that mark off, or waives a replacement that `replace_triggered_by` is still owed."""
+        from ..commands.state.taint import UntaintRecords, untaint_records
+
+        with self._session() as session:
+            return untaint_records(session, UntaintRecords.of(options, addresses=addresses))

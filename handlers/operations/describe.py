@@ -6,6 +6,7 @@ from typing import Literal
 
 from ...domain.address import format_address
 from ...domain.config.nodes import NodeKind
+from ...domain.plans.likely_moves import likely_moves
 from ...domain.plans.plan import UNPLANNED, WRITING, Action, Change, OutputChange, Plan
 from ...domain.plans.vanished import vanishings
 from ...domain.records.object_diff import changes_between
@@ -63,6 +64,7 @@ def describe_plan(
         txn=txn,
         undecided=tuple(each.address for each in plan.undecided),
         drawn_in=plan.drawn_in,
+        excluded=plan.excluded,
         redoes=redoes,
         warnings=tuple(plan.warnings),
         environment=session.env,
@@ -78,6 +80,7 @@ class _Rows:
         self._plan, self._prior_state, self._reveal = plan, prior_state, reveal
         self._moved_from = {new: old for old, new in plan.edits.moves.items()}
         self._reinstated = {record.address for record in plan.edits.reinstate}
+        self._likely_moves = likely_moves(plan)
 
     def __iter__(self) -> Iterator[PlanRow]:
         plan, prior_state = self._plan, self._prior_state
@@ -100,7 +103,11 @@ class _Rows:
             return "reinstate"
         if change.address in self._moved_from:
             return "move"
-        return "import" if change.imported else "amend" if change.amendments else "no-op"
+        return "import" if change.imported else "amend" if self._amendments(change) else "no-op"
+
+    def _amendments(self, change: Change) -> tuple[str, ...]:
+        is_untainted = change.address in self._plan.edits.tainted and not change.deposed
+        return change.amendments + ("tainted",) * is_untainted
 
     def _of_record(self, record: Record, action: str) -> PlanRow:
         moved_from = None if action == "forget" else self._moved_from.get(record.address)
@@ -151,7 +158,7 @@ class _Rows:
             moved_from=self._moved_from.get(change.address),
             imported=change.imported,
             reinstated=change.address in self._reinstated,
-            amendments=change.amendments,
+            amendments=self._amendments(change),
             drift=drift,
             drift_changes=changes_between(
                 recorded, change.reading and change.reading.observed, reveal=reveal, block=block
@@ -166,6 +173,8 @@ class _Rows:
             why=obstacle and obstacle.what,
             hint=obstacle and obstacle.hint,
             effect=effect if self._plan.options.going_back else None,
+            triggered_by=record.metadata.triggered_by if record and change.reason == "dependency" else (),
+            could_move_from=None if change.deposed else self._likely_moves.get(change.address),
         )
 
 

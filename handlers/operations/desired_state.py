@@ -45,3 +45,4 @@ class SavedChanges(DesiredState):
     earlier_applies: frozenset[str]
     done: frozenset[Address]
     only: tuple[str, ...]
+    exclude: tuple[str, ...]

@@ -5,13 +5,11 @@ import os
 from collections.abc import Callable, Mapping
 
 from ...domain.address import Address
-from ...domain.errors import DeedError, NotFound
-from ...domain.values.value import UNKNOWN, Attributes, Value
+from ...domain.values.value import UNKNOWN, Attributes, Value, untyped
 from ...providers.call_log import NoAnswer
-from ...store.files import real_path
 from ..project.provider_resolver import ProviderResolver
+from ..project.remote_estate import remote_outputs
 from ..project.session import Session
-from ..project.settings import read_settings
 
 Variables = Callable[[Address], Mapping[str, str]]
 
@@ -40,22 +38,8 @@ class LiveInputs:
     def remote_outputs(self, state: Attributes) -> Attributes:
         key = _key(state)
         if key not in self.outputs_read:
-            self.outputs_read[key] = self._outputs_of(state)
+            self.outputs_read[key] = remote_outputs(self._session, untyped(state))
         return self.outputs_read[key]
-
-    def _outputs_of(self, state: Attributes) -> Attributes:
-        path = state.get("path")
-        if not isinstance(path, str):
-            raise DeedError("#RemoteOutputs needs `state: path:`", hint="Name the other project's directory.")
-        root = real_path(self._session.root / path)
-        if root.name in (".deed", "pravo.state"):
-            root = root.parent
-        with Session(root, env=self._session.env if read_settings(root).env else None, variables={}) as other:
-            store = other.open_for_reading(untouched=True)
-            if store is None or not store.state.last_revision():
-                raise NotFound(f"{path} has never been applied, so it has no outputs", hint="Apply it first.")
-            outputs = store.outputs(store.state.outputs())
-        return {name: output.value for name, output in outputs.items() if not output.secret}
 
 
 class RecordedInputs:

@@ -52,6 +52,8 @@ class PlanRow:
     why: str | None = None  # it is blocked, unknown or deferred
     hint: str | None = None
     effect: str | None = None  # of going back: restored, made again, destroyed, blocked, …
+    triggered_by: tuple[Address, ...] = ()  # whose changes in an earlier apply call for this replacement
+    could_move_from: Address | None = None  # an object that is to go has the same type and configuration
 
     @property
     def is_left_unasked(self) -> bool:
@@ -159,6 +161,7 @@ class PlanResult:
     undelivered: str | None = None  # why the webhook did not get it
     accepted_in: str | None = None  # the revision that `drift --accept` made
     saved_to: Path | None = None
+    excluded: tuple[Address, ...] = ()  # what --exclude names, and all that had to stay out with it
     stale: tuple[str, ...] = ()  # of a saved plan: why it can no longer be applied
 
     @property

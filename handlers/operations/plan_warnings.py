@@ -31,7 +31,7 @@ def unclaimed_records(plan: Plan) -> list[str]:
     count = sum(
         each.metadata.unclaimed and address not in plan.nodes for address, each in plan.records.items()
     )
-    is_told = count and plan.options.purpose == "converge" and not plan.options.only
+    is_told = count and plan.options.purpose == "converge" and not plan.options.is_narrowed
     return [f"{count} imported records are not declared, and are left alone"] if is_told else []
 
 

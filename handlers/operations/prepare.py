@@ -8,6 +8,7 @@ from ...domain.address import Address, refuse_long_address
 from ...domain.config.nodes import Snapshot
 from ...domain.events import Position
 from ...domain.plans.lifecycle import block_what_is_locked
+from ...domain.plans.likely_moves import spent_moves
 from ...domain.plans.plan import OutputChange, Plan
 from ...domain.state.prior_state import PriorState
 from ...domain.state.working_state import WorkingState
@@ -77,11 +78,16 @@ def prepare(
             *desired.declaration.notes,
             *(changed_inputs(store, snapshot) if store and snapshot else ()),
         ]
-        plan.warnings += [*unclaimed_records(plan), *idle_allowances(plan), *unread_drift(plan, prior_state)]
+        plan.warnings += [
+            *unclaimed_records(plan),
+            *idle_allowances(plan),
+            *unread_drift(plan, prior_state),
+            *spent_moves(plan),
+        ]
     block_what_is_locked(plan, prior_state.locks, session.actor)
     for address in {*plan.nodes, *plan.edits.moves.values()} - prior_state.records.keys():
         refuse_long_address(address)
-    is_partial = plan.options.only or plan.has_deferred or unclaimed_records(plan)
+    is_partial = plan.options.is_narrowed or plan.has_deferred or unclaimed_records(plan)
     covers_everything = plan.options.purpose == "converge" and is_undisturbed and not is_partial
     return PreparedPlan(
         desired,

@@ -40,6 +40,8 @@ def decisions_in(events: Iterable[ev.Event], store: Store) -> Decisions:
         if isinstance(event, ev.OutputRecorded | ev.OutputRemoved):
             value = store.open(event.payload).value if isinstance(event, ev.OutputRecorded) else None
             found[event.name].append(Decision(event.TOPIC, None, fingerprint(value)))
+        elif isinstance(event, ev.Triggered):
+            continue  # it comes with another address's step, so its place among this one's is chance
         elif isinstance(event, ev.ChangeStarted | ev.ChangeFailed | ev.RecordChanged):
             deposed = getattr(event, "deposed", None)
             found[event.address].append(Decision(event.TOPIC, deposed, fingerprint(_decided(event, store))))
@@ -117,5 +119,5 @@ def _decided(event: ev.ChangeStarted | ev.ChangeFailed | ev.RecordChanged, store
     concerned = (
         [record.current] if isinstance(event, ev.Created | ev.Updated | ev.Amended) else record.objects
     )
-    metadata = event.metadata.model_dump(exclude={"snapshot", "renamed", "deposed"})
+    metadata = event.metadata.model_dump(exclude={"snapshot", "renamed", "deposed", "triggered_by"})
     return [[obj.object.to_data() for obj in concerned if obj], metadata, event.attributes]

@@ -10,6 +10,7 @@ from ...domain.errors import DeedError
 from ...domain.events import ChangeStarted
 from ...domain.plans.plan import PlanOptions
 from ...domain.state.prior_state import PriorState
+from ...domain.state.working_state import StateEdits
 from ...domain.values.schema import ProviderSchema
 from ...domain.values.value import Marked
 from ...store.store import Store
@@ -69,10 +70,10 @@ def desired_by_log(
         case RevertedTransaction():
             return EarlierStates(*reading).revert(source, options)
         case Adoption():
-            return DesiredState(source=source, declaration=_creation_alone(store, source), options=options)
+            return _creation_alone(store, source, options)
 
 
-def _creation_alone(store: Store, adoption: Adoption) -> Declaration:
+def _creation_alone(store: Store, adoption: Adoption, options: PlanOptions) -> DesiredState:
     """Just the resource whose creation is in doubt, reached as it was then. It needs no spec."""
     started = next(
         event
@@ -80,7 +81,8 @@ def _creation_alone(store: Store, adoption: Adoption) -> Declaration:
         if isinstance(event := step.event, ChangeStarted)
         if (event.resource, event.operation) == (adoption.resource, "create")
     )
-    binding = store.open(started.payload).binding
+    request = store.open(started.payload)
+    binding = request.binding
     instance, settings = binding.instance, Marked(binding.config, binding.config_secret)
     provider = Node(instance.address, NodeKind.PROVIDER, lambda results: settings, provider=instance)
     resource = Node(
@@ -91,4 +93,9 @@ def _creation_alone(store: Store, adoption: Adoption) -> Declaration:
         instance,
         (instance.address,),
     )
-    return Declaration({node.address: node for node in (provider, resource)})
+    return DesiredState(
+        source=adoption,
+        declaration=Declaration({node.address: node for node in (provider, resource)}),
+        options=options,
+        edits=StateEdits(moves_done={started.address: request.moves_done}),
+    )

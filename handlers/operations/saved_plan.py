@@ -15,6 +15,7 @@ from ...domain.errors import NOTHING_APPLIED, DeedError, StalePlan
 from ...domain.plans.apply_events import claim_of_rows
 from ...domain.plans.plan import Plan
 from ...domain.plans.remaining_plan import narrowed
+from ...domain.secrets.redaction import Redacted
 from ...domain.state.locks import first_staleness
 from ...domain.state.prior_state import PriorState
 from ...engine.context import Context
@@ -103,6 +104,15 @@ def show_saved(session: Session, path: Path, *, reveal: bool, store: Store | Non
     return replace(result, created=header.created, actor=header.actor, stale=stale, policy_changes=policies)
 
 
+def saved_as_terraform_json(session: Session, path: Path, *, reveal: bool) -> Redacted:
+    from ...domain.terraform.plan_writer import plan_document
+
+    store = session.open_existing(untouched=True)
+    saved = read_plan_file(path, store)
+    plan, then, _ = _made_again(session, store, saved)
+    return plan_document(plan, then.records, saved.header.created, reveal=reveal)
+
+
 def saved_changes(
     operation: Operation, store: Store, prior_state: PriorState, source: SavedPlanPart
 ) -> SavedChanges:
@@ -131,6 +141,7 @@ def saved_changes(
         earlier_applies=frozenset(earlier_applies),
         done=done,
         only=source.only,
+        exclude=source.exclude,
     )
 
 
@@ -154,10 +165,12 @@ def carry_on_from(
 
 
 def remaining_plan(store: Store, prior_state: PriorState, desired: SavedChanges) -> Plan:
-    plan = narrowed(desired.whole_plan, desired.state_then, prior_state, desired.done, desired.only)
+    plan = narrowed(
+        desired.whole_plan, desired.state_then, prior_state, desired.done, desired.only, desired.exclude
+    )
     for error in _changed_records(store, desired.file, plan, desired.done):
         raise error
-    if desired.done and not plan.has_work:
+    if desired.done and not (plan.has_work or desired.exclude):
         raise StalePlan(
             f"this plan was carried out already, by txn {', '.join(sorted(desired.earlier_applies))}",
             effect=NOTHING_APPLIED,

@@ -46,12 +46,13 @@ class Adoption:
 
 @dataclass(frozen=True, slots=True)
 class SavedPlanPart:
-    """What is left of a saved plan, or the part of that which `only` names."""
+    """What is left of a saved plan, or the part of that which `only` and `exclude` leave."""
 
     position: Position  # where it was made
     only: tuple[str, ...] = ()
     done: frozenset[Address] = frozenset()  # by its earlier applies
     file: "SavedPlan | None" = None  # a replay has the log's copy of its answers instead
+    exclude: tuple[str, ...] = ()
 
 
 Source: TypeAlias = WorkingTree | Revision | RevertedTransaction | Adoption | SavedPlanPart
@@ -68,7 +69,12 @@ def recipe_of(source: Source) -> dict[str, Any]:
         case Adoption():
             return {"adopt": [source.txn, source.resource]}
         case SavedPlanPart():
-            return {"saved": source.position.model_dump(), "done": sorted(source.done), "only": source.only}
+            return {
+                "saved": source.position.model_dump(),
+                "done": sorted(source.done),
+                "only": source.only,
+                "exclude": source.exclude,
+            }
 
 
 def source_of(recipe: Mapping[str, Any]) -> Source:
@@ -80,5 +86,7 @@ def source_of(recipe: Mapping[str, Any]) -> Source:
         case {"adopt": [txn, resource]}:
             return Adoption(txn, resource)
         case {"saved": position, "done": done, "only": only}:
-            return SavedPlanPart(Position(**position), tuple(only), frozenset(done))
+            return SavedPlanPart(
+                Position(**position), tuple(only), frozenset(done), exclude=tuple(recipe.get("exclude", ()))
+            )
     return WorkingTree()

@@ -1,5 +1,6 @@
 """Transactions that change the records, and touch nothing real."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -59,9 +60,12 @@ def edit_records(
     store = session.open_for_writing(create=False)
     prior_state = store.prior_state()
     edits = decide(prior_state)
-    refuse_if_in_doubt(store, prior_state, {*edits.forget, *edits.moves, *edits.moves.values()})
+    refuse_if_in_doubt(
+        store, prior_state, {*edits.forget, *edits.moves, *edits.moves.values(), *edits.tainted}
+    )
     txn = session.transaction(kind, command, prior_state.position)
     counts = {"moved": len(edits.moves), "forgotten": len(edits.forget)}
+    counts |= Counter("tainted" if flag else "untainted" for flag in edits.tainted.values())
     write_records(txn, prior_state, WorkingState(txn.id, prior_state.records).apply_edits(edits), counts)
-    addresses = (*edits.forget, *edits.moves.values())
+    addresses = (*edits.forget, *edits.moves.values(), *edits.tainted)
     return Receipt(txn.id, revision_name(txn.revision), addresses, edits.moves or None)

@@ -33,7 +33,9 @@ class Undo(AuditedCommand, Only, AllowDestroy, Policies, LockTimeout, AcceptVani
     moment: str
 
     def plan_options(self) -> PlanOptions:
-        return PlanOptions(only=self.only, allow_destroy=frozenset(self.allow_destroy), going_back=True)
+        return PlanOptions(
+            only=self.only, exclude=self.exclude, allow_destroy=frozenset(self.allow_destroy), going_back=True
+        )
 
 
 def plan_undo(operation: Operation, source: Revision | RevertedTransaction, command: Undo) -> PlanResult:
@@ -53,7 +55,7 @@ def _notes(session: Session, store: Store, last: PreparedPlan, result: ApplyResu
         return ("Some of it could not be planned yet. Run `deed rollback` to that revision to finish.",)
     if result.revision is None or (whole and _working_tree_matches(session, store, whole)):
         return ()
-    if whole and not last.plan.options.only:
+    if whole and not last.plan.options.is_narrowed:
         how = f"Revert the change in git, or run `deed checkout {result.revision} . --force`."
     else:
         how = "Undo the same change in the spec; `deed plan` shows what is left."

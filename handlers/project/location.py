@@ -59,12 +59,12 @@ class Location:
             real_path(self._root / os.path.expanduser(path)), self._patience, untouched=untouched
         )
 
-    def keyring(self, backend: Backend) -> Keyring:
+    def keyring(self, backend: Backend, *, default: Path | None = None) -> Keyring:
         named = self._variables.get("DEED_KEY_FILE")
         file = (
             KeyFile.at(Path(os.path.expanduser(named)).absolute(), self._patience)
             if named
-            else backend.key_file(KeyFile.at(self._key_path(backend), self._patience))
+            else backend.key_file(KeyFile.at(default or self._key_path(backend), self._patience))
         )
         return Keyring(file, os.environ.get("DEED_PASSPHRASE") or None)
 

@@ -21,7 +21,7 @@ from .revisions import local_time
 from .transaction_view import TransactionView, transaction_view
 
 KINDS = (
-    *("plan", "apply", "destroy", "drift", "import", "move", "forget"),
+    *("plan", "apply", "destroy", "drift", "import", "move", "forget", "taint", "untaint"),
     *("rollback", "revert", "recover", "lock", "unlock", "key"),
 )
 

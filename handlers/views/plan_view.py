@@ -72,6 +72,7 @@ def walked(options: PlanOptions, result: PlanResult, picture: "ViewModel") -> fr
         return frozenset()
     # A resource with neither a record nor a row was declared after the plan.
     known = {at for at, node in declared.nodes.items() if at in rows or node.kind is not NodeKind.RESOURCE}
+    known -= set(result.excluded)
     if not options.only:
         return frozenset(known)
     chosen, nodes = set(result.drawn_in), declared.declaration.nodes

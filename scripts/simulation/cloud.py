@@ -63,7 +63,7 @@ class Cloud:
             if (other.api, other.name) == (kind.api, name):
                 raise CloudError(f"the name is taken by object {other.serial}")
         self._check_parent(config.get("parent"))
-        settings = {key: config.get(key) for key in ("name_prefix", "parent", "zone", "label")}
+        settings = {key: config.get(key) for key in ("name_prefix", "parent", "zone", "label", "tags")}
         settings["tier"] = config.get("tier") or DEFAULT_TIER
         object_id = name if kind.id_is_name else f"{kind.api}-{serial}"
         self.last_serial = serial
@@ -75,7 +75,7 @@ class Cloud:
         if found is None:
             raise CloudError("it does not exist")
         self._check_parent(planned["parent"])
-        found.settings |= {key: planned[key] for key in ("parent", "label", "tier")}
+        found.settings |= {key: planned[key] for key in ("parent", "label", "tier", "tags")}
         return found
 
     def delete(self, object_id: str) -> CloudObject | None:

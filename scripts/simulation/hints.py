@@ -33,6 +33,8 @@ def converge(world: World) -> None:
         if ran.exit_code == 0 and (ran := world.run(actor, "plan")).exit_code == 0:
             world.model.check_converged(world.spec)
             return
+        if ran.arguments == ["plan"] and re.search(r"\d to move", ran.text):
+            raise Violation("moved again", ran.text)
         flags += follow(world, actor, text := ran.text)
     raise Violation("hints lead nowhere", text)
 
@@ -53,7 +55,7 @@ def follow(world: World, actor: Actor, text: str) -> list[str]:
         world.cloud.delete_with_children(int(serial))
         world.disturb_others()
         world.transcript.append(f"object {serial} is in the way, and is deleted by hand")
-    if re.search(r"\$from|\$import|cannot become|finds no sim_", text):
+    if re.search(r"`\$from`|\$import|cannot become|finds no sim_", text):
         world.spec = {at: replace(each, moved_from=None, import_id=None) for at, each in world.spec.items()}
         world.check_out(actor, world.spec)
         world.transcript.append("the spec loses its $from and $import")

@@ -8,6 +8,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from .cloud import DEFAULT_TIER, TYPES
+from .controls import OwedReplacements, excluded_but_changed
 from .process import Actor, CloudCall, Process
 from .spec import Spec
 from .stored import StoredLog
@@ -35,6 +36,7 @@ class Model:
         self.lost_by_the_store: set[int] = set()
         self.must_notice: dict[str, int] = {}  # actors who lost such work, and how many processes had run
         self.may_have_rivals: set[int] = set()  # for a while, nothing in the log showed that they might exist
+        self._owed = OwedReplacements()
         self._found: Violation | None = None
         self._lost_links: set[str] = set()
         self._replayed: set[str] = set()
@@ -50,6 +52,7 @@ class Model:
         if call.serial is None:
             return
         log = self._world.log
+        self._owed.note_call(process, call, log)
         if call.operation == "create":
             for serial in self.unrecorded() - self.may_have_rivals:
                 if self.made[serial][1] == call.address:
@@ -65,6 +68,7 @@ class Model:
             self.deleted[call.serial] = process, call
 
     def note_fallback(self, before: StoredLog) -> None:
+        self._owed.waive()
         self._lost_links |= before.links_with_changes - set(self._world.log.links)
         self.may_have_rivals |= self.unrecorded()
         for process in self._world.processes:
@@ -82,6 +86,9 @@ class Model:
             raise self._found
         if process.crash:
             raise Violation("not a DeedError", "".join(traceback.format_exception(process.crash)))
+        if changed := excluded_but_changed(process):
+            raise Violation("excluded, and changed", f"{changed[0]}:\n{process.text}")
+        self._owed.note_command(process, self._world.log)
         world, number = self._world, self._world.processes.index(process)
         if process.commits and number >= self.must_notice.get(process.actor.name, number + 1):
             raise Violation("loss not noticed", f"{process.actor.name} wrote to a log that lost their work")
@@ -135,6 +142,8 @@ class Model:
         cloud, records = self._world.cloud, self._world.log.by_address()
         if records.keys() != spec.keys():
             raise Violation("wrong estate", f"recorded: {sorted(records)}; declared: {sorted(spec)}")
+        if unpaid := self._owed.unpaid(self._world.log):
+            raise Violation("trigger lost", f"the trigger of {unpaid[0]} changed, and it was not replaced")
         ids = {address: (record.current or {}).get("id") for address, record in records.items()}
         for address, wanted in spec.items():
             found = cloud.find(ids[address])
@@ -147,6 +156,12 @@ class Model:
                 *(TYPES[wanted.type].api, wanted.name or (found and found.name), wanted.zone, wanted.label),
                 *(wanted.tier or DEFAULT_TIER, ids.get(wanted.parent or "")),
             )
+            tags = [dict(wanted.tags), (found and found.settings["tags"]) or {}]
+            heeded = [each | {"Owner": None} if wanted.ignores_owner else each for each in tags]
+            if heeded[0] != heeded[1]:
+                raise Violation(
+                    "wrong estate", f"{address} has the tags {tags[1]}, and should have {tags[0]}"
+                )
             if seen != declared or records[address].deposed:
                 raise Violation("wrong estate", f"{address} is {seen}, and should be {declared}")
 
@@ -192,7 +207,7 @@ class Model:
         if process.exit_code == 0 and not all(call.succeeded for call in process.calls):
             raise Violation("wrong report", f"a change failed, and it exits 0:\n{text}")
         is_whole = process.arguments[0] == "apply" and not re.search(
-            r"--only|\.plan", " ".join(process.arguments)
+            r"--only|--exclude|\.plan", " ".join(process.arguments)
         )
         if (
             process.exit_code == 0

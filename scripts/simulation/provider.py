@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 from deed.domain.errors import ProviderError, ProviderLost
 from deed.domain.providers.remote_object import RemoteObject
-from deed.domain.values.schema import NUMBER, STRING, Attribute, Block, Family, FunctionSchema, TypeSchema
+from deed.domain.values.schema import (
+    NUMBER,
+    STRING,
+    Attribute,
+    Block,
+    Family,
+    FunctionSchema,
+    Type,
+    TypeSchema,
+)
 from deed.domain.values.value import UNKNOWN
 from deed.providers.interface import Answer
 
@@ -31,6 +40,7 @@ _BLOCK = Block(
         "zone": Attribute(STRING, required=True),
         "label": Attribute(STRING, optional=True),
         "tier": Attribute(STRING, optional=True, computed=True),
+        "tags": Attribute(Type("map", STRING), optional=True),
     }
 )
 
@@ -122,7 +132,11 @@ class SimulatedProvider:
             changed = self._change(type_name, prior, planned, config)
         except CloudError as refusal:
             return Answer(prior, errors=(str(refusal),))
-        world.note_call(CloudCall(operation, self._address, changed and changed.serial, not fails))
+        # An update that found another object under the id has a result that deed rightly refuses.
+        is_stray = prior and planned and changed and changed.serial != prior.attributes["serial"]
+        world.note_call(
+            CloudCall(operation, self._address, changed and changed.serial, not (fails or is_stray))
+        )
         result = self._described(changed) if changed and planned else None
         if fault and fault.takes_effect:
             world.strike(fault)

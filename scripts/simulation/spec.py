@@ -20,7 +20,10 @@ class Resource:
     label: str | None = None
     tier: str | None = None
     create_before_destroy: bool = False
-    moved_from: str | None = None
+    moved_from: str | tuple[str, ...] | None = None  # several are a chain, oldest first
+    tags: tuple[tuple[str, str], ...] = ()
+    ignores_owner: bool = False  # its tag of that name
+    trigger: tuple[str, str] | None = None  # an address, and the path within it or ""
     import_id: str | None = None
     waits_for: str | None = None  # it is declared only once this has an id, so it may need a further round
 
@@ -44,10 +47,13 @@ def to_cue(spec: Spec) -> str:
             "tier": each.tier,
             "$from": each.moved_from,
             "$import": each.import_id,
-            "$lifecycle": {"create_before_destroy": True} if each.create_before_destroy else None,
+            "tags": dict(each.tags) or None,
+            "$lifecycle: create_before_destroy": each.create_before_destroy or None,
+            "$lifecycle: ignore_changes": ["tags.Owner"] if each.ignores_owner else None,
         }
         fields = [f"{key}: {json.dumps(value)}" for key, value in plain.items() if value is not None]
         fields += [f"parent: {each.parent}.id"] if each.parent else []
+        fields += [f"$lifecycle: replace_triggered_by: [{''.join(each.trigger)}]"] if each.trigger else []
         body = f"$sim.#Resource.{each.type} & {{{', '.join(fields)}}}"
         module, _, label = address.partition(".")
         if each.waits_for:
@@ -59,12 +65,17 @@ def to_cue(spec: Spec) -> str:
     return "\n".join([*lines, ""])
 
 
-def renamed(spec: Spec, old: str, new: str) -> Spec:
+def renamed(spec: Spec, moves: dict[str, str]) -> Spec:
     def follow(address: str | None) -> str | None:
-        return new if address == old else address
+        return address and moves.get(address, address)
 
     return {
-        new if at == old else at: replace(each, parent=follow(each.parent), waits_for=follow(each.waits_for))
+        moves.get(at, at): replace(
+            each,
+            parent=follow(each.parent),
+            waits_for=follow(each.waits_for),
+            trigger=each.trigger and (moves.get(each.trigger[0], each.trigger[0]), each.trigger[1]),
+        )
         for at, each in spec.items()
     }
 
@@ -106,7 +117,11 @@ def _remove(spec: Spec, random: Random) -> Spec:
     gone = {random.choice(list(spec))}
     for address, each in spec.items():
         gone |= {address} if gone & {each.parent, each.waits_for} else set()
-    return {address: each for address, each in spec.items() if address not in gone}
+    return {
+        address: replace(each, trigger=None) if each.trigger and each.trigger[0] in gone else each
+        for address, each in spec.items()
+        if address not in gone
+    }
 
 
 def _setting(name: str, *choices: object) -> Callable[[Spec, Random], Spec]:
@@ -120,8 +135,40 @@ def _setting(name: str, *choices: object) -> Callable[[Spec, Random], Spec]:
 
 def _rename(spec: Spec, random: Random) -> Spec:
     old, new = random.choice(_unconditional(spec)), fresh_address(random)
-    moved = replace(spec[old], moved_from=old if random.random() < 0.8 else None, import_id=None)
-    return spec if new in spec else renamed(spec | {old: moved}, old, new)
+    older = spec[old].moved_from
+    chain = (older, old) if isinstance(older, str) and older not in spec and older != new else old
+    moved = replace(spec[old], moved_from=chain if random.random() < 0.8 else None, import_id=None)
+    return spec if new in spec else renamed(_without_moves_from(spec, old) | {old: moved}, {old: new})
+
+
+def _without_moves_from(spec: Spec, *addresses: str) -> Spec:
+    """Only one resource may say that it was at an address."""
+
+    def names_one(old: str | tuple[str, ...] | None) -> bool:
+        return not set(addresses).isdisjoint((old,) if isinstance(old, str) else old or ())
+
+    return {
+        at: replace(each, moved_from=None) if names_one(each.moved_from) else each
+        for at, each in spec.items()
+    }
+
+
+def _rotate(spec: Spec, random: Random) -> Spec:
+    """Two resources change places, or three go round."""
+    plain = _unconditional(spec)
+    chosen = random.sample(plain, min(len(plain), random.choice((2, 2, 3))))
+    if len(chosen) < 2:
+        return spec
+    moved = {at: replace(spec[at], moved_from=at, import_id=None) for at in chosen}
+    moves = dict(zip(chosen, [*chosen[1:], chosen[0]], strict=True))
+    return renamed(_without_moves_from(spec, *chosen) | moved, moves)
+
+
+def _add_trigger(spec: Spec, random: Random) -> Spec:
+    address = random.choice(list(spec)[1:])
+    earlier = [at for at in list(spec)[: list(spec).index(address)] if not spec[at].waits_for]
+    trigger = random.choice(earlier), random.choice(("", ".id", ".zone", ".tier"))
+    return spec | {address: replace(spec[address], trigger=trigger)}
 
 
 def _change_type(spec: Spec, random: Random) -> Spec:
@@ -132,7 +179,10 @@ def _change_type(spec: Spec, random: Random) -> Spec:
     changed = spec | {address: replace(was, type=type_name, parent=None, import_id=None)}
     is_movable = TYPES[type_name].api == TYPES[was.type].api and not was.waits_for
     if is_movable and (new := fresh_address(random)) not in spec and random.random() < 0.6:
-        return renamed(changed | {address: replace(changed[address], moved_from=address)}, address, new)
+        return renamed(
+            _without_moves_from(changed, address) | {address: replace(changed[address], moved_from=address)},
+            {address: new},
+        )
     return changed
 
 
@@ -150,6 +200,10 @@ _EDITS: dict[Callable[[Spec, Random], Spec], int] = {
     _setting("tier", None, "gold", "cold"): 1,
     _setting("zone", "a", "b", "c"): 4,
     _setting("create_before_destroy", True, False): 1,
+    _setting("tags", (), (("Owner", "ann"),), (("Owner", "bob"), ("Team", "ops"))): 1,
+    _setting("ignores_owner", True, False): 1,
+    _add_trigger: 2,
+    _rotate: 1,
     _rename: 2,
     _change_type: 1,
     _change_parent: 1,

@@ -41,6 +41,8 @@ class _Turn:
         known = sorted({*self.actor.spec, *self.world.log.by_address()})
         if known and random.random() < 0.2:
             flags += ["--only", random.choice(known)]
+        if known and random.random() < 0.15:
+            flags += ["--exclude", random.choice(known)]
         self.deed(*arguments, *flags)
 
     def recorded(self) -> str:
@@ -110,7 +112,9 @@ def _change_by_hand(turn: _Turn) -> None:
         return
     serial = turn.random.choice(sorted(world.cloud.objects))
     if turn.random.random() < 0.5:
-        world.cloud.objects[serial].settings["label"] = "by hand"
+        settings = world.cloud.objects[serial].settings
+        tags = {**(settings["tags"] or {}), "Owner": "by hand"}
+        settings |= turn.random.choice(({"label": "by hand"}, {"tags": tags}))
         world.transcript.append(f"object {serial} is changed by hand")
     else:
         world.cloud.delete_with_children(serial)
@@ -122,7 +126,7 @@ def _move(turn: _Turn) -> None:
     world, old, new = turn.world, turn.recorded(), fresh_address(turn.random)
     turn.deed("state", "mv", old, new)
     if old in world.spec and new in world.log.by_address() and not world.spec[old].waits_for:
-        world.spec = world.spec if new in world.spec else renamed(world.spec, old, new)
+        world.spec = world.spec if new in world.spec else renamed(world.spec, {old: new})
 
 
 def _force_unlock(turn: _Turn) -> None:
@@ -160,6 +164,11 @@ STEPS: dict[str, tuple[Callable[[_Turn], object], float, tuple[Site, ...]]] = {
     "change by hand": (_change_by_hand, 1.5, ()),
     "move": (_move, 0.7, _WRITING),
     "forget": (lambda turn: turn.deed("state", "rm", turn.recorded()), 0.4, _WRITING),
+    "taint": (
+        lambda turn: turn.deed("state", turn.random.choice(("taint", "taint", "untaint")), turn.recorded()),
+        0.6,
+        _WRITING,
+    ),
     "freeze": (lambda turn: turn.deed("lock", turn.recorded(), "--reason", "outage"), 0.3, _WRITING),
     "rotate": (lambda turn: turn.deed("key", "rotate"), 1, _WRITING),
     "erase": (lambda turn: turn.deed("key", "erase", "--auto-approve"), 0.3, _WRITING),

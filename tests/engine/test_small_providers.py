@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 
 import pytest
-from support.scenarios import SCENARIOS
+from support.scenarios import DIFFERENCES, SCENARIOS
 from support.twins import R, Step, Twins
 
 PROVIDERS = {name: {} for name in ("random", "local", "null", "tls", "time")}
@@ -34,6 +34,7 @@ def joined(number):
     return Step(
         [resource_in(name, each) for name, step in steps.items() for each in step.resources],
         [address for name, step in steps.items() for address in named(step.replace, name)],
+        [address for name, step in steps.items() for address in named(step.exclude, name)],
         lambda directory: [step.drift(directory) for step in steps.values() if step.drift],
     )
 
@@ -61,7 +62,11 @@ def test_deed_does_what_tofu_does(name, outcomes):
     actions, differences = outcomes
     steps = SCENARIOS[name]
 
-    assert differences[name] == []
+    assert (
+        named(DIFFERENCES[name], name) in differences[name]
+        if name in DIFFERENCES
+        else differences[name] == []
+    )
     assert [actions[name, number] for number in range(len(steps))] == [
         named(each.expect, name) for each in steps
     ]

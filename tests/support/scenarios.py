@@ -32,6 +32,7 @@ deaf = null.but(
     triggers={"a": "1", "d": "1"}, lifecycle={"ignore_changes": ['triggers["a"]', 'triggers["b.c"]']}
 )
 deaf_certificate = certificate.but(lifecycle={"ignore_changes": ["subject[0].common_name"]})
+on_file = null.but(lifecycle={"replace_triggered_by": [file.address]})
 on_key = R("null_resource", "@_next", lifecycle={"replace_triggered_by": ['null_resource.@.triggers["a"]']})
 
 
@@ -159,6 +160,40 @@ SCENARIOS = {
         step(null.but(triggers={"a": "1", "b": "2"}), on_key, expect=["replace", None]),
         step(null.but(triggers={"a": "2", "b": "2"}), on_key, expect=["replace", "replace"]),
     ],
+    "triggered_by_one_made_again": [
+        made(file, on_file),
+        step(file, on_file, drift=remove("triggered_by_one_made_again"), expect=["create", "replace"]),
+    ],
+    "trigger_applied_alone": [
+        made(null, on_key),
+        step(null.but(triggers={"a": "2"}), on_key, exclude=[on_key.address], expect=["replace", None]),
+        step(null.but(triggers={"a": "2"}), on_key, expect=[None, "replace"]),
+    ],
+    "excluded": [
+        made(pet, reader, null),
+        step(
+            pet.but(length=3),
+            reader,
+            null.but(triggers={}),
+            exclude=[pet.address],
+            expect=[None, None, "replace"],
+        ),
+        step(pet.but(length=3), reader, null.but(triggers={}), expect=["replace", "replace", None]),
+    ],
+    "excluded_dependent": [
+        made(pet, reader),
+        step(pet.but(length=3), reader, exclude=[reader.address], expect=["replace", None]),
+        step(pet.but(length=3), reader, expect=[None, "replace"]),
+    ],
+    "excluded_creation": [step(pet, reader, null, exclude=[pet.address], expect=[None, None, "create"])],
+    "excluded_deletion": [
+        made(null, follower, pet),
+        step(exclude=[follower.address], expect={pet.address: "delete"}),
+    ],
+    "excluded_under_a_deletion": [
+        made(null, follower),
+        step(null.but(triggers={}), exclude=[null.address], expect={follower.address: "delete"}),
+    ],
     "triggered": [
         made(sleep, null.but(lifecycle={"replace_triggered_by": [sleep.address]})),
         step(
@@ -213,4 +248,11 @@ SCENARIOS = {
         step(file, lookup, copy, expect=[None] * 3),
         step(file.but(content="two"), lookup, copy, expect=["replace", "read", "replace"]),
     ],
+}
+
+# Where deed means to differ: a line that the comparison must then give. docs/terraform.md says why.
+DIFFERENCES = {
+    "triggered_by_one_made_again": "step 1: plan: null_resource.@ action: tofu None, deed 'replace'",
+    "trigger_applied_alone": "step 2: plan: null_resource.@_next action: tofu None, deed 'replace'",
+    "excluded_deletion": "step 1: plan: null_resource.@ action: tofu 'delete', deed None",
 }

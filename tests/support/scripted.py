@@ -158,3 +158,8 @@ class Scripted:
         (self.root / "cloud").mkdir(exist_ok=True)
         (self.root / "cloud" / f"{planted['id']}.json").write_text(json.dumps(planted | attributes))
         return planted["id"]
+
+
+def thing(name, more=""):
+    """The declaration of one of its objects."""
+    return f'$s.#Resource.scripted_thing & {{name: "{name}", {more}}}'

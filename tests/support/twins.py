@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from deed import Estate
-from deed.domain.values.schema import Family
+from deed.domain.values.schema import DYNAMIC, Family
 from deed.domain.values.shapes import is_set, member
 from deed.domain.values.value import UNKNOWN
 
@@ -53,6 +53,7 @@ class R:
 class Step:
     resources: list
     replace: list = field(default_factory=list)
+    exclude: list = field(default_factory=list)
     drift: object = None  # called with each tool's directory first
     expect: dict = field(default_factory=dict)  # actions by address, so that agreeing on nothing is no pass
 
@@ -170,8 +171,12 @@ class Twins:
         with ThreadPoolExecutor() as beside:
             running = beside.submit(self._run_tofu, step)
             attended = {"approve": lambda plan: True, "reveal_sensitive": True}
-            result = apply() if apply else self.estate.apply(replace=step.replace, **attended)
-        theirs, ours = running.result(), _deed_rows(result.plan)
+            narrowing = {"replace": step.replace, "exclude": step.exclude}
+            if not apply:
+                self.estate.plan(out=self.directory / "plan", **narrowing)
+                our_plan = self.estate.terraform_plan(self.directory / "plan", reveal_sensitive=True)
+            result = apply() if apply else self.estate.apply(**narrowing, **attended)
+        theirs, ours = _tofu_rows(running.result()), _deed_rows(result.plan)
         self.estate.export_tfstate(self.directory / "state.json")
         their_state = _objects(self.tofu.directory / "terraform.tfstate")
         our_state = _objects(self.directory / "state.json")
@@ -185,14 +190,43 @@ class Twins:
             for address in left.keys() | right.keys():
                 found = self._compare_rows(address, left.get(address, {}), right.get(address, {}))
                 differences[address] += [f"{stage}: {address}{each}" for each in found]
+        for address, found in () if apply else self._compare_documents(running.result(), our_plan):
+            differences[address].append(f"--terraform-json: {address}{found}")
         actions = {address: row["action"] for address, row in ours.items()}
         return actions, {address: found for address, found in differences.items() if found}
 
     def _run_tofu(self, step):
-        self.tofu("plan", "-out=plan", *(f"-replace={address}" for address in step.replace))
-        rows = _tofu_rows(json.loads(self.tofu("show", "-json", "plan")))
+        flags = [*(f"-replace={at}" for at in step.replace), *(f"-exclude={at}" for at in step.exclude)]
+        self.tofu("plan", "-out=plan", *flags)
+        document = json.loads(self.tofu("show", "-json", "plan"))
         self.tofu("apply", "plan")
-        return rows
+        return document
+
+    def _compare_documents(self, *documents):
+        theirs, ours = (
+            {
+                each["address"]: each
+                for each in document.get("resource_changes", ())
+                if each["mode"] != "ephemeral"
+            }
+            for document in documents
+        )
+        if theirs.keys() == ours.keys() and list(theirs) != list(ours):
+            yield from ((address, " is out of order") for address in ours)
+        for address in theirs.keys() | ours.keys():
+            left, right = (dict(side.get(address, {})) for side in (theirs, ours))
+            changes = [dict(side.pop("change", {})) for side in (left, right)]
+            for side in ("before", "after"):
+                values = (change.pop(side, None) for change in changes)
+                yield from (
+                    (address, each) for each in self._compare(self._block(address), *values, f" {side}")
+                )
+            for change in changes:  # each tool has an id of its own to import
+                change["importing"] = list(change.get("importing", ()))
+                change["replace_paths"] = sorted(change.get("replace_paths", ()), key=str)  # a set, to tofu
+            yield from (
+                (address, each) for each in self._compare(DYNAMIC, left | changes[0], right | changes[1], "")
+            )
 
     def _block(self, address):
         *mode, type_name, _ = address.split(".")

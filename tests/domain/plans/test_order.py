@@ -1,7 +1,11 @@
 """Given a plan, then its steps wait for one another so."""
 
+from dataclasses import replace
+
+import pytest
 from deed.domain.graph import find_cycle, reachable
 from deed.domain.plans.order import ApplyStep, order_of
+from deed.domain.plans.plan import PlanOptions
 from support.given import a_change, a_plan, a_record
 
 
@@ -67,3 +71,26 @@ def test_where_a_dependency_has_turned_round_deletions_follow_the_recorded_one()
 
     assert precedes(plan, "delete b", "delete a")
     assert precedes(plan, "settle b", "settle a")
+
+
+def test_a_resource_lets_go_of_others_before_they_are_destroyed():
+    records = [a_record("one"), a_record("two"), a_record("user", dependencies=("one", "two"))]
+    changes = [a_change("update", "user"), a_change("delete", "one"), a_change("replace", "two")]
+    plan = a_plan(*changes, records=records)
+
+    assert precedes(plan, "settle user", "delete one", must_succeed=True)
+    assert precedes(plan, "settle user", "delete two", must_succeed=True)
+    assert precedes(replace(plan, options=PlanOptions(planner_version=1)), "delete one", "settle user")
+
+
+@pytest.mark.parametrize(("new_type", "lets_go_first"), [("other", True), ("thing", False)])
+def test_deleting_before_creating_within_a_type_comes_before_letting_go(new_type, lets_go_first):
+    changes = [
+        a_change("create", "new", type=new_type),
+        a_change("update", "user", "new"),
+        a_change("delete", "old"),
+    ]
+    plan = a_plan(*changes, records=[a_record("old"), a_record("user", dependencies=("old",))])
+
+    assert precedes(plan, "settle user", "delete old") == lets_go_first
+    assert precedes(plan, "delete old", "settle new") != lets_go_first
