@@ -12,8 +12,8 @@ from .invariants import Violation
 from .steps import Step, draw_history, take
 from .world import World
 
-# Digests of what stays random, such as nonces: a link's, and that of the log's place.
-_UNSEEDED = re.compile(r"(?<=\d) \([0-9a-f]{16}\)|-[0-9a-f]{16}(?=\.json)")
+# Digests of what stays random, such as nonces: a link's, and that of the log's place. Signing keys too.
+_UNSEEDED = re.compile(r"(?<=\d) \([0-9a-f]{16}\)|-[0-9a-f]{16}(?=\.json)|(?<=ed25519:)\S+")
 
 
 @dataclass(frozen=True)
