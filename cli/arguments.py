@@ -12,8 +12,6 @@ _COMMON_SWITCHES = ("--json", "--no-color", "--reveal-sensitive")
 
 INSTEAD_OF_TERRAFORMS = {
     "--target": "Use --only.",
-    "--var": "Use -t KEY=VALUE.",
-    "--var-file": "Use -t KEY=VALUE, or an environment's tags in deed.toml.",
     "--chdir": "Use -C DIR.",
     "--input": "Drop it: deed asks only for approval, and only on a terminal.",
     "--refresh-only": "Use `deed drift`.",

@@ -2,7 +2,7 @@
 
 import csv
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -83,7 +83,9 @@ class _FieldFlag:
     def value(self, typed: Any) -> Any:
         kind = self.field.annotation
         if get_origin(kind) is dict:
-            return _pairs(typed, self.spellings[0], bare=self.name == "tags")
+            return _pairs(
+                typed, self.spellings[0], bare=self.name == "tags", last_counts=self.name == "variables"
+            )
         if get_origin(kind) is tuple:
             return tuple(typed or ()) if Path in get_args(kind) else tuple(listed(typed))
         return typed != self.field.default if kind is bool else typed
@@ -110,13 +112,21 @@ class ModelFlags:
         in_order = sorted(self._flags, key=lambda each: each.spellings[-1])
         return [*(each.parameter for each in in_order), *([_REFRESH] if "against" in self.fields else [])]
 
-    def options(self, typed: Mapping[str, Any]) -> dict[str, Any]:
+    def options(self, typed: Mapping[str, Any], order: Sequence[str]) -> dict[str, Any]:
         """The library's keywords, for the flags that are not at their defaults."""
         values = {each.name: each.value(typed[each.name]) for each in self._flags if not each.is_ignored}
         values |= {name: typed[name] for name in ("reason", "reveal_sensitive") if name in self.fields}
+        if values.get("variables"):
+            values["var_files_after"] = _var_files_after(order, typed["variables"])
         if "against" in values:
             values["against"] = _against(values["against"], typed["refresh"])
         return {name: each for name, each in values.items() if each != self.fields[name].default}
+
+
+def _var_files_after(order: Sequence[str], variables: Sequence[str]) -> dict[str, int]:
+    counts = [order[at:].count("var_files") for at, name in enumerate(order) if name == "variables"]
+    following = {each.partition("=")[0]: count for each, count in zip(variables, counts, strict=True)}
+    return {name: count for name, count in following.items() if count}
 
 
 def _plain(kind: Any) -> Any:
@@ -156,12 +166,13 @@ def listed(values: list[str] | None) -> list[str]:
     return found
 
 
-def _pairs(values: list[str] | None, flag: str, *, bare: bool = False) -> dict[str, str]:
+def _pairs(values: list[str] | None, flag: str, *, bare: bool, last_counts: bool) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for each in values or ():
         key, has_value, value = each.partition("=")
         if not key or not (has_value or bare):
             raise InvalidCommand(f"{flag} takes KEY=VALUE", hint=f"As in {flag} name=value.")
-        if pairs.setdefault(key, value) != value:
+        if pairs.get(key, value) != value and not last_counts:
             raise InvalidCommand(f"{flag} {key} is given twice, with different values", hint="Give it once.")
+        pairs[key] = value
     return pairs

@@ -8,6 +8,8 @@ from typer.core import TyperCommand, TyperGroup, TyperOption
 from ..domain.errors import InvalidCommand
 from .arguments import command_first
 
+FLAG_ORDER = "deed.flag_order"  # in a context's `meta`: the name of each flag, each time that it was typed
+
 
 class ProgramParser(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -22,7 +24,9 @@ class ProgramParser(TyperGroup):
 class CommandParser(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not ctx.resilient_parsing:
-            self._refuse_what_is_no_path(ctx, args)
+            typed, _, order = self.make_parser(ctx).parse_args(list(args))
+            self._refuse_what_is_no_path(typed)
+            ctx.meta[FLAG_ORDER] = [each.name for each in order]
         return super().parse_args(ctx, args)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
@@ -31,9 +35,8 @@ class CommandParser(TyperCommand):
                 parameter.metavar = ""  # `<bool>` would invite a value, and a switch takes none
         super().format_help(ctx, formatter)
 
-    def _refuse_what_is_no_path(self, ctx: Any, args: list[str]) -> None:
+    def _refuse_what_is_no_path(self, typed: dict[str, Any]) -> None:
         """This needs the text as typed: as a `Path`, an unset variable is the working directory."""
-        typed = self.make_parser(ctx).parse_args(list(args))[0]
         parameters: list[Any] = self.params
         for parameter in parameters:
             if "Path" not in str(parameter.type_descriptor.annotation):

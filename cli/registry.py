@@ -13,7 +13,7 @@ from ..domain.errors import BrokenLog, DeedError, Interrupted
 from ..handlers.estate import Estate
 from .arguments import command_first, has_one_dash, with_two_dashes
 from .flags import ModelFlags
-from .parser import CommandParser, ProgramParser
+from .parser import FLAG_ORDER, CommandParser, ProgramParser
 from .terminal import Terminal
 
 Function = TypeVar("Function", bound=Callable[..., int | None])
@@ -195,7 +195,8 @@ def _for_typer(command: _Command, flags: ModelFlags | None) -> Callable[..., int
         common = _Common(**{field.name: given[field.name] for field in fields(_Common)})
         terminal.json = common.json
         estate = Estate(common.directory, env=common.env, actor=common.actor, progress=terminal.progress)
-        call = Call(estate, terminal, flags.options(given) if flags else {}, given["reveal_sensitive"])
+        options = flags.options(given, context.meta[FLAG_ORDER]) if flags else {}
+        call = Call(estate, terminal, options, given["reveal_sensitive"])
         try:
             return command.function(
                 call, **{each.name: given[each.name] for each in _own_parameters(command.function)}

@@ -12,8 +12,9 @@ Address: TypeAlias = str  # always in the form that `format_address` gives, so e
 
 # A label that starts with `_` or `#` would name a hidden field or a definition, so it needs quotes.
 _BARE_LABEL = re.compile(r"(?:[^\W\d_]|\$)[\w$]*")
+_TYPED_LABEL = r"(?:[^\W\d]|\$)[\w$-]*"  # Terraform writes `_a` and `a-b` bare
 _STEP = re.compile(
-    rf"""(?P<dot>\.?)(?:(?P<bare>{_BARE_LABEL.pattern})|(?P<quoted>"(?:[^"\\]|\\.)*"))"""
+    rf"""(?P<dot>\.?)(?:(?P<bare>{_TYPED_LABEL})|(?P<quoted>"(?:[^"\\]|\\.)*"))"""
     r"""|\[(?:(?P<index>[0-9]{1,9})|(?P<key>"(?:[^"\\]|\\.)*"))\]"""
 )
 HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # JSON can spell one, and so can a byte that is not UTF-8

@@ -19,6 +19,7 @@ class SizeLimit(NamedTuple):
 
 SPEC_FILE = SizeLimit("a file of a spec", 64)
 WHOLE_SPEC = SizeLimit("a whole spec", 256)
+MODULE_PACKAGE = SizeLimit("a module's package", 1024)
 POLICY_FILE = SizeLimit("a policy file", 16)
 SETTINGS_FILE = SizeLimit("settings", 1)
 LOCK_FILE = SizeLimit("a lock file", 1)

@@ -7,12 +7,14 @@ from datetime import UTC, datetime
 from ..domain.config.nodes import Node, NodeKind
 from ..domain.errors import DeedError, ProviderError
 from ..domain.progress import Progress
+from ..domain.providers.built_in import APPLY_FACTS, BUILT_IN
 from ..domain.providers.remote_object import RemoteObject
 from ..domain.records.record import Output
 from ..domain.values.conform import conform_arguments
 from ..domain.values.schema_flags import sensitive_paths
 from ..domain.values.value import NO_PATHS, UNKNOWN, WHOLE, Marked, is_known, untyped, with_sorted_keys
 from ..providers.interface import Provider
+from .checks import run_check
 from .configuration import at_node, refuse_misplaced_ephemeral
 from .run import Run, as_attributes
 
@@ -31,6 +33,10 @@ async def evaluate_ephemeral_node(run: Run, node: Node, *, must_wait: bool = Fal
         return run.take_provider(node)
     if node.kind is NodeKind.EPHEMERAL:
         return await _open(run, node, must_wait)
+    if node.kind is NodeKind.CHECK:
+        return await run_check(run, node, must_wait=must_wait)
+    if node.kind is NodeKind.APPLY_TIME:
+        return await _take_apply_time(run, node)
     written = node.configure(run.results)
     refuse_misplaced_ephemeral(node, written)
     if node.kind is NodeKind.OUTPUT:
@@ -50,6 +56,8 @@ async def evaluate_ephemeral_node(run: Run, node: Node, *, must_wait: bool = Fal
 
 def set_unknown_result(run: Run, node: Node, *, secret: bool = False) -> None:
     """A result for a node that cannot be settled now."""
+    if node.kind in (NodeKind.CHECK, NodeKind.APPLY_TIME):
+        return  # with no result, their readers see unknowns
     if node.kind in (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.EPHEMERAL, NodeKind.PROVIDER):
         block = run.block(node)
         names = [*block.attributes, *block.blocks]
@@ -102,6 +110,16 @@ def _read_variable(run: Run, node: Node, written: Marked) -> None:
     result = Marked({"value": value}, _VALUE_IS_SECRET if is_hidden else NO_PATHS)
     run.context.secrets.learn(result.value, result.secret)
     run.set_result(node, result)
+
+
+async def _take_apply_time(run: Run, node: Node) -> bool:
+    facts = {"timestamp": UNKNOWN, "seed": UNKNOWN}
+    if run.is_applying:
+        run.context.providers.schema(BUILT_IN).function(APPLY_FACTS)  # so that the log keeps it for a replay
+        provider = await run.unconfigured_provider(BUILT_IN, node.address)
+        facts = as_attributes(Marked((await provider.call(APPLY_FACTS, ())).value))
+    run.set_result(node, Marked({**facts, "applying": run.is_applying}))
+    return run.is_applying
 
 
 async def _call(run: Run, node: Node, written: Marked) -> None:

@@ -54,7 +54,27 @@ class PlanScope:
             edits = replace(edits, moves=moves)
         if has_moves and self._options.planner_version > 1:
             edits = replace(edits, moves_done=moves_done_by(declaration, self._prior_state.records))
+        if declaration.refactoring and self._options.purpose in ("converge", "destroy"):
+            edits = self._refactored(edits)
         self._stage(edits)
+
+    def _refactored(self, edits: StateEdits) -> StateEdits:
+        """A record that would move to where nothing is declared is deleted where it is."""
+        declaration = self.declaration
+        assert declaration.refactoring is not None
+        managed = {at: each.metadata for at, each in self._prior_state.records.items()}
+        found = declaration.refactoring(
+            {at: each.type for at, each in managed.items() if each.mode == "managed"}
+        )
+        moves = dict(edits.moves)
+        for old, new in found.moves.items() if self._options.purpose == "converge" else ():
+            if new in declaration.nodes:
+                moves.setdefault(old, new)
+            elif declaration.may_yet_declare(new):
+                self._later_moves.setdefault(old, new)
+        for note in found.notes:
+            self._run.warn(note)
+        return replace(edits, moves=moves, forget=(*edits.forget, *found.forgets))
 
     def look_beyond_the_records(self) -> None:
         run, scope, capture = self._run, self._options.scope, self._run.context.capture

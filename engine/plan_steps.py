@@ -238,7 +238,10 @@ class PlanSteps:
             return "dependency"
         if not replaced or not change.forcing or change.prior is None:
             return "provider"
-        otherwise = node.configure(ChainMap(replaced, self._run.results)).value
+        try:
+            otherwise = node.configure(ChainMap(replaced, self._run.results)).value
+        except DeedError:  # such as a precondition that only the new objects meet
+            return "provider"
         before = change.prior.object.attributes
         stays = all(same(value_at(otherwise, path), value_at(before, path)) for path in change.forcing)
         return "dependency" if stays else "provider"

@@ -167,12 +167,12 @@ class _Planner:
                 change = await self._steps.data(
                     node,
                     None if takes_over else record,
-                    must_wait=takes_over or not run.waiting.isdisjoint(inputs),
+                    must_wait=takes_over or not run.waiting.isdisjoint(_awaited(node, inputs)),
                 )
             self._note(node, change)
 
     async def _plan_transient(self, node: Node, inputs: tuple[Address, ...]) -> None:
-        changes = filter(None, map(self._steps.changes.get, inputs))
+        changes = filter(None, map(self._steps.changes.get, _awaited(node, inputs)))
         not_there_yet = any(change.action in (Action.CREATE, Action.REPLACE) for change in changes)
         try:
             is_settled = await evaluate_ephemeral_node(self._run, node, must_wait=not_there_yet)
@@ -305,3 +305,7 @@ class _Planner:
             if name in leaving and not self._plan_scope.is_declared_output(name)
         ]
         return sorted(declared + removed, key=lambda change: change.name)
+
+
+def _awaited(node: Node, inputs: tuple[Address, ...]) -> tuple[Address, ...]:
+    return inputs if node.waits_for is None else node.waits_for

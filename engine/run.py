@@ -32,6 +32,7 @@ class Run:
         self.warnings: dict[str, None] = {}
         self.on_exit = AsyncExitStack()
         self._phase = phase
+        self.is_applying = phase == "apply"
         self._instances = Instances(context.providers, self.add_warnings)
         self._provider_configs: dict[Address, Configuration] = {}
         self._configured: dict[Address, asyncio.Task[Provider]] = {}

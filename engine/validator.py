@@ -1,5 +1,7 @@
 """Checking each declaration on its own, with all that it reads still unknown."""
 
+from dataclasses import replace
+
 from ..domain.config.nodes import Declaration, Node, NodeKind
 from ..domain.errors import DeedError, InvalidSpec
 from ..domain.plans.ignore_changes import ignore_changes
@@ -34,6 +36,8 @@ async def _check(run: Run, node: Node) -> None:
     if node.provider is None:
         return
     source = node.provider.source
+    if node.kind is NodeKind.CHECK:
+        node = replace(node, kind=NodeKind.DATA)
     if node.kind is NodeKind.CALL:
         with at_node(node):
             function = run.context.providers.schema(source).function(node.type)

@@ -94,6 +94,13 @@ class SpecInputs(Model):
     system_tags: Annotated[
         bool, Flag("Fill @tag(…,var=now) and its like.", names=("-T", "--system-tags"))
     ] = False
+    # The log's copy of the command leaves these out: the snapshot has those values that may be kept.
+    variables: Annotated[
+        dict[str, str], Field(exclude=True), Flag("Set a Terraform variable.", "NAME=VALUE", ("--var",))
+    ] = {}
+    var_files: Annotated[tuple[Path, ...], Flag("Set those in this file.", "FILE", ("--var-file",))] = ()
+    # How many of those files follow a variable on the command line, and so may override it.
+    var_files_after: Annotated[dict[str, int], Field(exclude=True)] = {}
 
 
 class Parallelism(Model):

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..domain.errors import DeedError, ProviderError
+from ..domain.providers.built_in import BUILT_IN
 from ..domain.values.schema import ProviderSchema
+from .built_in import BuiltInProvider
 from .install import Installed
 from .install.cache import write_whole
 from .interface import Provider
@@ -42,7 +44,7 @@ class ProviderPool:
         return self._schemas[source]
 
     def is_python(self, source: str) -> bool:
-        return source in self._installed and self._installed[source].origin == PYTHON
+        return source != BUILT_IN and source in self._installed and self._installed[source].origin == PYTHON
 
     def python_provider(self, source: str, wiring: "Wiring | None" = None) -> Provider:
         from .python.api import Wiring
@@ -54,6 +56,8 @@ class ProviderPool:
         return PythonProvider(schema, wiring or Wiring())
 
     async def start(self, source: str) -> Provider:
+        if source == BUILT_IN:
+            return BuiltInProvider()
         if self.is_python(source):
             return self.python_provider(source)
 
@@ -75,6 +79,8 @@ class ProviderPool:
         return replace(program, log=self.logs.open(program.source))
 
     def _load_schema(self, source: str) -> ProviderSchema:
+        if source == BUILT_IN:
+            return BuiltInProvider.schema
         if self.is_python(source):
             from .python.loader import PythonSchema
 

@@ -28,7 +28,7 @@ def _from_cue(estate: Estate, pool: ProviderPool) -> Declaration:
 def _from_hcl(estate: Estate, pool: ProviderPool) -> Declaration:
     configuration = hcl.read(hcl.ProjectFiles.of(estate.hcl))
     hcl.requirements(configuration)
-    return hcl.load(configuration, pool.schema).declaration({})
+    return hcl.load(configuration, pool.schema).declaration
 
 
 def _seconds(load: Callable[[], Declaration]) -> tuple[float, float]:

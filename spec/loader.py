@@ -1,4 +1,4 @@
-"""Loading a snapshot."""
+"""Loading a snapshot of CUE."""
 
 from collections.abc import Callable
 from functools import cache
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .display import Shown
 
 
-class Spec:
+class CueSpec:
     def __init__(
         self,
         snapshot: Snapshot,
@@ -69,16 +69,9 @@ class Spec:
         return show(program, expression, concrete=concrete, optional=optional, reveal=reveal)
 
 
-def load(
-    snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema], planner_version: int = PLANNER_VERSION
-) -> Spec:
-    """Reads nothing but its arguments, so an old snapshot means what it meant."""
-    return Spec(snapshot, schema_of, planner_version)
-
-
 def state_path(snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema]) -> str | None:
     """`$settings.state.path`, with nothing else evaluated."""
-    if not all(
+    if snapshot.language != "cue" or not all(
         any(word in text for text in snapshot.files.values()) for word in ("$settings", "state", "path")
     ):
         return None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ..domain.config.nodes import Snapshot
+from ..domain.config.terraform_inputs import TerraformInputs
 from ..domain.errors import BrokenLog
 from ..domain.events import BlobStored, Event, blob_stream
 from ..domain.events.payloads import (
@@ -36,8 +37,9 @@ class Blobs:
             {path: text.encode(errors="surrogatepass") for path, text in snapshot.files.items()}
         )
         inputs = {"tags": snapshot.tags, "env": snapshot.env, "system": snapshot.system}
+        index = {"files": files, **{name: dict(sorted(each.items())) for name, each in inputs.items()}}
         return self.put(
-            pack({"files": files, **{name: dict(sorted(each.items())) for name, each in inputs.items()}})
+            pack(index | ({"terraform": snapshot.terraform.to_data()} if snapshot.terraform else {}))
         )
 
     def put_again(self, snapshot: str) -> None:
@@ -70,7 +72,8 @@ class Blobs:
         index = unpack(self.get(digest))
         files = index["files"] if with_files else {}
         texts = {path: self.get(file).decode(errors="surrogatepass") for path, file in files.items()}
-        return Snapshot(texts, index["tags"], index["env"], index["system"])
+        terraform = TerraformInputs.from_data(index["terraform"]) if "terraform" in index else None
+        return Snapshot(texts, index["tags"], index["env"], index["system"], terraform)
 
     def mentions_policies(self, snapshot: str | None) -> bool:
         """Much cheaper than loading its spec, and never false of one that has any."""

@@ -82,10 +82,19 @@ def apply(
     if file is None:
         act = partial(call.estate.apply, **call.options)
         return run_approved(call.terminal, "Apply", act, auto_approve=auto_approve)
-    if call.options.keys() & {"tags", "system_tags", "replace", "recorded", "allow_destroy", "against"}:
+    if call.options.keys() & {
+        "tags",
+        "system_tags",
+        "variables",
+        "var_files",
+        "replace",
+        "recorded",
+        "allow_destroy",
+        "against",
+    }:
         raise InvalidCommand(
             "a saved plan is carried out as it was made",
-            hint="Give -t, -T, --replace, --against and --allow-destroy to `deed plan`.",
+            hint="Give -t, -T, --var, --var-file, --replace, --against and --allow-destroy to `deed plan`.",
         )
 
     def carry_out(review: Any, approve: object) -> "ApplyResult":

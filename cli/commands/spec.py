@@ -20,7 +20,7 @@ def init(call: Call) -> None:
         if result.providers:
             yield "Providers:"
         yield from (f"  {each.name} = {each.source} v{each.version}" for each in result.providers)
-        for each in result.providers:
+        for each in (each for each in result.providers if each.directory):
             yield (
                 f"{'Generated' if each.generated else 'Up to date'} {each.directory}"
                 f" ({each.resource_types} resource types, {each.data_sources} data sources,"

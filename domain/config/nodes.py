@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from ..address import Address, is_within
 from ..errors import DeedError, SourcePosition
 from ..values.value import Marked, Value, ValuePath
+from .terraform_inputs import Language, TerraformInputs, WorkingFiles
 
 
 class NodeKind(StrEnum):
@@ -22,12 +23,14 @@ class NodeKind(StrEnum):
     ENV = "env"
     SECRET_ENV = "secret_env"
     REMOTE_OUTPUTS = "remote_outputs"
+    CHECK = "check"  # assertions that only warn; with a provider, a data source that only they read
+    APPLY_TIME = "apply_time"  # what `timestamp()` and `uuid()` read
 
 
 # What each node that has been settled gave, by address. Parts of it may be unknown in a plan.
 #   resource, data, ephemeral: its attributes      call: {"result": …}
 #   env, secret_env, output: {"value": …}          remote_outputs: {"outputs": {…}}
-#   provider: its configuration
+#   provider: its configuration                    apply_time: {"timestamp", "seed", "applying"}
 Results: TypeAlias = Mapping[Address, Marked]
 
 
@@ -63,6 +66,7 @@ class Node:
       resource, data, ephemeral, provider: the attributes and blocks      call: {"args": […]}
       output: {"value": …, "sensitive"?, "description"?}                  env: {"name": …, "default"?}
       secret_env: {"name": …}                                             remote_outputs: {"state": {…}}
+      check: {"failures": […]}
     """
 
     address: Address
@@ -77,6 +81,8 @@ class Node:
     # Raises `DeedError` if this node's own result breaks a constraint that its author put on a computed
     # attribute. None where there is no such constraint.
     check_result: Callable[[Results], None] | None = None
+    # The resources whose changes put its read off until the apply. None: all that it depends on.
+    waits_for: tuple[Address, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +93,15 @@ class Move:
     new: Address
     position: SourcePosition | None = None
     by_way_of: tuple[Address, ...] = ()  # of a chain: the addresses that it had between the two
+
+
+@dataclass(frozen=True, slots=True)
+class Refactoring:
+    """What `moved` and `removed` blocks make of the records that there are."""
+
+    moves: Mapping[Address, Address] = field(default_factory=dict)  # nothing need be declared where one ends
+    forgets: tuple[Address, ...] = ()  # by their recorded addresses
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,6 +166,8 @@ class Declaration:
     # A provider's `$from`: old source to new.
     renamed_providers: Mapping[str, str] = field(default_factory=dict)
     state_path: str | None = None  # `$settings.state.path`
+    # From the type of each managed record, by address.
+    refactoring: Callable[[Mapping[Address, str]], Refactoring] | None = None
 
     def may_yet_declare(self, address: Address) -> bool:
         """Whether it lies in a struct whose members are known only once something is applied."""
@@ -165,6 +182,12 @@ class Snapshot:
     tags: Mapping[str, str] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)  # what each `#Env` read, by variable name
     system: Mapping[str, str] = field(default_factory=dict)  # what `-T` gave: now, os, cwd, …
+    terraform: TerraformInputs | None = None  # None where no .tf file is part of the spec
+    working: WorkingFiles | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def language(self) -> Language:
+        return "hcl" if self.terraform and self.terraform.is_root else "cue"
 
 
 @dataclass(frozen=True, slots=True)

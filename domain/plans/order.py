@@ -79,6 +79,8 @@ def _add_nodes(order: Order, plan: Plan) -> None:
         return [at for at in plan.nodes[address].dependencies if plan.nodes[at].kind not in MODES]
 
     active = {at for at, change in declared.items() if change.action is not Action.NOOP} | outputs
+    if not plan.has_deferred:  # or else a later round makes the checks
+        active |= {at for at in plan.waiting if plan.nodes[at].kind is NodeKind.CHECK}
     providers = {step.name for needs in order.needs.values() for step in needs}
     needed = reachable(active | providers, transient_inputs)
     for address, node in plan.nodes.items():

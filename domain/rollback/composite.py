@@ -221,6 +221,7 @@ def _readdressed(node: Node, address: Address, places: Mapping[Address, Address]
         position=None,
         lifecycle=replace(node.lifecycle, replace_triggered_by=triggers),
         check_result=None,
+        waits_for=node.waits_for and tuple(places.get(at, at) for at in node.waits_for),
     )
 
 

@@ -1,6 +1,6 @@
 """What a state file of format 4 holds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..providers.remote_object import RemoteObject
@@ -48,3 +48,7 @@ class State:
     built_in_as_written: list[dict[str, Any]] = field(default_factory=list)
     lineage: str = ""
     serial: int = 0
+
+    def with_built_in_managed(self) -> "State":
+        """For a spec that can declare `terraform_data`."""
+        return replace(self, instances=[*self.instances, *self.built_in], built_in=[], built_in_as_written=[])

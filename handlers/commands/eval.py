@@ -20,7 +20,7 @@ class Evaluate(Command, SpecInputs, Reveal):
 
 
 def evaluate(session: Session, command: Evaluate) -> Evaluated:
-    loaded = load_working_spec(session, command, ProviderResolver(session))[1]
+    snapshot, loaded = load_working_spec(session, command, ProviderResolver(session))
     records = prior_state_of(session.open_for_reading()).records
     results = {
         address: record.current.marked
@@ -29,6 +29,12 @@ def evaluate(session: Session, command: Evaluate) -> Evaluated:
         and record.current
         and (MODES.get(node.kind), node.type) == (record.metadata.mode, record.metadata.type)
     }
+    if snapshot.terraform:  # most of whose nodes are declared only once these results are known
+        results |= {
+            address: record.current.marked
+            for address, record in records.items()
+            if record.current and loaded.declaration.may_yet_declare(address)
+        }
     shown = loaded.evaluate(
         command.expression,
         results,

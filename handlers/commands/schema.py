@@ -32,7 +32,7 @@ class TypeDescription:
 def describe_types(session: Session, command: DescribeTypes) -> list[TypeDescription]:
     resolver = ProviderResolver(session)
     if has_spec(session):
-        resolver.require(spec.requirements(working_snapshot(session, command)))
+        resolver.require_for(working_snapshot(session, command))
     return [_describe(resolver, list(resolver), name, command) for name in command.names]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from ...domain.config.nodes import NodeKind, Snapshot
-from ...domain.errors import InvalidSpec, NotFound
+from ...domain.errors import InvalidCommand, InvalidSpec, NotFound
 from ...engine import validator
 from ...engine.context import Context
 from ...engine.loop import run_to_end
@@ -54,6 +54,8 @@ def validate(session: Session, command: Validate) -> Validation:
 def _cross_check(snapshot: Snapshot, resolver: ProviderResolver) -> int:
     from ...spec.crosscheck import cross_check
 
+    if snapshot.language != "cue":
+        raise InvalidCommand("--cross-check is for a spec in CUE", hint="Drop it.")
     cue = shutil.which("cue")
     if cue is None:
         raise NotFound(

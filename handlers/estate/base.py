@@ -20,6 +20,8 @@ class Revealing(TypedDict, total=False):
 class Inputs(Revealing, total=False):
     tags: Mapping[str, str]
     system_tags: bool
+    variables: Mapping[str, str]  # each as `--var` takes it
+    var_files: Sequence[str | os.PathLike[str]]
 
 
 class Noted(Revealing, total=False):

@@ -12,6 +12,7 @@ from ...domain.state.locks import Claim
 from ...store.blobs import Blobs
 from ...store.store import Store
 from ...store.transaction import PlannedAt, Transaction
+from ..project.working_spec import pin_spec
 from .desired_state import SavedChanges
 from .event_writer import EventWriter
 from .operation import Operation
@@ -35,6 +36,8 @@ def begin(
     """None if the plan would write nothing: the whole transaction is then recorded already."""
     plan, prior_state, desired = prepared.plan, prepared.prior_state, prepared.desired
     operation.resolver.pin()
+    if prepared.snapshot:
+        pin_spec(operation.session, prepared.snapshot)
     snapshot = prepared.snapshot and txn.blobs.put_snapshot(prepared.snapshot)
     departed = store.state.departed(change.address for change in plan.changes)
     provenance = desired.provenance or (lambda address: Provenance(snapshot))

@@ -2,10 +2,12 @@
 
 import json
 import os
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 
 from ...domain.address import Address
 from ...domain.values.value import UNKNOWN, Attributes, Value, untyped
+from ...domain.config.terraform_inputs import WorkingFiles
 from ...providers.call_log import NoAnswer
 from ..project.provider_resolver import ProviderResolver
 from ..project.remote_estate import remote_outputs
@@ -18,12 +20,17 @@ class LiveInputs:
     """Notes what it is asked, for the log. With `variables`, those stand in for the environment."""
 
     def __init__(
-        self, session: Session, resolver: ProviderResolver, variables: Variables | None = None
+        self,
+        session: Session,
+        resolver: ProviderResolver,
+        variables: Variables | None = None,
+        working: WorkingFiles | None = None,
     ) -> None:
         self.variables_read: dict[str, str] = {}
         self.outputs_read: dict[str, Attributes] = {}
         self._session, self._resolver = session, resolver
         self._variables = variables
+        self._secrets = ChainMap(dict(working.ephemeral_values) if working else {}, os.environ)
 
     def variable(self, node: Address, name: str) -> str | None:
         value = (self._variables(node) if self._variables else os.environ).get(name)
@@ -32,8 +39,8 @@ class LiveInputs:
         return value
 
     def secret_variable(self, name: str) -> Value:
-        self._resolver.guard([os.environ.get(name, "")])
-        return os.environ.get(name)
+        self._resolver.guard([self._secrets.get(name, "")])
+        return self._secrets.get(name)
 
     def remote_outputs(self, state: Attributes) -> Attributes:
         key = _key(state)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import InstanceOf, StrictBytes
 
 from ...domain.config.nodes import Snapshot
+from ...domain.config.terraform_inputs import TerraformInputs
 from ...domain.diff import printable
 from ...domain.errors import BrokenLog, DeedError, NotFound, Refused
 from ...domain.events import Position, Sealed
@@ -65,6 +66,7 @@ class _Payload(Model):
     """The sealed part's outline. Whoever has the key can seal anything."""
 
     snapshot: tuple[dict[_Text, _Text], dict[_Text, _Text], dict[_Text, _Text], dict[_Text, _Text]] | None
+    terraform: dict[_Text, Any] | None = None  # the rest of the snapshot
     options: dict[_Text, Any]
     answers: list[tuple[_Text, _Text, StrictBytes, dict[_Text, Any]]]
     schemas: dict[_Text, dict[_Text, StrictBytes]]
@@ -82,6 +84,8 @@ def write_plan_file(path: Path, saved: SavedPlan, store: Store) -> None:
         and [dict(each) for each in (snapshot.files, snapshot.tags, snapshot.env, snapshot.system)],
         "options": saved.options.to_data(),
     }
+    if snapshot and snapshot.terraform:
+        payload["terraform"] = snapshot.terraform.to_data()
     document = saved.header.model_dump(mode="json") | {
         "sealed": store.sealing_key().seal(payload, saved.header.place)
     }
@@ -115,9 +119,12 @@ def read_plan_file(path: Path, store: Store) -> SavedPlan:
         payload = store.unseal(Sealed(token, header.place))
         _Payload.model_validate(payload)
         snapshot, options = payload.pop("snapshot"), PlanOptions.from_data(payload.pop("options"))
+        terraform = TerraformInputs.from_data(payload.pop("terraform")) if "terraform" in payload else None
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, BrokenLog):
         raise _damaged(path) from None
-    return SavedPlan(header, snapshot and Snapshot(*snapshot), options, **payload)
+    return SavedPlan(
+        header, snapshot and replace(Snapshot(*snapshot), terraform=terraform), options, **payload
+    )
 
 
 def _damaged(path: Path) -> DeedError:

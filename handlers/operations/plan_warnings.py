@@ -24,6 +24,7 @@ def changed_inputs(store: Store, now: Snapshot) -> list[str]:
             for name in tags
         ),
         *(f"the variable {name} differs from the last apply" for name in variables),
+        *(f"var.{name} is not set, and was at the last apply" for name in _no_longer_set(then, now)),
     ]
 
 
@@ -58,3 +59,11 @@ def _tag_difference(was_set: bool, is_set: bool) -> str:
     if was_set and is_set:
         return "differs from"
     return "is not set, and was at" if was_set else "is set, and was not at"
+
+
+def _no_longer_set(then: Snapshot, now: Snapshot) -> list[str]:
+    if then.terraform is None or now.terraform is None:
+        return []
+    return sorted(
+        then.terraform.variables.keys() - now.terraform.variables.keys() - {*now.terraform.withheld}
+    )

@@ -1,6 +1,7 @@
 """The second stage: providers are asked, and the result is a plan."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -56,7 +57,8 @@ def prepare(
     session, resolver = operation.session, operation.resolver
     changes_state_path = store is not None and _check_state_path(operation, store, desired)
     resolver.allow_recorded([*prior_state.records.values(), *desired.edits.reinstate])
-    inputs, calls = LiveInputs(session, resolver, desired.variables), CallRecorder()
+    working = desired.snapshot and desired.snapshot.working
+    inputs, calls = LiveInputs(session, resolver, desired.variables, working), CallRecorder()
     context = _context(operation, desired, inputs, calls if keep_answers else None)
     policy_texts, is_undisturbed = operation.policy_texts, True
     if isinstance(desired, SavedChanges) and store:
@@ -69,9 +71,10 @@ def prepare(
         )
         is_undisturbed = not store.history.others_changed_since(desired.file.header.position.link, "")
     else:
-        plan = plan_changes(
-            _with_fresh_records(desired, prior_state, session.started_at), prior_state, context
-        )
+        with working.planning() if working else nullcontext():
+            plan = plan_changes(
+                _with_fresh_records(desired, prior_state, session.started_at), prior_state, context
+            )
     snapshot = desired.snapshot and replace(desired.snapshot, env=inputs.variables_read)
     if not isinstance(desired, SavedChanges):  # which has the warnings that it was saved with
         plan.warnings += [

@@ -15,7 +15,7 @@ from ...domain.values.schema import ProviderSchema
 from ...domain.values.value import Marked
 from ...store.store import Store
 from ..options import SpecInputs
-from ..project.working_spec import working_snapshot
+from ..project.working_spec import cue_snapshot, language_of
 from .desired_state import DesiredState
 from .operation import Operation
 from .source import Adoption, RevertedTransaction, Revision, SavedPlanPart, Source, WorkingTree
@@ -40,7 +40,8 @@ def resolve(
             from .earlier_states import EarlierStates
 
             with suppress(DeedError):  # the working tree may be the very thing that is broken
-                resolver.allow(spec.requirements(working_snapshot(operation.session, SpecInputs())))
+                if language_of(operation.session) == "cue":  # only CUE can name a provider's `$path`
+                    resolver.allow(spec.requirements(cue_snapshot(operation.session, SpecInputs())))
             resolver.allow_recorded(prior_state.records.values())
             reading = store, prior_state, resolver.providers.schema, resolver.allow
             desired = desired_by_log(source, options, *reading)

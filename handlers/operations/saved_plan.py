@@ -27,9 +27,9 @@ from ...store.history_queries import Filter
 from ...store.store import Store
 from ...store.transaction import stale_error
 from ..options import RunOptions
+from ..project.lockfile import read_module_pins
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
-from ..project.working_spec import has_spec
 from ..queries.policy_changes import policies_applied_by, policy_changes
 from .describe import describe_plan
 from .desired_state import SavedChanges
@@ -120,7 +120,12 @@ def saved_changes(
     assert saved is not None
     for error in _changed_spec(operation.session, saved.snapshot):
         raise error
-    resolver.require(spec.requirements(saved.snapshot) if saved.snapshot else ())
+    if saved.snapshot and saved.snapshot.terraform:
+        from ..project.terraform_root import install_modules_of
+
+        install_modules_of(operation.session, saved.snapshot)
+    if saved.snapshot:
+        resolver.require_for(saved.snapshot)
     resolver.allow_recorded(prior_state.records.values())
     for provider, version in saved.header.providers.items():
         if (found := resolver[provider].version) != version:
@@ -228,7 +233,7 @@ def _changed_spec(session: Session, snapshot: Snapshot | None) -> Iterator[Stale
     if snapshot is None:
         return
     try:
-        now = spec.read_files(session.root) if has_spec(session) else {}
+        changed = spec.changed_files(snapshot, session.root)
     except DeedError as error:
         yield StalePlan(
             f"the spec has changed since this plan was made: {error.what}",
@@ -236,9 +241,12 @@ def _changed_spec(session: Session, snapshot: Snapshot | None) -> Iterator[Stale
             hint=_PLAN_AGAIN,
         )
         return
-    # `init` may write the module's file after the plan, and it means the same as none.
-    names = {*now, *snapshot.files} - ({"cue.mod/module.cue"} - snapshot.files.keys())
-    if changed := sorted(name for name in names if now.get(name) != snapshot.files.get(name)):
+    if snapshot.terraform:
+        pins = read_module_pins(session.root)
+        changed += [
+            f"module {key}" for key, pin in snapshot.terraform.modules.items() if pins.get(key, pin) != pin
+        ]
+    if changed:
         yield StalePlan(
             f"the spec has changed since this plan was made: {', '.join(changed)}",
             effect=NOTHING_APPLIED,

@@ -28,7 +28,11 @@ class Receipt:
 
 
 def write_records(
-    txn: Transaction, prior_state: PriorState, events: Sequence[Event], counts: Mapping[str, int]
+    txn: Transaction,
+    prior_state: PriorState,
+    events: Sequence[Event],
+    counts: Mapping[str, int],
+    explained_by: str | None = None,
 ) -> None:
     """A whole transaction of events that need no provider."""
     writes = {event.address for event in events if isinstance(event, ResourceEvent)}
@@ -38,7 +42,7 @@ def write_records(
         refuse_unmanaged_address(address)
     with txn:
         txn.begin(Claim(frozenset(writes | left), removes=frozenset(left)), prior_state.records)
-        txn.close("succeeded", counts, events=events)
+        txn.close("succeeded", counts, events=events, explained_by=explained_by)
 
 
 def refuse_if_in_doubt(store: Store, prior_state: PriorState, addresses: set[Address]) -> None:

@@ -65,6 +65,6 @@ def _notes(session: Session, store: Store, last: PreparedPlan, result: ApplyResu
 def _working_tree_matches(session: Session, store: Store, snapshot: str) -> bool:
     try:
         then = Blobs(store).snapshot(snapshot)
-        return not then.tags and not then.env and spec.read_files(session.root) == then.files
+        return not then.tags and not then.env and not spec.changed_files(then, session.root)
     except DeedError:
         return False

@@ -2,17 +2,25 @@
 
 from dataclasses import replace
 
+from ... import spec
 from ...domain.errors import InvalidCommand
 from ...domain.plans.plan import PlanOptions
 from ..options import Comparing, SpecInputs
-from ..project.working_spec import has_spec, load_working_spec
+from ..project.working_spec import has_spec, load_snapshot, working_snapshot
 from .operation import Operation
 from .source import WorkingTree
 
 
 def load_tree(operation: Operation, inputs: SpecInputs) -> WorkingTree:
-    snapshot, loaded = load_working_spec(operation.session, inputs, operation.resolver)
-    return WorkingTree(snapshot, loaded.declaration)
+    session = operation.session
+    snapshot = working_snapshot(session, inputs)
+    if snapshot.language == "hcl":
+        from ..project.terraform_root import refuse_to_start_beside_a_state
+
+        refuse_to_start_beside_a_state(session, snapshot)
+        if spec.has_files(session.root):
+            session.note('Warning: the .cue files here are no part of the spec, since its language is "hcl".')
+    return WorkingTree(snapshot, load_snapshot(snapshot, operation.resolver).declaration)
 
 
 def tree_to_compare(operation: Operation, command: Comparing) -> tuple[WorkingTree, PlanOptions]:

@@ -84,7 +84,7 @@ def config_directory() -> Path:
 
 def _own_settings(settings: Settings, env: str | None) -> EnvironmentSettings:
     if env is None and not settings.env:
-        return EnvironmentSettings(estate=settings.estate, store=settings.store)
+        return EnvironmentSettings(estate=settings.estate, store=settings.store, workspace=settings.workspace)
     names = ", ".join(settings.env)
     if env is None:
         raise DeedError(
@@ -95,4 +95,6 @@ def _own_settings(settings: Settings, env: str | None) -> EnvironmentSettings:
         hint = did_you_mean(env, settings.env) or (f"It has {names}." if names else f"Add [env.{env}] to it.")
         raise DeedError(f"{FILE_NAME} has no environment {env}", hint=hint)
     own = settings.env[env]
-    return own.model_copy(update={"store": own.store or settings.store})
+    return own.model_copy(
+        update={"store": own.store or settings.store, "workspace": own.workspace or settings.workspace}
+    )

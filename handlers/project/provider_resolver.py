@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ...domain.config.nodes import Requirement
+from ... import spec
+from ...domain.config.nodes import Requirement, Snapshot
 from ...domain.errors import InvalidCommand
 from ...domain.providers.pins import Pin
 from ...domain.records.record import Binding, Record
@@ -14,7 +15,7 @@ from ...providers.interface import Providers
 from ...providers.kept_schemas import WatchedProviders
 from ...providers.pool import ProviderPool
 from ...providers.python.discovery import find_python_provider
-from .lockfile import read_pins, write_pins
+from .lockfile import read_pins, tofus_pins, write_pins
 from .session import Session
 
 
@@ -28,12 +29,19 @@ class ProviderResolver(Mapping[str, Installed]):
         self._root, self._upgrade = session.root, upgrade
         self._installer = Installer(sources, root=session.root, progress=session.progress)
         self._pins = read_pins(session.root)
+        self._tofus_pins: dict[str, Pin] = {}
         self._requirements: dict[str, Requirement] = {}
         self._installed: dict[str, Installed] = {}
         self.guard: Callable[[Iterable[str]], None] = lambda credentials: None  # keeps them from a recording
         pool = ProviderPool(self, root=session.root)
         self.providers = WatchedProviders(self._exchanging(pool, session))
         self.logs = pool.logs
+
+    def require_for(self, snapshot: Snapshot) -> None:
+        """All that the working spec names."""
+        if snapshot.language == "hcl":
+            self._tofus_pins = tofus_pins(self._root)
+        self.require(spec.requirements(snapshot))
 
     def require(self, requirements: Iterable[Requirement]) -> None:
         for requirement in requirements:
@@ -99,7 +107,7 @@ class ProviderResolver(Mapping[str, Installed]):
             requirement = self._requirements.get(source, Requirement(source))
             python = find_python_provider(requirement, self._root, is_pinned=source in self._pins)
             self._installed[source] = python or self._installer.ensure(
-                requirement, self._pins.get(source), upgrade=self._upgrade
+                requirement, self._pins.get(source) or self._tofus_pins.get(source), upgrade=self._upgrade
             )
         return self._installed[source]
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from eventsourcing.persistence import PersistenceError
 
+from ...domain.config.terraform_inputs import MODULE_ENDINGS
 from ...domain.errors import BrokenLog, DeedError, NotFound, Refused, StoreError
 from ...domain.events import Position
 from ...domain.events.trust import distrust
@@ -110,7 +111,9 @@ class Session:
 
     def require_project(self) -> None:
         """For commands that would otherwise answer "nothing", or make a log, in the wrong directory."""
-        is_marked = (self.root / FILE_NAME).exists() or any(self.root.glob("*.cue"))
+        is_marked = (self.root / FILE_NAME).exists() or any(
+            name.endswith((".cue", *MODULE_ENDINGS)) for name in os.listdir(self.root)
+        )
         if not is_marked and self.existing_log(untouched=True) is None:
             raise NotFound(
                 f"{self.root} is no project: it has no spec, no {FILE_NAME} and no log",

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import StrictBool, StrictInt, StrictStr, StringConstraints, ValidationError
 
+from ...domain.config.terraform_inputs import Language
 from ...domain.errors import DeedError, did_you_mean
 from ...domain.events.trust import TrustedSigner
 from ...domain.limits import DATA_DEPTH, SETTINGS_FILE, TOO_DEEP, is_too_deep
@@ -35,17 +36,21 @@ class ScopeSettings(Model):
 
 
 class EnvironmentSettings(Model):
-    """A log, and the tags that go with it."""
+    """A log, and the inputs that go with it."""
 
     estate: _EstateId | None = None
     store: str | None = None
     tags: dict[str, StrictStr | StrictBool | StrictInt] = {}
+    var_files: tuple[str, ...] = ()
+    workspace: str | None = None
     scope: ScopeSettings | None = None
 
 
 class Settings(Model):
     estate: _EstateId | None = None
     store: str | None = None
+    language: Language | None = None
+    workspace: str | None = None
     env: dict[_EnvironmentName, EnvironmentSettings] = {}
     scope: ScopeSettings | None = None
     provider_sources: tuple[str, ...] | None = None
@@ -75,6 +80,14 @@ def read_settings(root: Path) -> Settings:
 
 
 def write_estate_id(root: Path, env: str | None, estate: str, patience: Patience | None = None) -> None:
+    _write_setting(root, env, "estate", estate, patience)
+
+
+def write_language(root: Path, language: Language, patience: Patience | None = None) -> None:
+    _write_setting(root, None, "language", language, patience)
+
+
+def _write_setting(root: Path, env: str | None, name: str, value: str, patience: Patience | None) -> None:
     """Leaves the rest of the file, comments included, as it is."""
     import tomlkit
 
@@ -82,7 +95,7 @@ def write_estate_id(root: Path, env: str | None, estate: str, patience: Patience
     with locked(root / ".deed/settings.lock", patience):  # another environment may be writing its own
         text = read_text(path, SETTINGS_FILE)
         document: Any = tomlkit.parse(text or "# Commit this file: it ties the project to its log.\n")
-        (document["env"][env] if env else document)["estate"] = estate
+        (document["env"][env] if env else document)[name] = value
         mode = 0o644 if text is None else path.stat().st_mode & 0o777
         write_durably(real_path(path), tomlkit.dumps(document).encode(), mode=mode)
 

@@ -28,13 +28,14 @@ class ImportedState:
 
 
 def kept_import(
-    records: Iterable[Record], outputs: Iterable[Output], forget: Iterable[Address], state: State | None
+    records: Iterable[Record], outputs: Sequence[Output], forget: Iterable[Address], state: State | None
 ) -> ImportedRecords:
     entries = [ImportedRecords.entry(each) for each in records]
     if state is None:
         return ImportedRecords(list(forget), entries, {})
     named = {format_address([name]): name for name in state.outputs}
-    recorded = {each.name: OutputValue.of(each, state.outputs[named.pop(each.name)].type) for each in outputs}
+    types = {each.name: state.outputs[named.pop(each.name)].type for each in outputs if each.name in named}
+    recorded = {each.name: OutputValue.of(each, types.get(each.name)) for each in outputs}
     left_out = {
         name: [each.value, each.type, each.sensitive]
         for name in named.values()

@@ -9,7 +9,7 @@ from typing import Annotated, TypeVar
 from ... import spec
 from ...domain.address import Address, address_steps
 from ...domain.config.nodes import Declaration, NodeKind, ProviderInstance, Snapshot
-from ...domain.errors import DeedError, Refused, StalePlan
+from ...domain.errors import DeedError, Interrupted, InvalidCommand, NotFound, Refused, StalePlan
 from ...domain.events import AnswersKept
 from ...domain.graph import in_order, reachable
 from ...domain.plans.moves import MODES
@@ -34,7 +34,8 @@ from ..operations.state_edits import write_records
 from ..options import Flag, UsingProviders
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
-from ..project.working_spec import has_spec, load_working_spec
+from ..project.settings import write_language
+from ..project.working_spec import cannot_load, has_spec, language_of, load_working_spec, pin_spec
 from .import_history import import_events, kept_import
 from .spec_fit import SpecFit
 
@@ -56,14 +57,21 @@ class Importer:
         self.text: str | None = None  # of that file
         self.snapshot, self.declaration = Snapshot({}, command.tags), NOTHING_DECLARED
         self._package: str | None = "main"
-        if has_spec(session):
-            self.snapshot, loaded = load_working_spec(session, command, self.resolver)
-            self.declaration, self._package = loaded.declaration, loaded.package_name
+        self.unloaded: str | None = None  # why the .tf files are not the spec
+        language = "cue" if self.file else language_of(session)
+        try:
+            if has_spec(session, language):
+                self.snapshot, loaded = load_working_spec(session, command, self.resolver, language)
+                self.declaration, self._package = loaded.declaration, loaded.package_name
+        except DeedError as error:
+            if language == "cue" or isinstance(error, InvalidCommand | NotFound | Interrupted):
+                raise
+            self.snapshot, self.unloaded = Snapshot({}), cannot_load(error)
         self.written = self.declaration  # by the user
         self.new_providers: dict[Address, ProviderInstance] = {}
         self.context = Context(
             self.resolver.providers,
-            LiveInputs(session, self.resolver),
+            LiveInputs(session, self.resolver, working=self.snapshot.working),
             session.progress,
             command.parallelism,
             self.resolver.program_paths(),
@@ -173,13 +181,23 @@ class Importer:
         working_state = WorkingState(
             txn.id, prior_state.records, store.state.departed(each.address for each in fitted.records)
         )
+        digest = txn.blobs.put_snapshot(self.snapshot) if fitted.explained else None
+        fitted = fitted.explained_by(digest)
         kept = kept_import(fitted.records, fitted.outputs, forget, state)
         events = [AnswersKept(txn=txn.id, payload=kept), *import_events(working_state, kept)]
         self.resolver.pin()
+        if self.snapshot.terraform:
+            pin_spec(self.session, self.snapshot)
         if self.file and self.text:
             write_durably(self.file, self.text.encode(), mode=0o644, replace=False)
         try:
-            write_records(txn, prior_state, events, {"imported": len(fitted.records)})
+            write_records(
+                txn,
+                prior_state,
+                events,
+                {"imported": len(fitted.records)},
+                digest if fitted.is_whole else None,
+            )
         except DeedError as error:
             if self.file and self.text and txn.is_unconfirmed:
                 # Records without their declarations would be deleted by the next apply.
@@ -190,6 +208,8 @@ class Importer:
             elif self.file and self.text:
                 self.file.unlink()
             raise
+        if self.file and self.text and self.session.settings.language == "hcl":
+            write_language(self.session.root, "cue", self.session.patience)
         return txn.id, revision_name(txn.revision)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from ...domain.address import Address, format_address
-from ...domain.config.nodes import Declaration
+from ...domain.config.nodes import Declaration, Node, NodeKind
 from ...domain.errors import DeedError, Interrupted
 from ...domain.plans.lifecycle import is_protected
 from ...domain.plans.plan import Action, Plan, PlanOptions
@@ -24,6 +24,16 @@ class SpecFit:
     records: list[Record]
     outputs: list[Output]
     remaining: tuple[str, ...]  # what the next plan will want to do with them
+    declared: frozenset[Address] = frozenset()  # the resources that the spec declares, once it is decided
+    explained: frozenset[Address] = frozenset()  # the records that are as their own .tf files would have them
+    is_whole: bool = False  # and those files would change nothing at all
+
+    def explained_by(self, snapshot: str | None) -> "SpecFit":
+        records = [
+            each.with_metadata(snapshot=snapshot) if each.address in self.explained else each
+            for each in self.records
+        ]
+        return replace(self, records=records)
 
 
 def fit(
@@ -32,11 +42,17 @@ def fit(
     outputs: Mapping[str, StateOutput],
     current: PriorState,
     context: Context,
+    *,
+    is_their_spec: bool = False,
 ) -> SpecFit:
-    """Plans the spec against the new records, reading nothing, and gives them what the plan learnt."""
+    """Plans the spec against the new records, reading nothing, and gives them what the plan learnt.
+
+    With `is_their_spec`, it is what made them, so it claims them as an apply would.
+    """
     records = {imported.address: imported.record() for imported in imported_resources}
-    if not records.keys() & declaration.nodes.keys():
-        return SpecFit(list(records.values()), [], ())
+    declared = _resources(declaration.nodes)
+    if not (is_their_spec or records.keys() & declared or any(map(declaration.may_yet_declare, records))):
+        return SpecFit(list(records.values()), [], (), declared)
     side = PriorState(current.position, current.records | records, current.outputs)
     planning = make_plan(declaration, side, PlanOptions(refresh=False), context)
     try:
@@ -44,7 +60,10 @@ def fit(
     except Interrupted:
         raise
     except DeedError as error:
-        return SpecFit(list(records.values()), [], (f"The spec cannot be planned yet: {error.what}",))
+        return SpecFit(
+            list(records.values()), [], (f"The spec cannot be planned yet: {error.what}",), declared
+        )
+    explained = set()
     for change in plan.changes:
         record = records.get(change.address)
         if record and record.current and change.prior and not change.deposed and change.address in plan.nodes:
@@ -56,14 +75,29 @@ def fit(
                 dependencies=change.dependencies,
                 create_before_destroy=change.keeps_until_last,
                 prevent_destroy=is_protected(plan.nodes[change.address], record.metadata),
+                unclaimed=not is_their_spec,
             )
+            if is_their_spec and change.action is Action.NOOP and change.planned:
+                records[change.address] = replace(records[change.address], current=change.planned)
+                explained.add(change.address)
     by_address = {format_address([name]): output for name, output in outputs.items()}
+    if is_their_spec:  # a state leaves out the outputs that are null
+        by_address = {each.name: StateOutput(None, None) for each in plan.outputs} | by_address
     agreed = [
         each.after
         for each in plan.outputs
         if each.after and each.name in by_address and same(each.after.value, by_address[each.name].value)
     ]
-    return SpecFit(list(records.values()), agreed, tuple(_remaining(plan, records.keys())))
+    managed = {at for at, each in plan.records.items() if each.metadata.mode == "managed"}
+    declared, remaining = _resources(plan.nodes), tuple(_remaining(plan, records.keys()))
+    is_whole = explained == managed == declared and len(agreed) == len(plan.outputs) and not plan.has_deferred
+    return SpecFit(
+        list(records.values()), agreed, remaining, declared, frozenset(explained), is_whole and not remaining
+    )
+
+
+def _resources(nodes: Mapping[Address, Node]) -> frozenset[Address]:
+    return frozenset(address for address, node in nodes.items() if node.kind is NodeKind.RESOURCE)
 
 
 def _remaining(plan: Plan, imported: Collection[Address]) -> Iterator[str]:

@@ -24,7 +24,7 @@ def archive_hash(archive: Path) -> str:
 def files_hash(directory: Path) -> str:
     """OpenTofu's `h1:`, which is the same for an archive's files wherever they are unpacked."""
     files = (file for file in directory.rglob("*") if file.is_file())
-    return _listing_hash({file.relative_to(directory).as_posix(): _sha256(file) for file in files})
+    return listing_hash({file.relative_to(directory).as_posix(): _sha256(file) for file in files})
 
 
 def entries_hash(archive: Path) -> str:
@@ -37,10 +37,10 @@ def entries_hash(archive: Path) -> str:
                 while chunk := packed.read(1024 * 1024):
                     digest.update(chunk)
             digests[member.filename] = digest.hexdigest()
-    return _listing_hash(digests)
+    return listing_hash(digests)
 
 
-def _listing_hash(digests: Mapping[str, str]) -> str:
+def listing_hash(digests: Mapping[str, str]) -> str:
     listing = "".join(f"{digests[name]}  {name}\n" for name in sorted(digests))
     digest = hashlib.sha256(listing.encode(errors="surrogateescape")).digest()
     return f"h1:{base64.b64encode(digest).decode()}"

@@ -47,7 +47,7 @@ class Web:
     def document(self, url: str, token: str | None = None) -> tuple[Any, str]:
         """Some JSON, and the URL that it came from in the end, against which its own URLs resolve."""
         body = BytesIO()
-        final_url = self._get(url, token, body, _MAX_DOCUMENT_BYTES, None)
+        final_url = str(self._get(url, token, body, _MAX_DOCUMENT_BYTES, None).url)
         try:
             return json.loads(body.getvalue()), final_url
         except (ValueError, RecursionError):
@@ -57,6 +57,12 @@ class Web:
         body = BytesIO()
         self._get(url, token, body, _MAX_DOCUMENT_BYTES, None)
         return body.getvalue()
+
+    def reply(self, url: str, token: str | None = None) -> tuple[bytes, httpx.Headers, str]:
+        """Its body, which may be empty, its headers, and the URL that it came from in the end."""
+        body = BytesIO()
+        response = self._get(url, token, body, _MAX_DOCUMENT_BYTES, None)
+        return body.getvalue(), response.headers, str(response.url)
 
     def download(self, url: str, file: Path, what: str, token: str | None = None) -> None:
         reported = time.monotonic()
@@ -79,16 +85,16 @@ class Web:
         body: IO[bytes],
         limit: int,
         report: Callable[[int, int], None] | None,
-    ) -> str:
+    ) -> httpx.Response:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         pauses = list(RETRY_PAUSES)
         while True:
             asked_pause = 0.0
             try:
                 with self._client.stream("GET", url, headers=headers) as response:
-                    if response.status_code == 200:
+                    if response.status_code in (200, 204):
                         _receive(response, body, limit, report)
-                        return str(response.url)
+                        return response
                     problem = f"{shown(url)} answered {response.status_code}"
                     if response.status_code in (404, 410):
                         raise Missing(problem)

@@ -10,16 +10,14 @@ import stat
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeAlias
 
 from ...domain.address import HALF_CHARACTER, quote
+from ...domain.config.terraform_inputs import FileKind
 from ...domain.errors import InvalidSpec
 from ...domain.limits import SPEC_FILE, WHOLE_SPEC
 from ...domain.text_input import bytes_within
 from ..cue.embedding import held_content, held_text
 from .errors import Refusal
-
-FileKind: TypeAlias = Literal["file", "directory", "other", "absent"]
 
 
 @dataclass(slots=True)
@@ -51,6 +49,9 @@ class ProjectFiles:
     def seal(self) -> None:
         """From here on only the record answers. Call it between the plan and the apply."""
         self._root = None
+
+    def reopen(self, root: Path) -> None:
+        self._root = root
 
     def admit(self, directory: str) -> None:
         """A module's directory counts as the project's, even where it lies beside the root or above it."""

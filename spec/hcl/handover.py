@@ -1,56 +1,50 @@
-"""From the graph to a `Declaration`. What the engine has no place for yet is refused here, by name."""
+"""From the graph to a `Declaration`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
-from ...domain.config.nodes import Declaration, Lifecycle, Move, Node, NodeKind, Results, Trigger, Undecided
-from .config.settings import BUILT_IN
-from .errors import position_of, unsupported
-from .graph.nodes import Graph, GraphNode
-from .graph.refactoring import Refactoring
+from ...domain.address import Address
+from ...domain.config.nodes import (
+    Declaration,
+    Lifecycle,
+    Node,
+    NodeKind,
+    Refactoring,
+    Results,
+    Trigger,
+    Undecided,
+)
+from ...domain.values.value import Marked
+from .errors import position_of
+from .graph.nodes import CheckBlock, Graph, GraphNode
 
 
 def declaration_of(
-    graph: Graph, refactoring: Refactoring, notes: Iterable[str], decide: Callable[[Results], Declaration]
+    graph: Graph,
+    refactoring: Callable[[Mapping[Address, str]], Refactoring],
+    notes: Iterable[str],
+    decide: Callable[[Results], Declaration],
 ) -> Declaration:
-    _refuse_what_has_no_place(graph, refactoring)
-    nodes = {address: _node(each) for address, each in graph.nodes.items() if not _is_built_in(each)}
+    nodes = {address: _node(each) for address, each in graph.nodes.items()}
+    # One that reads what is undecided is made in a later round.
+    nodes |= {each.address: _check(each) for each in graph.checks if nodes.keys() >= set(each.dependencies)}
     undecided = tuple(
         Undecided(each.address, each.dependencies, position_of(each.pos)) for each in graph.undecided
     )
-    declared = Declaration(nodes, undecided=undecided)
-    # A record that moves to where nothing is declared is deleted, which it can be where it is.
-    moves = tuple(
-        Move(old, new, position_of(pos))
-        for old, new, pos in refactoring.moves
-        if new in nodes or declared.may_yet_declare(new)
+    return Declaration(
+        nodes,
+        undecided=undecided,
+        decide=decide if undecided else None,
+        notes=tuple(dict.fromkeys(notes)),
+        refactoring=refactoring,
     )
-    warnings = [
-        f"{failure.where[0]}: {failure.what}" for check in graph.checks for failure in check.failures({})
-    ]
-    all_notes = tuple(dict.fromkeys([*notes, *refactoring.notes, *warnings]))
-    return Declaration(nodes, moves, undecided, decide if undecided else None, all_notes)
 
 
-def _is_built_in(node: GraphNode) -> bool:
-    return node.provider is not None and node.provider.source == BUILT_IN
+def _check(check: CheckBlock) -> Node:
+    def configure(results: Results) -> Marked:
+        return Marked({"failures": [f"{each.where[0]}: {each.what}" for each in check.failures(results)]})
 
-
-def _refuse_what_has_no_place(graph: Graph, refactoring: Refactoring) -> None:
-    for address, pos in refactoring.forgets.items():
-        hint = f"Forget {address} with `deed state rm`. The block can then stay."
-        raise unsupported(pos, "removed without `destroy = true` yet", hint)
-    for check in graph.checks:
-        if check.dependencies:
-            raise unsupported(
-                check.pos, "a check that reads resources or data sources yet", "Use a postcondition."
-            )
-    for construct, pos in graph.apply_time_uses.items():
-        raise unsupported(pos, f"{construct} yet", "Use a time_static or a random_uuid resource.")
-    for node in graph.nodes.values():
-        if node.check is not None:
-            raise unsupported(node.pos, "a data source in a check yet", "Use a postcondition.")
-        if node.kind is NodeKind.RESOURCE and _is_built_in(node):
-            raise unsupported(node.pos, "terraform_data yet", "Use a null_resource.")
+    position = position_of(check.pos)
+    return Node(check.address, NodeKind.CHECK, configure, dependencies=check.dependencies, position=position)
 
 
 def _node(node: GraphNode) -> Node:
@@ -62,7 +56,7 @@ def _node(node: GraphNode) -> Node:
 
     return Node(
         node.address,
-        node.kind,
+        NodeKind.CHECK if node.check else node.kind,
         node.configure,
         node.type,
         node.provider,
@@ -71,6 +65,7 @@ def _node(node: GraphNode) -> Node:
         _lifecycle(node) if node.kind is NodeKind.RESOURCE else Lifecycle(),
         node.import_id,
         check_result if checks else None,
+        waits_for=node.waits_for if node.kind in (NodeKind.DATA, NodeKind.EPHEMERAL) else None,
     )
 
 

@@ -1,9 +1,10 @@
 """Loading a root module."""
 
 from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
 from ...domain.address import Address
-from ...domain.config.nodes import Declaration, Requirement, Results
+from ...domain.config.nodes import Declaration, Refactoring, Requirement, Results
 from ...domain.values.schema import ProviderSchema
 from . import limits
 from .config import providers
@@ -18,12 +19,15 @@ from .graph.expansions import Round
 from .graph.instances import ModuleInstance
 from .graph.lazy import Evaluation
 from .graph.nodes import Graph
-from .graph.refactoring import Refactoring, check_refactoring, refactoring_of
+from .graph.refactoring import check_refactoring, refactoring_of
 from .graph.schemas import Schemas
 from .graph.scopes import InstanceScope
 from .handover import declaration_of
 from .syntax.parser import parse_expression
 from .values.value import Value
+
+if TYPE_CHECKING:
+    from ..display import Shown
 
 _START = Pos(Source("", "", generated=True), 0)
 
@@ -43,8 +47,11 @@ def requirements(configuration: Configuration) -> list[Requirement]:
 class Spec:
     """It reads nothing but its arguments, so an old snapshot means what it meant."""
 
+    package_name = None
+
     def __init__(self, configuration: Configuration, schema_of: Callable[[str], ProviderSchema]) -> None:
         self.configuration = configuration
+        self._declaration: Declaration | None = None
         self._schemas = Schemas(schema_of)
         with within_limits(_START):
             self._providers = providers.Providers(configuration.root)
@@ -68,23 +75,39 @@ class Spec:
         """`recorded` has the type of each managed record, by address."""
         return refactoring_of(self.configuration.root, recorded)
 
-    def declaration(self, recorded: Mapping[Address, str]) -> Declaration:
-        """Moves hang on what is recorded: without the records, adding `count` would replace an object."""
-        refactoring = self.refactoring(recorded)
+    @property
+    def declaration(self) -> Declaration:
+        self._declaration = self._declaration or self._declared({})
+        return self._declaration
 
-        def decide(results: Results) -> Declaration:
-            with limits.deep_calls():
-                return declaration_of(self.graph(results), refactoring, self.configuration.notes, decide)
+    def _declared(self, results: Results) -> Declaration:
+        with limits.deep_calls():
+            return declaration_of(
+                self.graph(results), self.refactoring, self.configuration.notes, self._declared
+            )
 
-        return decide({})
-
-    def evaluate(self, expression: str, results: Results) -> Value:
-        """In the root's scope. `values.printing.value_text` shows it as `tofu console` would."""
+    def value(self, expression: str, results: Results) -> Value:
+        """In the root's scope."""
         written = parse_expression(Source("expression", expression))
         with within_limits(written.pos):
             check_expression(self.configuration, self._schemas, written)
             root = self._root(results)
             return value_of(written, InstanceScope(root.round.deciding, root, "expression"))
+
+    def evaluate(
+        self,
+        expression: str | None,
+        results: Results,
+        *,
+        concrete: bool = False,
+        optional: bool = False,
+        reveal: bool = False,
+    ) -> "Shown":
+        """As `tofu console` shows it. With no expression, all that the root names."""
+        from .display import everything_in, shown
+
+        value = self.value(expression or everything_in(self.configuration.root.module), results)
+        return shown(value, concrete=concrete, reveal=reveal)
 
 
 def load(configuration: Configuration, schema_of: Callable[[str], ProviderSchema]) -> Spec:

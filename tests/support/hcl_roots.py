@@ -48,10 +48,7 @@ class Deed:
         return hcl.load(hcl.read(self.files, given, **self.reading), self.pool.schema)
 
     def declaration(self, **inputs):
-        recorded = {
-            at: each.metadata.type for at, each in self.records.items() if each.metadata.mode == "managed"
-        }
-        return self.spec(**inputs).declaration(recorded)
+        return self.spec(**inputs).declaration
 
     def _current(self):
         return PriorState(Position(estate="", link=0, hash=""), self.records)

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
 from ....domain.address import Address, address_steps, format_address
-from ....domain.errors import Refused, some_of
+from ....domain.config.terraform_inputs import Language
+from ....domain.errors import KeyUnavailable, Refused, some_of
 from ....domain.records.record import Record, ResourceObject
 from ....domain.terraform.addresses import TerraformAddress, as_name, exported_addresses
 from ....domain.terraform.providers import TerraformProvider, exported_providers
@@ -15,7 +17,8 @@ from ....domain.terraform.state import State, StateInstance, StateObject, StateO
 from ....domain.terraform.state_reader import read_state
 from ....domain.terraform.state_writer import state_document
 from ....domain.values.schema import Block, Family
-from ....domain.values.value import untyped
+from ....domain.values.value import Typed, untyped
+from ....store.blobs import Blobs
 from ....store.files import real_path, write_durably
 from ....store.store import Store
 from ...documents import to_json
@@ -55,7 +58,10 @@ def export_tfstate(session: Session, command: ExportState) -> StateExport:
         session.note(note)
     revision, records = then.revision, store.records(then.versions())
     records = {address: record for address, record in records.items() if record.metadata.mode == "managed"}
-    places = exported_addresses({address: record.metadata for address, record in records.items()})
+    metadata = {address: record.metadata for address, record in records.items()}
+    if _language_at(store, revision) == "hcl":  # its files may have moved a resource since it was imported
+        metadata = {at: each.model_copy(update={"terraform_address": None}) for at, each in metadata.items()}
+    places = exported_addresses(metadata)
     providers = exported_providers(records.values())
     earlier = list(imported_states(store, records.values(), revision))
     origins = {address: each for each in earlier for address in each.addresses}
@@ -79,6 +85,13 @@ def export_tfstate(session: Session, command: ExportState) -> StateExport:
     write_durably(path, text.encode(), mode=0o600)
     addresses = {address: str(places[address]) for address in sorted(places)}
     return StateExport(path, f"r{revision}", addresses, backup, tuple(warnings))
+
+
+def _language_at(store: Store, revision: int) -> Language:
+    with suppress(KeyUnavailable):
+        if digest := store.history.last_snapshot(revision):
+            return Blobs(store).snapshot(digest, with_files=False).language
+    return "cue"
 
 
 def _text(session: Session, state: State, records: Iterable[Record]) -> str:
@@ -168,5 +181,6 @@ def _outputs(store: Store, then: AsOf) -> dict[str, StateOutput]:
         if row.sealed:
             kept, steps = store.open(row.sealed), address_steps(row.name)
             name = as_name(row.name) if steps[1:] else str(steps[0])
-            outputs[name] = StateOutput(untyped(kept.value), kept.terraform_type, bool(kept.secret))
+            type = kept.value.type if isinstance(kept.value, Typed) else kept.terraform_type
+            outputs[name] = StateOutput(untyped(kept.value), type, bool(kept.secret))
     return outputs

@@ -26,7 +26,7 @@ from ...options import Flag
 from ...project.session import Session
 from ...terraform.generated_spec import generate
 from ...terraform.import_history import imported_states
-from ...terraform.importer import ImportCommand, Importer, declared_resources, for_each
+from ...terraform.importer import ImportCommand, Importer, for_each
 from ...terraform.spec_fit import fit
 from ...terraform.state_files import as_stored, lineage_of, read_text
 from ...terraform.state_providers import choose_providers, merged_providers, providers_given
@@ -63,7 +63,9 @@ def import_tfstate(session: Session, command: ImportState) -> StateImport:
         if command.dry_run
         else session.open_for_reading() and session.open_for_writing()
     )
-    prior_state = prior_state_of(store)
+    prior_state, importer = prior_state_of(store), Importer(session, command)
+    if importer.snapshot.terraform:
+        state = state.with_built_in_managed()
     returning = KnownObjects(prior_state.records, _related(store, prior_state, state))
     homes = returning.homes(state.instances, as_stored)
     places = mapping.place((instance.address for instance in state.instances), homes)
@@ -71,7 +73,6 @@ def import_tfstate(session: Session, command: ImportState) -> StateImport:
     occupied = {address: instances[address] for address in instances if address in prior_state.records}
     _refuse_unless_forced(command, occupied)
 
-    importer = Importer(session, command)
     importer.resolver.allow_recorded(prior_state.records.values())
     returned = {at: prior_state.records[at] for at, each in occupied.items() if homes.get(each.address) == at}
     imported_resources = imported_resources_of(
@@ -91,11 +92,18 @@ def import_tfstate(session: Session, command: ImportState) -> StateImport:
         prior_state, records={at: each for at, each in prior_state.records.items() if at not in twins}
     )
     notes = generate(importer, imported_resources, kept.records, state) if importer.file else []
-    fitted = fit(importer.declaration, imported_resources, state.outputs, kept, importer.context)
+    fitted = fit(
+        importer.declaration,
+        imported_resources,
+        state.outputs,
+        kept,
+        importer.context,
+        is_their_spec=importer.snapshot.language == "hcl",
+    )
     txn = revision = None
     if imported_resources and not command.dry_run:
         txn, revision = importer.record(fitted, prior_state, twins, state)
-    declared = set(declared_resources(importer.declaration))
+    declared = fitted.declared
     return StateImport(
         txn,
         revision,
@@ -112,6 +120,7 @@ def import_tfstate(session: Session, command: ImportState) -> StateImport:
         importer.file if txn else None,
         (*notes, *fitted.remaining),
         (
+            *filter(None, [importer.unloaded]),
             *importer.warnings(),
             *merged_providers(importer, imported_resources),
             *_protected(fitted.records, instances),

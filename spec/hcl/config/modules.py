@@ -2,8 +2,9 @@
 
 import posixpath
 
+from ....domain.config.terraform_inputs import MODULE_ENDINGS
 from ....domain.errors import InvalidSpec, SourcePosition
-from .. import ENDINGS, is_module_file
+from .. import is_module_file
 from ..errors import Pos, Source, error_at
 from ..files import ProjectFiles
 from ..syntax.json_syntax import parse_json_file
@@ -26,7 +27,7 @@ _TOP_LEVEL = {
 
 def module_files(files: ProjectFiles, directory: str) -> list[str]:
     """In order. `x.tofu` hides `x.tf`."""
-    found = dict.fromkeys(files.files_ending_in(directory, ENDINGS))
+    found = dict.fromkeys(files.files_ending_in(directory, MODULE_ENDINGS))
     return [
         path for path in found if is_module_file(posixpath.basename(path)) and _twin_of(path) not in found
     ]

@@ -4,10 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ....domain.config.nodes import ProviderInstance, Requirement
+from ....domain.providers.built_in import BUILT_IN
 from ....domain.terraform.providers import TerraformProvider
 from ..errors import Pos, error_at, near, position_of
 from .blocks import Module, ProviderBlock, ProviderName
-from .settings import BUILT_IN, checked_version, implied_source
+from .settings import checked_version, implied_source
 from .tree import ModuleTree
 
 

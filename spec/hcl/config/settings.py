@@ -2,6 +2,7 @@
 
 import re
 
+from ....domain.providers.built_in import BUILT_IN
 from ....domain.providers.sources import full_source, public_host_in
 from ....domain.providers.versions import parse_constraint
 from ..errors import Pos, error_at, near, position_of, unsupported
@@ -11,7 +12,6 @@ from .blocks import Module, RequiredProvider
 from .constants import text
 from .contents import only, shown
 
-BUILT_IN = "terraform.io/builtin/terraform"
 LANGUAGE_VERSION = "1.11.5"  # the OpenTofu whose behaviour deed has
 
 _BLOCKS = {"required_providers": 0, "backend": 1, "cloud": 0, "encryption": 0, "provider_meta": 1}

@@ -3,22 +3,24 @@
 import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from ....domain.address import quote
+from ....domain.address import Address, format_address, quote
 from ....domain.errors import InvalidSpec, SourcePosition
+from ....domain.values.value import Marked, value_at
 from .. import limits
 from ..errors import Refusal, error_at, near, position_of, unsupported
 from ..expressions.evaluator import value_of
 from ..expressions.scope import Host, Scope
 from ..files import ProjectFiles, is_below
 from ..syntax.tree import Expression, Reference
-from ..values.value import Value, string
-from .blocks import Module, ModuleCall
+from ..values.value import Value, string, unknown
+from .blocks import Module, ModuleCall, Variable
 from .contents import shown
 from .modules import module_files, read_module
 from .targets import path_value, target_of
-from .variables import Assignment, Inputs, final_value, root_assignments
+from .variables import UNSET_TEXT, Assignment, Inputs, final_value, from_text, root_assignments
 
 
 class ModuleRequest(NamedTuple):
@@ -62,6 +64,11 @@ class ModuleTree:
             yield from child.walk()
 
 
+class VariableSource(NamedTuple):
+    address: Address
+    assignment: Callable[[Marked | None], Assignment | None]  # from that node's result
+
+
 @dataclass(slots=True)
 class Configuration:
     root: ModuleTree
@@ -69,6 +76,7 @@ class Configuration:
     inputs: Inputs
     assignments: dict[str, Assignment]  # of the root's variables
     notes: list[str]
+    sources: dict[str, VariableSource] = field(default_factory=dict)  # for variables that a node gives
 
     def host(self) -> Host:
         return Host(self.files, self.inputs.system)
@@ -84,8 +92,20 @@ def read_configuration(files: ProjectFiles, inputs: Inputs, resolver: ModuleReso
     configuration = Configuration(
         ModuleTree(root), files, inputs, root_assignments(root, files, inputs, notes), notes
     )
+    for name, variable in root.variables.items():
+        if variable.ephemeral:
+            configuration.sources[name] = VariableSource(
+                format_address(("var", name)), partial(_ephemeral_assignment, variable)
+            )
     _Loader(configuration, resolver).load_children(configuration.root)
     return configuration
+
+
+def _ephemeral_assignment(variable: Variable, result: Marked | None) -> Assignment | None:
+    text = result and value_at(result.value, ("value",))
+    if not isinstance(text, str):
+        return Assignment(unknown(variable.constraint.type.plain), None)
+    return None if text == UNSET_TEXT else from_text(variable, text)
 
 
 class _Loader:

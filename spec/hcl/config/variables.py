@@ -8,13 +8,18 @@ from ....domain.address import format_address
 from ....domain.errors import InvalidSpec
 from ..errors import Pos, SecretSource, error_at, near, position_of
 from ..files import ProjectFiles
+from ..functions.encodings import json_text
 from ..syntax.parser import parse_expression
 from ..syntax.tree import Block
-from ..values.value import SENSITIVE_MARKS, Misfit, Value, all_marks, is_ephemeral, string, unknown
+from ..values.types import DYNAMIC, PRIMITIVES
+from ..values.value import SENSITIVE_MARKS, Misfit, Value, all_marks, is_ephemeral, null, string
 from .blocks import Module, Variable
 from .constants import constant
 from .contents import only, shown
 from .modules import file_text, parse_body
+
+# No flag or environment variable can hold a zero byte.
+NULL_TEXT, UNSET_TEXT = "\0null", "\0unset"
 
 _DEFAULT_FILES = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTOMATIC_ENDINGS = (".auto.tfvars", ".auto.tfvars.json")
@@ -42,12 +47,20 @@ class Inputs:
     environment: Mapping[str, str] = field(default_factory=dict)  # only TF_VAR_NAME is read
     workspace: str = "default"
     system: Mapping[str, str] = field(default_factory=dict)  # cwd (the root), home and now
-    unknown: frozenset[str] = frozenset()  # variables whose values are withheld, as a replay's ephemeral ones
+    withheld: frozenset[str] = frozenset()  # ephemeral variables that were given when a snapshot was made
+    reads_automatic_files: bool = True  # terraform.tfvars and its like
 
 
 class Assignment(NamedTuple):
     value: Value
     pos: Pos | None  # None for a flag or the environment
+
+
+def automatic_files(files: ProjectFiles) -> list[str]:
+    found = files.files_ending_in(".", (*_DEFAULT_FILES, *_AUTOMATIC_ENDINGS))
+    return [path for path in _DEFAULT_FILES if path in found] + [
+        path for path in found if path.endswith(_AUTOMATIC_ENDINGS)
+    ]
 
 
 def root_assignments(
@@ -58,10 +71,7 @@ def root_assignments(
         for name in module.variables
         if f"TF_VAR_{name}" in inputs.environment
     }
-    found = files.files_ending_in(".", (*_DEFAULT_FILES, *_AUTOMATIC_ENDINGS))
-    paths = [path for path in _DEFAULT_FILES if path in found] + [
-        path for path in found if path.endswith(_AUTOMATIC_ENDINGS)
-    ]
+    paths = automatic_files(files) if inputs.reads_automatic_files else []
     for argument in (*(VarFile(path, file_text(files, path)) for path in paths), *inputs.arguments):
         if isinstance(argument, VarFile):
             written |= _from_file(module, argument, notes)
@@ -70,13 +80,9 @@ def root_assignments(
         else:
             hint = near(argument.name, module.variables, "Declare it in a variable block.")
             raise InvalidSpec(f"--var {shown(argument.name)}: there is no such variable", hint=hint)
-    withheld = {
-        name: Assignment(unknown(module.variables[name].constraint.type.plain), None)
-        for name in inputs.unknown & module.variables.keys()
-    }
     return {
-        name: _from_text(module.variables[name], each) if isinstance(each, str) else each
-        for name, each in (written | withheld).items()
+        name: from_text(module.variables[name], each) if isinstance(each, str) else each
+        for name, each in written.items()
     }
 
 
@@ -95,7 +101,9 @@ def _from_file(module: Module, file: VarFile, notes: list[str]) -> dict[str, Ass
     return assigned
 
 
-def _from_text(variable: Variable, text: str) -> Assignment:
+def from_text(variable: Variable, text: str) -> Assignment:
+    if text == NULL_TEXT:
+        return Assignment(null(DYNAMIC), None)
     try:
         text.encode()
         if variable.is_text:
@@ -108,6 +116,26 @@ def _from_text(variable: Variable, text: str) -> Assignment:
         raise error_at(
             variable.pos, what, """Write it as in a file, quoted for the shell: '["a", "b"]'."""
         ) from None
+
+
+def json_of(name: str, given: Assignment) -> str:
+    try:
+        return json_text(given.value)
+    except Misfit as misfit:
+        raise error_at(given.pos, f"invalid value for var.{name}: {misfit.what}") from None
+
+
+def text_of(variable: Variable, given: Assignment) -> str:
+    """As TF_VAR_NAME would give the same value."""
+    value = _accepted(variable, given, f"var.{variable.name}")
+    if value.is_null:
+        return NULL_TEXT
+    if variable.is_text and value.kind == "string":
+        return value.data
+    text = json_of(variable.name, Assignment(value, given.pos))
+    if variable.is_text and value.kind not in PRIMITIVES:
+        raise error_at(variable.pos, f"var.{variable.name} is ephemeral and has no type", "Declare its type.")
+    return text.replace("${", "$${").replace("%{", "%%{")
 
 
 def final_value(variable: Variable, given: Assignment | None, address: str) -> Value:

@@ -8,9 +8,10 @@ from ....domain.config.nodes import NodeKind, Results
 from ....domain.graph import find_cycle, in_order, reachable, reversed_edges
 from ....domain.values.value import Marked
 from .. import limits
-from ..config.blocks import Check, Output
+from ..config.blocks import Check, Output, Variable
 from ..config.providers import ProviderConfiguration, Providers
 from ..config.targets import target_of
+from ..config.variables import UNSET_TEXT
 from ..errors import Pos, error_at
 from ..expressions.evaluator import exceeded, within_limits
 from ..values.types import DYNAMIC
@@ -23,7 +24,7 @@ from .instances import ModuleInstance, ResourceInstance
 from .lazy import Dependencies, Evaluation, Lazy, cycle
 from .nodes import CheckBlock, Graph, GraphNode, ReplaceTrigger, UndecidedPart
 from .plain_values import MarkedPaths
-from .scopes import APPLY_TIME, ApplyTimeUse, InstanceScope
+from .scopes import APPLY_TIME, InstanceScope
 
 _Result = TypeVar("_Result")
 
@@ -44,12 +45,14 @@ class Builder:
         self._checks: list[CheckBlock] = []
         self._conditions: list[Lazy] = []  # those that read results
         self._behind: dict[Address, Dependencies] = {}  # a reader also waits for all that lies behind these
-        self._apply_time_uses: dict[str, Pos] = {}
         self._edges = 0
 
     def graph(self) -> Graph:
         for configuration in self._providers.configurations:
             self._add_provider(configuration)
+        for variable in self._root.tree.module.variables.values():
+            if variable.ephemeral:
+                self._add_ephemeral_variable(variable)
         for module in self._root.walk():
             self._add_module(module)
         for output in self._root.tree.module.outputs.values():
@@ -66,7 +69,7 @@ class Builder:
         for value in self._conditions:
             self._enforce_when_ready(value)
         undecided = self._undecided(edges)
-        return Graph(self._nodes, undecided, tuple(self._checks), self._apply_time_uses)
+        return Graph(self._nodes, undecided, tuple(self._checks))
 
     def _pos(self, address: Address) -> Pos:
         return self._gaps[address][0] if address in self._gaps else self._nodes[address].pos
@@ -75,11 +78,10 @@ class Builder:
         self._edges += len(dependencies)
         if self._edges > limits.DEPENDENCIES:
             raise exceeded(pos, limits.LimitExceeded(limits.DEPENDENCIES, "dependencies"))
-        if APPLY_TIME in dependencies:
-            use = next(each for each in dependencies if each == APPLY_TIME)
-            if isinstance(use, ApplyTimeUse):
-                self._apply_time_uses.setdefault(use.construct, use.pos)
-            return (APPLY_TIME, *sorted(dependencies - {APPLY_TIME}))
+        if APPLY_TIME in dependencies and APPLY_TIME not in self._nodes:
+            self._nodes[APPLY_TIME] = GraphNode(
+                APPLY_TIME, NodeKind.APPLY_TIME, pos, lambda _: Marked({}), ()
+            )
         return tuple(sorted(dependencies))
 
     def _add_provider(self, configuration: ProviderConfiguration) -> None:
@@ -108,6 +110,19 @@ class Builder:
             ),
         )
 
+    def _add_ephemeral_variable(self, variable: Variable) -> None:
+        """No snapshot holds its value, so it is read as a secret variable of the environment is."""
+        configuration = self._round.configuration
+        is_given = (
+            variable.name in configuration.assignments or variable.name in configuration.inputs.withheld
+        )
+        may_be_unset = variable.default is not None and not is_given
+        settings = Marked(
+            {"name": f"TF_VAR_{variable.name}", "default": UNSET_TEXT if may_be_unset else None}
+        )
+        address = configuration.sources[variable.name].address
+        self._nodes[address] = GraphNode(address, NodeKind.SECRET_ENV, variable.pos, lambda _: settings, ())
+
     def _add_module(self, module: ModuleInstance) -> None:
         written = module.tree.module
         for name, variable in written.variables.items():
@@ -121,6 +136,7 @@ class Builder:
         for expansion in (*module.resources.values(), *module.calls.values()):
             if expansion.instances() is None:
                 self._gaps[expansion.address] = expansion.block.pos, expansion.decided_by()
+                self._listed(expansion.decided_by(), expansion.block.pos)
         for expansion in module.resources.values():
             for instance in (expansion.instances() or {}).values():
                 self._add_resource(instance)

@@ -11,7 +11,7 @@ from ..syntax.references import Uses
 from ..syntax.tree import Expression, Literal, Reference, Step
 from ..values.value import DYNAMIC_UNKNOWN
 from .lazy import Dependencies
-from .scopes import ApplyTimeUse, InstanceScope, instance_key, output_named
+from .scopes import APPLY_TIME, InstanceScope, instance_key, output_named
 
 if TYPE_CHECKING:
     from .expansions import Expansion
@@ -42,7 +42,7 @@ def reads(
         if refusal := refusal_of(call):
             raise refusal
         if call.name in _AT_APPLY:
-            parts.append(ApplyTimeUse.of(f"{call.name}()", call.pos))
+            parts.append(frozenset((APPLY_TIME,)))
     for reference, bound in uses.references:
         kind, name, _ = target_of(reference)
         if kind in ("var", "local"):
@@ -52,7 +52,7 @@ def reads(
         elif (kind, name) == ("each", "value") and owner is not None:
             parts.append(decided_by(owner))
         elif (kind, name) == ("terraform", "applying"):
-            parts.append(ApplyTimeUse.of("terraform.applying", reference.pos))
+            parts.append(frozenset((APPLY_TIME,)))
     return _joined(parts)
 
 

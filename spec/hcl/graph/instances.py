@@ -123,6 +123,16 @@ class ModuleInstance:
     def _given(self, variable: Variable) -> Lazy:
         address, call = f"{self.prefix}var.{variable.name}", self.expansion
         argument = call.block.arguments.get(variable.name) if call else None
+        if call is None and (source := self.round.configuration.sources.get(variable.name)):
+            return Lazy(
+                self.round.trail,
+                address,
+                variable.pos,
+                lambda: frozenset((source.address,)),
+                lambda evaluation: final_value(
+                    variable, source.assignment(evaluation.results.get(source.address)), address
+                ),
+            )
 
         def compute(evaluation: Evaluation) -> Value:
             given = None if call else self.round.configuration.assignments.get(variable.name)

@@ -1,4 +1,4 @@
-"""All that a configuration declares, including what today's `Declaration` has no place for."""
+"""All that a configuration declares, with its places in the files."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class GraphNode:
     kind: NodeKind
     pos: Pos
     configure: Callable[[Results], Marked]  # it enforces the preconditions too
-    dependencies: tuple[Address, ...]  # `APPLY_TIME` may be among them
+    dependencies: tuple[Address, ...]
     type: str = ""
     provider: ProviderInstance | None = None
     lifecycle: Lifecycle | None = None
@@ -59,4 +59,3 @@ class Graph:
     nodes: Mapping[Address, GraphNode]
     undecided: tuple[UndecidedPart, ...]
     checks: tuple[CheckBlock, ...]
-    apply_time_uses: Mapping[str, Pos]  # such as "timestamp()": what makes anything need `APPLY_TIME`

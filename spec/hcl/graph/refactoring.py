@@ -1,29 +1,16 @@
 """What `moved` and `removed` mean for the records that there are."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ....domain.address import Address, address_steps, format_address
+from ....domain.config.nodes import Refactoring
 from ....domain.values.value import ValuePath
 from ..config.addresses import is_module, steps_of
 from ..config.blocks import Endpoint, Key, Module, ModuleCall, Moved, Resource
 from ..config.tree import ModuleTree
 from ..errors import Pos, error_at, position_of
 from .instances import ModuleInstance
-
-
-class RecordMove(NamedTuple):
-    old: Address
-    new: Address  # at the end of the chain; nothing need be declared there
-    pos: Pos
-
-
-@dataclass(slots=True)
-class Refactoring:
-    moves: list[RecordMove] = field(default_factory=list)
-    forgets: dict[Address, Pos] = field(default_factory=dict)  # by their addresses after the moves
-    notes: list[str] = field(default_factory=list)
 
 
 class _Statement(NamedTuple):
@@ -121,21 +108,21 @@ def _endpoint_of(steps: ValuePath, type: str) -> Endpoint | None:
 def refactoring_of(root: ModuleTree, recorded: Mapping[Address, str]) -> Refactoring:
     """`recorded` has the type of each managed record. A move whose target is taken is not made."""
     places = {at: found for at, type in recorded.items() if (found := _endpoint_of(address_steps(at), type))}
-    mover, result = _Mover(root, list(places.values())), Refactoring()
+    mover = _Mover(root, list(places.values()))
     forgotten = {
-        (*(f"module.{name}" for name in tree.path), *_names(each.old)): each.pos
+        (*(f"module.{name}" for name in tree.path), *_names(each.old))
         for tree in root.walk()
         for each in tree.module.removed
         if not each.destroy
     }
+    moves, forgets, notes = {}, [], list[str]()
     for address, place in sorted(places.items()):
-        end, pos = mover.destination(place, result.notes)
-        if pos is not None and end != place:
-            result.moves.append(RecordMove(address, _address(end), pos))
-        for length in range(1, len(end) + 1) if forgotten else ():
-            if pos := forgotten.get(_names(end)[:length]):
-                result.forgets[_address(end)] = pos
-    return result
+        end, pos = mover.destination(place, notes)
+        if any(_names(end)[:length] in forgotten for length in range(1, len(end) + 1)):
+            forgets.append(address)
+        elif pos is not None and end != place:
+            moves[address] = _address(end)
+    return Refactoring(moves, tuple(forgets), tuple(notes))
 
 
 def _blocked(pos: Pos, old: Endpoint, new: Endpoint) -> str:

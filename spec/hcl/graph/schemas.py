@@ -1,25 +1,16 @@
 """Providers' schemas, in HCL's types."""
 
 from collections.abc import Callable
-from typing import Final
 
+from ....domain.providers.built_in import BUILT_IN, TERRAFORM_DATA
 from ....domain.values import schema
 from ....domain.values.schema import Attribute, Block, Family, Nested, ProviderSchema
 from ..config.blocks import Resource
-from ..config.settings import BUILT_IN
 from ..errors import error_at, near
 from ..values.types import BOOL, DYNAMIC, NUMBER, STRING, Type, collection_type, object_type, tuple_type
 from ..values.value import SENSITIVE_MARKS, Value, object_of, unknown
 
 _SIMPLE = {each.kind: each for each in (STRING, NUMBER, BOOL, DYNAMIC)}
-TERRAFORM_DATA: Final = Block(
-    {
-        "id": Attribute(schema.STRING, computed=True),
-        "input": Attribute(schema.DYNAMIC, optional=True),
-        "output": Attribute(schema.DYNAMIC, computed=True),
-        "triggers_replace": Attribute(schema.DYNAMIC, optional=True),
-    }
-)
 
 
 def type_of(declared: schema.Type) -> Type:

@@ -7,7 +7,6 @@ from ....domain.values.value import UNKNOWN, value_at
 from ..config.addresses import key_of
 from ..config.blocks import Key
 from ..config.targets import path_value, target_of
-from ..errors import Pos
 from ..expressions.evaluator import evaluate
 from ..expressions.scope import Scope
 from ..expressions.selection import index
@@ -22,21 +21,7 @@ if TYPE_CHECKING:
     from .expansions import Expansion
     from .instances import ModuleInstance, ResourceInstance
 
-# A node that the engine is to give: {"timestamp", "seed", "applying"}, the first two unknown in a plan.
-APPLY_TIME: Final = "$deed.apply"
-
-
-class ApplyTimeUse(str):
-    """`APPLY_TIME` among dependencies, which remembers one construct that put it there."""
-
-    construct: str
-    pos: Pos
-
-    @classmethod
-    def of(cls, construct: str, pos: Pos) -> frozenset[str]:
-        use = cls(APPLY_TIME)
-        use.construct, use.pos = construct, pos
-        return frozenset((use,))
+APPLY_TIME: Final = "$deed.apply"  # the address of the node of that kind
 
 
 class InstanceScope(Scope):
@@ -101,7 +86,9 @@ class InstanceScope(Scope):
 
     def _applying(self) -> Value:
         flag = self._fact("applying")
-        return (boolean(flag) if isinstance(flag, bool) else unknown(BOOL)).marked(frozenset({APPLY_TIME}))
+        return (boolean(flag) if isinstance(flag, bool) else unknown(BOOL)).marked(
+            frozenset({"terraform.applying"})
+        )
 
     def at_apply(self, call: Call) -> Value:
         """Each UUID is made from one recorded seed, so that a replay makes the same."""

@@ -1,0 +1,1 @@
+"""Installing Terraform modules that are not local."""
