@@ -12,7 +12,7 @@ from ..domain.providers.remote_object import RemoteObject
 from ..domain.records.record import Output
 from ..domain.values.conform import conform_arguments
 from ..domain.values.schema_flags import sensitive_paths
-from ..domain.values.value import NO_PATHS, UNKNOWN, WHOLE, Marked, is_known, untyped, with_sorted_keys
+from ..domain.values.value import NO_PATHS, UNKNOWN, WHOLE, Marked, Typed, is_known, untyped, with_sorted_keys
 from ..providers.interface import Provider
 from .checks import run_check
 from .configuration import at_node, refuse_misplaced_ephemeral
@@ -70,7 +70,7 @@ def output_of(run: Run, node: Node) -> Output:
     result = run.results[node.address]
     settings = as_attributes(result)
     secret = frozenset(path[1:] for path in result.secret)
-    return Output(node.address, settings["value"], secret, settings.get("description", ""))
+    return Output(node.address, settings["value"], secret, settings.get("description", ""), type=settings.get("type"))
 
 
 def _evaluate_output(run: Run, node: Node, written: Marked) -> bool:
@@ -86,6 +86,8 @@ def _evaluate_output(run: Run, node: Node, written: Marked) -> bool:
         "value": value if known else UNKNOWN,
         "description": description if isinstance(description, str) else "",
     }
+    if isinstance(typed := settings.get("value"), Typed):
+        shown["type"] = typed.type
     run.results[node.address] = Marked(shown, frozenset(secret))
     return known
 
@@ -114,8 +116,8 @@ def _read_variable(run: Run, node: Node, written: Marked) -> None:
 
 async def _take_apply_time(run: Run, node: Node) -> bool:
     facts = {"timestamp": UNKNOWN, "seed": UNKNOWN}
+    run.context.providers.schema(BUILT_IN).function(APPLY_FACTS)  # the log keeps the schemas that a plan used
     if run.is_applying:
-        run.context.providers.schema(BUILT_IN).function(APPLY_FACTS)  # so that the log keeps it for a replay
         provider = await run.unconfigured_provider(BUILT_IN, node.address)
         facts = as_attributes(Marked((await provider.call(APPLY_FACTS, ())).value))
     run.set_result(node, Marked({**facts, "applying": run.is_applying}))

@@ -56,7 +56,7 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_generate_tests(metafunc):
     folder = metafunc.definition.path.parent.relative_to(REPOSITORY / "tests")
-    on_both = folder.parts[:1] in (("handlers",), ("store",)) and folder.name != "terraform"
+    on_both = folder.parts[:1] in (("handlers",), ("store",)) and folder.name not in ("terraform", "hcl")
     if on_both and not metafunc.definition.get_closest_marker("sqlite_only"):
         marks = [pytest.mark.slow] if metafunc.definition.get_closest_marker("slow_on_postgres") else []
         stores = ["sqlite", pytest.param("postgres", marks=marks)]

@@ -125,6 +125,8 @@ def checkout(call: Call, moment: Moment, into: Annotated[Path, typer.Argument(me
         yield from (f"  environment {_assignment(name, value)}" for name, value in result.env.items())
         if result.inputs_file:
             yield f"It was applied with those inputs. Their values are in {result.inputs_file}."
+        if result.var_file:
+            yield f"Its variables had the values in {result.var_file}, which --var-file takes."
         if result.left_over:
             yield f"These were there already, and are no part of it: {', '.join(result.left_over)}"
         if not result.whole:

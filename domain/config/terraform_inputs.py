@@ -1,5 +1,6 @@
 """What a snapshot holds for Terraform's language, besides the texts of files."""
 
+import json
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
@@ -32,6 +33,11 @@ class TerraformInputs:
     modules: Mapping[str, ModulePin] = field(default_factory=dict)  # by the calls' names, with dots between
     kinds: Mapping[str, FileKind] = field(default_factory=dict)  # of paths that were asked about and not read
     listings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def variables_document(self) -> str:
+        """As a .tfvars.json file."""
+        return "{" + ", ".join(f"{json.dumps(name)}: {text}" for name, text in self.variables.items()) + "}"
 
     def to_data(self) -> dict[str, Any]:
         return {

@@ -88,14 +88,14 @@ class OutputValue:
     value: Value
     secret: Paths
     description: str
-    terraform_type: Any = None  # of an imported one: a list and a tuple differ to tofu, so an export needs it
+    terraform_type: Any = None  # a list and a tuple differ to tofu, so an export needs it
 
     @classmethod
     def of(cls, output: Output, terraform_type: Any = None) -> Self:
-        return cls(output.value, output.secret, output.description, terraform_type)
+        return cls(output.value, output.secret, output.description, terraform_type or output.type)
 
     def as_output(self, name: Address, snapshot: str | None) -> Output:
-        return Output(name, self.value, self.secret, self.description, snapshot)
+        return Output(name, self.value, self.secret, self.description, snapshot, self.terraform_type)
 
     def to_data(self) -> dict[str, Any]:
         typed = {} if self.terraform_type is None else {"terraform_type": self.terraform_type}

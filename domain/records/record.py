@@ -197,3 +197,4 @@ class Output:
     secret: Paths = NO_PATHS
     description: str = ""
     snapshot: str | None = field(default=None, compare=False)
+    type: Any = field(default=None, compare=False)  # as HCL gave it, in cty's JSON form

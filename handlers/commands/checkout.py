@@ -17,6 +17,7 @@ from ..documents import to_json
 from ..options import Command, Flag, Reveal
 from ..project.session import Session
 from ..project.settings import FILE_NAME, read_settings
+from ..project.terraform_checkout import place_files, spec_files_in, write_inputs
 from ..queries.revisions import revision_of
 
 INPUTS_FILE = ".deed/inputs.json"  # where git will not see it, since a tag can hold a secret
@@ -38,7 +39,8 @@ class CheckedOut:
     env: Mapping[str, str]
     inputs_file: Path | None  # has their values
     unexplained: tuple[Address, ...]
-    left_over: tuple[str, ...]  # .cue files that were in the directory already and are no part of it
+    left_over: tuple[str, ...]  # spec files that were in the directory already and are no part of it
+    var_file: Path | None = None  # has the values that Terraform's variables were given
 
 
 def checkout(session: Session, command: Checkout) -> CheckedOut:
@@ -47,14 +49,19 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
     digest, whole = spec_of(store, revision)
     snapshot, directory = Blobs(store).snapshot(digest), command.directory.absolute()
     contents = {name: held_content(text) for name, text in snapshot.files.items()}
-    _refuse_another_estates(directory, session, store)
+    root, contents = place_files(snapshot, contents, directory, session.root)
+    _refuse_another_estates(root, session, store)
     _refuse_to_overwrite(directory, contents, force=command.force)
     for name, content in contents.items():
         (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        if name.endswith((".tfvars", ".tfvars.json")):  # which often hold secrets
+            (directory / name).touch(0o600)
         (directory / name).write_bytes(content)
+    directory = root
     if not (directory / FILE_NAME).exists():
         # Tied to this estate, an apply there can never take it for a new project and make everything again.
         (directory / FILE_NAME).write_text(f'estate = "{store.log.estate}"\n')
+    var_file = write_inputs(snapshot, directory)
     inputs = {"tags": dict(snapshot.tags), "env": dict(snapshot.env), "system": dict(snapshot.system)}
     inputs_file = directory / INPUTS_FILE
     if any(inputs.values()):
@@ -65,9 +72,8 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
     def shown(values: Mapping[str, str]) -> dict[str, str]:
         return dict(values) if command.reveal_sensitive else dict.fromkeys(values, HIDDEN)
 
-    left_over = {
-        path.name for path in directory.glob("*.cue") if not path.name.endswith(".lock.cue")
-    } - contents.keys()
+    cue_files = {path.name for path in directory.glob("*.cue") if not path.name.endswith(".lock.cue")}
+    left_over = spec_files_in(snapshot, directory) | (cue_files if snapshot.language == "cue" else set())
     return CheckedOut(
         f"r{revision}",
         whole,
@@ -77,7 +83,8 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
         shown(snapshot.env),
         inputs_file if any(inputs.values()) else None,
         () if whole else _unexplained(store, revision, digest),
-        tuple(sorted(left_over)),
+        tuple(sorted(left_over - snapshot.files.keys())),
+        var_file,
     )
 
 

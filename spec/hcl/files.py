@@ -123,7 +123,7 @@ class ProjectFiles:
 
     def _on_disk(self, path: str) -> Path:
         if self._root is None:
-            hint = "Name the file with a path that is known when planning."
+            hint = "A file is recorded while it is planned. Apply again, now that its path is known."
             raise Refusal(f"the path {quote(path)}, which the snapshot does not hold", hint)
         return self._root / path
 

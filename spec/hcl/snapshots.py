@@ -1,6 +1,5 @@
 """Between a snapshot and a configuration: reading the working tree into one, and reading one back."""
 
-import json
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -117,9 +116,8 @@ def configuration_of(snapshot: Snapshot) -> Configuration:
         return snapshot.working.configuration
     stored = snapshot.terraform
     assert stored is not None
-    members = ",".join(f"{json.dumps(name)}:{text}" for name, text in stored.variables.items())
     inputs = Inputs(
-        (VarFile("variables.tfvars.json", f"{{{members}}}"),),
+        (VarFile("variables.tfvars.json", stored.variables_document),),
         workspace=stored.workspace,
         system=snapshot.system,
         withheld=frozenset(stored.withheld),

@@ -44,9 +44,11 @@ def is_random(address):
     return types != {"local"}
 
 
-@pytest.fixture(scope="module")
-def outcomes(tofu, pool, tmp_path_factory):
-    twins = Twins(tofu, tmp_path_factory.mktemp("twins"), pool, PROVIDERS, is_random=is_random)
+@pytest.fixture(scope="module", params=["cue", "hcl"])
+def outcomes(tofu, pool, tmp_path_factory, request):
+    """With "hcl", deed reads the very file that tofu does."""
+    root = tmp_path_factory.mktemp("twins")
+    twins = Twins(tofu, root, pool, PROVIDERS, is_random=is_random, language=request.param)
     actions, differences = defaultdict(dict), defaultdict(list)
     for number in range(max(map(len, SCENARIOS.values())) + 1):
         taken, found = twins.run(joined(number))

@@ -21,16 +21,7 @@ from deed.engine.journal import Journal
 from deed.engine.planner import make_plan
 from deed.providers.pool import ProviderPool
 from deed.spec import hcl
-
-
-def write_files(root, files):
-    """A text alone is main.tf, and None deletes a file."""
-    for name, text in ({"main.tf": files} if isinstance(files, str) else files).items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        if text is None:
-            (root / name).unlink()
-        else:
-            (root / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+from deed.spec.hcl.config.variables import text_of
 
 
 class Deed:
@@ -45,27 +36,33 @@ class Deed:
     def spec(self, **inputs):
         self.files = hcl.ProjectFiles.on_disk(self.root)
         given = hcl.Inputs(**{"system": {"cwd": str(self.root)}, **inputs})
-        return hcl.load(hcl.read(self.files, given, **self.reading), self.pool.schema)
+        self._configuration = hcl.read(self.files, given, **self.reading)
+        return hcl.load(self._configuration, self.pool.schema)
 
     def declaration(self, **inputs):
         return self.spec(**inputs).declaration
+
+    def secret_variable(self, name):
+        name, configuration = name.removeprefix("TF_VAR_"), self._configuration
+        given = configuration.assignments.get(name)
+        return given and text_of(configuration.root.module.variables[name], given)
 
     def _current(self):
         return PriorState(Position(estate="", link=0, hash=""), self.records)
 
     def plan(self, **inputs):
         declaration = self.declaration(**inputs)
-        return asyncio.run(make_plan(declaration, self._current(), PlanOptions(), Context(self.pool, None)))
+        return asyncio.run(make_plan(declaration, self._current(), PlanOptions(), Context(self.pool, self)))
 
     def apply(self, **inputs):
         """Gives the plan. One round only, so that a test sees what was deferred."""
         plan = self.plan(**inputs)
-        assert plan.obstructed == []
+        assert plan.obstructed == [], [each.obstacle for each in plan.obstructed]
         self.files.seal()
         apply_events = ApplyEvents("txn", plan, self._current(), {}, lambda address: Provenance(None))
         written = []
         journal = Journal(written.extend)
-        applying = apply_plan(plan, order_of(plan), apply_events, journal, Context(self.pool, None))
+        applying = apply_plan(plan, order_of(plan), apply_events, journal, Context(self.pool, self))
         applied = asyncio.run(applying)
         self.records = apply_events.working_state.records
         outputs = [each for each in [*journal.unwritten, *written] if isinstance(each, OutputRecorded)]

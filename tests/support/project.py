@@ -24,6 +24,16 @@ _IMPORTS = {
 }
 
 
+def write_files(root, files):
+    """A text alone is main.tf, and None deletes a file."""
+    for name, text in ({"main.tf": files} if isinstance(files, str) else files).items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        if text is None:
+            (root / name).unlink()
+        else:
+            (root / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
 @dataclass
 class Ran:
     code: int
@@ -52,6 +62,11 @@ class Project:
         imports += ['import "pravo.dev/pravo"'] * ("pravo.#" in body)
         providers = [f"{field}: {alias}.#Provider" for field, (alias, _) in used.items()]
         (self.root / name).write_text("\n".join(["package test", *imports, *providers, body, ""]))
+        return self
+
+    def put(self, files):
+        """A text alone is main.tf, and None deletes a file."""
+        write_files(self.root, files)
         return self
 
     def apply(self, body=None, *, actor="tester", **options):

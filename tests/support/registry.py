@@ -78,8 +78,8 @@ class Server:
     """`pages` maps a path to bytes or JSON. `mishaps` maps one to what happens first: a status, or "cut"."""
 
     def __init__(self, directory, name="deed.test"):
-        self.pages = {"/.well-known/terraform.json": {"providers.v1": "/v1/"}}
-        self.redirects, self.mishaps, self.requests = {}, {}, []
+        self.pages = {"/.well-known/terraform.json": {"providers.v1": "/v1/", "modules.v1": "/modules/"}}
+        self.redirects, self.mishaps, self.requests, self.locations = {}, {}, [], {}
         self.certificate = _write_certificate(directory, name)
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.site = self
@@ -121,6 +121,15 @@ class Server:
         self.pages[f"/files/{version}.json"] = release
         return release
 
+    def publish_module(self, name, version, location, *, in_header=False):
+        """Gives its source."""
+        base = f"/modules/acme/{name}/null"
+        listing = self.pages.setdefault(f"{base}/versions", {"modules": [{"versions": []}]})
+        listing["modules"][0]["versions"].append({"version": version})
+        answers = self.locations if in_header else self.pages
+        answers[f"{base}/{version}/download"] = location if in_header else {"location": location}
+        return f"{self.host}/acme/{name}/null"
+
     def mirror(self, source, version, archive, hashes):
         """Adds a release to the network mirror at /mirror."""
         base = f"/mirror/{source}"
@@ -146,9 +155,12 @@ class _Handler(BaseHTTPRequestHandler):
         page = site.pages.get(self.path, b"")
         body = page if isinstance(page, bytes) else json.dumps(page).encode()
         status = 302 if self.path in site.redirects else 200 if self.path in site.pages else 404
+        body, status = (b"", 204) if self.path in site.locations else (body, status)
         self.send_response(mishap if isinstance(mishap, int) else status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
+        if self.path in site.locations:
+            self.send_header("X-Terraform-Get", site.locations[self.path])
         if self.path in site.redirects:
             self.send_header("Location", site.redirects[self.path])
         self.end_headers()

@@ -144,11 +144,12 @@ class Tofu:
 
 
 class Twins:
-    def __init__(self, tofu, root, pool, providers, deed_providers=None, *, is_random):
+    def __init__(self, tofu, root, pool, providers, deed_providers=None, *, is_random, language="cue"):
         """`is_random(address)`: whether the two tools' objects may differ where a plan said unknown."""
         self.tofu, self.directory = Tofu(tofu, root / "tofu"), root / "deed"
         self.directory.mkdir()
         self.estate = Estate(self.directory)
+        self._language = language
         self._pool, self._is_random = pool, is_random
         self._providers = providers, deed_providers or providers
         self._pairs = defaultdict(set)  # tofu's random values, each with deed's
@@ -159,7 +160,10 @@ class Twins:
     def write(self, resources):
         hcl = hcl_json(resources, self._providers[0], lambda each: self._block(each.address))
         (self.tofu.directory / "main.tf.json").write_text(hcl)
-        (self.directory / "main.cue").write_text(cue_text(resources, self._providers[1]))
+        if self._language == "cue":
+            (self.directory / "main.cue").write_text(cue_text(resources, self._providers[1]))
+        else:
+            (self.directory / "main.tf.json").write_text(hcl)
         if not (self.tofu.directory / ".terraform").exists():
             self.tofu("init")
 

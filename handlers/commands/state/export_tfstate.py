@@ -181,6 +181,5 @@ def _outputs(store: Store, then: AsOf) -> dict[str, StateOutput]:
         if row.sealed:
             kept, steps = store.open(row.sealed), address_steps(row.name)
             name = as_name(row.name) if steps[1:] else str(steps[0])
-            type = kept.value.type if isinstance(kept.value, Typed) else kept.terraform_type
-            outputs[name] = StateOutput(untyped(kept.value), type, bool(kept.secret))
+            outputs[name] = StateOutput(untyped(kept.value), kept.terraform_type, bool(kept.secret))
     return outputs

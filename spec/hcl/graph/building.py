@@ -45,6 +45,7 @@ class Builder:
         self._checks: list[CheckBlock] = []
         self._conditions: list[Lazy] = []  # those that read results
         self._behind: dict[Address, Dependencies] = {}  # a reader also waits for all that lies behind these
+        self._sources = {each.address for each in root.round.configuration.sources.values()}
         self._edges = 0
 
     def graph(self) -> Graph:
@@ -147,7 +148,7 @@ class Builder:
         """An error counts even where no node reads the value."""
         if not value.dependencies():
             value.value(self._round.blind)
-        elif has_conditions:
+        elif has_conditions or value.dependencies() <= self._sources:
             self._conditions.append(value)
 
     def _enforce_when_ready(self, value: Lazy) -> None:

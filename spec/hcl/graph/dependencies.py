@@ -11,6 +11,7 @@ from ..syntax.references import Uses
 from ..syntax.tree import Expression, Literal, Reference, Step
 from ..values.value import DYNAMIC_UNKNOWN
 from .lazy import Dependencies
+from .named_files import read_ahead
 from .scopes import APPLY_TIME, InstanceScope, instance_key, output_named
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ def reads(
         # Now, since in a loop over an unknown it would be met only in the middle of an apply.
         if refusal := refusal_of(call):
             raise refusal
+        read_ahead(call, module.tree.module.directory, module.round.configuration.files)
         if call.name in _AT_APPLY:
             parts.append(frozenset((APPLY_TIME,)))
     for reference, bound in uses.references:

@@ -1,6 +1,7 @@
 import pytest
 from hcl_oracle import Oracle
-from support.hcl_roots import Deed, Tofu, outputs_of, rows_of, write_files
+from support.hcl_roots import Deed, Tofu, outputs_of, rows_of
+from support.project import write_files
 
 
 @pytest.fixture(scope="module")

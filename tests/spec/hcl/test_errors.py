@@ -31,6 +31,8 @@ def failure(deed, files, **inputs):
         nodes = deed.declaration(**inputs).nodes
         for node in nodes.values():
             node.configure(dict.fromkeys(nodes, Marked(UNKNOWN)))
+            if node.check_result:
+                node.check_result(dict.fromkeys(nodes, Marked(UNKNOWN)))
     return raised.value
 
 
@@ -125,12 +127,6 @@ REFUSALS = [
     ('module "m" { source = "git::https://me:pw@example.test/m?sshkey=k" }', 1, 'the module source "example.test/m"'),
     (PET + out('[for c in split("", random_pet.p.id) : bcrypt(c)]'), 2, "the function bcrypt"),
     (PET + pet("") + "import {\nto = random_pet.q\nid = random_pet.p.id\n}", 7, "an import that reads resources or data sources"),
-    # These wait for the engine.
-    ('resource "terraform_data" "d" {}', 1, "terraform_data yet"),
-    ("locals { unread = uuid() }\n" + pet("prefix = timestamp()"), 3, "timestamp() yet"),
-    (out("uuid()"), 1, "uuid() yet"),
-    (PET + CHECK % ("", 'random_pet.p.id != ""'), 2, "a check that reads resources or data sources yet"),
-    (CHECK % ('data "local_file" "f" { filename = "f" }', "path.root == 1"), 2, "a data source in a check yet"),
 ]  # fmt: skip
 
 
@@ -149,14 +145,13 @@ def test_what_is_not_supported_is_named(deed, files, line, construct):
 def test_what_stops_nothing_is_a_note(deed):
     settings = 'terraform {\nrequired_version = "~> 1.5.0"\nbackend "s3" { key = "k" }\nprovider_meta "random" {}\n}\n'
     child = 'variable "name" { deprecated = "Use another." }\noutput "id" {\nvalue = 1\ndeprecated = "Gone soon."\n}'
-    deed.write(call("name = 1", child, settings + out("module.m.id") + CHECK % ("", "path.root == 1")))
+    deed.write(call("name = 1", child, settings + out("module.m.id")))
 
     assert deed.declaration().notes == (
         "./main.tf:6:1: required_version excludes OpenTofu 1.11.5, whose language deed reads",
         "./main.tf:7:1: backend is ignored, since deed keeps a log of its own",
         "./main.tf:3:1: name is deprecated: Use another.",
         "./main.tf:10:22: id is deprecated: Gone soon.",
-        "./main.tf:14:13: check.c: assert failed: No.",
     )
 
 

@@ -333,7 +333,7 @@ def test_moves_chained_nested_and_implied(twins):
     before = (
         file("a", "count = 2", "a${count.index}")
         + file("gains", content="g")
-        + file("loses", "count = 2", "l")
+        + file("loses", "count = 2", "l${count.index}")
     )
     before += (
         file("keyed", "count = 1", "k")
@@ -351,7 +351,7 @@ def test_moves_chained_nested_and_implied(twins):
     after = (
         file("c", "count = 2", "a${count.index}")
         + file("gains", "count = 1", "g")
-        + file("loses", content="l")
+        + file("loses", content="l0")
     )
     after += (
         file("keyed", 'for_each = toset(["x-y"])', "k")

@@ -10,7 +10,8 @@ from deed.spec import hcl
 from deed.spec.hcl.errors import Source
 from deed.spec.hcl.syntax.json_syntax import parse_json_file
 from deed.spec.hcl.syntax.parser import parse_file
-from support.hcl_roots import Tofu, write_files
+from support.hcl_roots import Tofu
+from support.project import write_files
 
 VALUES = [
     '<<EOT\n  plain ${1}\n\n $${kept} %%{kept} \\n $ % "\nEOT',
@@ -212,11 +213,7 @@ def test_damaged_files_load_or_get_an_error(pool):
             configuration = hcl.read(hcl.ProjectFiles.of(whole | {name: "".join(words)}))
             sources = {each.source for each in hcl.requirements(configuration)}
             if {source.rpartition("/hashicorp/")[2] for source in sources} <= {"random", "tls"}:
-                for node in (
-                    hcl.load(configuration, pool.schema)
-                    .declaration({"random_pet.q[0]": "random_pet"})
-                    .nodes.values()
-                ):
+                for node in hcl.load(configuration, pool.schema).declaration.nodes.values():
                     node.configure({})
                 loaded += 1
         except InvalidSpec:
