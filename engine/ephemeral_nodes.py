@@ -70,7 +70,9 @@ def output_of(run: Run, node: Node) -> Output:
     result = run.results[node.address]
     settings = as_attributes(result)
     secret = frozenset(path[1:] for path in result.secret)
-    return Output(node.address, settings["value"], secret, settings.get("description", ""), type=settings.get("type"))
+    return Output(
+        node.address, settings["value"], secret, settings.get("description", ""), type=settings.get("type")
+    )
 
 
 def _evaluate_output(run: Run, node: Node, written: Marked) -> bool:

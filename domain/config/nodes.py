@@ -166,8 +166,19 @@ class Declaration:
     # A provider's `$from`: old source to new.
     renamed_providers: Mapping[str, str] = field(default_factory=dict)
     state_path: str | None = None  # `$settings.state.path`
+    calls: Mapping[Address, SourcePosition] = field(default_factory=dict)  # of Terraform modules
     # From the type of each managed record, by address.
     refactoring: Callable[[Mapping[Address, str]], Refactoring] | None = None
+
+    def decided_by(self, results: Results) -> "Declaration":
+        """As far as these results settle it."""
+        declaration = self
+        while declaration.undecided and declaration.decide:
+            decided = declaration.decide(results)
+            if decided.nodes.keys() == declaration.nodes.keys():
+                break
+            declaration = decided
+        return declaration
 
     def may_yet_declare(self, address: Address) -> bool:
         """Whether it lies in a struct whose members are known only once something is applied."""

@@ -187,12 +187,7 @@ class EarlierStates:
             declaration = self._loaded(digest)
         except KeyUnavailable:
             return None
-        while declaration.undecided and declaration.decide:
-            decided = declaration.decide(results)
-            if decided.nodes.keys() == declaration.nodes.keys():
-                break
-            declaration = decided
-        return declaration
+        return declaration.decided_by(results)
 
     def _load(self, digest: str) -> Declaration:
         snapshot: Snapshot = self._snapshot(digest)

@@ -6,8 +6,8 @@ from collections import ChainMap
 from collections.abc import Callable, Mapping
 
 from ...domain.address import Address
-from ...domain.values.value import UNKNOWN, Attributes, Value, untyped
 from ...domain.config.terraform_inputs import WorkingFiles
+from ...domain.values.value import UNKNOWN, Attributes, Value, untyped
 from ...providers.call_log import NoAnswer
 from ..project.provider_resolver import ProviderResolver
 from ..project.remote_estate import remote_outputs

@@ -19,7 +19,10 @@ def load_tree(operation: Operation, inputs: SpecInputs) -> WorkingTree:
 
         refuse_to_start_beside_a_state(session, snapshot)
         if spec.has_files(session.root):
-            session.note('Warning: the .cue files here are no part of the spec, since its language is "hcl".')
+            session.note(
+                "Warning: the .cue files here are no part of the spec."
+                ' To make them the spec, set language = "cue" in deed.toml.'
+            )
     return WorkingTree(snapshot, load_snapshot(snapshot, operation.resolver).declaration)
 
 

@@ -195,7 +195,7 @@ class Importer:
                 txn,
                 prior_state,
                 events,
-                {"imported": len(fitted.records)},
+                {"imported": sum(each.metadata.mode == "managed" for each in fitted.records)},
                 digest if fitted.is_whole else None,
             )
         except DeedError as error:

@@ -8,7 +8,7 @@ from ...domain.config.nodes import Declaration, Node, NodeKind
 from ...domain.errors import DeedError, Interrupted
 from ...domain.plans.lifecycle import is_protected
 from ...domain.plans.plan import Action, Plan, PlanOptions
-from ...domain.records.record import Output, Record
+from ...domain.records.record import Identity, Output, Record, RecordMetadata
 from ...domain.state.prior_state import PriorState
 from ...domain.state.working_state import differing_attributes
 from ...domain.terraform.imported_resources import ImportedResource
@@ -80,6 +80,7 @@ def fit(
             if is_their_spec and change.action is Action.NOOP and change.planned:
                 records[change.address] = replace(records[change.address], current=change.planned)
                 explained.add(change.address)
+    data = list(_data_records(plan)) if is_their_spec else []
     by_address = {format_address([name]): output for name, output in outputs.items()}
     if is_their_spec:  # a state leaves out the outputs that are null
         by_address = {each.name: StateOutput(None, None) for each in plan.outputs} | by_address
@@ -92,8 +93,29 @@ def fit(
     declared, remaining = _resources(plan.nodes), tuple(_remaining(plan, records.keys()))
     is_whole = explained == managed == declared and len(agreed) == len(plan.outputs) and not plan.has_deferred
     return SpecFit(
-        list(records.values()), agreed, remaining, declared, frozenset(explained), is_whole and not remaining
+        [*records.values(), *data],
+        agreed,
+        remaining,
+        declared,
+        frozenset(explained | {each.address for each in data}),
+        is_whole and not remaining,
     )
+
+
+def _data_records(plan: Plan) -> Iterator[Record]:
+    """What the plan read, as an apply would record it: a `count` may hang on it."""
+    for change in plan.changes:
+        if change.mode == "data" and change.action is Action.NOOP and change.planned:
+            instance, version = change.planned.binding.instance, change.planned.binding.version
+            metadata = RecordMetadata(
+                mode="data",
+                type=change.type,
+                provider=instance.source,
+                provider_key=instance.key,
+                provider_version=version,
+                dependencies=change.dependencies,
+            )
+            yield Record(change.address, Identity(change.address), metadata, change.planned)
 
 
 def _resources(nodes: Mapping[Address, Node]) -> frozenset[Address]:

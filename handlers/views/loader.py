@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -50,8 +51,8 @@ class Loader:
         self._spec_error: DeedError | None = None
         try:
             snapshot = self._snapshot(session, store, inputs)
-            self._schemas.resolver.require(spec.requirements(snapshot))
-            self._declared = Declared(snapshot, self._schemas, self._withholder)
+            self._schemas.resolver.require_for(snapshot)
+            self._declared = Declared(snapshot, self._schemas, self._withholder, store)
         except DeedError as error:
             self._spec_error = error
 
@@ -86,9 +87,11 @@ class Loader:
         snapshot = working_snapshot(session, inputs)
         with suppress(DeedError):  # told once the plan itself is read
             planned = self._saved(store).snapshot if self._plan else None
-            if planned:
+            if planned and planned.language == "hcl" and not spec.changed_files(planned, session.root):
+                return planned  # with the variables that it was given
+            if planned and snapshot.language == "cue":
                 tags = {**snapshot.tags, **planned.tags, **inputs.tags}
-                return Snapshot(snapshot.files, tags, system=snapshot.system or planned.system)
+                return replace(snapshot, tags=tags, system=snapshot.system or planned.system)
         return snapshot
 
     def _saved(self, store: Store | None) -> SavedPlan:
@@ -114,9 +117,10 @@ class Loader:
 
     def _earlier_spec(self, digest: str) -> Declared | None:
         with suppress(DeedError), self._open_session() as session, steadied(session):
-            snapshot = Blobs(session.open_existing(untouched=True)).snapshot(digest)
+            store = session.open_existing(untouched=True)
+            snapshot = Blobs(store).snapshot(digest)
             self._schemas.resolver.allow(spec.requirements(snapshot))
-            return Declared(snapshot, self._schemas, self._withholder)
+            return Declared(snapshot, self._schemas, self._withholder, store)
         return None
 
     def _warning(self, title: str, error: DeedError) -> dict[str, Any]:

@@ -82,20 +82,8 @@ class SourceText:
         text, starts = self._source.text, self._source.line_starts
         end = self._end_of(starts[position.line - 1] + position.column - 1)
         end = text.find("\n", end) if "\n" in text[end:] else len(text)
-        written = text[:end].split("\n")[position.line - 1 :]
-        masked = self._masked(starts[position.line - 1], end, withholder).split("\n")[:MOST_LINES]
-        lines = [withholder.text(line).replace(HIDDEN, MASK) for line in masked]
-        return {
-            "file": position.file,
-            "line": position.line,
-            "text": "\n".join(lines),
-            "masked": [
-                number
-                for number, (line, original) in enumerate(zip(lines, written, strict=False), position.line)
-                if line != original and MASK in line
-            ],
-            "more": len(written) - len(lines),
-        }
+        start = starts[position.line - 1]
+        return shown_block(position, text[start:end], self._masked(start, end, withholder), withholder)
 
     def _end_of(self, offset: int) -> int:
         depth = 0
@@ -162,6 +150,22 @@ class SourceText:
                 scope = around.pop()
             elif token.kind == ",":
                 scope = _inherited(around[-1])
+
+
+def shown_block(position: SourcePosition, text: str, masked: str, withholder: Withholder) -> dict[str, Any]:
+    written = text.split("\n")
+    lines = [withholder.text(line).replace(HIDDEN, MASK) for line in masked.split("\n")[:MOST_LINES]]
+    return {
+        "file": position.file,
+        "line": position.line,
+        "text": "\n".join(lines),
+        "masked": [
+            number
+            for number, (line, original) in enumerate(zip(lines, written, strict=False), position.line)
+            if line != original and MASK in line
+        ],
+        "more": len(written) - len(lines),
+    }
 
 
 def _inherited(scope: _Scope) -> _Scope:

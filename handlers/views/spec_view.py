@@ -18,6 +18,8 @@ from ...spec.discovery import position_of
 from ...spec.natives import ProviderPackage
 from ...spec.program import program_of
 from ...spec.sites import Host
+from ...store.store import Store
+from .hcl_source_text import HclSourceText, secret_variables
 from .redaction import Withholder
 from .schemas import Schemas
 from .source_text import Names, SourceText
@@ -31,22 +33,33 @@ MODES = {
 
 
 class Declared:
-    def __init__(self, snapshot: Snapshot, schemas: Schemas, withholder: Withholder) -> None:
+    def __init__(
+        self, snapshot: Snapshot, schemas: Schemas, withholder: Withholder, store: Store | None
+    ) -> None:
         """Raises `DeedError` for a spec that does not load."""
         self._snapshot, self._schemas, self._withholder = snapshot, schemas, withholder
         self.declaration = spec.load(snapshot, schemas.resolver.providers.schema).declaration
+        if snapshot.terraform and store and self.declaration.undecided:
+            with suppress(DeedError):  # most of a module hangs on what a data source gave
+                records = store.prior_state().records
+                results = {at: each.current.marked for at, each in records.items() if each.current}
+                self.declaration = self.declaration.decided_by(results)
         self.nodes = {address: node for address, node in self.declaration.nodes.items() if node.kind in MODES}
         self.places = cache(self._places)
         self._learn_secrets()
         names = Names.of(self.nodes)
         sensitive = schemas.sensitive_names()
-        self._texts = {
+        texts = {
             name: SourceText(name, text, sensitive, names)
             for name, text in snapshot.files.items()
             if name.endswith(".cue") and not text.startswith("\0")
         }
-        for text in self._texts.values():
+        for text in texts.values():
             withholder.learn_marked(list(text.named_secrets()))
+        self._texts: dict[str, SourceText | HclSourceText] = dict(texts)
+        tf_files = {name: text for name, text in snapshot.files.items() if name.endswith((".tf", ".tofu"))}
+        suspect = secret_variables(tf_files.values()).union(*sensitive.values())
+        self._texts |= {name: HclSourceText(name, text, suspect) for name, text in tf_files.items()}
 
     def dependencies(self, node: Node) -> list[Address]:
         """The nearest that are drawn: providers, outputs and variables are passed through."""
@@ -85,6 +98,8 @@ class Declared:
 
     def _places(self, module: Address) -> tuple[SourcePosition | None, SourcePosition | None]:
         """Where the instance is written, and where the definition that it is made from is."""
+        if module in self.declaration.calls or self._snapshot.language == "hcl":
+            return self.declaration.calls.get(module), None
         evaluator = self._host.ev
         with evaluator.running(), suppress(Failure, DeedError, KeyError):
             vertex = evaluator.expanded(self._host.root)

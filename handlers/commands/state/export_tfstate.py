@@ -17,7 +17,7 @@ from ....domain.terraform.state import State, StateInstance, StateObject, StateO
 from ....domain.terraform.state_reader import read_state
 from ....domain.terraform.state_writer import state_document
 from ....domain.values.schema import Block, Family
-from ....domain.values.value import Typed, untyped
+from ....domain.values.value import untyped
 from ....store.blobs import Blobs
 from ....store.files import real_path, write_durably
 from ....store.store import Store

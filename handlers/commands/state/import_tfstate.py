@@ -130,7 +130,7 @@ def import_tfstate(session: Session, command: ImportState) -> StateImport:
 
 
 def _protected(records: list[Record], instances: Mapping[Address, StateInstance]) -> Iterator[str]:
-    kept = [each for each in records if instances[each.address].skip_destroy]
+    kept = [each for each in records if each.address in instances and instances[each.address].skip_destroy]
     if names := [each.address for each in kept if each.metadata.prevent_destroy]:
         yield (
             f"The state has `destroy = false` for {some_of(names, 10)}, which becomes prevent_destroy."

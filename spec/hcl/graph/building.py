@@ -43,6 +43,7 @@ class Builder:
         self._nodes: dict[Address, GraphNode] = {}
         self._gaps: dict[Address, tuple[Pos, Dependencies]] = {}  # the blocks whose instances are unknown
         self._checks: list[CheckBlock] = []
+        self._calls: dict[Address, Pos] = {}
         self._conditions: list[Lazy] = []  # those that read results
         self._behind: dict[Address, Dependencies] = {}  # a reader also waits for all that lies behind these
         self._sources = {each.address for each in root.round.configuration.sources.values()}
@@ -70,7 +71,7 @@ class Builder:
         for value in self._conditions:
             self._enforce_when_ready(value)
         undecided = self._undecided(edges)
-        return Graph(self._nodes, undecided, tuple(self._checks))
+        return Graph(self._nodes, undecided, tuple(self._checks), self._calls)
 
     def _pos(self, address: Address) -> Pos:
         return self._gaps[address][0] if address in self._gaps else self._nodes[address].pos
@@ -126,6 +127,8 @@ class Builder:
 
     def _add_module(self, module: ModuleInstance) -> None:
         written = module.tree.module
+        if call := module.expansion:
+            self._calls[call.address] = self._calls[call.address_of(module.key)] = call.block.pos
         for name, variable in written.variables.items():
             # A default that nothing validates cannot be wrong.
             if variable.validations or module.expansion is None or name in module.expansion.block.arguments:

@@ -15,7 +15,9 @@ def read_ahead(call: Call, directory: str, files: ProjectFiles) -> None:
     if not (name.startswith("file") or name == "templatefile") or name == "fileset" or not call.arguments:
         return
     written = call.arguments[0]
-    parts = [_text(each, directory) for each in (written.parts if isinstance(written, Template) else [written])]
+    parts = [
+        _text(each, directory) for each in (written.parts if isinstance(written, Template) else [written])
+    ]
     if None not in parts and files.holds(path := posixpath.normpath("".join(filter(None, parts)))):
         with suppress(InvalidSpec, Refusal):  # that is for the call to say, if it is ever made
             files.kind(path) if name == "fileexists" else files.read(path)

@@ -59,3 +59,4 @@ class Graph:
     nodes: Mapping[Address, GraphNode]
     undecided: tuple[UndecidedPart, ...]
     checks: tuple[CheckBlock, ...]
+    calls: Mapping[Address, Pos]  # each module's, and each of its instances'

@@ -17,9 +17,9 @@ def applied(request, tofu, tmp_path_factory):
 
 @pytest.fixture
 def taken_over(applied, tmp_path, monkeypatch):
-    """A project in a copy of that directory, which is the working directory."""
+    """A project in a copy of that directory, which is the working directory. Its .tf files are not its spec."""
     monkeypatch.chdir(root := shutil.copytree(applied.directory, tmp_path / "taken", symlinks=True))
-    return Project(root)
+    return Project(root).put({"deed.toml": 'language = "cue"'})
 
 
 @pytest.fixture

@@ -132,6 +132,7 @@ def test_in_and_out_again_with_no_change_on_either_side(project, tofu, cue, caps
 
 
 def test_an_undeclared_import_is_never_planned_for_deletion(project):
+    (project / "deed.toml").write_text('language = "cue"')
     estate = Estate(project)
     result = estate.import_tfstate("terraform.tfstate")
     (project / "main.cue").write_text(pets("random_pet: name: $r.#Resource.random_pet & {length: 3}"))
@@ -215,6 +216,7 @@ def test_a_second_import_needs_force_and_leaves_no_twin(project):
 
 
 def test_a_provider_with_settings_is_never_given_defaults(project):
+    (project / "deed.toml").write_text('language = "cue"')
     estate = Estate(project)
     estate.import_tfstate("terraform.tfstate")
     (project / "main.cue").write_text(pets(""))
