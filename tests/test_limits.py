@@ -26,6 +26,7 @@ from deed.spec import read_files
 from deed.spec.cue import export_json
 from deed.spec.cue import limits as cue
 from deed.spec.cue.stdlib import template_syntax
+from deed.spec.hcl import limits as hcl_limits
 from deed.store.keyring import KEYRING_FORMAT
 from support.tools import REPOSITORY
 
@@ -43,6 +44,18 @@ IN_THE_CODE = {
     "Nesting of a Terraform state": limits.STATE_DEPTH,
     "A fixture file": limits.FIXTURE_FILE.size,
     "A key file, for sealing or signing": limits.KEY_FILE.size,
+    "A module's archive, unpacked": limits.MODULE_PACKAGE.size,
+    "Brackets, blocks, templates and operators within one another": hcl_limits.SYNTAX_DEPTH,
+    "Nesting of an HCL value": hcl_limits.VALUE_DEPTH,
+    "Parts of one HCL value, where 16 characters count as one": hcl_limits.VALUE_SIZE,
+    "Characters of an HCL string": hcl_limits.TEXT_LENGTH,
+    "Locals, variables and outputs that each wait for the next": hcl_limits.REFERENCE_DEPTH,
+    "Templates that render one another": hcl_limits.TEMPLATE_DEPTH,
+    "Modules within modules": hcl_limits.MODULE_DEPTH,
+    "Module calls, before `count` and `for_each`": hcl_limits.MODULE_CALLS,
+    "Instances of resources and modules": hcl_limits.INSTANCES,
+    "Dependencies of all instances together": hcl_limits.DEPENDENCIES,
+    "Steps of one evaluation": hcl_limits.WORK,
     "A theme": limits.THEME_FILE.size,
     "Themes that include one another": theme_file._LONGEST_CHAIN,
     "A registry's answer": web._MAX_DOCUMENT_BYTES,

@@ -35,12 +35,11 @@ class EstateViews:
         *,
         env: str | None = None,
         plan: Path | None = None,
-        tags: dict[str, str] | None = None,
-        system_tags: bool = False,
+        **inputs: Any,
     ) -> None:
         self._open_session: Callable[[], Session] = lambda: Session(root, env=env)
         self._plan = plan and plan.absolute()
-        self._inputs = SpecInputs(tags=tags or {}, system_tags=system_tags)
+        self._inputs = SpecInputs(**inputs)
         self._held = ExitStack()
         self._loader: Loader | None = None
         self._picture: ViewModel | None = None

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from ...domain.errors import SourcePosition
@@ -43,7 +44,7 @@ class HclSourceText:
     def _secret_spans(self, tokens: list[Token], withholder: Withholder) -> Iterator[tuple[int, int]]:
         """A literal is masked by the names that lead to it, or by what it holds."""
         around, is_guarded = [False], False
-        for (kind, word, offset), (following, _, next_offset) in zip(tokens, tokens[1:], strict=False):
+        for (kind, word, offset), (following, _, next_offset) in pairwise(tokens):
             is_label = kind in ("name", "string") and following in ("=", ":", "{", "(") and len(around) > 1
             is_value = kind in ("string", "text") and following != "=" and len(around) > 1
             if is_value and (

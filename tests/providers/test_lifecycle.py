@@ -196,8 +196,9 @@ def test_a_result_that_breaks_the_protocol_is_blamed_on_the_provider_and_kept(
     assert answer.errors == (f"provider {SOURCE} (dev) broke the protocol for {THING}: {complaint}",)
     assert answer.object.attributes["id"] == cloud.objects()[0]["id"]
     assert answer.object.attributes.get(*lie) is None
-    with pytest.raises(ProviderError, match=complaint):
-        provider.read(THING, answer.object)
+    if UNKNOWN not in lie.values():  # which a read may give, and is stored as null
+        with pytest.raises(ProviderError, match=complaint):
+            provider.read(THING, answer.object)
 
 
 def test_a_read_gives_nothing_for_what_is_gone_and_raises_for_an_error(cloud, provider):

@@ -1,12 +1,9 @@
 """A pretend AWS on loopback, and an estate to keep in it."""
 
 import json
-import socket
-import subprocess
-import sys
-import time
 import zipfile
 
+from moto_server import MotoServer
 from support.twins import R
 
 REGION = "eu-west-1"
@@ -26,27 +23,7 @@ _SERVICES = (
 )
 
 
-class Moto:
-    def __init__(self):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self._port = probe.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self._port}"
-        command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(self._port)]
-        self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-    def wait(self):
-        while True:
-            assert self._process.poll() is None, "moto did not start: install the extra named `slow`"
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", self._port)) == 0:
-                    return
-            time.sleep(0.1)
-
-    def close(self):
-        self._process.kill()
-        self._process.wait()
-
+class Moto(MotoServer):
     @property
     def settings(self):
         skipped = ("metadata_api_check", "credentials_validation", "requesting_account_id")
@@ -55,19 +32,6 @@ class Moto:
             "s3_use_path_style": True,
             **{f"skip_{name}": "true" if name == "metadata_api_check" else True for name in skipped},
             "endpoints": [dict.fromkeys(_SERVICES, self.url)],
-        }
-
-    @property
-    def environment(self):
-        """Fake keys, and no way off loopback: whatever has no endpoint goes to this server as its proxy."""
-        return {
-            **dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), "testing"),
-            **dict.fromkeys(("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"), "/dev/null"),
-            **dict.fromkeys(
-                ("AWS_ENDPOINT_URL", "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), self.url
-            ),
-            **dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1"),
-            "AWS_EC2_METADATA_DISABLED": "true",
         }
 
     def client(self, service):

@@ -132,7 +132,6 @@ def test_in_and_out_again_with_no_change_on_either_side(project, tofu, cue, caps
 
 
 def test_an_undeclared_import_is_never_planned_for_deletion(project):
-    (project / "deed.toml").write_text('language = "cue"')
     estate = Estate(project)
     result = estate.import_tfstate("terraform.tfstate")
     (project / "main.cue").write_text(pets("random_pet: name: $r.#Resource.random_pet & {length: 3}"))
@@ -216,7 +215,6 @@ def test_a_second_import_needs_force_and_leaves_no_twin(project):
 
 
 def test_a_provider_with_settings_is_never_given_defaults(project):
-    (project / "deed.toml").write_text('language = "cue"')
     estate = Estate(project)
     estate.import_tfstate("terraform.tfstate")
     (project / "main.cue").write_text(pets(""))
@@ -239,7 +237,8 @@ def test_one_bad_object_refuses_the_whole_state(project, change, said):
     with pytest.raises(DeedError, match=said):
         Estate(project).import_tfstate("terraform.tfstate", generate="main.cue")
 
-    assert not {".deed", "main.cue", "deed.toml", "deed.lock.cue"} & {each.name for each in project.iterdir()}
+    assert not {".deed", "main.cue", "deed.lock.cue"} & {each.name for each in project.iterdir()}
+    assert (project / "deed.toml").read_text() == 'language = "cue"'
 
 
 def test_a_declaration_of_another_type_is_refused(project):
