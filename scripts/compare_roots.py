@@ -1,8 +1,8 @@
-"""Plans roots of .tf files with deed and with OpenTofu, against moto, and says whether the plans are the same.
+"""Plans roots of .tf files with deed and OpenTofu, against moto, and says whether the plans are the same.
 
     python scripts/compare_roots.py DIR... [--take-over] [--time RUNS]
 
-Each root is run in a copy of its git repository, with the same providers for both tools, and reaches nothing but
+Each root is run in a copy of its git repository, with the same providers for both tools, and reaches only
 moto. It exits 1 if any plan differs, or if deed fails without naming what it does not support.
 """
 

@@ -141,7 +141,8 @@ def _source(
     blocks = declared.block("resource", declared.nodes[address].position)
     above = modules_above(address)
     # A plain struct says little: the nearest module with a definition is the one that was instantiated.
-    if module := next((each for each in above if declared.places(each)[1]), above[0] if above else None):
+    instantiated = (each for each in above if each in declared.declaration.calls or declared.places(each)[1])
+    if module := next(instantiated, above[0] if above else None):
         blocks += _module_blocks(declared, module)
     return [block | {"old": is_old} for block in blocks]
 
