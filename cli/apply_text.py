@@ -1,13 +1,18 @@
 """Showing a plan, asking, and showing what came of it: the same for apply, destroy, rollback and revert."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ..domain.errors import DeedError, some_of
 from ..handlers.operations.apply_result import ApplyFailed, ApplyResult
 from ..handlers.operations.plan_result import PlanResult
 from .plan_text import output_line, plan_lines
+from .team_text import update_lines
 from .terminal import Lines, Terminal
 from .value_text import shown_value
+
+if TYPE_CHECKING:
+    from ..handlers.operations.team_change import TeamUpdate
 
 _MOST_NAMED = 12
 _ENDINGS = {
@@ -19,7 +24,7 @@ _ENDINGS = {
 
 
 def run_approved(
-    terminal: Terminal, name: str, act: Callable[..., ApplyResult], *, auto_approve: bool
+    terminal: Terminal, name: str, act: "Callable[..., ApplyResult | TeamUpdate]", *, auto_approve: bool
 ) -> int:
     """`act` is a method of `Estate` that takes `review` and `approve`."""
 
@@ -47,6 +52,9 @@ def run_approved(
             terminal.error(error)
             terminal.print(_applied_lines(error.applied, name))
         return error.exit_code
+    if not isinstance(result, ApplyResult):  # a proposal can be a change to the team
+        terminal.result(result, lambda: update_lines(result))
+        return 0
     terminal.warn(result.warnings)
     terminal.result(result, lambda: _applied_lines(result, name))
     return 2 if result.deferred else 0

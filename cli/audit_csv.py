@@ -16,6 +16,7 @@ _COLUMNS = (
     *("txn", "revision", "time", "kind", "actor", "os_user", "host", "outcome", "reason", "git_commit"),
     *("git_dirty", "meta", "address", "type", "action", "change_outcome", "attributes"),
     *("planned_by", "plan_reason", "plan_meta", "outside", "caused_by"),
+    *("co_author", "approved_by", "break_glass", "detail"),
 )
 
 
@@ -43,6 +44,8 @@ def _cells(view: TransactionView, change: ChangeEntry) -> dict[str, str | None]:
         "change_outcome": change.outcome,
         "attributes": " ".join(change.attributes),
         "plan_meta": _pairs(view.plan_meta),
+        "approved_by": ", ".join(view.approved_by),
+        "detail": change.detail,
         "outside": "true" if change.outside else None,
         "caused_by": " ".join(change.caused_by),
     }

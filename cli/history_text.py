@@ -10,7 +10,7 @@ from ..handlers.commands.blame import BlameLine
 from ..handlers.commands.diff_revisions import RevisionDiff
 from ..handlers.queries.acts import ChangeEntry, policy_entry
 from ..handlers.queries.transaction_view import TransactionView
-from .terminal import Lines, table
+from .terminal import Lines, one_line, table
 from .value_text import shown_value
 
 _DONE = {
@@ -70,6 +70,7 @@ def transaction_lines(view: TransactionView) -> Lines:
     commit = view.git_commit and view.git_commit + (" (with uncommitted changes)" if view.git_dirty else "")
     metadata = [
         ("Transaction:", f"{view.txn} ({view.kind}, {view.outcome})"),
+        ("BREAK-GLASS:", view.break_glass),
         ("Revision:", revision),
         ("Who:", f"{view.actor} (as {view.os_user} on {view.host})"),
         ("Started:", format_time(view.started_at)),
@@ -80,6 +81,8 @@ def transaction_lines(view: TransactionView) -> Lines:
         ("Made by:", view.made_by and f"{view.made_by}, in txn {view.results_of}"),
         ("Saved plan:", view.plan),
         ("Planned by:", view.planned_by),
+        ("On behalf of:", view.co_author),
+        ("Approved by:", ", ".join(view.approved_by)),
         ("Planned for:", view.plan_reason),
         *(("Plan's meta:", pair) for pair in _pairs(view.plan_meta)),
         ("Commit:", commit),
@@ -99,7 +102,13 @@ def change_lines(entries: Iterable[ChangeEntry]) -> Lines:
         marker, scope, what = _DONE.get(entry.action, ("  ?", "", entry.action))
         if entry.type == "output":
             what = "removed" if entry.action == "delete" else "recorded"
-        if entry.type == "policy":
+        if entry.detail:
+            marker, scope, what = (
+                "  !" if entry.action in ("break-glass", "unapproved") else "  =",
+                "",
+                one_line(entry.detail),
+            )
+        elif entry.type == "policy":
             marker, scope, what = "  !", SCOPE_CHANGED, entry.outcome
         elif entry.outcome != "done":
             marker, scope, what = "  !", SCOPE_DELETED, f"{entry.action}: {entry.outcome}"
@@ -115,7 +124,7 @@ def change_lines(entries: Iterable[ChangeEntry]) -> Lines:
             )
         name = (
             entry.address
-            + (f" ({entry.type})" if entry.type else "")
+            + (f" ({entry.type})" if entry.type not in ("", "team") else ":" * bool(entry.detail))
             + (", deposed object" if entry.deposed else "")
         )
         yield [Piece(marker, scope), Piece(f" {name} {what}\n")]
@@ -148,9 +157,10 @@ def blame_lines(lines: Sequence[BlameLine]) -> Lines:
             who = f"outside deed ({'accepted' if line.accepted else 'seen'} by {line.actor})"
             why = why if line.accepted else []
         if line.planned_by:
-            who += f" (planned by {line.planned_by})"
+            who += f" ({', '.join(filter(None, (f'planned by {line.planned_by}', _approval(line))))})"
             why += [line.plan_reason] if line.plan_reason not in (None, *why) else []
             why += _pairs(line.plan_meta)
+        why.insert(0, _glass(line) or "")
         if line.caused_by:
             why.append(f"(a side effect of {', '.join(line.caused_by)})")
         return (
@@ -173,7 +183,18 @@ def _gist(view: TransactionView) -> str:
         filter(None, (f"planned by {view.planned_by}", _quoted(view.plan_reason), *_pairs(view.plan_meta)))
     )
     made_by = view.made_by and f"made by {view.made_by}"
-    return "  ".join(filter(None, (_counts(view), _quoted(view.reason), made_by, plan)))
+    return "  ".join(
+        filter(None, (_glass(view), _counts(view), _quoted(view.reason), made_by, plan, _approval(view)))
+    )
+
+
+def _glass(about: TransactionView | BlameLine) -> str | None:
+    return about.break_glass and f'BREAK-GLASS "{about.break_glass}"'
+
+
+def _approval(about: TransactionView | BlameLine) -> str:
+    approved = f"approved by {', '.join(about.approved_by)}" if about.approved_by else None
+    return ", ".join(filter(None, (about.co_author and f"for {about.co_author}", approved)))
 
 
 def _quoted(reason: str | None) -> str | None:

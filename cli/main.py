@@ -11,7 +11,7 @@ from ..domain.errors import DeedError, Interrupted, InvalidCommand
 from ..domain.release import VERSION
 from ..handlers.estate.base import file_failure
 from .arguments import INSTEAD_OF_TERRAFORMS
-from .commands import changes, history, locks, maintenance, records, serve, spec, terraform
+from .commands import changes, history, locks, maintenance, records, serve, spec, team, terraform
 from .registry import Commands
 from .terminal import OutputLost, Terminal
 
@@ -62,6 +62,7 @@ def all_commands() -> Commands:
         records.commands,
         terraform.commands,
         history.commands,
+        team.commands,
         maintenance.commands,
         locks.commands,
         serve.commands,

@@ -53,6 +53,9 @@ def plan_lines(plan: PlanResult) -> Lines:
         yield from ("", f"An apply will record {counted(to_record, 'changed output')}.")
     for redo in plan.redoes:
         yield from ("", f"Note: {redo}.", f"An unattended apply of it needs --supersede {redo.revision}.")
+    if plan.proposal:
+        needs = counted(plan.approvals_needed, "approval")
+        yield from ("", f"Proposed as {plan.proposal}. It needs {needs}: deed approve {plan.proposal}")
     if plan.saved_to:
         yield from ("", f"Saved. Carry it out with: deed apply {command_line(_not_a_flag(plan.saved_to))}")
     for cause in plan.stale:

@@ -21,6 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., int | None])
 _COMMON = "Common options"
 _GROUPS = {
     "state": "Read and mend the records.",
+    "team": "Say who may read, apply, approve and administer.",
     "key": "Look after the keys that seal the log's values.",
 }
 

@@ -154,6 +154,33 @@ class ApplyGuards(Model):
     supersede: Annotated[tuple[str, ...], Flag("Redo what this rollback undid.", "REV")] = ()
 
 
+def _given_reason(text: str | None) -> str | None:
+    if text is not None and not text.strip():
+        raise InvalidCommand("--break-glass needs a reason", hint="Say why this cannot wait for approvals.")
+    return text
+
+
+class BreakGlass(Model):
+    break_glass: Annotated[
+        str | None, AfterValidator(_given_reason), Flag("As an admin, go ahead with no approvals.", "REASON")
+    ] = None
+
+
+class Propose(Model):
+    propose: Annotated[bool, Flag("Keep it in the log, for the team to approve.")] = False
+    co_author: Annotated[str | None, Flag("With --propose: whose change it is.", "NAME", ("--for",))] = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.co_author is not None and not (self.propose and self.co_author.strip()):
+            raise InvalidCommand("--for takes a name, and goes with --propose", hint="Give both.")
+        if self.propose and getattr(self, "break_glass", None):
+            raise InvalidCommand(
+                "--propose and --break-glass cannot be used together", hint="Drop one of them."
+            )
+        return self
+
+
 class Comparing(SpecInputs, Only, AllowDestroy, Parallelism, AcceptStatePath, Reveal):
     """For a command that compares the working tree with the estate."""
 
@@ -185,7 +212,15 @@ class Comparing(SpecInputs, Only, AllowDestroy, Parallelism, AcceptStatePath, Re
 
 
 class RunOptions(
-    Audited, Policies, LockTimeout, AcceptVanished, ApplyGuards, Parallelism, AcceptStatePath, Reveal
+    Audited,
+    Policies,
+    LockTimeout,
+    AcceptVanished,
+    ApplyGuards,
+    Parallelism,
+    AcceptStatePath,
+    BreakGlass,
+    Reveal,
 ):
     """Every option that the pipeline reads. Those that a command lacks are at their defaults."""
 

@@ -60,7 +60,22 @@ def _judge(ev: Evaluator, rule: Vertex, document: Marked) -> Judgement:
         unified = Vertex(None, None, [(data, NO_ENV, DIRECT), *conjuncts])
         _check(ev, unified, (), found)
         strays = {each.error.what: each for each in stray_fields(ev, unified)}
-    return Judgement(tuple(dict.fromkeys(found)), tuple(strays.values()))
+        approvals = _approvals(ev, unified, found)
+    return Judgement(tuple(dict.fromkeys(found)), tuple(strays.values()), approvals)
+
+
+def _approvals(ev: Evaluator, unified: Vertex, found: list[Violation]) -> int:
+    asked = ev.default(unified).arcs.get("approvals")
+    if asked is None or asked.presence not in (REGULAR, REQUIRED):
+        return 0
+    least = ev.default(asked).arcs.get("min")
+    number = least and ev.default(least).atom
+    if type(number) is int and number >= 0:
+        return number
+    places = user_positions(asked.positions())
+    message = "approvals needs `min`, a whole number"
+    found.append(Violation(("approvals",), message, places[0].resolved() if places else None))
+    return 0
 
 
 def _check(ev: Evaluator, arc: Vertex, path: ValuePath, found: list[Violation], hidden: bool = False) -> None:

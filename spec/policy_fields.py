@@ -13,7 +13,7 @@ from .cue.source import user_positions
 from .cue.syntax import Special
 from .cue.vertex import Vertex
 
-_PRAVOS_OWN = ("approvals", "promote")
+_PRAVOS_OWN = (("promote",), ("approvals", "role"), ("approvals", "self"))
 
 
 def stray_fields(ev: Evaluator, arc: Vertex, path: ValuePath = ()) -> Iterator[StrayField]:
@@ -33,11 +33,11 @@ def _stray(label: str, within: ValuePath, known: tuple[str, ...], arc: Vertex) -
     name = f"changes[…]{name.partition(']')[2]}" if within[:1] == ("changes",) else name
     where = [each.resolved() for each in user_positions(arc.positions())[:1]]
     what = f"no plan has the field {name}, so the rule about it can never fail"
-    if not within and label in _PRAVOS_OWN:
-        hint = f"deed does not enforce pravo's `{label}`. Remove it, and have your pipeline see to that."
+    if (*within, label) in _PRAVOS_OWN:
+        hint = f"deed does not enforce pravo's `{name}`. Remove it, and have your pipeline see to that."
         return StrayField(InvalidSpec(what, where=where, hint=hint), is_mistake=True)
     candidates = [each for each in known if abs(len(each) - len(label)) <= 2]
     near = get_close_matches(label.lower(), candidates, n=1, cutoff=0.75)
     hint = f"Did you mean {near[0]}? " if near else ""
     error = InvalidSpec(what, where=where, hint=f"{hint}If it is only a helper, name it _{label}.")
-    return StrayField(error, is_mistake=bool(near))
+    return StrayField(error, is_mistake=bool(near) or within == ("approvals",))

@@ -17,10 +17,12 @@ class AuditProjector:
     def opened(self, event: ev.TransactionOpened, link: int, started_at: str) -> None:
         seq = self._seq_of(event.txn)
         self._add(event.txn, link, started_at, None)
-        for author in self._with_origins(event):
-            self._execute("REPLACE INTO authors VALUES (?, ?)", (author.actor, seq))
-            for key, value in author.meta.items():
-                self._execute("REPLACE INTO meta VALUES (?, ?, ?)", (key, value, seq))
+        self._execute("REPLACE INTO authors VALUES (?, ?)", (event.actor, seq))
+        for key, value in event.meta.items():
+            self._execute("REPLACE INTO meta VALUES (?, ?, ?)", (key, value, seq))
+        if origin := event.origin and self._look_up_seq(event.origin):
+            self._execute("REPLACE INTO authors SELECT name, ? FROM authors WHERE txn_seq = ?", (seq, origin))
+            self._execute("REPLACE INTO meta SELECT key, value, ? FROM meta WHERE txn_seq = ?", (seq, origin))
 
     def step(self, event: ev.ResourceEvent, link: int, at: str, step: int | None) -> None:
         is_version = isinstance(event, ev.RecordChanged)
@@ -39,6 +41,8 @@ class AuditProjector:
 
     def act(self, event: ev.TransactionEvent, link: int, at: str) -> None:
         self._add(event.txn, link, at, action_of(event), getattr(event, "resource", None))
+        if isinstance(event, ev.Proposed) and event.co_author:
+            self._execute("REPLACE INTO authors VALUES (?, ?)", (event.co_author, self._seq_of(event.txn)))
 
     def _add(
         self,
@@ -54,12 +58,6 @@ class AuditProjector:
 
     def _name(self, address: str, type_name: str, resource: str) -> None:
         self._execute("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", (address, type_name, resource))
-
-    def _with_origins(self, opened: ev.TransactionOpened) -> list[ev.TransactionOpened]:
-        query = "SELECT opened FROM transactions WHERE txn = ?"
-        row = opened.origin and self._execute(query, (opened.origin,)).fetchone()
-        origin = row and ev.TransactionOpened.model_validate_json(row[0])
-        return [opened, *(self._with_origins(origin) if origin and origin.txn != opened.txn else ())]
 
     def _look_up_seq(self, txn: str) -> int | None:
         row = self._execute("SELECT seq FROM transactions WHERE txn = ?", (txn,)).fetchone()

@@ -64,6 +64,9 @@ class AuditQueries:
         )
         return any(self._column(query, txn.seq))
 
+    def opening_link(self, txn: TransactionRow) -> int:
+        return next(self._column("SELECT min(link) FROM acts WHERE txn_seq = ?", txn.seq))
+
     def last_seq(self) -> int:
         return next(self._column("SELECT coalesce(max(seq), 0) FROM transactions"))
 

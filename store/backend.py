@@ -65,6 +65,14 @@ class Backend(Protocol):
         """Where the keyring is kept, unless the user names a file."""
         ...
 
+    def team_key_file(self) -> KeyFile:
+        """Where a team's keyring is kept: with the log, and outside its events."""
+        ...
+
+    def drop_passphrase_keyring(self) -> None:
+        """Once a team's has taken its place. A key file is its owner's to delete."""
+        ...
+
     def close(self) -> None:
         """It may be used again afterwards, and then opens afresh."""
         ...

@@ -237,6 +237,14 @@ class HistoryQueries:
         )
         return [rows.step(row) for row in found if resources is None or row[-1] in resources]
 
+    def links_by_address(self, txn: str) -> list[tuple[Address, int]]:
+        """The commits in which it wrote of each resource and output."""
+        query = (
+            "SELECT address, link FROM steps WHERE txn = ?1"
+            " UNION SELECT name, link FROM output_versions WHERE txn = ?1"
+        )
+        return self._execute(query, (txn,)).fetchall()
+
     def steps_in_commit(self, link: int) -> list[ResourceEntry[ResourceEvent]]:
         return self._steps("s.link = ? ORDER BY s.seq", link)
 

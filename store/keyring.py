@@ -100,9 +100,20 @@ class KeyFile:
 class Keyring:
     """Reads its file only when a key is first needed, so auditing works without it."""
 
-    def __init__(self, file: KeyFile, passphrase: str | None) -> None:
+    def __init__(self, file: KeyFile, passphrase: str | Callable[[], str | None] | None) -> None:
         self.file = file
-        self.passphrase = passphrase
+        self._passphrase = passphrase
+
+    @property
+    def passphrase(self) -> str | None:
+        """A program that gives it is run only once it is needed."""
+        if callable(self._passphrase):
+            self._passphrase = self._passphrase()
+        return self._passphrase
+
+    @passphrase.setter
+    def passphrase(self, given: str) -> None:
+        self._passphrase = given
 
     @property
     def is_wrapped(self) -> bool:
@@ -148,7 +159,7 @@ class Keyring:
     def wrap(self, passphrase: str) -> None:
         with self._editing():
             self._save(self._keys, passphrase)
-        self.passphrase = passphrase
+        self._passphrase = passphrase
 
     def wrapped_copy(self) -> bytes | None:
         """The keyring in a form that is fit for a backup, if there is a passphrase to wrap it with."""
@@ -213,7 +224,7 @@ class Keyring:
         return {key.id: key for key in keys}
 
     def _unwrap(self, document: dict[str, Any]) -> list[str]:
-        hint = "Set DEED_PASSPHRASE to the passphrase that wraps it."
+        hint = "Set DEED_PASSPHRASE to the passphrase that wraps it, or DEED_PASSPHRASE_COMMAND."
         if self.passphrase is None:
             raise KeyUnavailable(f"{self.file.name} is wrapped with a passphrase", hint=hint)
         try:
@@ -243,15 +254,23 @@ def _serialised(keys: dict[str, Key], passphrase: str | None) -> bytes:
     if passphrase is None:
         document["keys"] = materials
     else:
-        document["scrypt"] = {**_SCRYPT, "salt": os.urandom(16).hex()}
+        document["scrypt"] = new_scrypt_parameters()
         cipher = _wrapping_cipher(passphrase, document["scrypt"])
         document["wrapped"] = _encrypt(cipher, json.dumps(materials).encode(), b"deed keyring")
     return json.dumps(document, indent=2).encode() + b"\n"
 
 
-def _wrapping_cipher(passphrase: str, scrypt: dict[str, Any]) -> AESGCM:
+def new_scrypt_parameters() -> dict[str, Any]:
+    return {**_SCRYPT, "salt": os.urandom(16).hex()}
+
+
+def stretched(passphrase: str, scrypt: dict[str, Any]) -> bytes:
     derivation = Scrypt(bytes.fromhex(scrypt["salt"]), 32, scrypt["n"], scrypt["r"], scrypt["p"])
-    return AESGCM(derivation.derive(passphrase.encode(errors="surrogateescape")))
+    return derivation.derive(passphrase.encode(errors="surrogateescape"))
+
+
+def _wrapping_cipher(passphrase: str, scrypt: dict[str, Any]) -> AESGCM:
+    return AESGCM(stretched(passphrase, scrypt))
 
 
 def _encrypt(cipher: AESGCM, plain: bytes, bound_to: bytes) -> str:

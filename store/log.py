@@ -105,6 +105,16 @@ class Log:
                 return Position(estate=self.estate, link=entry.event.number, hash=entry.event.hash)
         return None
 
+    def links(self) -> Iterator[CommitSigned]:
+        """As they are stored. `commits` checks them."""
+        last = 0
+        while page := self.stream(CHAIN_STREAM, after=last, limit=_PAGE):
+            yield from (entry.event for entry in page if isinstance(entry.event, CommitSigned))
+            last = page[-1].originator_version
+
+    def commit_at(self, link: int) -> Commit:
+        return next(self.commits(self.position_at(link - 1), page=64))
+
     def stream(
         self, name: str, *, after: int | None = None, limit: int | None = None, newest_first: bool = False
     ) -> list[Entry]:

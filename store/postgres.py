@@ -60,6 +60,7 @@ _SCHEMA_OF = (
     "SELECT relnamespace::regnamespace::text AS schema, quote_ident(current_user) AS role,"
     " has_schema_privilege(relnamespace, 'USAGE') AS is_usable FROM pg_class WHERE relname = %s"
 )
+_BY_PASSPHRASE, _BY_MEMBER = True, False  # the two rows of the keyring's table
 _MAY_CREATE = "SELECT has_schema_privilege(current_schema(), 'CREATE')"
 
 
@@ -181,22 +182,39 @@ class PostgresBackend:
             self._connection = None
 
     def key_file(self, local: KeyFile) -> KeyFile:
-        """The team's keyring, which is kept here only when wrapped. A bare one stays in the local file."""
+        """A keyring is kept here only when wrapped. A bare one stays in the local file."""
 
         def read() -> bytes | None:
-            shared = self._has_table(self._keyring) and self._one(self._on_keyring("SELECT content FROM {}"))
-            return bytes(shared) if shared else local.read()
+            return self._read_keyring(_BY_PASSPHRASE) or local.read()
 
         def write(content: bytes, is_wrapped: bool) -> None:
             # A local file that differs from the team's may hold keys that are nowhere else.
             is_copied_here = (here := local.read()) is not None and here == read()
             if is_wrapped:
-                upsert = "INSERT INTO {} VALUES (true, %s) ON CONFLICT (one) DO UPDATE SET content = %s"
-                self._one(self._on_keyring(upsert), content, content)
+                self._write_keyring(_BY_PASSPHRASE, content)
             if is_copied_here or not is_wrapped:
                 local.write(content, is_wrapped)
 
         return KeyFile(f"the keyring in {self.location} (or {local.name})", read, write, local.sweep)
+
+    def team_key_file(self) -> KeyFile:
+        return KeyFile(
+            f"the team's keyring in {self.location}",
+            lambda: self._read_keyring(_BY_MEMBER),
+            lambda content, is_wrapped: self._write_keyring(_BY_MEMBER, content),
+        )
+
+    def drop_passphrase_keyring(self) -> None:
+        self._write_keyring(_BY_PASSPHRASE, None)
+
+    def _read_keyring(self, row: bool) -> bytes | None:
+        query = self._on_keyring("SELECT content FROM {} WHERE one = %s")
+        stored = self._has_table(self._keyring) and self._one(query, row)
+        return bytes(stored) if stored else None
+
+    def _write_keyring(self, row: bool, content: bytes | None) -> None:
+        upsert = "INSERT INTO {} VALUES (%s, %s) ON CONFLICT (one) DO UPDATE SET content = %s"
+        self._one(self._on_keyring(upsert), row, content, content)
 
     @contextmanager
     def connection(self) -> Iterator[psycopg.Connection[DictRow]]:

@@ -8,8 +8,11 @@ from sqlite_utils import Database
 
 from ..domain import events as ev
 from ..domain.events import Event, Position, Sealed
+from ..domain.team.state import TeamState
 from .audit_projector import AuditProjector
+from .link_tree import LinkTree
 from .log import Commit
+from .team_projection import TeamTable, fold_team
 
 # These come straight from a provider, so the record is as fresh as a read would make it.
 _FROM_PROVIDER = (ev.Created, ev.Updated, ev.DataRead, ev.Imported)
@@ -29,12 +32,18 @@ class Projector:
         self._execute = database.conn.execute
         self._execute_many = database.conn.executemany
         self._audit = AuditProjector(database)
+        self._team, self._tree = TeamTable(database), LinkTree(database)
         self._link = 0
         self._at = ""
         self._originals: dict[str, str] = {}
 
     def fold(self, commit: Commit) -> None:
         self._link, self._at = commit.link.number, timestamp(commit.link.at)
+        self._tree.add(commit.link)
+        if problem := fold_team(self._team, commit):
+            TeamState(self._team).set_breach(
+                self._link, problem
+            )  # it can still be read, and no longer written
         fold_event = self._fold_event
         for entry in commit.entries:
             fold_event(entry.event)
@@ -53,7 +62,7 @@ class Projector:
         """These are read from the log itself."""
 
     @_fold_event.register
-    def _(self, event: ev.PolicyViolated | ev.PolicyChanged) -> None:
+    def _(self, event: ev.PolicyViolated | ev.PolicyChanged | ev.TeamEvent) -> None:
         self._audit.act(event, self._link, self._at)
 
     @_fold_event.register

@@ -1,26 +1,28 @@
 """The Ed25519 key with which an actor signs their commits."""
 
 import base64
+import hmac
 import os
 from contextlib import suppress
 from pathlib import Path
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from ..domain.errors import KeyUnavailable
 from ..domain.limits import KEY_FILE
+from ..domain.team.identity import SIGNING_PREFIX, PublicIdentity
 from ..domain.text_input import bytes_within, decoded
 from .files import write_durably
 
-_PREFIX = "ed25519:"
 _HINT = "Set DEED_SIGNING_KEY to an Ed25519 key, or its file: `openssl genpkey -algorithm ed25519` makes one."
 
 
 class Signer:
     def __init__(self, actor: str, key: Ed25519PrivateKey) -> None:
         self.actor = actor
-        self.public_key = _PREFIX + base64.b64encode(key.public_key().public_bytes_raw()).decode()
+        self.public_key = SIGNING_PREFIX + base64.b64encode(key.public_key().public_bytes_raw()).decode()
         self._key = key
 
     @classmethod
@@ -43,13 +45,26 @@ class Signer:
         except OSError as error:
             raise KeyUnavailable(f"no signing key: {name}: {error.strerror}", hint=_HINT) from None
 
+    @property
+    def wrapping_key(self) -> X25519PrivateKey:
+        """Derived, so that one private key is all that a member must keep."""
+        return X25519PrivateKey.from_private_bytes(
+            hmac.digest(self._key.private_bytes_raw(), b"deed wrapping key", "sha256")
+        )
+
+    @property
+    def identity(self) -> PublicIdentity:
+        return PublicIdentity(
+            *(each.public_key().public_bytes_raw() for each in (self._key, self.wrapping_key))
+        )
+
     def sign(self, message: str) -> str:
         return base64.b64encode(self._key.sign(message.encode())).decode()
 
 
 def is_signed_by(public_key: str, message: str, signature: str) -> bool:
     try:
-        key = Ed25519PublicKey.from_public_bytes(base64.b64decode(public_key.removeprefix(_PREFIX)))
+        key = Ed25519PublicKey.from_public_bytes(base64.b64decode(public_key.removeprefix(SIGNING_PREFIX)))
         key.verify(base64.b64decode(signature, validate=True), message.encode())
     except (InvalidSignature, ValueError):
         return False

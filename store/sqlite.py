@@ -18,7 +18,7 @@ from eventsourcing.sqlite import (
 
 from ..domain.events import CHAIN_STREAM
 from .backend import HolderState
-from .errors import LogFellBack
+from .errors import LogFellBack, LogUnavailable
 from .file_locks import lock_state, locked
 from .keyring import KeyFile
 from .patience import Patience
@@ -114,6 +114,37 @@ class SQLiteBackend:
 
     def key_file(self, local: KeyFile) -> KeyFile:
         return local
+
+    def team_key_file(self) -> KeyFile:
+        def read() -> bytes | None:
+            with self._as_unavailable("read"):
+                has_table = self._scalar("SELECT 1 FROM sqlite_master WHERE name = 'team_keyring'")
+                return self._scalar("SELECT content FROM team_keyring") if has_table else None
+
+        def write(content: bytes, is_wrapped: bool) -> None:
+            assert self._datastore is not None
+            with self._as_unavailable("written"), self._datastore.get_connection(commit=True) as connection:
+                cursor = connection.cursor()
+                cursor.execute("PRAGMA secure_delete = ON")  # a destroyed key must not linger in a free page
+                cursor.execute(
+                    "CREATE TABLE IF NOT EXISTS team_keyring (one INTEGER PRIMARY KEY, content BLOB)"
+                )
+                cursor.execute("REPLACE INTO team_keyring VALUES (1, ?)", (content,))
+                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+        return KeyFile(f"the team's keyring in {self._path}", read, write)
+
+    def drop_passphrase_keyring(self) -> None:
+        """It is in a file."""
+
+    @contextmanager
+    def _as_unavailable(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except (PersistenceError, sqlite3.Error) as error:
+            raise LogUnavailable(
+                f"the team's keyring in {self._path} cannot be {verb}: {error}", hint="See to the disk."
+            ) from error
 
     def close(self) -> None:
         if self._datastore is None:

@@ -1,11 +1,12 @@
 """An estate's log, projections and keys, opened together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from eventsourcing.persistence import StoredEvent
 
@@ -28,6 +29,8 @@ from ..domain.records.record import Identity, Output, Record
 from ..domain.state.history import OutputRow, ResourceEntry
 from ..domain.state.locks import OF_RUNNING, Lock
 from ..domain.state.prior_state import DriftMark, Intent, PriorState
+from ..domain.team.members import Team
+from ..domain.team.state import TeamState
 from . import chain
 from .audit_queries import AuditQueries
 from .backend import Backend, HolderState
@@ -39,6 +42,10 @@ from .log import Log
 from .projections import Projections
 from .signer import Signer
 from .state_queries import StateQueries
+from .team_projection import Admission, TeamTable
+
+if TYPE_CHECKING:
+    from .team_keyring import TeamKeyring
 
 P = TypeVar("P")
 
@@ -63,9 +70,11 @@ class Store:
         *,
         head: RememberedHead | None = None,
         untouched: bool = False,
+        signer: Callable[[], Signer] | None = None,
     ) -> None:
         """With no `views` file, or `untouched`, the projections catch up in memory."""
-        self.log, self.keyring, self.head = log, keyring, head
+        self.log, self.head = log, head
+        self.own_keyring, self._signer = keyring, signer
         self.own_commits = OwnCommits()
         self._may_remember = True
         if views is None or untouched:
@@ -76,7 +85,9 @@ class Store:
         self.state = StateQueries(self.projections)
         self.history = HistoryQueries(self.projections)
         self.audit = AuditQueries(self.projections)
+        self._admission = Admission(self.projections)
         try:
+            self._has_team = self.team is not None
             self._erased_keys = {key for key, erased in self.state.keys().items() if erased}
             if head:
                 head.advance(self.position())
@@ -97,6 +108,28 @@ class Store:
                 f" link {ours.link} ({short_hash(ours)}), which this command wrote, is gone"
             )
         self.projections.catch_up(self.log, head)
+        self._has_team = self.team is not None
+
+    @property
+    def team_state(self) -> TeamState:
+        return TeamState(TeamTable(self.projections.database))
+
+    @property
+    def team(self) -> Team | None:
+        return self.team_state.team
+
+    @property
+    def keyring(self) -> "Keyring | TeamKeyring":
+        return self.team_keyring if self._has_team else self.own_keyring
+
+    @cached_property
+    def team_keyring(self) -> "TeamKeyring":
+        from .team_keyring import TeamKeyring
+
+        assert self._signer is not None
+        return TeamKeyring(
+            self.log.backend.team_key_file(), lambda: self.team, self._signer, self.own_keyring
+        )
 
     def position(self) -> Position:
         position = self.projections.position()
@@ -119,9 +152,22 @@ class Store:
 
     def commit(self, events: Sequence[Event], signer: Signer) -> Position:
         """The caller holds the turn."""
-        rows, position = self.log.prepare(events, signer, self.sealing_key(), self.position())
+        rows, position = self.prepare(events, signer, self.sealing_key(), self.position())
         self.append(rows, position)
         return position
+
+    def require_allowed(self, events: Sequence[Event], signer: Signer) -> None:
+        """Raises `Refused` if the team's rules would not let them be the next commit."""
+        self._admission.check(events, signer, self.position())
+
+    def prepare(
+        self, events: Sequence[Event], signer: Signer, key: Key, head: Position, empty: Iterable[str] = ()
+    ) -> tuple[list[StoredEvent], Position]:
+        """As `Log.prepare`. Every commit comes this way, so no command can get round the team's rules."""
+        changes = self._admission.check(events, signer, head)
+        rows, position = self.log.prepare(events, signer, key, head, empty)
+        self._admission.note_prepared(position, changes)
+        return rows, position
 
     def append(self, rows: Sequence[StoredEvent], ending_at: Position) -> None:
         """The caller holds the turn. Unless the rows follow our own, the projections are up to date."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
-SHAPE = 4
+SHAPE = 5
 
 
 class Table(NamedTuple):
@@ -40,8 +40,8 @@ TABLES = {
         (("txn",), ("kind", "seq"), ("closed_at",), ("outcome",)),
     ),
     # Whose work each transaction is, and what they noted: its own actor's, and its saved plan's.
-    "authors": Table({"name": str, "txn_seq": int}, ("name", "txn_seq")),
-    "meta": Table({"key": str, "value": str, "txn_seq": int}, ("key", "value", "txn_seq")),
+    "authors": Table({"name": str, "txn_seq": int}, ("name", "txn_seq"), (("txn_seq",),)),
+    "meta": Table({"key": str, "value": str, "txn_seq": int}, ("key", "value", "txn_seq"), (("txn_seq",),)),
     # When each transaction did what to which resource. A row with no action is its start.
     "acts": Table(
         {"seq": int, "txn_seq": int, "link": int, "at": str, "action": str, "resource": str, "step": int},
@@ -116,6 +116,8 @@ TABLES = {
         "seq",
         (("name", "seq"), ("txn",)),
     ),
+    "team": Table({"key": str, "value": str}, "key"),  # see `TeamState`
+    "tree": Table({"width": int, "start": int, "hash": bytes}, ("width", "start")),
     "outputs": Table({"name": str, "version": int}, "name"),
 }
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from types import TracebackType
 
 from ..domain.address import Address
-from ..domain.errors import NOTHING_APPLIED, BrokenLog, DeedError, Locked, Refused, StalePlan
+from ..domain.errors import NOTHING_APPLIED, BrokenLog, DeedError, KeyUnavailable, Locked, Refused, StalePlan
 from ..domain.events import (
     ChangesPlanned,
     Created,
@@ -65,7 +65,7 @@ class Transaction:
         self.key: Key = store.sealing_key()
         self.revision: int | None = None
         self._store = store
-        self._signer = signer
+        self.signer = signer
         self.opened = opened
         self._life = ExitStack()
         self._is_open = False
@@ -126,7 +126,7 @@ class Transaction:
         store = self._store
         self._life.enter_context(store.log.backend.hold(self.id))
         with store.commit_lock():
-            close_abandoned(store, self._signer)
+            close_abandoned(store, self.signer)
             now = datetime.now(UTC)
             for address, lock in conflicts(claim, store.locks(now), self.opened.actor):
                 raise lock.error(address, now)
@@ -183,12 +183,17 @@ class Transaction:
 
     def _commit(self, events: Sequence[Event]) -> None:
         """After what the projections have seen, so that whatever was checked against them still holds."""
-        self.key = self._store.sealing_key()
+        try:
+            self.key = self._store.sealing_key()
+        except KeyUnavailable:
+            self._store.require_allowed(
+                events, self.signer
+            )  # a removed member lacks the key, and that is why
+            raise
         self._write(events, self._store.position())
 
     def _write(self, events: Sequence[Event], head: Position) -> None:
-        log = self._store.log
-        rows, position = log.prepare(events, self._signer, self.key, head, self._new_streams(events))
+        rows, position = self._store.prepare(events, self.signer, self.key, head, self._new_streams(events))
         self._unconfirmed = position, events
         try:
             self._store.append(rows, position)

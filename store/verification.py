@@ -6,16 +6,20 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Any
 
 from ..domain.errors import BrokenLog, DeedError
-from ..domain.events import Position, TransactionOpened
+from ..domain.events import CommitSigned, Position, TransactionOpened
 from ..domain.events.trust import TrustedSigner, distrust
+from ..domain.team.state import TeamState
+from ..domain.text_output import command_line
 from . import chain
 from .log import Log
 from .projections import Projections
 from .projector import Projector
 from .signer import is_signed_by
 from .tables import TABLES, make_empty
+from .team_projection import fold_team
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +28,7 @@ class Checked:
     events: int
     signers: dict[tuple[str, str], int]  # how many links each actor signed with each key
     noted_link: int | None  # where the head that was asked about stands, if the log holds it
+    team: TeamState
 
 
 def check_log(
@@ -81,6 +86,7 @@ def _check(
         Counter[tuple[str, str]](),
         None,
     )
+    team: dict[str, Any] = {}
     compare_at = projections.position() if projections else None
     rebuilt = Projections.in_memory()
     try:
@@ -90,7 +96,10 @@ def _check(
             link, head = commit.link, commit.position
             if not is_signed_by(link.signer, link.hash, link.signature):
                 raise chain.broken(link.number, f"its signature is not {link.actor}'s key's")
-            if problem := distrust(trusted, link.actor, link.signer, link.number):
+            # From its first commit on, the team says who may write.
+            if "team" not in team and (problem := distrust(trusted, link.actor, link.signer, link.number)):
+                raise _distrusted(log, trusted, link, problem)
+            if problem := fold_team(team, commit):
                 raise chain.broken(link.number, problem)
             for entry, row in zip(commit.entries, commit.rows, strict=False):
                 versions[entry.originator_id] += 1
@@ -112,7 +121,21 @@ def _check(
         rebuilt.close()
     if disagreement:
         raise _misprojected(disagreement)
-    return Checked(head, versions.total(), dict(signers), noted_link)
+    return Checked(head, versions.total(), dict(signers), noted_link, TeamState(team))
+
+
+def _distrusted(log: Log, trusted: Sequence[TrustedSigner], link: CommitSigned, problem: str) -> BrokenLog:
+    """The log is whole. Most likely someone wrote to it from a clone with an older list."""
+    error = chain.broken(link.number, problem)
+    signer = link.actor, link.signer
+    last = max(each.number for each in log.links() if (each.actor, each.signer) == signer)
+    is_listed = any((each.actor, each.key) == signer for each in trusted)
+    entry = "that signer's entry" if is_listed else "a new entry for that actor and key"
+    error.hint = (
+        f"See what they did with `{command_line('deed', 'log', '--by', link.actor)}`. If it may stand, put"
+        f" `retired_after = {last}` in {entry} in trusted_signers. `deed team init` stops such writes."
+    )
+    return error
 
 
 def _disagreement(found: Projections, rebuilt: Projections) -> str | None:

@@ -1,5 +1,6 @@
 """The tutorial and the how-tos work as printed, and the manual's links lead somewhere."""
 
+import base64
 import re
 import shutil
 
@@ -33,7 +34,7 @@ def test_the_tutorial_cleans_up(shop):
     assert list((shop / "out").iterdir()) == []
 
 
-@pytest.mark.parametrize("name", ["audit", "roll-back", "recover"])
+@pytest.mark.parametrize("name", ["audit", "roll-back", "recover", "work-as-a-team"])
 def test_a_how_to_goes_on_from_the_tutorial(shop, name):
     follow(steps_of(page(f"how-to/{name}.md")), shop)
 
@@ -49,22 +50,41 @@ def test_a_shared_log_serves_the_ci_recipe(shop, postgres, monkeypatch):
     monkeypatch.setenv("DEED_PASSPHRASE", re.search(r"DEED_PASSPHRASE='(.+)'", sharing)[1])
     (shop / "main.cue").write_text((shop / "main.cue").read_text().replace("400", "8"))
 
-    ((_, workflow),) = fences(page("how-to/run-in-ci.md"))
-    for job in YAML().load(workflow)["jobs"].values():
+    keys = {name: base64.b64encode(name.encode().ljust(32)).decode() for name in ("PLAN", "APPLY", "bob")}
+    recipe, setting_up = fences(page("how-to/run-in-ci.md"))
+    follow(
+        [Step(f"{{ {setting_up[1]}}} > /dev/null")],
+        shop,
+        **{f"{name}_KEY": key for name, key in keys.items()},
+    )
+    bob = f"DEED_SIGNING_KEY={keys['bob']} deed"
+    follow(
+        [
+            Step(f'deed team add bob "$({bob} team id)" --role approve > /dev/null'),
+            Step("deed team require --approvals 1 > /dev/null"),
+        ],
+        shop,
+    )
+    monkeypatch.delenv("DEED_PASSPHRASE")
+
+    for name, job in YAML().load(recipe[1])["jobs"].items():
         shutil.rmtree(shop / ".deed")
         commands = [step["run"] for step in job["steps"] if step.get("run", "").startswith("deed ")]
+        commands += [f'{bob} approve "$({bob} proposals | cut -c1-16)"'] * (name == "propose")
         follow(
             [Step(f"{{ {command}; }} > said 2>&1 || cat said") for command in commands],
             shop,
+            DEED_SIGNING_KEY=keys[re.search(r"secrets.DEED_(\w+)_KEY", job["env"]["DEED_SIGNING_KEY"])[1]],
             PR="7",
+            HEAD="abc123",
             AUTHOR="octo",
             TITLE='Fewer "workers"; $(really)',
             GITHUB_STEP_SUMMARY="summary.md",
         )
 
     applied = Estate(shop).log(kinds=["apply"])[0]
-    assert (applied.reason, applied.meta) == ('Fewer "workers"; $(really)', {"pr": "7"})
-    assert applied.plan_meta["author"] == "octo"
+    assert (applied.actor, applied.co_author, applied.approved_by) == ("ci-apply", "octo", ("bob",))
+    assert (applied.plan_reason, applied.plan_meta["pr"]) == ('Fewer "workers"; $(really)', "7")
     assert (shop / "out/shop.conf").read_text() == "workers = 8\n"
     assert "workers = 8" in (shop / "comment.md").read_text()
     assert "3 read" in (shop / "summary.md").read_text()

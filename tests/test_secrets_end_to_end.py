@@ -237,6 +237,8 @@ def read_the_records(watched):
         *(("eval", *TAG, "-e", part) for part in ("db.password", "[db.password]", "marked.value", "marked")),
         ("log", "-p"),
         ("log", "--events"),
+        ("log", "--value", "shown-team", "-p"),
+        ("blame", "db", "rule"),
         *(("show", revision) for revision in ("r1", "r2", "r3")),
         ("blame", "db"),
         ("replay", "--all"),
@@ -246,6 +248,8 @@ def read_the_records(watched):
     ]:
         watched.look(command, *arguments)
     watched.run("log", "--csv")
+    watched.run("log", "--jsonl", "-p")
+    watched.run("export", watched.project.root / "audit.db")
     watched.look("diff", "r1", "r3", code=2)
 
 
@@ -270,6 +274,8 @@ def change_the_records(watched):
     watched.note_files()
     (watched.project.root / "stray.cue").unlink()
     watched.run("state mv", "stray", "other")
+    watched.run("state taint", "db")
+    watched.run("state untaint", "db")
     watched.run("lock", "db", "--reason", "Migration")
     watched.look("locks")
     watched.run("unlock", "db")
@@ -305,7 +311,30 @@ def move_the_log_to_sqlite(watched, files, monkeypatch):
     watched.run("key rotate")
     watched.note_files()
     watched.run("key erase", YES)
+    watched.note_files()
+
+
+def work_as_a_team(watched, files, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("DEED_CONFIG_DIR", str(files / "colleague"))
+        colleague = watched.run("team id").out.strip()
+    watched.run("team init", "--role", "apply")
+    watched.run("team add", "colleague", colleague, "--role", "approve")
+    watched.run("team require", "--approvals", "1")
+    watched.look("team list")
+    proposal = watched.run("plan", *TAG, "--destroy", "--propose", "--json", code=2).json["proposal"]
+    watched.look("proposals")
+    watched.look("show", proposal)
+    with monkeypatch.context() as patch:
+        patch.setenv("DEED_CONFIG_DIR", str(files / "colleague"))
+        watched.run("reject", proposal)
+        watched.run("approve", proposal)
+    applied = watched.run("apply", proposal, "--json").json["txn"]
     watched.run("destroy", *TAG, YES)
+    watched.look("checkpoint")
+    watched.look("prove", applied, "--out", files / "proof")
+    watched.run("team remove", "colleague")
+    watched.run("team rekey", colleague)
     watched.note_files()
 
 
@@ -322,6 +351,7 @@ def test_no_secret_is_in_anything_that_deed_says_or_writes(watched, postgres, tm
     change_the_records(watched)
     give_wrong_connections(watched, postgres, monkeypatch)
     move_the_log_to_sqlite(watched, tmp_path, monkeypatch)
+    work_as_a_team(watched, tmp_path, monkeypatch)
 
     assert watched.commands_run == COMMANDS
     assert watched.found() == {}

@@ -1,8 +1,9 @@
 """Commands that change real infrastructure, or say what would change."""
 
+import re
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,9 +14,6 @@ from ..flags import (
 )
 from ..registry import Call, Commands
 from ..terminal import Lines
-
-if TYPE_CHECKING:
-    from ...handlers.operations.apply_result import ApplyResult
 
 commands = Commands("Changes")
 
@@ -72,7 +70,7 @@ def diff(
 def apply(
     call: Call,
     file: Annotated[
-        Path | None, typer.Argument(metavar="FILE", help="A saved plan, which needs no approval.")
+        Path | None, typer.Argument(metavar="FILE|ID", help="A saved plan or a proposal. Neither asks.")
     ] = None,
     auto_approve: AutoApprove = False,
 ) -> int:
@@ -97,7 +95,11 @@ def apply(
             hint="Give -t, -T, --var, --var-file, --replace, --against and --allow-destroy to `deed plan`.",
         )
 
-    def carry_out(review: Any, approve: object) -> "ApplyResult":
+    is_proposal = not file.exists() and re.fullmatch(r"[0-9a-fA-F]{4,16}", str(file))
+
+    def carry_out(review: Any, approve: object) -> Any:
+        if is_proposal:
+            return call.estate.apply_proposal(str(file), review=review, **call.options)
         return call.estate.apply_saved(file, review=review, **call.options)
 
     return run_approved(call.terminal, "Apply", carry_out, auto_approve=True)

@@ -100,6 +100,14 @@ def show(
         show_plan(call.terminal, call.estate.saved_plan(moment, **call.options))
         return
     view = call.estate.show(moment, **call.options)
+    if view.is_proposal:
+        from ...handlers.documents import own_fields
+        from ..team_text import proposal_lines
+
+        detail = call.estate.proposal(view.txn, **call.options)
+        document = own_fields(view) | {"proposal": detail.proposal, "proposed_plan": detail.plan}
+        call.terminal.result(document, lambda: proposal_lines(detail))
+        return
     call.terminal.result(view, lambda: transaction_lines(view))
 
 
@@ -179,7 +187,7 @@ def rollback(call: Call, moment: Moment, plan: OnlyPlan = False, auto_approve: A
     from ..apply_text import run_approved
     from ..plan_text import show_plan
 
-    if plan:
+    if plan or "propose" in call.options:
         return show_plan(call.terminal, call.estate.plan_rollback(moment, **call.options))
     return run_approved(
         call.terminal,
@@ -195,7 +203,7 @@ def revert(call: Call, moment: Moment, plan: OnlyPlan = False, auto_approve: Aut
     from ..apply_text import run_approved
     from ..plan_text import show_plan
 
-    if plan:
+    if plan or "propose" in call.options:
         return show_plan(call.terminal, call.estate.plan_revert(moment, **call.options))
     return run_approved(
         call.terminal,

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...domain.errors import DeedError
+from ...domain.errors import DeedError, InvalidCommand
 from ..flags import AutoApprove
 from ..registry import Call, Commands
-from ..terminal import Lines, counted, table
+from ..terminal import Lines, counted, one_line, table
 
 if TYPE_CHECKING:
     from ...handlers.commands.key.erase import Erasure
@@ -23,8 +23,23 @@ File = Annotated[Path, typer.Argument(metavar="FILE")]
 
 
 @commands.add("verify", model="commands.verify:Verify", example="deed verify --head 9c1185a5c5e9fc54")
-def verify(call: Call) -> None:
+def verify(
+    call: Call,
+    proof: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Check this instead. It needs no log.")
+    ] = None,
+) -> None:
     """Check the chain, its signatures and the projections, with no secret. Exits 7 if they fail."""
+    if proof is not None:
+        from ..team_text import proven_lines
+
+        if call.options.keys() != {"signer"}:
+            raise InvalidCommand(
+                "--proof goes with --signer alone", hint="Give the public key of whoever made it."
+            )
+        proven = call.estate.verify_proof(proof, **call.options)
+        call.terminal.result(proven, lambda: proven_lines(proven))
+        return
     result = call.estate.verify(**call.options)
 
     def lines() -> Lines:
@@ -34,6 +49,13 @@ def verify(call: Call) -> None:
         )
         if not result.signers_checked:
             yield "Any key may sign, since deed.toml has no trusted_signers."
+        if result.has_team:
+            yield "Each link is a member's, and each change had the approvals that it needed" + (
+                ", but for these:" if result.unapproved else "."
+            )
+            yield from (f"  {one_line(each)}" for each in result.unapproved)
+        if result.checkpoint_link:
+            yield f"It begins with {result.checkpoint_signer}'s checkpoint, at link {result.checkpoint_link}."
         if result.ancestor_link:
             yield f"The head that you noted is link {result.ancestor_link}."
         yield f"Head: {result.head}"
@@ -54,7 +76,7 @@ def backup(call: Call, file: File) -> None:
     """Copy the log to a file, even while an apply runs."""
     result = call.estate.backup(file, **call.options)
     keys = (
-        "It holds the keys, wrapped with the passphrase."
+        "It holds the keys, wrapped."
         if result.has_keys
         else f"It holds no key, and its values cannot be read without {result.key_file}."
         " Keep a copy of that elsewhere, or set DEED_PASSPHRASE to include it wrapped."
@@ -87,7 +109,9 @@ def show_keys(call: Call) -> None:
 @commands.add("key wrap", example="DEED_PASSPHRASE=… deed key wrap")
 def wrap(call: Call) -> None:
     """Protect the key file with a passphrase: DEED_NEW_PASSPHRASE, DEED_PASSPHRASE, or one that you type."""
-    passphrase = os.environ.get("DEED_NEW_PASSPHRASE") or os.environ.get("DEED_PASSPHRASE")
+    from ...handlers.project.passphrase import passphrase as given_passphrase
+
+    passphrase = os.environ.get("DEED_NEW_PASSPHRASE") or given_passphrase()
     if not passphrase:
         if not sys.stdin.isatty():
             raise DeedError("no passphrase is given", hint="Set DEED_PASSPHRASE, or run this on a terminal.")

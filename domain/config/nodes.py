@@ -139,6 +139,7 @@ class StrayField:
 class Judgement:
     violations: tuple[Violation, ...]
     stray_fields: tuple[StrayField, ...]
+    approvals: int = 0  # the rule's `approvals: min`
 
 
 @dataclass(frozen=True, slots=True)

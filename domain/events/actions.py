@@ -1,6 +1,7 @@
 """The word by which an audit knows each event."""
 
 from . import resource as res
+from . import team
 from . import transaction as txn
 from .base import Event
 
@@ -23,9 +24,17 @@ _OF_RECORDS: dict[type[Event], str] = {
 }
 DRIFT_ACTIONS = ("drifted", "gone", "healed")
 LOCK_ACTIONS = ("lock", "reserve", "unlock", "break")
+TEAM_ACTIONS = ("team", "propose", "approve", "reject", "break-glass", "unapproved")
 # With these, a transaction only found what had been done outside deed.
 OUTSIDE_ACTIONS = ("refresh", "vanish", *DRIFT_ACTIONS)
-ACTIONS = (*dict.fromkeys(_OF_RECORDS.values()), "replace", *DRIFT_ACTIONS, *LOCK_ACTIONS, "policy")
+ACTIONS = (
+    *dict.fromkeys(_OF_RECORDS.values()),
+    "replace",
+    *DRIFT_ACTIONS,
+    *LOCK_ACTIONS,
+    "policy",
+    *TEAM_ACTIONS,
+)
 
 
 def action_of(event: Event) -> str | None:
@@ -42,4 +51,14 @@ def action_of(event: Event) -> str | None:
             return "break" if event.forced else "unlock"
         case txn.PolicyViolated() | txn.PolicyChanged():
             return "policy"
+        case team.TeamCreated() | team.TeamChanged():
+            return "team"
+        case team.Proposed():
+            return "propose"
+        case team.Reviewed():
+            return event.verdict
+        case team.GlassBroken():
+            return "break-glass"
+        case team.ResultsUnapproved():
+            return "unapproved"
     return _OF_RECORDS.get(type(event))

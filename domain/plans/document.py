@@ -13,7 +13,8 @@ PLAN_FORMAT = 1
 # Every field that the document can have. Keys within those that have no entry of their own are free.
 _FIELDS = {
     (): "format created now actor reason git_revision environment stats providers destroy summary changes"
-    " outputs",
+    " outputs approvals",
+    ("approvals",): "min",  # a rule sets this one, and no plan has it
     ("summary",): "add change destroy read",
     ("stats",): "total planned declared recorded refreshed not_read drifted unchanged opened called listed",
     ("changes",): "",

@@ -25,11 +25,7 @@ def narrowed(
     exclude: tuple[str, ...] = (),
 ) -> Plan:
     """The plan, to be carried out on today's records. `done` names what its earlier applies finished."""
-    unmoved = {
-        old: new
-        for old, new in plan.edits.moves.items()
-        if old in now.records and now.records[old].identity.id == then.records[old].identity.id
-    }
+    unmoved = {old: new for old, new in plan.edits.moves.items() if _is_still_there(old, then, now)}
     moved_here = {
         new: old for old, new in plan.edits.moves.items() if old in unmoved or new not in now.records
     }
@@ -40,8 +36,13 @@ def narrowed(
     ]
     excluded = _excluded(plan, pending, unmoved, exclude)
     wanted = _wanted(plan, pending, unmoved, only, excluded)
+    # Only a rollback or a revert forgets or reinstates, and a proposal of one is never narrowed.
     edits = StateEdits(
-        moves={old: new for old, new in unmoved.items() if new in wanted}, moves_done=plan.edits.moves_done
+        forget=tuple(at for at in plan.edits.forget if at not in done and _is_still_there(at, then, now)),
+        moves={old: new for old, new in unmoved.items() if new in wanted or not (only or exclude)},
+        reinstate=tuple(each for each in plan.edits.reinstate if each.address not in done),
+        identities={at: each for at, each in plan.edits.identities.items() if at not in done},
+        moves_done=plan.edits.moves_done,
     )
     working_state = WorkingState("", now.records)
     working_state.apply_edits(edits)
@@ -90,6 +91,10 @@ def narrowed(
             )
         ),
     )
+
+
+def _is_still_there(address: Address, then: PriorState, now: PriorState) -> bool:
+    return address in now.records and now.records[address].identity.id == then.records[address].identity.id
 
 
 def _excluded(

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...domain.errors import InvalidCommand
+from ...domain.errors import InvalidCommand, Refused
 from ..operations.apply_result import ApplyResult
 from ..operations.operation import Approval, Operation
 from ..operations.plan_file import read_plan_file
@@ -37,7 +37,12 @@ def apply(session: Session, command: Apply, approval: Approval) -> ApplyResult:
 def apply_saved(session: Session, command: ApplySaved, approval: Approval) -> ApplyResult:
     """It does only the plan's own rows: what the plan deferred is left, and listed."""
     session.limit_waits(command.lock_timeout)
-    file = read_plan_file(command.file, session.open_for_writing(create=False))
+    store = session.open_for_writing(create=False)
+    file = read_plan_file(command.file, store)
+    if file.recipe or store.team_state.proposal(
+        file.header.txn
+    ):  # approvals are of the plan in the log alone
+        raise Refused(f"{command.file} claims to be a proposal", hint=f"Run `deed apply {file.header.txn}`.")
     kind = "destroy" if file.options.purpose == "destroy" else "apply"
     operation = Operation.start(session, kind, command, Approval(approval.review))
     return apply_in_rounds(

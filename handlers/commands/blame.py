@@ -50,6 +50,9 @@ class BlameLine:
     planned_by: str | None = None  # these three are the saved plan's
     plan_reason: str | None = None
     plan_meta: Mapping[str, str] = field(default_factory=dict)
+    co_author: str | None = None
+    approved_by: tuple[str, ...] = ()
+    break_glass: str | None = None
     caused_by: tuple[Address, ...] = ()  # it is a side effect of changing these
     accepted: bool = False  # by `drift --accept`, whose reason it has
 
@@ -102,7 +105,7 @@ def blame(session: Session, command: Blame) -> list[BlameLine]:
     return [line(*each) for each in blamed]
 
 
-_OF_THE_PLAN = ("planned_by", "plan_reason", "plan_meta")
+_OF_THE_PLAN = ("planned_by", "plan_reason", "plan_meta", "co_author", "approved_by", "break_glass")
 
 
 def _attributes(

@@ -39,12 +39,14 @@ def _columns(names: str, **others: type) -> dict[str, type]:
 _TABLES = {
     "transactions": _columns(
         "txn seq revision kind actor outcome reason started_at closed_at os_user host git_commit git_dirty"
-        " meta planned_by plan_reason plan_meta plan results_of undoes counts providers deed_version error",
+        " meta planned_by plan_reason plan_meta plan results_of undoes counts providers deed_version error"
+        " co_author approved_by break_glass",
         seq=int,
         git_dirty=int,
     ),
     "changes": _columns(
-        "id txn at address type action outcome outside resource moved_from deposed caused_by error withheld",
+        "id txn at address type action outcome outside resource moved_from deposed caused_by error withheld"
+        " detail",
         id=int,
         outside=int,
     ),
@@ -62,7 +64,7 @@ _REFERENCES = {
 }
 _SEARCHABLE = {
     "transactions": ("actor", "reason", "meta", "planned_by", "plan_reason", "plan_meta", "error"),
-    "changes": ("address", "type", "error"),
+    "changes": ("address", "type", "error", "detail"),
     "attributes": ("path", "before", "after"),
 }
 

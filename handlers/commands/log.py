@@ -13,7 +13,7 @@ from ..project.session import Session
 from ..queries.acts import Act
 from ..queries.feed import Feed, FeedEntry
 from ..queries.search import Filters, Search
-from ..queries.transaction_view import TransactionView, with_entries, with_error, with_events
+from ..queries.transaction_view import TransactionView, with_changes, with_entries, with_error, with_events
 
 
 class SearchLog(Command, Filters):
@@ -66,6 +66,8 @@ def _described(
     if command.changes:
         entries = (each.with_values(reveal=command.reveal_sensitive) for each in acts)
         view = with_error(store, with_entries(view, entries))
+    elif view.kind in ("team", "review") and not acts:  # their acts are all that there is to say of them
+        view = with_changes(store, view, reveal=False)
     elif command.picks_changes:
         view = with_entries(view, (each.entry for each in acts))
     if command.events:

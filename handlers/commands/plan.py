@@ -11,12 +11,12 @@ from ..operations.operation import Operation
 from ..operations.pipeline import plan_and_record, preview
 from ..operations.plan_result import PlanResult
 from ..operations.working_tree import tree_to_compare
-from ..options import AuditedCommand, Comparing, Flag, LockTimeout, Policies
+from ..options import AuditedCommand, Comparing, Flag, LockTimeout, Policies, Propose
 from ..project.output_files import refuse_to_overwrite_another_kind
 from ..project.session import Session
 
 
-class Plan(AuditedCommand, Comparing, Policies, LockTimeout):
+class Plan(AuditedCommand, Comparing, Policies, LockTimeout, Propose):
     IGNORED_FLAGS = ("accept_vanished",)
     IGNORED_KEYWORDS = ("delete_unmanaged",)
 
@@ -48,13 +48,19 @@ def plan(session: Session, command: Plan) -> PlanResult:
         session.note(f"Captured in {command.capture}.")
     if command.out is None or result.exit_code == 1:
         return result
-    from ..operations.saved_plan import save_plan
+    from ..operations.plan_file import write_plan_file
+    from ..operations.saved_plan import as_saved
 
-    save_plan(operation, session.open_for_writing(), prepared, result, command.out)
+    write_plan_file(command.out, as_saved(operation, prepared, result), session.open_for_writing())
     return replace(result, saved_to=command.out)
 
 
 def _refuse_what_cannot_be_done(command: Plan) -> None:
+    if command.propose and (command.out or not command.record or command.against == "recorded"):
+        raise InvalidCommand(
+            "a proposal is kept in the log, and is a plan that can be applied",
+            hint="Drop --out, --no-record and --against recorded.",
+        )
     if not command.record and (command.out or command.reserve):
         raise InvalidCommand("a plan that is saved or reserves must be recorded", hint="Drop --no-record.")
     if command.against == "recorded" and (command.out or command.reserve):

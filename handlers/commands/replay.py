@@ -34,7 +34,6 @@ from ..operations.plan_result import PlanResult, PolicyViolation
 from ..operations.policies import check_fields, judged, policies_in, read_policy_files
 from ..operations.prepare import plan_changes
 from ..operations.replay_verdicts import ReplayedStep, Verdict, decisions_in, verdicts, worst
-from ..operations.resolve import desired_by_log
 from ..operations.source import (
     NOTHING_DECLARED,
     Adoption,
@@ -43,6 +42,7 @@ from ..operations.source import (
     SavedPlanPart,
     source_of,
 )
+from ..operations.sources_in_the_log import desired_by_log
 from ..options import Command, Policies, RunOptions
 from ..project.session import Session
 from ..queries.revisions import transaction_of
@@ -197,6 +197,10 @@ class _Replayer:
             return desired_by_log(
                 source, options, self._store, self._prior_state, player.schema, lambda _: None
             )
+        if isinstance(source, SavedPlanPart) and source.of:
+            then = self._as_it_was_at(source.position)
+            desired = desired_by_log(source.of, options, self._store, then, player.schema, lambda _: None)
+            return replace(desired, source=source, options=options)
         snapshot = Blobs(self._store).snapshot(planned.snapshot) if planned.snapshot else None
         declaration = (
             spec.load(snapshot, player.schema, options.planner_version).declaration

@@ -33,12 +33,15 @@ def restore(session: Session, command: Restore) -> Restored:
     """It only ever adds to a log, so nothing that the backup lacks can be lost."""
     path = real_path(command.file)
     with closing(open_archive(path)) as archive:
-        head = check_log(archive, session.settings.trusted_signers).head
+        checked = check_log(archive, session.settings.trusted_signers)
+        head, team, is_new_project = checked.head, checked.team.team, session.estate_id is None
         if session.estate_id not in (None, head.estate):
             raise Refused(
                 f"the backup is of estate {head.estate}, and deed.toml names {session.estate_id}",
                 hint="Nothing was restored. Check that this is the right project and the right file.",
             )
+        if team and not is_new_project:
+            session.check_team(team)
         session.refuse_another_environments(head.estate)
         session.make_private_directory()
         with closing(session.location.backend(head.estate)) as backend, backend.commit_lock():
@@ -48,6 +51,8 @@ def restore(session: Session, command: Restore) -> Restored:
             RememberedHead(log, config_directory(), head.estate).set(head)
             copy_commits(archive, log, had, up_to=head.link)
         session.adopt_estate(archive)
+        if team and is_new_project:
+            session.pin_team(team)
     store = session.open_existing()
     keys = store.state.keys()
     with store.commit_lock():

@@ -30,6 +30,8 @@ def rollback(session: Session, command: Rollback, approval: Approval) -> ApplyRe
 
 
 def _revision(store: Store, command: Rollback) -> Revision:
+    if command.records_only and command.propose:
+        raise DeedError("--records-only cannot be proposed", hint="An admin can run it with no approvals.")
     if command.records_only and (command.only or command.exclude):
         flag = "--only" if command.only else "--exclude"
         raise DeedError(f"--records-only and {flag} cannot be used together", hint="Drop one of them.")

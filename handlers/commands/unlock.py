@@ -10,6 +10,7 @@ from ...domain.errors import Locked, NotFound, did_you_mean
 from ...domain.events import LockReleased
 from ...domain.state.locks import OF_RUNNING
 from ...store.transaction import closing_for_another
+from ..operations.authorize import require_caller_has
 from ..operations.locks import LocksChanged
 from ..options import AuditedCommand, Flag, TypedAddress
 from ..project.session import Session
@@ -23,6 +24,7 @@ class Unlock(AuditedCommand):
 def unlock(session: Session, command: Unlock) -> LocksChanged:
     """A running transaction loses all its locks at once: it starts nothing more, and hands in its results."""
     store = session.open_for_writing(create=False)
+    require_caller_has(session, store, "lock or unlock", "apply", "admin")
     with store.commit_lock():
         now = datetime.now(UTC)
         held = store.locks(now)

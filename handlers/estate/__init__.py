@@ -6,6 +6,7 @@ from .locks import LockMethods
 from .maintenance import MaintenanceMethods
 from .records import RecordMethods
 from .spec import SpecMethods
+from .team import TeamMethods
 from .terraform import TerraformMethods
 
 
@@ -16,6 +17,7 @@ class Estate(
     HistoryMethods,
     MaintenanceMethods,
     LockMethods,
+    TeamMethods,
     TerraformMethods,
 ):
     """One project: its spec, and the log of what was done with it.

@@ -31,6 +31,11 @@ class Noted(Revealing, total=False):
     meta: Mapping[str, str]
 
 
+class Proposing(TypedDict, total=False):
+    propose: bool
+    co_author: str | None
+
+
 class Running(Noted, total=False):
     parallelism: int
     policies: Sequence[str | os.PathLike[str]]
@@ -38,6 +43,7 @@ class Running(Noted, total=False):
     delete_unmanaged: bool
     accept_vanished: bool
     accept_state_path: bool
+    break_glass: str | None
 
 
 class RunningWithInputs(Running, Inputs, total=False):
@@ -54,6 +60,14 @@ class Planning(Selecting, Inputs, total=False):
     against: Literal["refreshed", "state", "live", "recorded"]
     recorded: str | os.PathLike[str] | None
     replace: Sequence[str]
+
+
+class PlanningOrProposing(Planning, Proposing, total=False):
+    pass
+
+
+class SelectingOrProposing(Selecting, Proposing, total=False):
+    pass
 
 
 class Applying(Planning, total=False):

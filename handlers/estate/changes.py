@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from .base import Applying, EstateBase, Planning, Running, RunningWithInputs
+from .base import Applying, EstateBase, Planning, PlanningOrProposing, Running, RunningWithInputs
 
 if TYPE_CHECKING:
     from ...domain.diff import Diff
@@ -23,7 +23,7 @@ class ChangeMethods(EstateBase):
         out: str | os.PathLike[str] | None = None,
         reserve: str | None = None,
         capture: str | os.PathLike[str] | None = None,
-        **options: Unpack[Planning],
+        **options: Unpack[PlanningOrProposing],
     ) -> "PlanResult":
         """What an apply would do. With `record` off, it writes nothing to the project or the log.
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from .base import EstateBase, Revealing, Selecting
+from .base import EstateBase, Revealing, Selecting, SelectingOrProposing
 
 if TYPE_CHECKING:
     from ..commands.blame import BlameLine
@@ -138,7 +138,7 @@ class HistoryMethods(EstateBase):
             return replay(session, Replay.of({"moment": moment, "policies": policies}))
 
     def plan_rollback(
-        self, moment: str, *, records_only: bool = False, **options: Unpack[Selecting]
+        self, moment: str, *, records_only: bool = False, **options: Unpack[SelectingOrProposing]
     ) -> "PlanResult":
         from ..commands.rollback import Rollback, plan_rollback
 
@@ -162,7 +162,7 @@ class HistoryMethods(EstateBase):
             command = Rollback.of(options, moment=moment, records_only=records_only)
             return rollback(session, command, Approval(review, approve))
 
-    def plan_revert(self, moment: str, **options: Unpack[Selecting]) -> "PlanResult":
+    def plan_revert(self, moment: str, **options: Unpack[SelectingOrProposing]) -> "PlanResult":
         from ..commands.revert import Revert, plan_revert
 
         with self._session() as session:

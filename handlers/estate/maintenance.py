@@ -17,12 +17,18 @@ if TYPE_CHECKING:
 
 
 class MaintenanceMethods(EstateBase):
-    def verify(self, *, head: str | None = None) -> "Verified":
+    def verify(
+        self,
+        *,
+        head: str | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        signer: str | None = None,
+    ) -> "Verified":
         """Raises `BrokenLog`, naming the first bad place. It needs no secret."""
         from ..commands.verify import Verify, verify
 
         with self._session() as session:
-            return verify(session, Verify(head=head))
+            return verify(session, Verify.of({"head": head, "checkpoint": checkpoint, "signer": signer}))
 
     def rebuild(self) -> "Rebuilt":
         """Makes the projections again from the events alone."""

@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from ...domain.errors import NOTHING_APPLIED, NOTHING_CHANGED, DeedError, Refused, StalePlan, some_of
 from ...domain.plans.plan import Plan
 from ...store.store import Store
+from ...store.transaction import Transaction
+from .authorize import authorize
 from .operation import Operation
 from .plan_result import PlanNotKnown, PlanResult
 from .policies import refuse_violations
@@ -24,8 +26,9 @@ def approve(
     store: Store,
     prepared: PreparedPlan,
     result: PlanResult,
-    superseded: tuple[int, ...],
-) -> None:
+    txn: Transaction,
+) -> bool:
+    """False if there is nothing to do, and the team's rules would not let it even take notes."""
     plan, approval, options = prepared.plan, operation.approval, operation.options
     if approval.check:
         approval.check(plan, prepared.prior_state)
@@ -39,6 +42,12 @@ def approve(
     if plan.obstructed:
         raise PlanNotKnown(result)
     refuse_violations(result.violations)
+    try:
+        authorize(store, txn, prepared, result.approvals_needed, options.break_glass)
+    except Refused:
+        if plan.has_work or result.policy_changes or plan.options.purpose == "drift" or txn.opened.plan:
+            raise
+        return False
     unmanaged = [change.address for change in plan.changes if change.unmanaged]
     if unmanaged and not options.delete_unmanaged:
         raise Refused(
@@ -54,7 +63,7 @@ def approve(
             " terminal, or pass --accept-vanished.",
         )
     if approval.approve is None:
-        refuse_unless_superseded(result.redoes, superseded)
+        refuse_unless_superseded(result.redoes, txn.opened.supersedes)
     elif plan.has_work:
         try:
             approved = approval.approve(result)
@@ -64,6 +73,7 @@ def approve(
             raise Declined
     if unmanaged:
         _refuse_if_no_longer_unmanaged(store, plan)
+    return True
 
 
 def _refuse_if_no_longer_unmanaged(store: Store, plan: Plan) -> None:

@@ -11,9 +11,11 @@ from ...domain.state.prior_state import PriorState
 from ...store.errors import StoreBusy
 from ...store.store import Store
 from ...store.transaction import Transaction
+from ..options import Propose
 from ..queries.revisions import revision_of
 from .apply_result import ApplyResult
 from .approve import Declined, approve
+from .authorize import glass_events, strangers, team_of
 from .begin import begin
 from .close import close, nothing_applied
 from .desired_state import DesiredState, SavedChanges
@@ -39,8 +41,15 @@ def apply_round(
     with _transaction(operation, prepared.prior_state, prepared.desired, supersedes=superseded) as txn:
         reads = read_events(store, prepared, txn.id)
         with _recording_refusal(txn, reads, reviewed):
-            approve(operation, store, prepared, reviewed, superseded)
-            opened = begin(operation, store, prepared, txn, [*reads, *policy_events(txn.id, reviewed)])
+            opened = None
+            if approve(operation, store, prepared, reviewed, txn):
+                rules = [
+                    *policy_events(txn.id, reviewed),
+                    *glass_events(txn.id, operation.options.break_glass),
+                ]
+                opened = begin(operation, store, prepared, txn, [*reads, *rules])
+            else:
+                txn.record(reads, "succeeded")
         if opened is None:
             return prepared, nothing_applied(operation, store, reviewed, txn)
         applied = execute(prepared.plan, opened.order, opened.events, opened.writer.journal, prepared.context)
@@ -75,6 +84,10 @@ def plan_and_record(
     reserve: str | None = None,
     keep_answers: bool = False,
 ) -> tuple[PreparedPlan, PlanResult]:
+    if isinstance(operation.command, Propose) and operation.command.propose:
+        team_of(operation.session.open_for_writing(create=False))
+        keep_answers = True
+
     def attempt() -> PreparedPlan:
         store = operation.session.open_for_writing()
         return plan_round(operation, store, store.prior_state(), source, options, keep_answers=keep_answers)
@@ -93,7 +106,7 @@ def preview(operation: Operation, tree: WorkingTree, options: PlanOptions) -> tu
 def record_plan(
     operation: Operation, store: Store, prepared: PreparedPlan, reserve: str | None = None
 ) -> PlanResult:
-    """Appends a plan that is not applied: what it read, and what it reserves."""
+    """Appends a plan that is not applied: what it read, and what it reserves or proposes."""
     txn = operation.transaction(prepared.prior_state.position)
     result = replace(review(operation, store, prepared), txn=txn.id)
     counts = asdict(result.summary) | {"drifted": result.stats.drifted}
@@ -103,6 +116,12 @@ def record_plan(
         if reserve is not None and outcome == "succeeded":
             changed = {change.address for change in prepared.plan.changes if change.action in WRITING}
             events += reservation(store, txn.id, operation.session.actor, changed, reserve)
+        command, has_work = operation.command, prepared.plan.has_work or result.policy_changes
+        if isinstance(command, Propose) and command.propose and outcome == "succeeded" and has_work:
+            from .proposal import keep_proposal
+
+            events.append(keep_proposal(operation, store, prepared, result, command.co_author))
+            result = replace(result, proposal=txn.id, warnings=(*result.warnings, *strangers(store, command)))
         txn.record_under_lock(events, outcome, counts)
     return result
 

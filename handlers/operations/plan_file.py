@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -57,6 +57,28 @@ class SavedPlan:
     settled: list[Any]  # the resource, address and deposed key of each doubt that its reads settle
     warnings: list[str]
     policies: Mapping[str, str]  # the text of each --policy file
+    recipe: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # of a rollback or revert, which only a proposal keeps
+
+    def to_data(self) -> dict[str, Any]:
+        """All but the header."""
+        snapshot = self.snapshot
+        data = {name: getattr(self, name) for name in self.__slots__ if name not in ("header", "recipe")}
+        return data | {
+            "snapshot": snapshot
+            and [dict(each) for each in (snapshot.files, snapshot.tags, snapshot.env, snapshot.system)],
+            "options": self.options.to_data(),
+            **({"terraform": snapshot.terraform.to_data()} if snapshot and snapshot.terraform else {}),
+            **({"recipe": self.recipe} if self.recipe else {}),
+        }
+
+    @classmethod
+    def from_data(cls, header: PlanHeader, data: dict[str, Any]) -> "SavedPlan":
+        _Payload.model_validate(data)
+        snapshot, options = data.pop("snapshot"), PlanOptions.from_data(data.pop("options"))
+        terraform = TerraformInputs.from_data(data.pop("terraform")) if "terraform" in data else None
+        return cls(header, snapshot and replace(Snapshot(*snapshot), terraform=terraform), options, **data)
 
 
 _Text = InstanceOf[str]  # `str` would also take bytes, and refuse what the system gave undecoded
@@ -75,19 +97,12 @@ class _Payload(Model):
     settled: list[tuple[_Text, _Text, _Text | None]]
     warnings: list[_Text]
     policies: dict[_Text, _Text]
+    recipe: dict[_Text, Any] = {}
 
 
 def write_plan_file(path: Path, saved: SavedPlan, store: Store) -> None:
-    snapshot = saved.snapshot
-    payload = {name: getattr(saved, name) for name in saved.__slots__ if name != "header"} | {
-        "snapshot": snapshot
-        and [dict(each) for each in (snapshot.files, snapshot.tags, snapshot.env, snapshot.system)],
-        "options": saved.options.to_data(),
-    }
-    if snapshot and snapshot.terraform:
-        payload["terraform"] = snapshot.terraform.to_data()
     document = saved.header.model_dump(mode="json") | {
-        "sealed": store.sealing_key().seal(payload, saved.header.place)
+        "sealed": store.sealing_key().seal(saved.to_data(), saved.header.place)
     }
     content = json.dumps(document, indent=2).encode() + b"\n"
     if len(content) > PLAN_FILE.size:
@@ -116,15 +131,9 @@ def read_plan_file(path: Path, store: Store) -> SavedPlan:
             raise Refused(
                 f"{path} is a plan for {theirs}, and this is another estate", hint="Check -C and --env."
             )
-        payload = store.unseal(Sealed(token, header.place))
-        _Payload.model_validate(payload)
-        snapshot, options = payload.pop("snapshot"), PlanOptions.from_data(payload.pop("options"))
-        terraform = TerraformInputs.from_data(payload.pop("terraform")) if "terraform" in payload else None
+        return SavedPlan.from_data(header, store.unseal(Sealed(token, header.place)))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, BrokenLog):
         raise _damaged(path) from None
-    return SavedPlan(
-        header, snapshot and replace(Snapshot(*snapshot), terraform=terraform), options, **payload
-    )
 
 
 def _damaged(path: Path) -> DeedError:

@@ -154,6 +154,8 @@ class PlanResult:
     environment: str | None
     violations: tuple[PolicyViolation, ...] = ()
     policy_changes: tuple[PolicyChange, ...] = ()
+    approvals_needed: int = 0
+    proposal: str | None = None  # its id, if this plan was kept as one
     against: str = "refreshed"
     listed_types: tuple[str, ...] = ()
     unlistable_types: tuple[str, ...] = ()

@@ -63,9 +63,10 @@ def judged(policies: Sequence[Policy], plan: Plan, result: PlanResult, git_commi
                 return changes[number].address
         return None
 
-    violations = []
+    violations, needed = [], result.approvals_needed
     for policy in policies:
         judgement = policy.judge(document)
+        needed = max(needed, judgement.approvals)
         warnings += _warnings(policy, judgement)  # a field under a condition shows only now
         violations += [
             PolicyViolation(
@@ -74,8 +75,16 @@ def judged(policies: Sequence[Policy], plan: Plan, result: PlanResult, git_commi
             for each in judgement.violations
         ]
     return replace(
-        result, violations=tuple(violations), warnings=(*result.warnings, *dict.fromkeys(warnings))
+        result,
+        approvals_needed=needed,
+        violations=tuple(violations),
+        warnings=(*result.warnings, *dict.fromkeys(warnings)),
     )
+
+
+def approvals_asked(policy: Policy) -> int:
+    """Whatever the plan."""
+    return policy.judge(BLANK_DOCUMENT).approvals
 
 
 def _warnings(policy: Policy, judgement: Judgement) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ... import spec
 from ...domain import events as ev
 from ...domain.address import Address
-from ...domain.config.nodes import Declaration, Snapshot
+from ...domain.config.nodes import Requirement, Snapshot
 from ...domain.errors import NOTHING_APPLIED, DeedError, StalePlan
 from ...domain.plans.apply_events import claim_of_rows
 from ...domain.plans.plan import Plan
@@ -32,12 +32,13 @@ from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..queries.policy_changes import policies_applied_by, policy_changes
 from .describe import describe_plan
-from .desired_state import SavedChanges
+from .desired_state import DesiredState, SavedChanges
 from .external_inputs import LiveInputs, RecordedInputs
 from .operation import Operation
-from .plan_file import PlanHeader, SavedPlan, read_plan_file, write_plan_file
+from .plan_file import PlanHeader, SavedPlan, read_plan_file
 from .plan_result import PlanResult
-from .source import NOTHING_DECLARED, SavedPlanPart
+from .source import NOTHING_DECLARED, SavedPlanPart, WorkingTree, recipe_of, undoing_in
+from .sources_in_the_log import desired_by_log
 
 if TYPE_CHECKING:
     from .prepare import PreparedPlan
@@ -53,9 +54,7 @@ _RESULTS: dict[str, list[type[ev.RecordChanged] | None]] = {
 }
 
 
-def save_plan(
-    operation: Operation, store: Store, prepared: "PreparedPlan", result: PlanResult, path: Path
-) -> None:
+def as_saved(operation: Operation, prepared: "PreparedPlan", result: PlanResult) -> SavedPlan:
     assert result.txn is not None
     plan, prior_state = prepared.plan, prepared.prior_state
     header = PlanHeader(
@@ -68,7 +67,7 @@ def save_plan(
         providers=dict(result.providers),
         actions=plan.actions,
     )
-    saved = SavedPlan(
+    return SavedPlan(
         header,
         prepared.snapshot,
         plan.options,
@@ -83,24 +82,32 @@ def save_plan(
         ],
         plan.warnings,
         dict(prepared.policy_texts),
+        recipe_of(prepared.desired.source),
     )
-    write_plan_file(path, saved, store)
 
 
 def show_saved(session: Session, path: Path, *, reveal: bool, store: Store | None = None) -> PlanResult:
     """As it was made, with a warning for each reason that it has gone stale. It writes nothing."""
     store = store or session.open_existing(untouched=True)
     saved = read_plan_file(path, store)
-    header, (plan, then, declaration) = saved.header, _made_again(session, store, saved)
+    result = describe_saved(session, store, saved, reveal=reveal)
+    return replace(
+        result, stale=(*(each.what for each in _changed_spec(session, saved.snapshot)), *result.stale)
+    )
+
+
+def describe_saved(session: Session, store: Store, saved: SavedPlan, *, reveal: bool) -> PlanResult:
+    """Stale by the records alone, since its reader may have another branch checked out."""
+    header, (plan, then, desired) = saved.header, _made_again(session, store, saved)
     options = RunOptions(reason=header.reason, reveal_sensitive=reveal)
     result = describe_plan(
         plan, then, session, options, providers=header.providers, redoes=(), txn=header.txn
     )
-    stale = tuple(error.what for error in _staleness(session, store, saved, plan, then))
+    stale = tuple(error.what for error in _staleness(store, saved, plan, then))
     policies = ()
     if saved.snapshot and plan.options.purpose == "converge":
         in_force = store.history.last_apply(before=store.history.transaction(header.txn).seq)
-        policies = policy_changes(policies_applied_by(store, in_force), declaration.policies)
+        policies = policy_changes(policies_applied_by(store, in_force), desired.declaration.policies)
     return replace(result, created=header.created, actor=header.actor, stale=stale, policy_changes=policies)
 
 
@@ -127,17 +134,22 @@ def saved_changes(
     if saved.snapshot:
         resolver.require_for(saved.snapshot)
     resolver.allow_recorded(prior_state.records.values())
+    whole_plan, state_then, then = _made_again(operation.session, store, saved, resolver.allow)
     for provider, version in saved.header.providers.items():
         if (found := resolver[provider].version) != version:
             what = f"provider {provider} is v{found}, and this plan was made with v{version}"
             raise StalePlan(what, effect=NOTHING_APPLIED, hint=_PLAN_AGAIN)
-    whole_plan, state_then, declaration = _made_again(operation.session, store, saved)
     # One that began after the state was read is a rival, not an earlier part.
     earlier_applies = _applies_of(store, saved, by_link=prior_state.position.link)
     done = frozenset(_finished(store, saved, earlier_applies))
     return SavedChanges(
         source=replace(source, done=done),
-        declaration=declaration,
+        declaration=then.declaration,
+        edits=then.edits,
+        provenance=then.provenance,
+        variables=then.variables,
+        explained_by=then.explained_by,
+        undoes=then.undoes,
         options=saved.options,
         snapshot=saved.snapshot,
         file=saved,
@@ -184,7 +196,12 @@ def remaining_plan(store: Store, prior_state: PriorState, desired: SavedChanges)
     return plan
 
 
-def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan, PriorState, Declaration]:
+def _made_again(
+    session: Session,
+    store: Store,
+    saved: SavedPlan,
+    allow: Callable[[Iterable[Requirement]], None] = lambda needed: None,
+) -> tuple[Plan, PriorState, DesiredState]:
     header = saved.header
     if not store.log.holds(header.position):
         raise StalePlan(
@@ -198,9 +215,16 @@ def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan,
     }
     player, snapshot = CallPlayer(saved.answers, schemas), saved.snapshot
     then = store.prior_state_at(header.position, saved.settled)
-    version = saved.options.planner_version
-    declaration = spec.load(snapshot, player.schema, version).declaration if snapshot else NOTHING_DECLARED
-    external_inputs = RecordedInputs(lambda node: snapshot.env if snapshot else {}, saved.remote_outputs)
+    if undoing := undoing_in(saved.recipe):
+        desired = desired_by_log(undoing, saved.options, store, then, player.schema, allow)
+    else:
+        version = saved.options.planner_version
+        declaration = (
+            spec.load(snapshot, player.schema, version).declaration if snapshot else NOTHING_DECLARED
+        )
+        desired = DesiredState(source=WorkingTree(), declaration=declaration, options=saved.options)
+    variables = desired.variables or (lambda node: snapshot.env if snapshot else {})
+    external_inputs = RecordedInputs(variables, saved.remote_outputs)
     context = Context(player, external_inputs, program_paths=saved.program_paths, call_log=player)
     differently = StalePlan(
         "this release of deed does not arrive at the plan that was saved",
@@ -209,7 +233,7 @@ def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan,
     )
     try:
         plan = run_to_end(
-            make_plan(declaration, then, saved.options, context),
+            make_plan(desired.declaration, then, saved.options, context, desired.edits),
             context.interruption,
             session.progress,
         )
@@ -218,13 +242,10 @@ def _made_again(session: Session, store: Store, saved: SavedPlan) -> tuple[Plan,
     if plan.actions != header.actions:
         raise differently
     plan.warnings = list(saved.warnings)
-    return plan, then, declaration
+    return plan, then, desired
 
 
-def _staleness(
-    session: Session, store: Store, saved: SavedPlan, plan: Plan, then: PriorState
-) -> Iterator[DeedError]:
-    yield from _changed_spec(session, saved.snapshot)
+def _staleness(store: Store, saved: SavedPlan, plan: Plan, then: PriorState) -> Iterator[DeedError]:
     done = _finished(store, saved, _applies_of(store, saved))
     yield from _changed_records(store, saved, narrowed(plan, then, store.prior_state(), done, ()), done)
 
@@ -273,7 +294,7 @@ def _changed_records(
 
 def _applies_of(store: Store, saved: SavedPlan, *, by_link: float = math.inf) -> set[str]:
     applies = store.history.transactions(
-        Filter(kinds=("apply", "destroy"), after_link=saved.header.position.link)
+        Filter(kinds=("apply", "destroy", "rollback", "revert"), after_link=saved.header.position.link)
     )
     return {
         each.opened.txn

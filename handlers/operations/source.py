@@ -53,6 +53,7 @@ class SavedPlanPart:
     done: frozenset[Address] = frozenset()  # by its earlier applies
     file: "SavedPlan | None" = None  # a replay has the log's copy of its answers instead
     exclude: tuple[str, ...] = ()
+    of: Revision | RevertedTransaction | None = None  # None: it is a plan of the working tree
 
 
 Source: TypeAlias = WorkingTree | Revision | RevertedTransaction | Adoption | SavedPlanPart
@@ -74,6 +75,7 @@ def recipe_of(source: Source) -> dict[str, Any]:
                 "done": sorted(source.done),
                 "only": source.only,
                 "exclude": source.exclude,
+                **({"of": recipe_of(source.of)} if source.of else {}),
             }
 
 
@@ -86,7 +88,11 @@ def source_of(recipe: Mapping[str, Any]) -> Source:
         case {"adopt": [txn, resource]}:
             return Adoption(txn, resource)
         case {"saved": position, "done": done, "only": only}:
-            return SavedPlanPart(
-                Position(**position), tuple(only), frozenset(done), exclude=tuple(recipe.get("exclude", ()))
-            )
+            exclude, of = tuple(recipe.get("exclude", ())), undoing_in(recipe.get("of", {}))
+            return SavedPlanPart(Position(**position), tuple(only), frozenset(done), exclude=exclude, of=of)
     return WorkingTree()
+
+
+def undoing_in(recipe: Mapping[str, Any]) -> Revision | RevertedTransaction | None:
+    source = source_of(recipe)
+    return source if isinstance(source, Revision | RevertedTransaction) else None

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ... import spec
-from ...domain.errors import DeedError
+from ...domain.errors import DeedError, InvalidCommand
 from ...domain.plans.plan import PlanOptions
 from ...store.blobs import Blobs
 from ...store.store import Store
@@ -11,10 +11,12 @@ from ..options import (
     AcceptVanished,
     AllowDestroy,
     AuditedCommand,
+    BreakGlass,
     LockTimeout,
     Only,
     Parallelism,
     Policies,
+    Propose,
     Reveal,
 )
 from ..project.session import Session
@@ -27,7 +29,18 @@ from .rounds import apply_in_rounds
 from .source import RevertedTransaction, Revision
 
 
-class Undo(AuditedCommand, Only, AllowDestroy, Policies, LockTimeout, AcceptVanished, Parallelism, Reveal):
+class Undo(
+    AuditedCommand,
+    Only,
+    AllowDestroy,
+    Policies,
+    LockTimeout,
+    AcceptVanished,
+    Parallelism,
+    Propose,
+    BreakGlass,
+    Reveal,
+):
     IGNORED_KEYWORDS = ("delete_unmanaged",)
 
     moment: str
@@ -45,6 +58,8 @@ def plan_undo(operation: Operation, source: Revision | RevertedTransaction, comm
 def undo(
     operation: Operation, store: Store, source: Revision | RevertedTransaction, command: Undo
 ) -> ApplyResult:
+    if command.propose:
+        raise InvalidCommand("a proposal is a plan", hint="Call plan_rollback or plan_revert.")
     last, result = apply_in_rounds(operation, source, command.plan_options())
     return replace(result, notes=_notes(operation.session, store, last, result))
 

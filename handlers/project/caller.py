@@ -40,6 +40,7 @@ class GitState(NamedTuple):
 class Caller:
     def __init__(self, root: Path, actor: str | None) -> None:
         self.actor = actor or os.environ.get("DEED_ACTOR") or os_user()
+        self.is_named = bool(actor or os.environ.get("DEED_ACTOR"))
         require_text("actor", self.actor)
         self._root = root
 

@@ -1,11 +1,11 @@
 """Taking in what a transaction could not write, or the log has lost, as a transaction of its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
-from ...domain.errors import KeyUnavailable, Locked, StalePlan
+from ...domain.errors import KeyUnavailable, Locked, Refused, StalePlan
 from ...domain.events import (
     AnswersKept,
     BlobStored,
@@ -18,6 +18,7 @@ from ...domain.events import (
     Moved,
     Position,
     RecordChanged,
+    ResultsUnapproved,
     TransactionClosed,
     TransactionOpened,
 )
@@ -89,7 +90,8 @@ def _close_original(store: Store, signer: Signer, spill: Spill) -> None:
             if not blobs.key_of(name)
         ]
         if events or lost:
-            store.commit([*lost, *events], signer)
+            excuse = _excuse(store, signer, spill.txn, events) if known is None else []
+            store.commit([*lost, *events[:1], *excuse, *events[1:]], signer)
 
 
 def _signable_by(signer: Signer, opened: TransactionOpened) -> TransactionOpened:
@@ -196,4 +198,18 @@ def _write(store: Store, txn: Transaction, spill: Spill, inputs: HandIn, prior_s
     }
     txn.begin(Claim(writes, notes=writes), prior_state.records)
     taken = sum(isinstance(each, RecordChanged | ChangeFailed) for each in events)
-    txn.close("succeeded", {"taken in": taken}, events=[*kept, *events])
+    txn.close(
+        "succeeded",
+        {"taken in": taken},
+        events=[*kept, *events],
+        under_lock=lambda: _excuse(store, txn.signer, txn.id, events),
+    )
+
+
+def _excuse(store: Store, signer: Signer, txn: str, events: Sequence[Event]) -> list[Event]:
+    """A log that fell back may have lost the approvals. The results still go in, and it says so."""
+    try:
+        store.require_allowed(events, signer)
+    except Refused:
+        return [ResultsUnapproved(txn=txn)]
+    return []

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ...domain.errors import DeedError, StoreError, did_you_mean
@@ -59,14 +59,16 @@ class Location:
             real_path(self._root / os.path.expanduser(path)), self._patience, untouched=untouched
         )
 
-    def keyring(self, backend: Backend, *, default: Path | None = None) -> Keyring:
+    def keyring(
+        self, backend: Backend, passphrase: Callable[[], str | None], *, default: Path | None = None
+    ) -> Keyring:
         named = self._variables.get("DEED_KEY_FILE")
         file = (
             KeyFile.at(Path(os.path.expanduser(named)).absolute(), self._patience)
             if named
             else backend.key_file(KeyFile.at(default or self._key_path(backend), self._patience))
         )
-        return Keyring(file, os.environ.get("DEED_PASSPHRASE") or None)
+        return Keyring(file, passphrase)
 
     def _key_path(self, backend: Backend) -> Path:
         # An estate that was there before the environments keeps its log, and so its key, where they were.
@@ -84,7 +86,9 @@ def config_directory() -> Path:
 
 def _own_settings(settings: Settings, env: str | None) -> EnvironmentSettings:
     if env is None and not settings.env:
-        return EnvironmentSettings(estate=settings.estate, store=settings.store, workspace=settings.workspace)
+        return EnvironmentSettings(
+            estate=settings.estate, team=settings.team, store=settings.store, workspace=settings.workspace
+        )
     names = ", ".join(settings.env)
     if env is None:
         raise DeedError(

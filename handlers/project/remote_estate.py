@@ -52,7 +52,7 @@ def remote_outputs(session: Session, state: Attributes) -> Attributes:
                 f"{remote.name} has never been applied, so it has no outputs", hint="Apply it first."
             )
         if remote.passphrase_env:
-            store.keyring.passphrase = _variable(remote.passphrase_env)
+            store.own_keyring.passphrase = _variable(remote.passphrase_env)
         try:
             outputs = store.outputs(store.state.outputs())
         except KeyUnavailable as error:
@@ -119,7 +119,8 @@ def _by_store(session: Session, remote: RemoteEstate) -> Iterator[Store]:
                 hint=f"Check `store` and `estate` against that project's {FILE_NAME}.",
             )
         beside = Path(backend.location).with_name("key") if isinstance(backend, SQLiteBackend) else None
-        with closing(Store(log, location.keyring(backend, default=beside), None)) as store:
+        keyring = location.keyring(backend, session.passphrase, default=beside)
+        with closing(Store(log, keyring, None, signer=lambda: session.caller.signer)) as store:
             yield store
 
 

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from ...domain.events import Position
 from ...domain.events.trust import distrust
 from ...domain.progress import Progress, ProgressCallback
 from ...domain.state.locks import Lock
+from ...domain.team.members import Team
 from ...domain.times import parse_timeout
 from ...store.errors import LogFellBack, LogUnavailable
 from ...store.file_locks import locked
@@ -32,8 +34,10 @@ from ...store.verification import blame_damaged_projections
 from ..options import AuditedCommand
 from .caller import Caller
 from .location import Location, config_directory
+from .membership import require_member, require_pinned
 from .outbox import Outbox
-from .settings import FILE_NAME, read_settings, write_estate_id
+from .passphrase import passphrase
+from .settings import FILE_NAME, read_settings, write_estate_id, write_team_pin
 
 _READ_ATTEMPTS = 5
 _VIEWS = "views.db"
@@ -54,11 +58,10 @@ class Session:
             raise DeedError(f"{root} is not a directory", hint="Name the directory that holds the spec.")
         self.root = root
         self.caller = Caller(root, actor)
-        self.actor = self.caller.actor
         self.progress: ProgressCallback = progress or (lambda progress: None)
         self.started_at = datetime.now(UTC)
         self.env = env or variables.get("DEED_ENV") or None
-        self._variables = variables
+        self._variables, self.passphrase = variables, cache(passphrase)
         self.patience = Patience(_patience_in_seconds(), self.note)
         self._read_settings()
         self._resources = ExitStack()
@@ -87,6 +90,10 @@ class Session:
 
     def note(self, text: str) -> None:
         self.progress(Progress("note", text))
+
+    @property
+    def actor(self) -> str:
+        return self.caller.actor
 
     @property
     def estate_id(self) -> str | None:
@@ -166,20 +173,38 @@ class Session:
             if log is None and not create:
                 raise self._no_log()
             log = log or self.create_log()
-            self._refuse_if_untrusted(log.head().link + 1)
             opened = self._open(log)
+            if opened.team is None:
+                self._refuse_if_untrusted(log.head().link + 1)
             if self.estate_id is None:
                 self.adopt_estate(log)
             self.check_remembered_head(opened)
             self._writable = opened
         store = self._writable
         store.catch_up()
+        require_member(store, self.caller)
+        self.check_team(store.team)
         if store.state.open_transactions():
             with store.commit_lock():
                 for dead in close_abandoned(store, self.caller.signer):
                     self.note(f"Closed txn {dead.opened.txn} of {dead.opened.actor}, which shows no life.")
         self.outbox.take_in_spills(store)
         return store
+
+    def check_team(self, team: Team | None) -> None:
+        if team and self.location.settings.team is None:
+            self._read_settings()  # another process may just have started it
+            if (
+                self._writable
+                and self.location.settings.team is None
+                and team.founder == self.caller.signer.public_key
+            ):
+                self.pin_team(team)
+        require_pinned(team, self.location.settings.team)
+
+    def pin_team(self, team: Team) -> None:
+        write_team_pin(self.root, self.env, team.founder, self.patience)
+        self._read_settings()
 
     def check_remembered_head(self, store: Store) -> None:
         head = RememberedHead(store.log, config_directory())
@@ -228,7 +253,9 @@ class Session:
             estate = secrets.token_hex(12)
             backend = self.location.backend(estate)
             self._resources.callback(backend.close)
-            log = create_estate(backend, self.location.keyring(backend), self.caller.signer, estate)
+            log = create_estate(
+                backend, self.location.keyring(backend, self.passphrase), self.caller.signer, estate
+            )
             self.adopt_estate(log)
             return log
 
@@ -293,7 +320,14 @@ class Session:
     def _open(self, log: Log, *, untouched: bool = False) -> Store:
         views = (self.location.private if untouched else self.make_private_directory()) / _VIEWS
         head = None if untouched else RememberedHead(log, config_directory())
-        store = Store(log, self.location.keyring(log.backend), views, head=head, untouched=untouched)
+        store = Store(
+            log,
+            self.location.keyring(log.backend, self.passphrase),
+            views,
+            head=head,
+            untouched=untouched,
+            signer=lambda: self.caller.signer,
+        )
         self._resources.callback(store.close)
         self._opened.append(store)
         return store

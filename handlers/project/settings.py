@@ -39,6 +39,7 @@ class EnvironmentSettings(Model):
     """A log, and the inputs that go with it."""
 
     estate: _EstateId | None = None
+    team: str | None = None  # the first admin's signing key
     store: str | None = None
     tags: dict[str, StrictStr | StrictBool | StrictInt] = {}
     var_files: tuple[str, ...] = ()
@@ -48,6 +49,7 @@ class EnvironmentSettings(Model):
 
 class Settings(Model):
     estate: _EstateId | None = None
+    team: str | None = None  # the first admin's signing key
     store: str | None = None
     language: Language | None = None
     workspace: str | None = None
@@ -80,14 +82,20 @@ def read_settings(root: Path) -> Settings:
 
 
 def write_estate_id(root: Path, env: str | None, estate: str, patience: Patience | None = None) -> None:
-    _write_setting(root, env, "estate", estate, patience)
+    _write_settings(root, env, {"estate": estate, "team": None}, patience)
+
+
+def write_team_pin(root: Path, env: str | None, founder: str, patience: Patience | None = None) -> None:
+    _write_settings(root, env, {"team": founder}, patience)
 
 
 def write_language(root: Path, language: Language, patience: Patience | None = None) -> None:
-    _write_setting(root, None, "language", language, patience)
+    _write_settings(root, None, {"language": language}, patience)
 
 
-def _write_setting(root: Path, env: str | None, name: str, value: str, patience: Patience | None) -> None:
+def _write_settings(
+    root: Path, env: str | None, values: dict[str, str | None], patience: Patience | None
+) -> None:
     """Leaves the rest of the file, comments included, as it is."""
     import tomlkit
 
@@ -95,7 +103,9 @@ def _write_setting(root: Path, env: str | None, name: str, value: str, patience:
     with locked(root / ".deed/settings.lock", patience):  # another environment may be writing its own
         text = read_text(path, SETTINGS_FILE)
         document: Any = tomlkit.parse(text or "# Commit this file: it ties the project to its log.\n")
-        (document["env"][env] if env else document)[name] = value
+        table = document["env"][env] if env else document
+        for name, value in values.items():
+            table.pop(name, None) if value is None else table.update({name: value})
         mode = 0o644 if text is None else path.stat().st_mode & 0o777
         write_durably(real_path(path), tomlkit.dumps(document).encode(), mode=mode)
 

@@ -14,6 +14,7 @@ from ...domain.events.actions import OUTSIDE_ACTIONS, action_of
 from ...domain.records.object_diff import differences
 from ...domain.records.record import Output
 from ...domain.state.history import OutputRow, ResourceEntry, TransactionRow, is_version, output_resource
+from ...domain.team.members import describe_change
 from ...domain.values.value import Marked
 from ...store.store import Store
 
@@ -40,6 +41,7 @@ class ChangeEntry:
     until: datetime | None = None  # of a lock
     holder: str | None = None  # of a lock that is freed: the transaction that took it
     found: tuple[AttributeChange, ...] = ()  # of a drift finding in a transaction's view: what differed
+    detail: str | None = None  # of an act of the team, in words
     text_found: str | None = None  # of a search for a value: "appeared" or "went"
 
 
@@ -120,6 +122,8 @@ def own_acts(
                 )
             case ev.PolicyChanged():
                 yield Act(replace(policy_entry(event.policy, event.change), at=row.opened_at))
+            case _ if isinstance(event, ev.TeamEvent):
+                yield Act(_team_entry(event, entry))
             case ev.LockPlaced():
                 yield from (Act(replace(entry, address=at, until=event.until)) for at in event.addresses)
             case ev.LockReleased() if row.opened.kind == "unlock":
@@ -166,6 +170,23 @@ def error_in(store: Store, event: ev.Event) -> str | None:
     with suppress(KeyUnavailable):
         return store.open(event.payload).error if event.payload else None
     return None
+
+
+def _team_entry(event: ev.TeamEvent, entry: ChangeEntry) -> ChangeEntry:
+    subject, detail = "team", "late results were taken in that nothing in the log authorises"
+    match event:
+        case ev.TeamCreated():
+            detail = f"the team is started, and {describe_change(event.founder)}"
+        case ev.TeamChanged():
+            detail = describe_change(event.to)
+        case ev.Proposed():
+            what = describe_change(event.team_change) if event.team_change else f"this {event.kind}"
+            subject, detail = event.txn, f"proposed {what}"
+        case ev.Reviewed():
+            subject, detail = event.proposal, "approved" if event.verdict == "approve" else "rejected"
+        case ev.GlassBroken():
+            detail = f"went ahead with no approvals: {event.reason}"
+    return replace(entry, address=subject, type="team" if subject == "team" else "proposal", detail=detail)
 
 
 def _entry_of(step: Step, type_name: str) -> ChangeEntry:

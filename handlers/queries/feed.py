@@ -14,7 +14,7 @@ from typing import Any
 from ...domain import events as ev
 from ...domain.address import quote
 from ...domain.errors import InvalidCommand, NotFound
-from ...domain.events.actions import DRIFT_ACTIONS, LOCK_ACTIONS
+from ...domain.events.actions import DRIFT_ACTIONS, LOCK_ACTIONS, TEAM_ACTIONS
 from ...domain.state.history import TransactionRow
 from ...store.log import Commit
 from ...store.store import Store
@@ -32,7 +32,9 @@ _NOT_FED = ("changes", "events", "error", "only_observed")
 @dataclass(frozen=True, slots=True)
 class FeedEntry:
     cursor: str
-    event: str  # change, drift, lock, policy, key, head_lost, or transaction for the end of one
+    event: (
+        str  # change, drift, lock, policy, team, proposal, key, head_lost, or transaction for the end of one
+    )
     time: datetime
     transaction: Mapping[str, Any]
     change: ChangeEntry | None = None
@@ -143,6 +145,8 @@ class Feed:
 
 
 def _event_name(entry: ChangeEntry) -> str:
+    if entry.action in TEAM_ACTIONS:
+        return entry.type
     if entry.action in DRIFT_ACTIONS:
         return "drift"
     return (

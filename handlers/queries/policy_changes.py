@@ -23,7 +23,9 @@ def policy_changes(before: Iterable[Policy], after: Iterable[Policy]) -> tuple[P
     return tuple(
         PolicyChange(name, "added" if name not in then else "changed" if name in now else "removed")
         for name in sorted(then.keys() | now)
-        if name not in then or name not in now or then[name].text() != now[name].text()
+        if name not in then
+        or name not in now
+        or (then[name] is not now[name] and then[name].text() != now[name].text())
     )
 
 

@@ -22,7 +22,7 @@ from .transaction_view import TransactionView, transaction_view
 
 KINDS = (
     *("plan", "apply", "destroy", "drift", "import", "move", "forget", "taint", "untaint"),
-    *("rollback", "revert", "recover", "lock", "unlock", "key"),
+    *("rollback", "revert", "recover", "lock", "unlock", "key", "team", "review"),
 )
 
 

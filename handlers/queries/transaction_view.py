@@ -39,6 +39,10 @@ class TransactionView:
     planned_by: str | None = None  # these three are the saved plan's
     plan_reason: str | None = None
     plan_meta: Mapping[str, str] = field(default_factory=dict)
+    co_author: str | None = None  # for whom it was proposed
+    approved_by: tuple[str, ...] = ()
+    break_glass: str | None = None  # the reason that it went ahead with no approvals
+    is_proposal: bool = False
     results_of: str | None = None  # the transaction whose late results it took in
     made_by: str | None = None  # that one's actor
     only_observed: bool = False  # all that it has to do with what was asked about is to have found it changed
@@ -59,6 +63,8 @@ def transaction_view(store: Store, row: TransactionRow) -> TransactionView:
         outcome = {"running": "running", "gone": "interrupted", "out of touch": "lost"}[holder]
     origins = [each.opened for each in with_origins(store, row)]
     plan = origins[-1] if origins[1:] and origins[-2].plan else None
+    team = store.team_state
+    grant, proposal = team.grant(opened.results_of or opened.txn), team.proposal((plan or opened).txn)
     return TransactionView(
         opened.txn,
         opened.kind,
@@ -82,6 +88,10 @@ def transaction_view(store: Store, row: TransactionRow) -> TransactionView:
         planned_by=plan and plan.actor,
         plan_reason=plan and plan.reason,
         plan_meta=plan.meta if plan else {},
+        co_author=proposal and proposal.co_author,
+        approved_by=grant.approvers if grant else (),
+        break_glass=grant and grant.break_glass,
+        is_proposal=proposal is not None and plan is None,
         results_of=opened.results_of,
         made_by=origins[1].actor if opened.results_of and origins[1:] else None,
     )

@@ -21,6 +21,9 @@ def converge(world: World) -> None:
         while process.is_alive:
             world.resume(process)
     world.put_log_back()
+    world.is_converging = True
+    if world.team:
+        world.team.add_everyone_again()
     for _ in range(2):  # one spill may wait for a doubt that another settles
         for actor in world.actors:
             if any(actor.name in spill.relative_to(world.root).parts[0] for spill in world.spills()):

@@ -50,6 +50,7 @@ class Unwound(BaseException):
 class Process:
     def __init__(self, actor: Actor, arguments: list[str], faults: tuple[Fault, ...], seed: int) -> None:
         self.actor, self.arguments, self.spec = actor, arguments, dict(actor.spec)
+        self.typed = arguments  # a team does the same by way of a proposal
         self.random = Random(seed)
         self.state: State = "paused"
         self.stdin, self.stdout, self.stderr = _Keyboard(self), io.StringIO(), io.StringIO()
@@ -129,7 +130,7 @@ class Process:
     def _main(self) -> None:
         self._may_run.acquire()
         try:
-            self.exit_code = run(["-C", str(self.actor.project), "--actor", self.actor.name, *self.arguments])
+            self.exit_code = run(["-C", str(self.actor.project), "--actor", self.actor.name, *self.typed])
         except BaseException as error:
             self.crash = error
         self.state = "ended"

@@ -195,6 +195,12 @@ def draw_history(random: Random, length: int) -> list[Step]:
 
 
 def take(world: World, step: Step) -> None:
+    # A team's own steps go beside the others, so that a seed's history is the same with a team and without.
+    luck = Random(step.seed).random()
+    if world.team and luck < (0.4 if world.unfinished else 0.06):
+        world.team.remove_someone()
+    elif world.team and luck > 0.8 and any("team remove" in line for line in world.transcript[-30:]):
+        world.team.add_everyone_again()
     STEPS[step.kind][0](_Turn(world, step))
     world.model.check_estate()
     world.put_log_back()

@@ -5,7 +5,7 @@ import hmac
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import msgpack
+from cryptography.hazmat.primitives import hpke
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 Attributes = dict[str, Any]
@@ -74,7 +76,29 @@ class Reader:
         self._estate = ""
 
     def learn_keys(self) -> None:
-        for material in map(base64.b64decode, json.loads(self._key_file.read_bytes())["keys"]):
+        self._learn(map(base64.b64decode, json.loads(self._key_file.read_bytes())["keys"]))
+
+    def learn_team_keys(self, signing_seed: bytes) -> bytes | None:
+        """As the member with that key. Gives the keyring as it is stored."""
+        with closing(sqlite3.connect(self._log)) as database:
+            if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'team_keyring'").fetchone():
+                return None
+            (stored,) = database.execute("SELECT content FROM team_keyring").fetchone()
+        own = X25519PrivateKey.from_private_bytes(hmac.digest(signing_seed, b"deed wrapping key", "sha256"))
+        suite = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
+        self._learn(
+            suite.decrypt(
+                base64.b64decode(each[own.public_key().public_bytes_raw().hex()]),
+                own,
+                f"deed data key {name}".encode(),
+            )
+            for name, each in json.loads(stored)["members"].items()
+            if name not in self._ciphers
+        )
+        return stored
+
+    def _learn(self, materials: Iterable[bytes]) -> None:
+        for material in materials:
             name = hmac.digest(material, b"deed id", "sha256").hex()[:12]
             self._ciphers[name] = AESGCM(hmac.digest(material, b"deed seal", "sha256"))
 

@@ -26,10 +26,12 @@ from .process import Actor, CloudCall, Process
 from .seams import simulated_machine
 from .spec import Spec, to_cue
 from .stored import Reader, StoredLog
+from .team import Team, signing_key, signing_seed
 
 ACTORS = ("ann", "bob", "cai")
 _EPOCH = datetime(2030, 1, 1, tzinfo=UTC)
 _IN_MEMORY = "/dev/shm" if os.path.isdir("/dev/shm") else None  # where syncing costs nothing
+_ONE_TEAM_IN = 4
 _SIGNALS = {"once": 1, "three times": 3}
 
 
@@ -42,12 +44,15 @@ class World:
         self.processes: list[Process] = []
         self.transcript: list[str] = []
         self.seconds = 0.0
+        self.is_converging = False
         self.log_file, self.key_file = root / "store/log.db", root / "key"
         self.reader = Reader(self.log_file, self.key_file)
         self.running: Process
+        self.team = Team(self) if seed % _ONE_TEAM_IN == 0 else None
         self._clock = clock
         self._removed_log = root / "removed.db"
         self._keyrings: dict[str, bytes] = {}  # as each link found it
+        self._team_keyrings: dict[str, bytes | None] = {}
         self._log: StoredLog | None = None
 
     @classmethod
@@ -89,7 +94,13 @@ class World:
         self, actor: Actor, *arguments: str, faults: tuple[Fault, ...] = (), quietly: bool = False
     ) -> Process:
         """Returns when the command ends, dies or is paused."""
+        typed, may_change = list(arguments), True
+        if self.team and self.team.founding_links:
+            typed, may_change = self.team.way_to_run(actor, typed, may_be_refused=not self.is_converging)
         process = Process(actor, list(arguments), faults, self.random.getrandbits(32))
+        process.typed = typed
+        if self.team and not may_change:
+            self.team.expect_no_change(process)
         process.at_prompt = self._at_prompt
         self.processes.append(process)
         self.resume(process, quietly=quietly)
@@ -105,10 +116,12 @@ class World:
         if not quietly:
             faults = "".join(f", with {fault}" for fault in process.struck)
             ending = f"exit {process.exit_code}" if process.state == "ended" else process.state
-            command = shlex.join(process.arguments).replace(str(self.root), "")
+            command = shlex.join(process.typed).replace(str(self.root), "")
             self.transcript.append(f"{process.actor.name}: deed {command}{faults}: {ending}")
         if not process.is_alive:
             self.model.check_command(process)
+        if self.team:
+            self.team.check()
 
     def put_log_back(self) -> None:
         if not self.has_log:
@@ -141,6 +154,8 @@ class World:
         self.running.commits.append(link)
         self._keyrings[link], self._log = self.key_file.read_bytes(), None
         self.reader.learn_keys()
+        if self.team and self.has_log:
+            self._team_keyrings[link] = self.reader.learn_team_keys(signing_seed(ACTORS[0]))
         self.disturb_others(self.running)
         self._pass_time(0.01)
 
@@ -168,7 +183,7 @@ class World:
         if not self.has_log:
             return
         before = self.log
-        kept = max(1, len(before.links) - fault.depth)
+        kept = max(self.team.founding_links if self.team else 1, len(before.links) - fault.depth)
         then = self._keyrings[before.links[kept - 1]]
         has_lost_a_key = any(
             line not in self.key_file.read_bytes() for line in then.replace(b",", b"").split()
@@ -184,6 +199,8 @@ class World:
                 " WHERE originator_id = 'chain' AND originator_version = ?)",
                 (kept,),
             )
+            if wrapped := self._team_keyrings.get(before.links[kept - 1]):
+                older.execute("UPDATE team_keyring SET content = ?", (wrapped,))
             older.commit()
         if copy != self.log_file:
             for suffix in ("", "-wal", "-shm"):
@@ -202,6 +219,7 @@ class World:
         self.running = process
         self._pass_time(0.01)
         os.environ["DEED_CONFIG_DIR"] = str(process.actor.config)
+        os.environ["DEED_SIGNING_KEY"] = signing_key(process.actor.name)
         with patch.multiple(sys, stdin=process.stdin, stdout=process.stdout, stderr=process.stderr):
             process.resume()
 
@@ -217,6 +235,8 @@ class World:
             actor.project.mkdir()
             shutil.copy(first.project / "deed.toml", actor.project)
             self.check_out(actor, {})
+        if self.team:
+            self.team.found()
 
     def _unwind(self) -> None:
         for process in self.processes:

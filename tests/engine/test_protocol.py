@@ -194,7 +194,8 @@ def test_deletions_follow_recorded_dependencies_and_a_failed_one_holds_its_own(w
 
     failure(world.write("").apply)
 
-    assert world.changes() == ["delete a", "delete b"] and len(world.calls("read")) == 3
+    assert world.changes() == ["delete a", "delete b"]
+    assert len(world.calls("read")) == 3 + 2  # the two that are left are read again, for side effects
     assert world.estate.edges() == [("b", "c")]
 
 

@@ -79,6 +79,8 @@ def test_no_damage_to_the_projections_gives_a_traceback(project):
     ]
 
     for damage in chance.sample(damages, 60):
+        for each in path.parent.glob("views.db*"):  # a failed command's traceback can keep the old one open
+            each.unlink()
         path.write_bytes(sound)
         with closing(sqlite3.connect(path, isolation_level=None)) as views:
             try:

@@ -15,6 +15,7 @@ from ....store.blobs import Blobs
 from ....store.keyring import sealing_key_of
 from ....store.store import Store
 from ...operations.approve import Declined
+from ...operations.authorize import require_caller_has
 from ...operations.state_edits import refuse_if_in_doubt
 from ...options import AuditedCommand
 from ...project.session import Session
@@ -33,6 +34,7 @@ class Erasure:
 
 def erase_keys(session: Session, command: EraseKeys, approve: Callable[[Erasure], bool] | None) -> Erasure:
     store = session.open_for_writing(create=False)
+    require_caller_has(session, store, "change keys", "admin")
     doomed = _doomed(store, command.keys)
     prior_state = store.prior_state()
     refuse_if_in_doubt(store, prior_state, {intent.address for intent in prior_state.intents})

@@ -50,7 +50,7 @@ def test_a_newer_event_asks_for_an_upgrade(topic, version):
 def test_the_projector_fails_on_an_event_that_it_does_not_know(renamed):
     database = Projections.in_memory().database
     tables.make_empty(database)
-    link = SimpleNamespace(number=1, at=datetime.now(UTC))
+    link = SimpleNamespace(number=1, hash="00", at=datetime.now(UTC))
 
     with pytest.raises(NotImplementedError, match=r"does not know test\.renamed"):
         Projector(database).fold(

@@ -76,7 +76,7 @@ def test_a_policy_file_judges_alone_and_sees_secrets_without_showing_them(projec
         ("Summary: destroy: 0", "Summary", "Did you mean summary?"),
         ('changes: [...{acton: "create"}]', "changes[…].acton", "Did you mean action?"),
         ('changes: [...{type: string, if type != "" {aftr: length: 1}}]', "changes[…].aftr", "after?"),
-        ("approvals: min: 2", "approvals", "does not enforce"),
+        ("approvals: {min: 2, self: true}", "approvals.self", "does not enforce"),
         ('promote: from: "staging"', "promote", "does not enforce"),
     ],
 )

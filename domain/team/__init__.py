@@ -1,0 +1,1 @@
+"""Who may do what to an estate, as its own log says."""
