@@ -124,6 +124,28 @@ def measure(roots: list[Path], runs: int) -> None:
             print(f"| `{words}` | {way} | {cells} |", flush=True)
 
 
+def measure_a_proof(original: Path, scratch: Path) -> str:
+    """Of a one-resource change, in a copy of the estate that has become a team of three."""
+    root = shutil.copytree(original, scratch / f"team-{original.name}")
+
+    def member(name: str) -> Estate:
+        os.environ["DEED_CONFIG_DIR"] = str(scratch / name)
+        return Estate(root, actor=name)
+
+    identities = {name: member(name).identity() for name in ("bob", "ci")}
+    member("ann").init_team()
+    for name, role in (("bob", "approve"), ("ci", "apply")):
+        member("ann").add_member(name, identities[name], roles=[role])
+    member("ann").require_approvals(1)
+    proposal = member("ci").plan(replace=["pets[0]"], propose=True).proposal or ""
+    member("bob").approve(proposal)
+    txn = member("ci").apply_proposal(proposal).txn
+    proving = [DEED, "prove", txn, "pets[0]", "--out", "proof"]
+    took = seconds(lambda: subprocess.run(proving, cwd=root, capture_output=True, check=True))
+    assert member("ann").verify_proof(root / "proof", signer=identities["ci"]).approved_by == ("bob",)
+    return f"{took:.2f} s, {(root / 'proof').stat().st_size / 1000:.1f} kB"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--events", type=int, nargs="+", default=[1000, 100_000])
@@ -141,6 +163,8 @@ def main() -> None:
             grow(root, events, roots[-1] if roots else None)
             roots.append(root)
         measure(roots, arguments.runs)
+        proofs = " | ".join(measure_a_proof(root, Path(scratch)) for root in roots)
+        print(f"| `prove TXN pets[0]` | once | {proofs} |")
 
 
 if __name__ == "__main__":

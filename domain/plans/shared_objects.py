@@ -1,7 +1,7 @@
 """Two records can come to hold one real object: where an id is a name, a read finds the successor."""
 
 from ..address import Address
-from ..records.object_identity import ObjectOwners, is_certainly_one
+from ..records.object_identity import ObjectOwners, is_certainly_one, may_be_one
 from ..records.record import ResourceObject
 from ..text_output import command_line
 from .plan import Action, Obstacle, Plan
@@ -23,7 +23,7 @@ def block_deleting_what_stays(plan: Plan) -> None:
         holders.add(address, obj)
     for change, obj in doomed:
         for holder in holders.of(obj):
-            if is_certainly_one(obj, staying[holder]):
+            if may_be_one(obj, staying[holder]) and is_certainly_one(obj, staying[holder]):
                 change.obstacle = Obstacle(
                     f"{holder} holds the same real object, and would lose it",
                     f"Forget this record with `deed state rm {command_line(change.address)}`.",
