@@ -105,7 +105,10 @@ def _write_settings(
         document: Any = tomlkit.parse(text or "# Commit this file: it ties the project to its log.\n")
         table = document["env"][env] if env else document
         for name, value in values.items():
-            table.pop(name, None) if value is None else table.update({name: value})
+            if value is not None:
+                table[name] = value
+            elif name in table:
+                del table[name]
         mode = 0o644 if text is None else path.stat().st_mode & 0o777
         write_durably(real_path(path), tomlkit.dumps(document).encode(), mode=mode)
 
