@@ -20,6 +20,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from decimal import Decimal
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -70,10 +71,11 @@ class Root:
 
 def compare_plans(root: Root) -> str:
     root.tofu("plan -input=false -out=tofu.plan")
-    theirs = _changes(root.tofu("show -json tofu.plan"))
+    schemas = json.loads(root.tofu("providers schema -json")).get("provider_schemas", {})
+    theirs = _changes(root.tofu("show -json tofu.plan"), schemas)
     root.deed("init --new-estate")
     root.deed("plan --out deed.plan", (0, 2))
-    ours = _changes(root.deed("show deed.plan --terraform-json --reveal-sensitive", (0, 2)))
+    ours = _changes(root.deed("show deed.plan --terraform-json --reveal-sensitive", (0, 2)), schemas)
     if found := list(differences(theirs, ours, "")):
         raise Stopped(DIFFERENT, "\n    ".join([f"{len(found)} values", *found[:10]]))
     return f"{len(ours)} changes"
@@ -108,13 +110,55 @@ def differences(theirs: Any, ours: Any, path: str) -> Iterator[str]:
         yield f"{path}: tofu {str(theirs)[:150]}, deed {str(ours)[:150]}"
 
 
-def _changes(plan: str) -> dict[str, Any]:
-    rows = json.loads(plan, parse_float=Decimal).get("resource_changes", ())
-    return {
-        row["address"]: {name: row["change"].get(name) for name in ("actions", "after", "after_unknown")}
-        for row in rows
-        if row["mode"] != "ephemeral" and row["change"]["actions"] != ["no-op"]
-    }
+def _changes(plan: str, schemas: dict[str, Any]) -> dict[str, Any]:
+    changes = {}
+    for row in json.loads(plan, parse_float=Decimal).get("resource_changes", ()):
+        change, family = row["change"], "resource" if row["mode"] == "managed" else "data_source"
+        if row["mode"] != "ephemeral" and change["actions"] != ["no-op"]:
+            block = schemas[row["provider_name"]][f"{family}_schemas"][row["type"]]["block"]
+            after = _with_unknowns(change.get("after"), change.get("after_unknown"))
+            changes[row["address"]] = {
+                "actions": change["actions"],
+                "after": _sets_sorted(after, _type_of(block)),
+            }
+    return changes
+
+
+def _with_unknowns(value: Any, unknown: Any) -> Any:
+    if isinstance(unknown, dict) and isinstance(value, dict):
+        return {key: _with_unknowns(value.get(key), unknown.get(key)) for key in {*value, *unknown}}
+    if isinstance(unknown, list) and isinstance(value, list):
+        return [_with_unknowns(*each) for each in zip_longest(value, unknown)]
+    return "(known after apply)" if unknown is True else value
+
+
+def _type_of(schema: dict[str, Any]) -> Any:
+    """Of a block or an attribute, in cty's JSON form."""
+    if "type" in schema:
+        return schema["type"]
+    schema = schema.get("nested_type", schema)
+    block, nesting = schema.get("block", schema), schema.get("nesting_mode")
+    members = block.get("attributes", {}) | block.get("block_types", {})
+    type = ["object", {name: _type_of(each) for name, each in members.items()}]
+    return [nesting, type] if nesting in ("list", "set", "map") else type
+
+
+def _sets_sorted(value: Any, type: Any) -> Any:
+    """The order in which a plan lists a set means nothing."""
+    kind, inner = type[:2] if isinstance(type, list) else (type, None)
+    if isinstance(value, dict) and kind in ("object", "map"):
+        return {
+            key: _sets_sorted(each, inner.get(key) if inner and kind == "object" else inner)
+            for key, each in value.items()
+        }
+    if isinstance(value, list) and kind in ("list", "set"):
+        elements = [_sets_sorted(each, inner) for each in value]
+        return (
+            sorted(elements, key=lambda each: json.dumps(each, sort_keys=True, default=str))
+            if kind == "set"
+            else elements
+        )
+    return value
 
 
 def _timed(root: Root, tool: str, words: str) -> float:

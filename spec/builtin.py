@@ -29,6 +29,7 @@ BUILTIN_BLOCKS = {
         }
     ),
     NodeKind.SECRET_ENV: Block({"name": _NAME, "value": Attribute(STRING, computed=True, sensitive=True)}),
+    NodeKind.TERRAFORM_MODULE: Block({"outputs": Attribute(Type("map", DYNAMIC), computed=True)}),
     NodeKind.REMOTE_OUTPUTS: Block(
         {
             "state": Attribute(DYNAMIC, required=True),
@@ -43,6 +44,7 @@ BUILTIN_DEFINITIONS = {
     "env": "#Env",
     "secret_env": "#SecretEnv",
     "remote_outputs": "#RemoteOutputs",
+    "terraform_module": "#TerraformModule",
     "policy": "#Policy",
 }
 

@@ -57,6 +57,12 @@ def everything_read(site: Site, struct: Vertex) -> list[Trace]:
     return traces
 
 
+def read_within(site: Site, arc: Vertex) -> list[Trace]:
+    traces: list[Trace] = []
+    _gather(site, arc, traces)
+    return traces
+
+
 def _stray_field(site: Site, struct: Vertex) -> Failure | None:
     """Embedding a type opens it, but the provider would never see a field that its schema lacks."""
     attributes, blocks = site.block.attributes, site.block.blocks
@@ -161,6 +167,14 @@ class Configuration:
         if self.site.kind is NodeKind.CALL and "args" not in values:
             values["args"] = []
         return Marked(values, frozenset(self.secret), self.ephemeral)
+
+    def of_input(self, arc: Vertex, inputs: Vertex) -> Marked:
+        """One input of a module, as an output's value is given."""
+        if (value := self.value(arc, ("value",))) is _BARE:
+            raise self.not_concrete(arc, arc, ("value",))
+        if inputs.trace is not None:
+            self.mark(inputs.trace, ("value",))
+        return Marked({"value": value}, frozenset(self.secret), self.ephemeral)
 
     def put(self, values: dict[str, Any], label: str, arc: Vertex, path: ValuePath) -> None:
         if arc.presence == REQUIRED:

@@ -54,7 +54,10 @@ def cross_check(snapshot: Snapshot, schema_of: Callable[[str], ProviderSchema], 
     program = program_of(snapshot, package)
     with program.evaluator.running():
         leaves = list(_leaves(program.evaluator, program.root, ()))
-    files = {MODULE_FILE: _MODULE, **snapshot.files}
+    files = {
+        MODULE_FILE: _MODULE,
+        **{name: text for name, text in snapshot.files.items() if not name.startswith("../")},
+    }
     files |= {f"cue.mod/gen/{BUILTIN_IMPORT}/{name}": text for name, text in builtin_package().items()}
     for source in sources:
         generated = generated_package(schema_of(source))

@@ -8,6 +8,7 @@ from ..domain.config.nodes import Declaration, Lifecycle, Move, Node, NodeKind, 
 from ..domain.errors import InvalidSpec, SourcePosition
 from ..domain.limits import TOO_DEEP, is_too_deep
 from ..domain.values.value import Marked
+from .calls.written import WrittenCall
 from .configuration import Configuration, everything_read
 from .cue.report import as_error
 from .cue.traces import Trace, subjects
@@ -33,14 +34,41 @@ class Declaring:
         if (failure := ev.validate(host.root)) is not None:
             raise as_error(failure, heading=HEADING)
         self.discovery = Discovery(host)
-        self.instances = instances_of(self.discovery)
+        self.instances = host.instances = instances_of(self.discovery)
         self.settings, self.default_lifecycle, self.state_path = settings_of(ev, host.root)
         self.gaps = dict.fromkeys(self.discovery.undecided)
         self.structs = {found.site.address: found.struct for found in self.discovery.nodes}
         self.waits_for: dict[Awaited, list[Awaited]] = {}
         self.deferred: set[Awaited] = set(self.gaps)
         self.moves: list[Move] = []
-        self.nodes = {found.site.address: self.node(found) for found in self.discovery.nodes}
+        modules = [found for found in self.discovery.nodes if found.site.kind is NodeKind.TERRAFORM_MODULE]
+        self.calls = [WrittenCall.of(found) for found in modules]
+        self.structs |= {part: call.found.struct for call in self.calls for part in call.parts}
+        self.nodes = {
+            found.site.address: self.node(found)
+            for found in self.discovery.nodes
+            if found.site.kind is not NodeKind.TERRAFORM_MODULE
+        }
+        for call in self.calls:
+            self.add_parts(call)
+
+    def add_parts(self, call: WrittenCall) -> None:
+        """What its outputs read is for the module to say, once the two declarations are joined."""
+
+        def add(address: Address, awaited: list[Awaited], input: str | None = None) -> None:
+            self.waits_for[address] = list(dict.fromkeys(awaited))
+            dependencies = tuple(each for each in self.waits_for[address] if isinstance(each, str))
+            self.nodes[address] = call.node(address, dependencies, input)
+
+        named = [each for each, _ in call.meta.references("$depends_on") if each != call.site.address]
+        self.moves += call.meta.moves()
+        add(call.start, [*(each for each in named if each in self.structs), *self.awaited(call.meta.traces)])
+        if call.meta.waits:
+            self.deferred.add(call.start)
+        for address in (call.site.address, *call.outputs):
+            add(address, [call.start])
+        for name, traces in call.traces_of_inputs().items():
+            add(call.site.part("inputs", name), self.awaited(traces), name)
 
     def awaited(self, traces: list[Trace], reader: Found | None = None) -> list[Awaited]:
         found: list[Awaited] = []

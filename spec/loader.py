@@ -1,6 +1,7 @@
 """Loading a snapshot of CUE."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -15,9 +16,11 @@ from .declaration_builder import Declaring
 from .meta import settings_of
 from .natives import ProviderPackage
 from .program import HEADING, program_of
+from .required import library_of
 from .sites import Host
 
 if TYPE_CHECKING:
+    from .calls.inlining import Inlined
     from .display import Shown
 
 
@@ -30,9 +33,13 @@ class CueSpec:
     ) -> None:
         self._snapshot, self._planner_version = snapshot, planner_version
         self._schema_of = cache(schema_of)
+        self._modules = library_of(snapshot)
+        self._inlined: Inlined | None = None  # modules' inputs and outputs, as the last declaration has them
         program = self._program()
         self.package_name = program.package_name
         self.declaration = self._declared_by(program, {})
+        if self._modules:  # one module's count may hang on nothing but another's constant output
+            self.declaration = self.declaration.decided_by({})
 
     def _program(self) -> Program:
         return program_of(self._snapshot, lambda source: ProviderPackage(NOWHERE, source, self._schema_of))
@@ -42,15 +49,26 @@ class CueSpec:
 
     def _declared_by(self, program: Program, results: Results) -> Declaration:
         host = Host(program, results)
+        host.modules = self._modules
         host.heeds_ignore_changes = self._planner_version > 1
         host.ev.tracing = True
         with host.ev.running():
             try:
-                declaration = Declaring(host).declaration(self._declare)
+                declaring = Declaring(host)
+                declaration = declaring.declaration(self._declare)
             except Failure as failure:
                 raise as_error(failure, heading=HEADING) from None
         host.ev.tracing = False
-        return declaration
+        if not declaring.calls:
+            return declaration
+        from .calls.joining import joined
+
+        declaration, inlined = joined(declaration, declaring.calls, results, self._schema_of)
+        self._inlined = inlined
+        return replace(
+            declaration,
+            decide=(lambda later: self._declare(inlined.over(later))) if declaration.undecided else None,
+        )
 
     def evaluate(
         self,
@@ -64,8 +82,11 @@ class CueSpec:
         """The spec, or one expression in its scope, with these results filled in."""
         from .display import show
 
+        if self._inlined:
+            self.declaration.decided_by(results)
+            results = self._inlined.over(results)
         program = self._program()
-        Host(program, results, reveals_all=True)
+        Host(program, results, reveals_all=True).modules = self._modules
         return show(program, expression, concrete=concrete, optional=optional, reveal=reveal)
 
 

@@ -46,6 +46,20 @@ package pravo
 	passphrase_env?: string
 }
 
+// A Terraform module. Its resources are below its own address: net.aws_vpc.this[0].
+#TerraformModule: {
+	$kind: "terraform_module"
+	// A path from the project's root, a registry's address, a git URL or an HTTPS archive.
+	source:   string
+	version?: string
+	inputs: {...}
+	// By the module's names for them, such as aws or "aws.replica".
+	providers?: [string]: _
+	outputs: {...}
+	$depends_on?: [..._]
+	$from?: string | [...string]
+}
+
 // A rule that every plan must satisfy.
 #Policy: {
 	$kind:        "policy"

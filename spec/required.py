@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from ..domain.address import quote
 from ..domain.config.nodes import Requirement, Snapshot
@@ -22,6 +23,9 @@ from .natives import FAMILY_LABELS, PROVIDER
 from .program import HEADING, program_of
 from .provider_imports import imported_registry, imported_source
 
+if TYPE_CHECKING:
+    from .hcl.called import ModuleLibrary
+
 _PIN = re.compile(r'\$(?:version|path)"?\s*:')
 _ANY_TYPE = StructLit(NOWHERE, [], is_open=True)
 
@@ -33,7 +37,21 @@ def requirements(snapshot: Snapshot) -> list[Requirement]:
         program = program_of(snapshot, lambda source: _Stub(NOWHERE, source, "package"))
         with program.evaluator.running():
             _pin(found, program.evaluator, program.root, written)
+    if library := library_of(snapshot):
+        from .calls.finding import with_modules_requirements
+
+        program = program_of(snapshot, lambda source: _Stub(NOWHERE, source, "package"))
+        return with_modules_requirements(found.values(), program, library)
     return sorted(found.values(), key=lambda requirement: requirement.source)
+
+
+def library_of(snapshot: Snapshot) -> "ModuleLibrary | None":
+    """A spec that calls no module loads none of the other front end."""
+    if snapshot.terraform is None:
+        return None
+    from .hcl.called import ModuleLibrary
+
+    return ModuleLibrary(snapshot)
 
 
 def _imported(snapshot: Snapshot) -> dict[str, Requirement]:

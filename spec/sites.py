@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..domain.address import Address, format_address
-from ..domain.config.nodes import NodeKind, Results
+from ..domain.config.nodes import NodeKind, ProviderInstance, Results
 from ..domain.values.schema import Attribute, Block
 from ..domain.values.value import NO_PATHS, UNKNOWN, Marked, is_covered, value_at
 from .builtin import BUILTIN_BLOCKS
@@ -20,6 +20,9 @@ from .ignored_attributes import ignored_attributes
 from .natives import NodeStruct
 from .recognition import has_kind, is_constraint, is_made_as_node, is_written, native_rule, written_kind
 from .views import Shape, is_final, is_left_to_result, is_unset, left_to_result, marked, shape_within, view
+
+if TYPE_CHECKING:
+    from .hcl.called import ModuleLibrary
 
 
 # Not a tuple: one for a node named `secret` would equal the mark SECRET, and be lost in a set beside it.
@@ -218,6 +221,8 @@ class Host:
         self.heeds_ignore_changes = True  # False: readers see what was written, as in release 1.0
         self.active: Address | None = None  # the node that is being configured
         self.served: dict[Address, object] = {}
+        self.modules: ModuleLibrary | None = None  # without it, every module's outputs are unknown
+        self.instances: dict[Address, ProviderInstance] = {}  # of providers, once they are found
         self.ev.on_struct = self.claim
         self.ev.may_share = self.may_share
         self._plain_targets: dict[Vertex, bool] = {}
@@ -256,7 +261,7 @@ class Host:
         if not self.is_declared(vertex) or (original is not None and kind is NodeKind.PROVIDER):
             vertex.origin = original
         else:
-            site = vertex.origin = Site(self, vertex, kind, block)
+            site = vertex.origin = _site_class(kind)(self, vertex, kind, block)
             site.copied_from = original
             self.ev.budget.allow_for_claim()
 
@@ -316,3 +321,11 @@ class Host:
                 if arc is not None and arc.presence == REGULAR and arc.work is None and arc is not vertex:
                     found.append(self.ev.expanded(arc))
         return found
+
+
+def _site_class(kind: NodeKind) -> type[Site]:
+    if kind is NodeKind.TERRAFORM_MODULE:
+        from .calls.site import ModuleSite
+
+        return ModuleSite
+    return Site

@@ -23,6 +23,7 @@ class NodeKind(StrEnum):
     ENV = "env"
     SECRET_ENV = "secret_env"
     REMOTE_OUTPUTS = "remote_outputs"
+    TERRAFORM_MODULE = "terraform_module"  # the engine sees only the nodes within it
     CHECK = "check"  # assertions that only warn; with a provider, a data source that only they read
     APPLY_TIME = "apply_time"  # what `timestamp()` and `uuid()` read
 

@@ -22,6 +22,7 @@ class ModulePin:
     version: str | None = None  # from a registry
     commit: str | None = None  # from git
     directory: str = "."  # of the module, within the package
+    constraints: str | None = None  # the call's `version`
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,9 @@ class TerraformInputs:
     modules: Mapping[str, ModulePin] = field(default_factory=dict)  # by the calls' names, with dots between
     kinds: Mapping[str, FileKind] = field(default_factory=dict)  # of paths that were asked about and not read
     listings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    facts: Mapping[str, str] = field(
+        default_factory=dict
+    )  # cwd, home and now, where a function may read them
 
     @property
     def variables_document(self) -> str:
@@ -55,6 +59,7 @@ class TerraformInputs:
             {key: ModulePin(**each) for key, each in data["modules"].items()},
             data["kinds"],
             {directory: tuple(names) for directory, names in data["listings"].items()},
+            data["facts"],
         )
 
 

@@ -27,9 +27,9 @@ from ...store.history_queries import Filter
 from ...store.store import Store
 from ...store.transaction import stale_error
 from ..options import RunOptions
-from ..project.lockfile import read_module_pins
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
+from ..project.working_spec import changes_since
 from ..queries.policy_changes import policies_applied_by, policy_changes
 from .describe import describe_plan
 from .desired_state import DesiredState, SavedChanges
@@ -254,7 +254,7 @@ def _changed_spec(session: Session, snapshot: Snapshot | None) -> Iterator[Stale
     if snapshot is None:
         return
     try:
-        changed = spec.changed_files(snapshot, session.root)
+        changed = changes_since(session, snapshot)
     except DeedError as error:
         yield StalePlan(
             f"the spec has changed since this plan was made: {error.what}",
@@ -262,11 +262,6 @@ def _changed_spec(session: Session, snapshot: Snapshot | None) -> Iterator[Stale
             hint=_PLAN_AGAIN,
         )
         return
-    if snapshot.terraform:
-        pins = read_module_pins(session.root)
-        changed += [
-            f"module {key}" for key, pin in snapshot.terraform.modules.items() if pins.get(key, pin) != pin
-        ]
     if changed:
         yield StalePlan(
             f"the spec has changed since this plan was made: {', '.join(changed)}",

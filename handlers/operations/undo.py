@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ... import spec
 from ...domain.errors import DeedError, InvalidCommand
 from ...domain.plans.plan import PlanOptions
 from ...store.blobs import Blobs
@@ -20,6 +19,7 @@ from ..options import (
     Reveal,
 )
 from ..project.session import Session
+from ..project.working_spec import changes_since
 from .apply_result import ApplyResult
 from .operation import Operation
 from .pipeline import plan_and_record
@@ -80,6 +80,6 @@ def _notes(session: Session, store: Store, last: PreparedPlan, result: ApplyResu
 def _working_tree_matches(session: Session, store: Store, snapshot: str) -> bool:
     try:
         then = Blobs(store).snapshot(snapshot)
-        return not then.tags and not then.env and not spec.changed_files(then, session.root)
+        return not then.tags and not then.env and not changes_since(session, then)
     except DeedError:
         return False

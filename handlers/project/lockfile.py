@@ -43,6 +43,7 @@ class _ModuleEntry(Model):
     source: str
     hash: Annotated[str, StringConstraints(min_length=1)]
     version: str | None = None
+    constraints: str | None = None
     commit: str | None = None
     directory: Annotated[str, AfterValidator(_within_package)] = "."
 

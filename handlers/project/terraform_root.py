@@ -34,6 +34,15 @@ def root_snapshot(session: Session, given: SpecInputs, *, upgrade: bool, repair:
     return hcl.read_root(session.root, inputs, module_installer(session, upgrade=upgrade, repair=repair))
 
 
+def with_modules(session: Session, snapshot: Snapshot, *, upgrade: bool, repair: bool) -> Snapshot:
+    inputs = hcl.Inputs(
+        workspace=session.location.settings.workspace or "default", system=machine_facts(session)
+    )
+    return hcl.with_modules(
+        snapshot, session.root, inputs, module_installer(session, upgrade=upgrade, repair=repair)
+    )
+
+
 def module_installer(session: Session, *, upgrade: bool, repair: bool) -> "hcl.ModuleInstaller":
     pins = read_module_pins(session.root)
     installer = ModuleInstaller(session.root, pins, session.progress, upgrade=upgrade, repair=repair)

@@ -11,6 +11,7 @@ from ... import spec
 from ...domain.config.nodes import Snapshot
 from ...domain.config.terraform_inputs import MODULE_ENDINGS, Language
 from ...domain.errors import DeedError, InvalidCommand, InvalidSpec, Refused
+from ...domain.providers.versions import parse_constraint
 from ...store.blobs import Blobs
 from ..options import SpecInputs
 from .caller import os_user
@@ -55,7 +56,12 @@ def working_snapshot(
             "--var and --var-file are for Terraform's language, and this spec is in CUE",
             hint="Use -t KEY=VALUE, or an environment's tags in deed.toml.",
         )
-    return cue_snapshot(session, inputs)
+    snapshot = cue_snapshot(session, inputs)
+    if any("#TerraformModule" in text for name, text in snapshot.files.items() if name.endswith(".cue")):
+        from .terraform_root import with_modules
+
+        return with_modules(session, snapshot, upgrade=upgrade, repair=repair)
+    return snapshot
 
 
 def cue_snapshot(session: Session, inputs: SpecInputs) -> Snapshot:
@@ -94,6 +100,17 @@ def load_snapshot(snapshot: Snapshot, resolver: ProviderResolver) -> "spec.Spec"
     return spec.load(snapshot, resolver.providers.schema)
 
 
+def changes_since(session: Session, snapshot: Snapshot) -> list[str]:
+    """The files in which the working tree differs, and the calls that its lock file gives other packages."""
+    changed = spec.changed_files(snapshot, session.root)
+    locked = read_module_pins(session.root) if snapshot.terraform else {}
+    for key, pin in snapshot.terraform.modules.items() if snapshot.terraform else ():
+        now = locked.get(key, pin)
+        is_allowed = now.version is None or parse_constraint(pin.constraints).allows(now.version)
+        changed += [f"module {key}"] * (is_allowed and now.source == pin.source and now.hash != pin.hash)
+    return changed
+
+
 def cannot_load(error: DeedError) -> str:
     place = f"{error.where[0]}: " if error.where else ""
     return f"deed cannot load the .tf files, and goes on without them. {place}{error.what}."
@@ -107,8 +124,11 @@ def pin_spec(session: Session, snapshot: Snapshot) -> None:
 
 
 def pin_modules(session: Session, snapshot: Snapshot) -> None:
+    pinned = read_module_pins(session.root)
     modules = snapshot.terraform.modules if snapshot.terraform else {}
-    if modules != read_module_pins(session.root):
+    if snapshot.terraform and snapshot.language == "cue":  # whose calls may not all be decided yet
+        modules = {**pinned, **modules}
+    if modules != pinned:
         write_pins(session.root, read_pins(session.root), modules)
 
 

@@ -17,7 +17,14 @@ if TYPE_CHECKING:
     from .errors import Unsupported
     from .files import FileRecord, ProjectFiles
     from .loading import Spec, load, read, requirements
-    from .snapshots import ModuleInstaller, backend_of, changed_paths, configuration_of, read_root
+    from .snapshots import (
+        ModuleInstaller,
+        backend_of,
+        changed_paths,
+        configuration_of,
+        read_root,
+        with_modules,
+    )
 
 __all__ = [
     "Configuration",
@@ -41,6 +48,7 @@ __all__ = [
     "read",
     "read_root",
     "requirements",
+    "with_modules",
 ]
 
 _MODULES = {
@@ -49,7 +57,8 @@ _MODULES = {
     **dict.fromkeys(("FileRecord", "ProjectFiles"), "files"),
     **dict.fromkeys(("Spec", "load", "read", "requirements"), "loading"),
     **dict.fromkeys(
-        ("ModuleInstaller", "backend_of", "changed_paths", "configuration_of", "read_root"), "snapshots"
+        ("ModuleInstaller", "backend_of", "changed_paths", "configuration_of", "read_root", "with_modules"),
+        "snapshots",
     ),
     "locked_versions": "config.lock_file",
     "Unsupported": "errors",

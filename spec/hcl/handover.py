@@ -22,11 +22,11 @@ def declaration_of(
     graph: Graph,
     refactoring: Callable[[Mapping[Address, str]], Refactoring],
     notes: Iterable[str],
-    decide: Callable[[Results], Declaration],
+    decide: Callable[[Results], Declaration] | None = None,
 ) -> Declaration:
     nodes = {address: _node(each) for address, each in graph.nodes.items()}
-    # One that reads what is undecided is made in a later round.
-    nodes |= {each.address: _check(each) for each in graph.checks if nodes.keys() >= set(each.dependencies)}
+    waiting = {each.address for each in graph.undecided}  # a check that reads these is made in a later round
+    nodes |= {each.address: _check(each) for each in graph.checks if waiting.isdisjoint(each.dependencies)}
     undecided = tuple(
         Undecided(each.address, each.dependencies, position_of(each.pos)) for each in graph.undecided
     )

@@ -30,6 +30,8 @@ class WorkingTree:
     root: Path
     files: ProjectFiles
     install: ModuleInstaller
+    machine: Mapping[str, str]  # cwd, home and now
+    facts: dict[str, str] = field(default_factory=dict)  # those of them that are in use
     pins: dict[str, ModulePin] = field(default_factory=dict)
     ephemeral_values: dict[str, str] = field(default_factory=dict)
     configuration: Configuration | None = None  # its errors can point into the files that gave variables
@@ -50,23 +52,30 @@ class WorkingTree:
     def inputs(self) -> TerraformInputs:
         """It goes on growing with the files that are read."""
         record = self.files.record
-        return TerraformInputs(modules=self.pins, kinds=record.kinds, listings=record.listings)
+        return TerraformInputs(
+            modules=self.pins, kinds=record.kinds, listings=record.listings, facts=self.facts
+        )
 
-    def facts_in_use(self, facts: Mapping[str, str]) -> dict[str, str]:
+    def note_facts(self) -> None:
         texts = self.files.record.contents.values()
-        return {
-            name: facts[name]
-            for name, readers in _READERS_OF_FACTS.items()
-            if any(reader in text for text in texts for reader in readers)
-        }
+        for name, readers in _READERS_OF_FACTS.items():
+            if any(reader in text for text in texts for reader in readers):
+                self.facts[name] = self.machine[name]
+
+
+def with_modules(snapshot: Snapshot, root: Path, inputs: Inputs, install: ModuleInstaller) -> Snapshot:
+    """A snapshot of CUE that the modules which it calls will join, as they are read."""
+    tree = WorkingTree(root, ProjectFiles(FileRecord(dict(snapshot.files)), root), install, inputs.system)
+    stored = replace(tree.inputs(), workspace=inputs.workspace)
+    return replace(snapshot, files=tree.files.record.contents, terraform=stored, working=tree)
 
 
 def read_root(root: Path, inputs: Inputs, install: ModuleInstaller) -> Snapshot:
     """The root's .tf files, and all that they call. `inputs.system` offers the machine's facts."""
-    tree, system = WorkingTree(root, ProjectFiles.on_disk(root), install), dict(inputs.system)
-    configuration = tree.configuration = read(tree.files, replace(inputs, system=system), tree.resolve)
-    system.clear()
-    system.update(tree.facts_in_use(inputs.system))
+    tree = WorkingTree(root, ProjectFiles.on_disk(root), install, inputs.system)
+    configuration = tree.configuration = read(tree.files, inputs, tree.resolve)
+    tree.note_facts()
+    configuration.inputs = replace(inputs, system=tree.facts)
     variables, given = configuration.root.module.variables, configuration.assignments
     withheld = sorted(name for name in given if variables[name].ephemeral)
     for name in withheld:
@@ -79,7 +88,7 @@ def read_root(root: Path, inputs: Inputs, install: ModuleInstaller) -> Snapshot:
         withheld=tuple(withheld),
         workspace=inputs.workspace,
     )
-    return Snapshot(tree.files.record.contents, system=system, terraform=stored, working=tree)
+    return Snapshot(tree.files.record.contents, terraform=stored, working=tree)
 
 
 def _keep_variable_files(files: ProjectFiles, configuration: Configuration, inputs: Inputs) -> None:
@@ -119,7 +128,7 @@ def configuration_of(snapshot: Snapshot) -> Configuration:
     inputs = Inputs(
         (VarFile("variables.tfvars.json", stored.variables_document),),
         workspace=stored.workspace,
-        system=snapshot.system,
+        system=stored.facts,
         withheld=frozenset(stored.withheld),
         reads_automatic_files=False,
     )
@@ -132,11 +141,11 @@ def backend_of(snapshot: Snapshot) -> SourcePosition | None:
 
 
 def changed_paths(snapshot: Snapshot, root: Path, already_compared: Mapping[str, str]) -> set[str]:
-    """Where the working tree differs. A package that is not installed there is not compared."""
+    """Where the working tree differs. Packages are left out, since their pins say what they are."""
     stored, now = snapshot.terraform, ProjectFiles.on_disk(root)
     assert stored is not None
     then = stored_files(snapshot)
-    missing = tuple(f"{at}/" for at in map(package_directory, stored.modules) if now.kind(at) == "absent")
+    packages = tuple(f"{package_directory(key)}/" for key in stored.modules)
     changed = {
         path for path in snapshot.files if path not in already_compared and now.read(path) != then.read(path)
     }
@@ -147,7 +156,7 @@ def changed_paths(snapshot: Snapshot, root: Path, already_compared: Mapping[str,
             changed |= set(module_files(now, directory)) - set(loaded)
     if stored.is_root:
         changed |= set(automatic_files(now)) - {*snapshot.files, *stored.kinds}
-    return {path for path in changed if not f"{path}/".startswith(missing)}
+    return {path for path in changed if not f"{path}/".startswith(packages)}
 
 
 def _location(key: str, pin: ModulePin) -> ModuleLocation:

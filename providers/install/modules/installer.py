@@ -81,7 +81,7 @@ class ModuleInstaller:
             raise kind(
                 f"module {key}: {error.what}", where=[position], excerpt=error.excerpt, hint=error.hint
             ) from None
-        return self._checked[key].pin
+        return replace(self._checked[key].pin, constraints=version)
 
     def _installed(self, call: _Call) -> _Receipt:
         place, receipt = self._place(call.key), self._receipt(call.key)

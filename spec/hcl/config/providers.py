@@ -1,7 +1,9 @@
 """Which providers a configuration needs, and which configuration of one each resource gets."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from ....domain.config.nodes import ProviderInstance, Requirement
 from ....domain.providers.built_in import BUILT_IN
@@ -10,6 +12,9 @@ from ..errors import Pos, error_at, near, position_of
 from .blocks import Module, ProviderBlock, ProviderName
 from .settings import checked_version, implied_source
 from .tree import ModuleTree
+
+# From a source, an alias and the place that uses them. None: the module gets one of its own.
+OuterProviders: TypeAlias = Callable[[str, str | None, Pos], ProviderInstance | None]
 
 
 def source_of(module: Module, name: str) -> str:
@@ -56,10 +61,13 @@ class ProviderConfiguration:
     block: ProviderBlock | None  # None where it is only implied, with no settings
     pos: Pos
     instance: ProviderInstance = field(init=False)
+    is_callers: bool = False  # its node is a caller's in CUE
 
 
 class Providers:
-    def __init__(self, root: ModuleTree) -> None:
+    def __init__(self, root: ModuleTree, outer: OuterProviders | None = None, prefix: str = "") -> None:
+        """`outer` and `prefix` are those of a caller in CUE."""
+        self._outer, self._prefix = outer, prefix
         self.configurations: list[ProviderConfiguration] = []
         self._root = root
         self._available: dict[ModuleTree, dict[tuple[str, str | None], ProviderConfiguration]] = {}
@@ -76,7 +84,7 @@ class Providers:
             holder = holder.parent
         if key not in self._available[holder]:
             assert name.pos is not None
-            if name.alias is not None:
+            if name.alias is not None and not (self._outer and tree is self._root):
                 aliases = [alias for source, alias in self._available[tree] if alias and source == key[0]]
                 hint = near(
                     name.alias, aliases, "Declare it with that alias, or pass it in the module's `providers`."
@@ -84,7 +92,7 @@ class Providers:
                 raise error_at(
                     name.pos, f"there is no provider {name}", hint, also=[tree.call.pos] if tree.call else []
                 )
-            self._add(ProviderConfiguration(self._root, key[0], None, None, name.pos))
+            self._add(ProviderConfiguration(self._root, *key, None, name.pos))
         return self._available[holder][key]
 
     def _add(self, configuration: ProviderConfiguration) -> None:
@@ -125,14 +133,24 @@ class Providers:
         of_type = Counter(source.rpartition("/")[2] for source in of_source)
         taken: set[str] = set()
         for each in self.configurations:
-            address = "$" + TerraformProvider(each.source, each.tree.path, each.alias).labels[0]
+            is_open = each.tree is self._root and (each.block is None or each.block.is_empty)
+            if is_open and self._outer and (passed := self._outer(each.source, each.alias, each.pos)):
+                each.instance, each.is_callers = passed, True
+                continue
+            address = (
+                f"{self._prefix}$" + TerraformProvider(each.source, each.tree.path, each.alias).labels[0]
+            )
             while address in taken:
                 address += "_"
             taken.add(address)
             _, namespace, type = each.source.split("/")
             name = type if of_type[type] == 1 else f"{namespace}_{type}"
             each.instance = ProviderInstance(
-                each.source, name if of_source[each.source] == 1 else f"{name}.{address}", address
+                each.source,
+                name
+                if of_source[each.source] == 1 and not (self._prefix and each.block)
+                else f"{name}.{address}",
+                address,
             )
 
 

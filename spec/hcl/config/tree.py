@@ -10,7 +10,7 @@ from ....domain.address import Address, format_address, quote
 from ....domain.errors import InvalidSpec, SourcePosition
 from ....domain.values.value import Marked, value_at
 from .. import limits
-from ..errors import Refusal, error_at, near, position_of, unsupported
+from ..errors import Pos, Refusal, error_at, near, position_of, unsupported
 from ..expressions.evaluator import value_of
 from ..expressions.scope import Host, Scope
 from ..files import ProjectFiles, is_below
@@ -67,6 +67,7 @@ class ModuleTree:
 class VariableSource(NamedTuple):
     address: Address
     assignment: Callable[[Marked | None], Assignment | None]  # from that node's result
+    pos: Pos | None = None  # where a caller in CUE gives it
 
 
 @dataclass(slots=True)
@@ -77,6 +78,7 @@ class Configuration:
     assignments: dict[str, Assignment]  # of the root's variables
     notes: list[str]
     sources: dict[str, VariableSource] = field(default_factory=dict)  # for variables that a node gives
+    key: str = ""  # of the call in CUE that leads to it; empty for a root
 
     def host(self) -> Host:
         return Host(self.files, self.inputs.system)
@@ -101,6 +103,18 @@ def read_configuration(files: ProjectFiles, inputs: Inputs, resolver: ModuleReso
     return configuration
 
 
+def read_called(
+    files: ProjectFiles, inputs: Inputs, resolver: ModuleResolver, request: ModuleRequest, pos: Pos
+) -> Configuration:
+    """A module that CUE calls, as the root of its own tree."""
+    configuration = Configuration(ModuleTree(Module("")), files, inputs, {}, [], key=request.key)
+    loader = _Loader(configuration, resolver)
+    directory, package = loader.located(request, ".", None, pos, pos)
+    configuration.root = ModuleTree(loader.module(directory, pos, pos), package=package)
+    loader.load_children(configuration.root)
+    return configuration
+
+
 def _ephemeral_assignment(variable: Variable, result: Marked | None) -> Assignment | None:
     text = result and value_at(result.value, ("value",))
     if not isinstance(text, str):
@@ -111,7 +125,7 @@ def _ephemeral_assignment(variable: Variable, result: Marked | None) -> Assignme
 class _Loader:
     def __init__(self, configuration: Configuration, resolver: ModuleResolver) -> None:
         self._configuration, self._resolver = configuration, resolver
-        self._modules = {".": configuration.root.module}
+        self._modules = {configuration.root.module.directory: configuration.root.module}
         self._host, self._calls = configuration.host(), 0
 
     def load_children(self, tree: ModuleTree) -> None:
@@ -123,7 +137,9 @@ class _Loader:
                 )
                 raise error_at(call.pos, what, "Look for a module that calls itself.")
             directory, package = self._location(tree, call)
-            child = ModuleTree(self._module(directory, call), (*tree.path, name), tree, call, package)
+            child = ModuleTree(
+                self.module(directory, call.source.pos, call.pos), (*tree.path, name), tree, call, package
+            )
             tree.children[name] = child
             self._check_arguments(call, child.module)
             self.load_children(child)
@@ -141,31 +157,46 @@ class _Loader:
     def _location(self, tree: ModuleTree, call: ModuleCall) -> tuple[str, str | None]:
         source = self._text(tree, call.source, "source") or ""
         version = call.version and self._text(tree, call.version, "version")
-        if not source.replace("\\", "/").startswith(("./", "../")):
-            try:
-                return self._resolver(
-                    ModuleRequest(".".join((*tree.path, call.name)), source, version, position_of(call.pos))
-                )
-            except Refusal as refusal:
-                raise unsupported(call.source.pos, refusal.construct, refusal.hint) from None
-        if call.version and version is not None:
-            raise error_at(call.version.pos, "a local module has no version", "Remove it.")
-        directory = posixpath.normpath(posixpath.join(tree.module.directory, source.replace("\\", "/")))
-        if tree.package is not None and not is_below(directory, tree.package):
-            raise error_at(call.source.pos, "this path leaves the package that its module came in")
-        return directory, tree.package
+        key = ".".join(filter(None, (self._configuration.key, *tree.path, call.name)))
+        request = ModuleRequest(key, source, version, position_of(call.pos))
+        return self.located(
+            request, tree.module.directory, tree.package, call.source.pos, (call.version or call).pos
+        )
 
-    def _module(self, directory: str, call: ModuleCall) -> Module:
+    def located(
+        self, request: ModuleRequest, start: str, package: str | None, source_pos: Pos, version_pos: Pos
+    ) -> tuple[str, str | None]:
+        """Its directory and its package, for a caller in those two."""
+        source = request.source.replace("\\", "/")
+        if not source.startswith(("./", "../")):
+            try:
+                return self._resolver(request)
+            except Refusal as refusal:
+                raise unsupported(source_pos, refusal.construct, refusal.hint) from None
+        if request.version is not None:
+            raise error_at(version_pos, "a local module has no version", "Remove it.")
+        directory = posixpath.normpath(posixpath.join(start, source))
+        if package is not None and not is_below(directory, package):
+            raise error_at(source_pos, "this path leaves the package that its module came in")
+        return directory, package
+
+    def module(self, directory: str, source_pos: Pos, call_pos: Pos) -> Module:
         if directory not in self._modules:
             files = self._configuration.files
             if not (paths := module_files(files, directory)):
-                hint = "A source starts at the directory of the file that it is in."
-                raise error_at(call.source.pos, f"there is no .tf file in {quote(directory)}", hint)
+                start = (
+                    "the project's root"
+                    if len(self._modules) == 1 and self._configuration.key
+                    else "the directory of the file that it is in"
+                )
+                raise error_at(
+                    source_pos, f"there is no .tf file in {quote(directory)}", f"A source starts at {start}."
+                )
             files.admit(directory)
             self._modules[directory] = read_module(files, directory, paths)
             self._configuration.notes += self._modules[directory].notes
         for each in self._modules[directory].imports:
-            raise error_at(each.pos, "import is allowed only in the root module", also=[call.pos])
+            raise error_at(each.pos, "import is allowed only in the root module", also=[call_pos])
         return self._modules[directory]
 
     def _check_arguments(self, call: ModuleCall, child: Module) -> None:
@@ -210,6 +241,8 @@ class _EarlyScope(Scope):
         (kind, name, taken), tree = target_of(reference), self._tree
         if kind == "local" and name in tree.module.locals:
             return self._value(tree, tree.module.locals[name].expression()), taken
+        if kind == "var" and tree.call is None and self._configuration.key:
+            raise unsupported(reference.pos, "a source that reads an input from CUE", "Write the source out.")
         if kind == "var" and name in tree.module.variables:
             return final_value(tree.module.variables[name], self._given(name), f"var.{name}"), taken
         if kind == "path":

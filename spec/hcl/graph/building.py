@@ -51,9 +51,10 @@ class Builder:
 
     def graph(self) -> Graph:
         for configuration in self._providers.configurations:
-            self._add_provider(configuration)
+            if not configuration.is_callers:
+                self._add_provider(configuration)
         for variable in self._root.tree.module.variables.values():
-            if variable.ephemeral:
+            if variable.ephemeral and not self._round.steps:
                 self._add_ephemeral_variable(variable)
         for module in self._root.walk():
             self._add_module(module)
@@ -239,13 +240,17 @@ class Builder:
             start: reachable(start, lambda at: edges.get(at, ())) for start in set(self._behind.values())
         }
         for address, start in self._behind.items():
-            found = closures[start].union(self._nodes[address].waits_for) & self._nodes.keys()
+            # What is no node here is a caller's in CUE, which knows what lies behind it.
+            found = closures[start].union(self._nodes[address].waits_for) - self._gaps.keys()
             self._nodes[address].waits_for = tuple(
-                sorted(at for at in found if self._nodes[at].kind is NodeKind.RESOURCE)
+                sorted(
+                    at for at in found if at not in self._nodes or self._nodes[at].kind is NodeKind.RESOURCE
+                )
             )
 
     def _add_output(self, output: Output) -> None:
-        address, value = format_address([output.name]), self._root.named("output", output.name)
+        steps = (*self._round.steps, "outputs") if self._round.steps else ()
+        address, value = format_address([*steps, output.name]), self._root.named("output", output.name)
         settings = {"description": output.description, "sensitive": output.sensitive}
 
         def configure(evaluation: Evaluation) -> Marked:

@@ -54,7 +54,7 @@ def check_modules(configuration: Configuration, schemas: Schemas) -> dict[Module
             done[key] = _Checker(configuration, tree, schemas).check()
         checked[tree] = done[key]
     for output in configuration.root.module.outputs.values():
-        if output.ephemeral:
+        if output.ephemeral and not configuration.key:
             raise error_at(
                 output.pos, "an output of the root module cannot be ephemeral", "It would be recorded."
             )

@@ -39,6 +39,8 @@ class Round:
     checked: dict[ModuleTree, CheckedModule]
     deciding: Evaluation
     blind: Evaluation  # with no results, so that an instance has the same dependencies in every round
+    steps: ValuePath = ()  # of the call in CUE, where there is one
+    awaited: Dependencies = frozenset()  # by all within that call
     trail: Trail = field(default_factory=Trail)
     instances: int = 0
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+from ....domain.address import format_address
+from ....domain.errors import InvalidSpec
 from ....domain.values.value import Marked, ValuePath
 from ..config.blocks import Key, ModuleCall, Output, Resource, Variable
 from ..config.tree import ModuleTree
@@ -16,7 +18,7 @@ from ..values.value import (
     is_ephemeral,
     object_of,
 )
-from .conditions import enforce
+from .conditions import enforce, failures
 from .dependencies import all_of, awaited, decided_by, reads_of
 from .expansions import Expansion, Round
 from .lazy import Dependencies, Evaluation, Lazy
@@ -65,9 +67,9 @@ class ModuleInstance:
         self.round, self.tree, self.expansion, self.key = round, tree, expansion, key
         self.checked = round.checked[tree]
         self.steps: ValuePath = (
-            () if expansion is None else expansion.steps if key is None else (*expansion.steps, key)
+            round.steps if expansion is None else expansion.steps if key is None else (*expansion.steps, key)
         )
-        self.prefix = f"{expansion.address_of(key)}." if expansion else ""
+        self.prefix = f"{format_address(self.steps)}." if self.steps else ""
         self.resources: dict[str, Expansion[Resource, ResourceInstance]] = {
             name: Expansion(self, each, ResourceInstance) for name, each in tree.module.resources.items()
         }
@@ -159,11 +161,9 @@ class ModuleInstance:
 
         def compute(evaluation: Evaluation) -> Value:
             value = given.value(evaluation)
-            enforce(
-                variable.validations,
-                InstanceScope(evaluation, self, given.name, variables="given"),
-                given.name,
-            )
+            scope = InstanceScope(evaluation, self, given.name, variables="given")
+            for failure in failures(variable.validations, scope, given.name):
+                raise self._at_caller(variable, failure)
             return value
 
         return Lazy(
@@ -173,6 +173,17 @@ class ModuleInstance:
             lambda: given.dependencies() | reads_of(written, self, variables="given"),
             compute,
         )
+
+    def _at_caller(self, variable: Variable, error: InvalidSpec) -> InvalidSpec:
+        """With the line of CUE that gave the value, where one did."""
+        source = None if self.expansion else self.round.configuration.sources.get(variable.name)
+        if source is None or source.pos is None:
+            return error
+        placed = error_at(
+            source.pos, error.what, error.hint, hides_literals=variable.sensitive or variable.ephemeral
+        )
+        placed.where = (*placed.where, *error.where)
+        return placed
 
     def _output(self, output: Output) -> Lazy:
         address = f"{self.prefix}output.{output.name}"
@@ -213,7 +224,7 @@ class ModuleInstance:
                 "awaited", lambda: awaited(call.block.depends_on, call.module) | call.module.awaited_by_call()
             )
             if call
-            else frozenset()
+            else self.round.awaited
         )
 
     def inherited(self) -> Dependencies:
@@ -224,7 +235,7 @@ class ModuleInstance:
                 "inherited", lambda: self.awaited_by_call() | decided_by(self) | call.module.inherited()
             )
             if call
-            else frozenset()
+            else self.round.awaited
         )
 
     def read_whole(self) -> Dependencies:

@@ -105,9 +105,14 @@ def _endpoint_of(steps: ValuePath, type: str) -> Endpoint | None:
     return None
 
 
-def refactoring_of(root: ModuleTree, recorded: Mapping[Address, str]) -> Refactoring:
+def refactoring_of(root: ModuleTree, recorded: Mapping[Address, str], within: ValuePath = ()) -> Refactoring:
     """`recorded` has the type of each managed record. A move whose target is taken is not made."""
-    places = {at: found for at, type in recorded.items() if (found := _endpoint_of(address_steps(at), type))}
+    places = {
+        at: found
+        for at, type in recorded.items()
+        if (steps := address_steps(at))[: len(within)] == within
+        if (found := _endpoint_of(steps[len(within) :], type))
+    }
     mover = _Mover(root, list(places.values()))
     forgotten = {
         (*(f"module.{name}" for name in tree.path), *_names(each.old))
@@ -121,7 +126,7 @@ def refactoring_of(root: ModuleTree, recorded: Mapping[Address, str]) -> Refacto
         if any(_names(end)[:length] in forgotten for length in range(1, len(end) + 1)):
             forgets.append(address)
         elif pos is not None and end != place:
-            moves[address] = _address(end)
+            moves[address] = format_address((*within, *steps_of(end)))
     return Refactoring(moves, tuple(forgets), tuple(notes))
 
 

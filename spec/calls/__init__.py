@@ -1,0 +1,1 @@
+"""`pravo.#TerraformModule`: Terraform modules that CUE calls."""
