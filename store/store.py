@@ -185,6 +185,8 @@ class Store:
     def confirm(self, position: Position) -> None:
         """Notes that a commit of this command's has landed."""
         self.own_commits.head = position
+        # A lost head is kept until the log has made its work good, which this very commit may have done.
+        self._may_remember = self._may_remember or (self.head is not None and self.head.gone() is None)
         if self.head and self._may_remember:
             self.head.set(position)
 

@@ -95,3 +95,13 @@ def test_only_those_who_remember_a_head_must_notice_a_loss(world):
 
     assert "fails verification" not in applied(world, spec).text
     converge(world)
+
+
+def test_work_that_follows_a_recovery_is_remembered_too(world):
+    spec = {"a": Resource("sim_network")}
+    applied(world, spec, Fault("fallback", "change", 1, True, "removed", 1))
+    world.put_log_back()
+    applied(world, spec | {"b": Resource("sim_network")})
+    applied(world, spec, Fault("fallback", "read", 1, True, "in place", 2), by=1)
+
+    assert applied(world, spec).exit_code == 7

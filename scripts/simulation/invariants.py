@@ -39,6 +39,7 @@ class Model:
         self._owed = OwedReplacements()
         self._found: Violation | None = None
         self._lost_links: set[str] = set()
+        self._originals: dict[str, str] = {}  # whose results each transaction has
         self._replayed: set[str] = set()
         self._verified_head = ""
         self._heads_forgotten: dict[str, int] = {}  # by actor, how many processes had run
@@ -70,6 +71,7 @@ class Model:
     def note_fallback(self, before: StoredLog) -> None:
         self._owed.waive()
         self._lost_links |= before.links_with_changes - set(self._world.log.links)
+        self._originals |= {txn: each.get("results_of", txn) for txn, each in before.opened.items()}
         self.may_have_rivals |= self.unrecorded()
         for process in self._world.processes:
             if not process.is_alive and before.links_with_changes & self._lost_links & set(process.commits):
@@ -172,7 +174,9 @@ class Model:
         self.lost_by_the_store |= {call.serial for call in process.calls if call.serial}
         self.lost_by_the_store |= {each for each in self.unrecorded() if not self.made[each][0].is_alive}
         self.lost_by_the_store |= {each for each, (by, _) in self.deleted.items() if not by.is_alive}
-        has_spilt = any(spill.stem.endswith(tuple(process.transactions)) for spill in self._world.spills())
+        # A spill that it only took in stays until it has ended well.
+        handled = tuple(self._originals.get(txn, txn) for txn in process.transactions)
+        has_spilt = any(spill.stem.endswith(handled) for spill in self._world.spills())
         since = self._world.processes[self._heads_forgotten.get(process.actor.name, 0) :]
         remembers_a_head = any(each.commits for each in since if each.actor is process.actor)
         if must_notice and remembers_a_head and not has_spilt:
