@@ -24,14 +24,21 @@ _ENDINGS = {
 
 
 def run_approved(
-    terminal: Terminal, name: str, act: "Callable[..., ApplyResult | TeamUpdate]", *, auto_approve: bool
+    terminal: Terminal,
+    name: str,
+    act: "Callable[..., ApplyResult | TeamUpdate]",
+    *,
+    auto_approve: bool,
+    summary: bool,
 ) -> int:
     """`act` is a method of `Estate` that takes `review` and `approve`."""
 
     def review(plan: PlanResult) -> None:
         terminal.warn(plan.warnings)
         if not terminal.json:
-            terminal.print([*plan_lines(plan), *([""] if plan.rows and auto_approve else [])])
+            terminal.print(
+                [*plan_lines(plan, summary=summary), *([""] if plan.rows and auto_approve else [])]
+            )
 
     def approve(plan: PlanResult) -> bool:
         where = f" in {plan.environment}" if plan.environment else ""

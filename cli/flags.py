@@ -31,6 +31,9 @@ def complete_address(context: typer.Context, incomplete: str) -> list[str]:
 AddressArgument = Annotated[str, typer.Argument(metavar="ADDR", autocompletion=complete_address)]
 AddressArguments = Annotated[list[str], typer.Argument(metavar="ADDR", autocompletion=complete_address)]
 AutoApprove = Annotated[bool, typer.Option("--auto-approve", help="Do not ask.")]
+Summary = Annotated[
+    bool, typer.Option("--summary", help="Show only counts, grouped updates, and what is destroyed.")
+]
 
 _REFRESH = inspect.Parameter(
     "refresh",

@@ -1,38 +1,48 @@
 """A plan or a drift read, as people read it."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ..domain.diff import (
     Piece,
 )
-from ..domain.errors import Refused
+from ..domain.errors import Refused, some_of
 from ..domain.text_output import command_line
 from ..domain.times import age
 from ..handlers.operations.plan_result import OutputRow, PlanResult, PlanRow
 from .row_text import comment_line, drifted_row_lines, row_lines
+from .summary_text import loss_lines, summary_lines
 from .terminal import Lines, Terminal, counted
 from .value_text import shown_value
 
+_MOST_NAMED = 12
 
-def show_plan(terminal: Terminal, plan: PlanResult) -> int:
+
+def show_plan(terminal: Terminal, plan: PlanResult, *, summary: bool = False) -> int:
     terminal.warn(plan.warnings)
-    terminal.result(plan, lambda: plan_lines(plan))
+    terminal.result(plan, lambda: plan_lines(plan, summary=summary))
     if not terminal.json:
         for violation in plan.violations:
             terminal.error(Refused(str(violation), where=[violation.position]))
     return plan.exit_code
 
 
-def plan_lines(plan: PlanResult) -> Lines:
+def plan_lines(plan: PlanResult, *, summary: bool = False) -> Lines:
+    """A summary still has every row and note that stands in the way of an apply."""
     rows = [row for row in plan.rows if row.action != "no-op"]
     yield from _opening_lines(plan)
-    if drifted := [row for row in plan.rows if row.drift]:
+    drifted = [row for row in plan.rows if row.drift]
+    if drifted and summary:
+        yield from (f"Changed outside deed: {some_of([row.address for row in drifted], _MOST_NAMED)}", "")
+    elif drifted:
         yield "Changed outside deed:"
         yield from drifted_row_lines(drifted)
     for row in rows:
-        yield from row_lines(row)
-        yield ""
+        if not summary or row.blocked or row.action == "unknown":
+            yield from (*row_lines(replace(row, changes=()) if summary else row), "")
+    if summary:
+        yield from summary_lines(rows)
     for address in plan.undecided:
         yield comment_line(f"{address or 'the root'} is deferred")
         yield "    what it declares is known only after apply; records within it are left alone"
@@ -46,7 +56,8 @@ def plan_lines(plan: PlanResult) -> Lines:
         yield f"--only also drew in: {', '.join(plan.drawn_in)}"
     yield from _excluded_lines(plan)
     yield from _closing_lines(plan, rows)
-    if shown := [row for row in plan.outputs if not plan.going_back or row.action != "no-op"]:
+    shown = [row for row in plan.outputs if not plan.going_back or row.action != "no-op"]
+    if shown and not summary:
         yield from ("", "Outputs:")
         yield from map(_planned_output_line, shown)
     if to_record := sum(row.action in ("create", "update", "delete") for row in plan.outputs):
@@ -56,10 +67,15 @@ def plan_lines(plan: PlanResult) -> Lines:
     if plan.proposal:
         needs = counted(plan.approvals_needed, "approval")
         yield from ("", f"Proposed as {plan.proposal}. It needs {needs}: deed approve {plan.proposal}")
+    if plan.reusable:
+        names = some_of([command_line(address) for address in plan.reusable], _MOST_NAMED)
+        yield from ("", f"Earlier objects, with their generated values, still exist for: {names}.")
+        yield "--reuse ADDR takes one back. Do not reuse a secret that was rotated for a reason."
     if plan.saved_to:
         yield from ("", f"Saved. Carry it out with: deed apply {command_line(_not_a_flag(plan.saved_to))}")
     for cause in plan.stale:
         yield from ("", f"This plan is stale: {cause}.")
+    yield from loss_lines(plan)
 
 
 def _not_a_flag(path: Path) -> str:

@@ -195,6 +195,7 @@ def _for_typer(command: _Command, flags: ModelFlags | None) -> Callable[..., int
         terminal: Terminal = context.obj
         common = _Common(**{field.name: given[field.name] for field in fields(_Common)})
         terminal.json = common.json
+        terminal.refuse_beside_json("--summary", given.get("summary", False))
         estate = Estate(common.directory, env=common.env, actor=common.actor, progress=terminal.progress)
         options = flags.options(given, context.meta[FLAG_ORDER]) if flags else {}
         call = Call(estate, terminal, options, given["reveal_sensitive"])

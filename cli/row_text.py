@@ -11,6 +11,7 @@ from ..domain.diff import (
     Piece,
     attribute_lines,
 )
+from ..domain.text_output import command_line
 from ..domain.times import format_time
 from ..handlers.operations.plan_result import PlanRow
 from .terminal import Lines
@@ -88,9 +89,13 @@ def _remarks(row: PlanRow) -> Iterable[str]:
         yield row.why
     if row.hint:
         yield f"Hint: {row.hint}"
+    if row.action == "delete" or (row.action == "replace" and row.effect != "made again"):
+        yield "its data is lost" if row.action == "delete" else "the old object's data is lost"
     if row.import_command:
         yield "nothing declares or records it, so deleting it needs --delete-unmanaged"
         yield f"To adopt it instead: {row.import_command}"
+    if row.reusable and not row.blocked:
+        yield f"the earlier object still exists: --reuse {command_line(row.address)} takes it back"
     if row.deposed:
         yield f"this is the deposed object {row.deposed}, left over from a replacement"
     if row.moved_from:
@@ -99,6 +104,8 @@ def _remarks(row: PlanRow) -> Iterable[str]:
         yield "it is imported first"
     if row.reinstated and row.action != "reinstate":
         yield "its record is taken back first"
+    if row.shared_with:
+        yield f"{row.shared_with} holds the same real object, and keeps it"
     if row.action in ("forget", "reinstate"):
         yield "the real object is not touched"
     if row.could_move_from:

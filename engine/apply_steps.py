@@ -88,6 +88,10 @@ class ApplySteps:
     async def delete(self, change: Change) -> None:
         run, apply_events, address, prior = self._run, self._apply_events, change.address, change.prior
         assert prior is not None
+        if change.shared_with:
+            self._journal.add([apply_events.working_state.forget(address)])
+            self._counts["forgotten"] += 1
+            return
         deposed = (
             apply_events.deposed_key
             if change.action is Action.REPLACE and change.deletes_late
@@ -142,6 +146,7 @@ class ApplySteps:
         binding = run.binding(node.provider.address, node.type)
         provider = await run.provider(node.provider.address, node.address)
         fingerprint = config.fingerprint(node.lifecycle.ignore_changes)
+        config = run.configuration(change.restoring) if change.restoring else config
         if fingerprint != change.planned.config_fingerprint or config.storable is not config.values:
             await run.validate(provider, node, config)
         prior = change.prior.object if change.prior and change.action is Action.UPDATE else None

@@ -1,12 +1,13 @@
 """What there is to plan: the declaration, the records as the plan assumes them, and which to visit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from ..domain.address import Address, is_within
 from ..domain.config.nodes import Declaration, NodeKind, Undecided
 from ..domain.errors import InvalidCommand, NotFound, did_you_mean
 from ..domain.graph import reachable, reversed_edges
+from ..domain.plans.earlier_object import EarlierObject
 from ..domain.plans.exclusion import excluded_with, named_by, outputs_of_what_stays, with_dependents
 from ..domain.plans.moves import MODES, moves_done_by, relabelled, resolve_moves
 from ..domain.plans.plan import Change, PlanOptions
@@ -29,7 +30,9 @@ class PlanScope:
         prior_state: PriorState,
         options: PlanOptions,
         edits: StateEdits,
+        earlier: Mapping[Address, EarlierObject],
     ) -> None:
+        self.earlier = earlier
         self.to_list: dict[str, list[Address]] = {}  # each type, with the providers to ask
         self.strangers: list[Change] = []  # a capture's rows for what nothing declares or records
         self.excluded: set[Address] = set()
@@ -182,8 +185,19 @@ class PlanScope:
                     f"--replace {address}: --only leaves it out", hint="Name it with --only too."
                 )
 
+    def check_reuse_requests(self, chosen: set[Address]) -> None:
+        for address, earlier in self.earlier.items():
+            is_left_out = address not in chosen and address in self.declaration.nodes
+            if earlier.is_wanted and is_left_out and not any("*" in each for each in self._options.reuse):
+                raise InvalidCommand(
+                    f"--reuse {address}: this plan leaves it out",
+                    hint="Name it with --only, and do not exclude it.",
+                )
+
     def is_moved(self, address: Address) -> bool:
         """By this plan, or by one that moved its record and did not get as far as its new type."""
+        if self._options.knows_earlier_objects:
+            return False  # where the object is the same, its earlier record has been put back
         if address in self._moved:
             return True
         record = self.records.get(address)
@@ -264,6 +278,8 @@ class PlanScope:
         if self._options.purpose != "converge":
             return False
         node = self.declaration.nodes.get(record.address)
+        if node is None and self._options.knows_earlier_objects and record.address not in self.earlier:
+            return False
         if node is None and (record.metadata.unclaimed or record.address in self._later_moves):
             return True
         return (

@@ -3,6 +3,7 @@
 from collections import ChainMap
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property, partial
 
 from ..domain.address import Address
 from ..domain.config.nodes import Node
@@ -14,12 +15,13 @@ from ..domain.records.record import Binding, Record, ResourceObject
 from ..domain.text_output import command_line
 from ..domain.values.schema import Family
 from ..domain.values.schema_flags import stable_paths, write_only_paths
-from ..domain.values.value import NO_PATHS, UNKNOWN, is_known, same, value_at
+from ..domain.values.value import NO_PATHS, UNKNOWN, Value, is_known, same, value_at
 from ..providers.interface import CannotSay, ChangingDependency
 from .configuration import Configuration
 from .objects import decide, import_object, read_data, same_build
 from .plan_scope import PlanScope
 from .reads import Reads
+from .restoring import Restoring
 from .run import Run
 
 
@@ -30,6 +32,13 @@ class PlanSteps:
         self._options = options
         self._reads = reads
         self._plan_scope = plan_scope
+
+    @cached_property
+    def _former_ids(self) -> set[Value]:
+        gone = (
+            each.object.object.attributes for each in self._plan_scope.earlier.values() if not each.is_held
+        )
+        return {each["id"] for each in gone if isinstance(each.get("id"), str)}
 
     def triggers(self) -> Triggers:
         return Triggers(self.changes, self._plan_scope.records, self._options.planner_version)
@@ -54,6 +63,8 @@ class PlanSteps:
             and config.storable is config.values
         )
         reason = self._reason_to_replace(node, record)
+        earlier = self._plan_scope.earlier.get(address)
+        is_by_value = earlier is not None and earlier.is_declared_by_value
 
         schema = run.schema(binding.instance.source, Family.RESOURCE, node.type)
         if recorded and schema.heeds_dependencies:
@@ -79,13 +90,17 @@ class PlanSteps:
             return change
         if run.context.capture and is_undisturbed and change.prior and not _has_drifted(change):
             return self._decided(change, Action.NOOP, binding, config, change.prior.object, fingerprint)
+        restoring = earlier and Restoring(run, node, config, earlier, self._former_ids)
+        found = change.prior if is_by_value and not (reason or other_kind) else None
+        if restoring and found and restoring.is_as_it_was(found.object):
+            return self._decided(change, Action.NOOP, binding, config, found.object, found.config_fingerprint)
 
         with run.errors_at(address):
             try:
                 provider = await run.provider(node.provider.address, address)
             except ProviderError as error:
                 return self._reads.not_known(change, error)
-            if not as_recorded:
+            if not as_recorded and not is_by_value:
                 await run.validate(provider, node, config)
             if record is None and node.import_id is not None:
                 if not run.context.capture:
@@ -95,10 +110,19 @@ class PlanSteps:
                 change.imported, change.prior_provider = change.prior is not None, node.provider.address
             starts_afresh = other_kind or reason == "failed"
             prior = change.prior.object if change.prior and not starts_afresh else None
+            decide_on = partial(
+                decide, run, provider, node, binding, prior=prior, must_replace=bool(reason), told=change.told
+            )
             try:
-                decision = await decide(
-                    run, provider, node, binding, config, prior, must_replace=bool(reason), told=change.told
-                )
+                if restoring and is_by_value:
+                    change.restoring = await restoring.from_values(prior)
+                    config = run.configuration(change.restoring)
+                    await run.validate(provider, node, config)
+                decision = await decide_on(config)
+                if restoring and not is_by_value:
+                    change.restoring = await restoring.with_lingering_values(prior, decision)
+                    if change.restoring:
+                        decision = await decide_on(config := run.configuration(change.restoring))
             except CannotSay as error:
                 return self._reads.not_known(change, error)
 
@@ -221,11 +245,19 @@ class PlanSteps:
         return replace(today, config=was.config, config_secret=was.config_secret, withheld=False)
 
     def _reason_to_replace(self, node: Node, record: Record | None) -> Reason | None:
-        if record is not None and record.metadata.tainted:
+        earlier = self._plan_scope.earlier.get(node.address)
+        is_as_then = earlier is not None and earlier.is_held and earlier.is_tainted
+        if record is not None and record.metadata.tainted and not is_as_then:
             return "failed"
         if node.address in self._options.replace:
             return "requested"
+        if earlier and earlier.is_held and not earlier.was_owed_replacing and self._triggers_are_kept(node):
+            return None  # they go back to what this very object was set up for
         return "dependency" if self.triggers().call_for_replacing(node) else None
+
+    def _triggers_are_kept(self, node: Node) -> bool:
+        rows = (self.changes.get(each.address) for each in node.lifecycle.replace_triggered_by)
+        return not any(each and each.action in (Action.CREATE, Action.REPLACE) for each in rows)
 
     def _who_forces(self, node: Node, change: Change) -> Reason:
         """`dependency` if, had its replaced dependencies stayed as they are, nothing would force it."""

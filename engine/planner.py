@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from ..domain.address import Address
 from ..domain.config.nodes import Declaration, Node, NodeKind
 from ..domain.graph import in_order, reversed_edges
+from ..domain.plans.earlier_object import EarlierObject
 from ..domain.plans.lifecycle import apply_lifecycle
 from ..domain.plans.moves import MODES
 from ..domain.plans.plan import UNPLANNED, Action, Change, Listed, Obstacle, OutputChange, Plan, PlanOptions
@@ -19,6 +20,7 @@ from .owed_replacements import note_triggered
 from .plan_scope import PlanScope
 from .plan_steps import PlanSteps
 from .reads import Reads
+from .reuse import Reuse
 from .run import Run
 from .walk import Key
 
@@ -31,14 +33,16 @@ async def make_plan(
     options: PlanOptions,
     context: Context,
     edits: StateEdits | None = None,
+    earlier: Mapping[Address, EarlierObject] | None = None,
 ) -> Plan:
-    """`staging` holds changes to the records that the plan is to assume, besides the spec's own moves."""
-    for record in prior_state.records.values():
+    """`edits` are changes to the records that the plan is to assume, besides the spec's own moves."""
+    edits = edits or StateEdits()
+    for record in (*prior_state.records.values(), *edits.reinstate):
         for obj in record.objects:
             context.secrets.learn(obj.object.attributes, obj.secret)
     run = Run("plan", declaration.nodes, context, {})
     async with run:
-        plan = await _Planner(run, declaration, prior_state, options, edits or StateEdits()).plan()
+        plan = await _Planner(run, declaration, prior_state, options, edits, earlier or {}).plan()
     plan.warnings += run.warnings
     return plan
 
@@ -51,13 +55,17 @@ class _Planner:
         prior_state: PriorState,
         options: PlanOptions,
         edits: StateEdits,
+        earlier: Mapping[Address, EarlierObject],
     ) -> None:
         self._run = run
         self._prior_state = prior_state
         self._options = options
-        self._plan_scope = PlanScope(run, declaration, prior_state, options, edits)
+        self._plan_scope = PlanScope(run, declaration, prior_state, options, edits, earlier)
         self._reads = Reads(run, options, self._plan_scope)
         self._steps = PlanSteps(run, options, self._reads, self._plan_scope)
+        self._reuse = Reuse(
+            run, self._reads, [each for at, each in prior_state.records.items() if at not in edits.forget]
+        )
         self._inputs: dict[Address, tuple[Address, ...]] = {}  # the records that each walked node reads
         self._held_back: dict[Address, tuple[Action, Address]] = {}  # with the node where the trouble is
         self._troubles: dict[Address, Obstacle] = {}  # of nodes that have no row to say it in
@@ -70,6 +78,7 @@ class _Planner:
         plan_scope.look_beyond_the_records()
         nodes, leaving, drawn_in = plan_scope.choose()
         plan_scope.check_replace_requests(nodes)
+        plan_scope.check_reuse_requests(nodes)
         objects = plan_scope.undeclared_objects(nodes, leaving)
         self._total = self._done + len(nodes - self._inputs.keys()) + len(objects)
         await self._walk_nodes(nodes)
@@ -103,6 +112,7 @@ class _Planner:
             drawn_in=drawn_in,
             excluded=tuple(sorted({*plan_scope.left_out, *left_unmanaged})),
             called=settled.count(NodeKind.CALL),
+            earlier=plan_scope.earlier,
             opened=settled.count(NodeKind.EPHEMERAL),
         )
         apply_lifecycle(plan, plan_scope.declaration.nodes)
@@ -162,6 +172,8 @@ class _Planner:
             if node.kind is NodeKind.RESOURCE:
                 managed = record if record and record.metadata.mode == "managed" else None
                 change = await self._steps.resource(node, managed, moved=self._plan_scope.is_moved(address))
+                if earlier := self._plan_scope.earlier.get(address):
+                    await self._reuse.look_for(earlier, node, change)
             else:
                 takes_over = record is not None and record.metadata.mode == "managed"
                 change = await self._steps.data(

@@ -40,7 +40,9 @@ class Reads:
             self._options.refresh and address not in self._options.fresh
         )
 
-    async def read(self, change: Change, recorded: ResourceObject, node: Node | None) -> None:
+    async def read(
+        self, change: Change, recorded: ResourceObject, node: Node | None, *, even_if_fresh: bool = False
+    ) -> None:
         """Reads it as `node` declares it, or else as recorded. A failure becomes the row's obstacle."""
         run, was = self._run, recorded.binding
         subject = f"{change.address} {change.deposed}" if change.deposed else change.address
@@ -68,7 +70,13 @@ class Reads:
                 provider = await run.provider(via, subject)
             schema = run.schema(binding.instance.source, Family.RESOURCE, binding.type)
             reading = await read_object(
-                run, provider, subject, recorded, binding, schema, read=self.must_read(change.address)
+                run,
+                provider,
+                subject,
+                recorded,
+                binding,
+                schema,
+                read=even_if_fresh or self.must_read(change.address),
             )
             may_be_elsewhere = reading.found is None and not same(binding.config, was.config)
             if may_be_elsewhere and was.withheld and was.config:

@@ -110,14 +110,14 @@ class Run:
             self.context.program_paths.get(instance.source),
         )
 
-    async def provider(self, address: Address, subject: str) -> Provider:
+    async def provider(self, address: Address, subject: str, *, keeps_validation: bool = False) -> Provider:
         """The instance that a provider's node configures, as the step for `subject` sees it."""
         if address not in self._configured:
             instance = self.nodes[address].provider
             assert instance is not None
             config = self._provider_configs[address].values
             self._configured[address] = self._instances.get(instance.source, instance.key, config)
-        return self._logged(await self._configured[address], subject)
+        return self._logged(await self._configured[address], subject, keeps_validation=keeps_validation)
 
     async def recorded_provider(self, binding: Binding, subject: str) -> Provider:
         source, key = binding.instance.source, binding.instance.key
@@ -150,15 +150,15 @@ class Run:
             hint = clean.hint or f"`deed schema {node.type}` shows what it takes."
             raise InvalidSpec(f"{node.address}: {clean.what}", where=[node.position], hint=hint) from None
 
-    def _logged(self, provider: Provider, subject: str) -> Provider:
+    def _logged(self, provider: Provider, subject: str, *, keeps_validation: bool = False) -> Provider:
         call_log = self.context.call_log
         if for_step := getattr(provider, "for_step", None):
             provider = for_step(subject, self.context.secrets.scrub)
-        return (
-            call_log.over(provider, f"{self._phase} {subject}", self.context.secrets.scrub)
-            if call_log
-            else provider
-        )
+        if call_log is None:
+            return provider
+        relay = call_log.over(provider, f"{self._phase} {subject}", self.context.secrets.scrub)
+        relay.keeps_validation = keeps_validation
+        return relay
 
     # Answers
 

@@ -30,7 +30,7 @@ class OtherRequest(DeedError):
 
 
 class CallLog(Protocol):
-    def over(self, provider: Provider, place: str, scrub: Callable[[str], str]) -> Provider:
+    def over(self, provider: Provider, place: str, scrub: Callable[[str], str]) -> "Relay":
         """The provider as one step of a run sees it. `place` names the step, the same way in every run."""
         ...
 
@@ -47,7 +47,7 @@ class CallRecorder:
     def __init__(self) -> None:
         self._answers: list[list[Any]] = []
 
-    def over(self, provider: Provider, place: str, scrub: Callable[[str], str]) -> Provider:
+    def over(self, provider: Provider, place: str, scrub: Callable[[str], str]) -> "Relay":
         return RecordingProvider(provider, place, scrub, self)
 
     def keep(self, place: str, method: str, request: bytes, answer: Any) -> None:
@@ -76,7 +76,7 @@ class CallPlayer:
     async def start(self, source: str) -> Provider:
         return RecordedProvider(self.schema(source), "", self)
 
-    def over(self, provider: Provider, place: str, scrub: Callable[[str], str]) -> Provider:
+    def over(self, provider: Provider, place: str, scrub: Callable[[str], str]) -> "Relay":
         return RecordedProvider(provider.schema, place, self)
 
     def answer(self, place: str, method: str, request: bytes) -> Any:
@@ -92,6 +92,8 @@ class CallPlayer:
 class Relay(ABC):
     """Every request, by way of two methods: one for answers that decisions rest on, one for the others."""
 
+    keeps_validation = False  # for a step that decides by what is valid
+
     @property
     @abstractmethod
     def schema(self) -> ProviderSchema: ...
@@ -106,7 +108,8 @@ class Relay(ABC):
         return await self._passing("configure", config)
 
     async def validate(self, family: Family, type_name: str, config: Attributes) -> Answer:
-        return await self._passing("validate", family, type_name, config)
+        ask = self._kept if self.keeps_validation else self._passing
+        return await ask("validate", family, type_name, config)
 
     async def upgrade(self, type_name: str, stored: RemoteObject) -> Answer:
         return await self._kept("upgrade", type_name, stored)
@@ -169,7 +172,7 @@ class Relay(ABC):
         await self._passing("close")
 
     def _resource_block(self, method: str, name: str) -> Block:
-        is_resource = method not in ("read_data", "call", "list_objects")
+        is_resource = method not in ("read_data", "call", "list_objects", "validate")
         return self.schema.of_type(Family.RESOURCE, name).block if is_resource else Block()
 
     def _request(self, method: str, arguments: Sequence[Any]) -> bytes:

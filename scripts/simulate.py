@@ -24,12 +24,16 @@ def main(arguments: list[str] | None = None) -> int:
         "--survey", action="store_true", help="list every failure in a line, and shorten none"
     )
     parser.add_argument("--verbose", action="store_true", help="print what each command of a failure printed")
+    parser.add_argument("--focus", choices=["rollback"], help="draw mostly rollbacks and reverts")
     options = parser.parse_args(arguments)
+    goes_back = options.focus == "rollback"
 
+    undoings = Counter[str]()
     faults, broken, commands = Counter[str](), Counter[str](), 0
     for seed in range(options.seed, options.seed + options.histories):
-        history = history_of(seed, options.steps)
-        outcome = run_history(seed, history)
+        history = history_of(seed, options.steps, goes_back=goes_back)
+        outcome = run_history(seed, history, goes_back=goes_back)
+        undoings += outcome.undoings
         faults, commands = faults + outcome.faults, commands + outcome.commands
         if outcome.violation is None:
             continue
@@ -39,13 +43,16 @@ def main(arguments: list[str] | None = None) -> int:
             print(f"Seed {seed}: {outcome.violation.rule}: {last_line[:160]}", flush=True)
             continue
         print(
-            f"Seed {seed} fails. Run it alone with --seed {seed} --histories 1 --steps {options.steps}",
+            f"Seed {seed} fails. Run it alone with --seed {seed} --histories 1 --steps {options.steps}"
+            + " --focus rollback" * goes_back,
             flush=True,
         )
-        outcome = run_history(seed, shortest(seed, history, outcome.violation.rule), verbose=options.verbose)
+        history = shortest(seed, history, outcome.violation.rule, goes_back=goes_back)
+        outcome = run_history(seed, history, verbose=options.verbose, goes_back=goes_back)
         print(*outcome.transcript, "", outcome.violation, sep="\n")
         return 1
     print(f"{options.histories} histories, {commands} commands, {faults.total()} faults: {_listed(faults)}.")
+    print(f"{undoings.total()} rollbacks and reverts: {_listed(undoings)}.")
     print(f"Broken: {_listed(broken)}." if broken else "No invariant was broken.")
     return 1 if broken else 0
 

@@ -75,6 +75,9 @@ class Blobs:
         terraform = TerraformInputs.from_data(index["terraform"]) if "terraform" in index else None
         return Snapshot(texts, index["tags"], index["env"], index["system"], terraform)
 
+    def file_digests(self, snapshot: str) -> list[str]:
+        return list(unpack(self.get(snapshot))["files"].values())
+
     def mentions_policies(self, snapshot: str | None) -> bool:
         """Much cheaper than loading its spec, and never false of one that has any."""
         texts = self.snapshot(snapshot).files.values() if snapshot else ()

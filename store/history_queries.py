@@ -9,6 +9,7 @@ from typing import Any
 from ..domain.address import Address
 from ..domain.events import (
     Amended,
+    ChangeStarted,
     Created,
     Imported,
     Moved,
@@ -218,6 +219,22 @@ class HistoryQueries:
             (key,),
         )
         return (found | {revision for (revision,) in under_key}) - {newest}
+
+    def versions_of(self, resource: str) -> list[ResourceEntry[RecordChanged]]:
+        return self._steps("s.resource = ? AND s.is_version = 1 ORDER BY s.seq", resource)
+
+    def requests_of(self, resource: str, link: int) -> list[ResourceEntry[ChangeStarted]]:
+        condition = "s.resource = ? AND s.topic = ? AND s.link <= ? ORDER BY s.seq"
+        return self._steps(condition, resource, ChangeStarted.TOPIC, link)
+
+    def revisions_that_changed(self, resources: Collection[str]) -> set[int]:
+        """Those that did more to one of them than take notes."""
+        found = self._execute(
+            "SELECT DISTINCT revision FROM steps WHERE resource IN (SELECT value FROM json_each(?))"
+            " AND is_version = 1 AND topic NOT IN (?, ?, ?, ?)",
+            (json.dumps(list(resources)), Amended.TOPIC, Refreshed.TOPIC, SideEffect.TOPIC, Triggered.TOPIC),
+        )
+        return {revision for (revision,) in found}
 
     def last_real_change(self, resource: str) -> ResourceEntry[RecordChanged] | None:
         """The last version that did more than take notes, or give it another address."""

@@ -13,9 +13,27 @@ from simulation.spec import Resource
 from simulation.world import World
 
 
-@pytest.mark.parametrize("seed", [1, 101])
-def test_no_invariant_is_broken(seed, capsys):
-    assert main(["--seed", str(seed), "--histories", "12"]) == 0, capsys.readouterr().out
+@pytest.mark.parametrize("arguments", ["--histories 14", "--histories 5 --steps 30 --focus rollback"])
+def test_no_invariant_is_broken(arguments, capsys):
+    assert main(arguments.split()) == 0, capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("target", "fault", "rule"),
+    [
+        ("engine.restoring.Restoring._set_by_other_specs", lambda self: [], "ends elsewhere"),
+        (
+            "handlers.operations.reverted_changes.RevertedChanges._changed_again",
+            lambda self: ["?"],
+            "no cause",
+        ),
+    ],
+)
+def test_it_finds_a_planted_fault_in_going_back(monkeypatch, target, fault, rule):
+    monkeypatch.setattr(f"deed.{target}", fault)
+    runs = (run_history(seed, history_of(seed, 30, goes_back=True), goes_back=True) for seed in range(1, 30))
+
+    assert next(each.violation for each in runs if each.violation).rule == rule
 
 
 def test_the_same_seed_gives_the_same_run_in_any_process():

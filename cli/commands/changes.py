@@ -11,6 +11,7 @@ from ...domain.errors import DeedError, InvalidCommand
 from ..flags import (
     AddressArguments,
     AutoApprove,
+    Summary,
 )
 from ..registry import Call, Commands
 from ..terminal import Lines
@@ -23,11 +24,13 @@ def plan(
     call: Call,
     where: Annotated[Path | None, typer.Argument(metavar="DIR", help="The project, as with -C.")] = None,
     detailed_exitcode: Annotated[bool, typer.Option("--detailed-exitcode", hidden=True)] = False,
+    summary: Summary = False,
 ) -> int:
     """Say what an apply would do. Exits 0 for nothing, 2 for something, and 1 if that is not known."""
     from ..plan_text import show_plan
 
-    return show_plan(call.terminal, (call.estate.at(where) if where else call.estate).plan(**call.options))
+    estate = call.estate.at(where) if where else call.estate
+    return show_plan(call.terminal, estate.plan(**call.options), summary=summary)
 
 
 @commands.add("diff", model="commands.diff:DiffSpec", example="deed diff --markdown, or deed diff r3 r7")
@@ -73,13 +76,14 @@ def apply(
         Path | None, typer.Argument(metavar="FILE|ID", help="A saved plan or a proposal. Neither asks.")
     ] = None,
     auto_approve: AutoApprove = False,
+    summary: Summary = False,
 ) -> int:
     """Plan, ask, and make the infrastructure match the spec; or carry out a saved plan."""
     from ..apply_text import run_approved
 
     if file is None:
         act = partial(call.estate.apply, **call.options)
-        return run_approved(call.terminal, "Apply", act, auto_approve=auto_approve)
+        return run_approved(call.terminal, "Apply", act, auto_approve=auto_approve, summary=summary)
     if call.options.keys() & {
         "tags",
         "system_tags",
@@ -102,16 +106,16 @@ def apply(
             return call.estate.apply_proposal(str(file), review=review, **call.options)
         return call.estate.apply_saved(file, review=review, **call.options)
 
-    return run_approved(call.terminal, "Apply", carry_out, auto_approve=True)
+    return run_approved(call.terminal, "Apply", carry_out, auto_approve=True, summary=summary)
 
 
 @commands.add("destroy", model="commands.destroy:Destroy", example="deed destroy --auto-approve")
-def destroy(call: Call, auto_approve: AutoApprove = False) -> int:
+def destroy(call: Call, auto_approve: AutoApprove = False, summary: Summary = False) -> int:
     """Delete every recorded object, dependents first."""
     from ..apply_text import run_approved
 
     act = partial(call.estate.destroy, **call.options)
-    return run_approved(call.terminal, "Destroy", act, auto_approve=auto_approve)
+    return run_approved(call.terminal, "Destroy", act, auto_approve=auto_approve, summary=summary)
 
 
 @commands.add("drift", model="commands.drift:Drift", example="deed drift --json")

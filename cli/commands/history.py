@@ -10,7 +10,7 @@ import typer
 from ...domain.errors import InvalidCommand
 from ...domain.secrets.redaction import HIDDEN
 from ...domain.text_output import command_line
-from ..flags import AddressArgument, AutoApprove, complete_address, listed
+from ..flags import AddressArgument, AutoApprove, Summary, complete_address, listed
 from ..registry import Call, Commands
 from ..terminal import Lines, counted, one_line, table
 
@@ -129,6 +129,7 @@ def checkout(call: Call, moment: Moment, into: Annotated[Path, typer.Argument(me
 
     def lines() -> Lines:
         yield f"Wrote {counted(len(result.files), 'file')} of {result.revision} to {result.directory}."
+        yield from (f"Removed {name}, which {held} has." for name, held in result.removed.items())
         yield from (f"  -t {_assignment(name, value)}" for name, value in result.tags.items())
         yield from (f"  environment {_assignment(name, value)}" for name, value in result.env.items())
         if result.inputs_file:
@@ -144,6 +145,8 @@ def checkout(call: Call, moment: Moment, into: Annotated[Path, typer.Argument(me
             yield from (f"  {address}" for address in result.unexplained)
 
     call.terminal.result(result, lines)
+    if result.left_over:
+        call.terminal.warn([f"the plan will not be clean until you move away {', '.join(result.left_over)}."])
 
 
 @commands.add("replay", model="commands.replay:Replay", example="deed replay --all")
@@ -182,34 +185,48 @@ def replay(
     model="commands.rollback:Rollback",
     example='deed rollback r7 --reason "The new image does not start"',
 )
-def rollback(call: Call, moment: Moment, plan: OnlyPlan = False, auto_approve: AutoApprove = False) -> int:
+def rollback(
+    call: Call,
+    moment: Moment,
+    plan: OnlyPlan = False,
+    auto_approve: AutoApprove = False,
+    summary: Summary = False,
+) -> int:
     """Plan the way back to a revision, ask, and apply it as a new transaction."""
     from ..apply_text import run_approved
     from ..plan_text import show_plan
 
     if plan or "propose" in call.options:
-        return show_plan(call.terminal, call.estate.plan_rollback(moment, **call.options))
+        return show_plan(call.terminal, call.estate.plan_rollback(moment, **call.options), summary=summary)
     return run_approved(
         call.terminal,
         "Rollback",
         partial(call.estate.rollback, moment, **call.options),
         auto_approve=auto_approve,
+        summary=summary,
     )
 
 
 @commands.add("revert", model="commands.revert:Revert", example="deed revert 3fa9c2 --plan")
-def revert(call: Call, moment: Moment, plan: OnlyPlan = False, auto_approve: AutoApprove = False) -> int:
+def revert(
+    call: Call,
+    moment: Moment,
+    plan: OnlyPlan = False,
+    auto_approve: AutoApprove = False,
+    summary: Summary = False,
+) -> int:
     """Undo one transaction, and keep later work."""
     from ..apply_text import run_approved
     from ..plan_text import show_plan
 
     if plan or "propose" in call.options:
-        return show_plan(call.terminal, call.estate.plan_revert(moment, **call.options))
+        return show_plan(call.terminal, call.estate.plan_revert(moment, **call.options), summary=summary)
     return run_approved(
         call.terminal,
         "Revert",
         partial(call.estate.revert, moment, **call.options),
         auto_approve=auto_approve,
+        summary=summary,
     )
 
 

@@ -241,7 +241,11 @@ class ApplyEvents:
         record = self.working_state.records.get(change.address) or self._plan.records.get(change.address)
         before = record.metadata if record and record.metadata.mode == change.mode else None
         provenance = self._provenance(change.address)
+        # Going back declares nothing anew, and leaves an object tainted only where it was so then.
+        standing = before if change.address in self._plan.earlier else None
         return RecordMetadata(
+            tainted=bool(standing and standing.tainted),
+            unclaimed=bool(standing and standing.unclaimed),
             **_provider_metadata(obj),
             mode=change.mode,
             dependencies=change.dependencies,

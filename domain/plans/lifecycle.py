@@ -1,17 +1,18 @@
 """What `$lifecycle` and the records' own flags mean for a plan: its order, and what it may not do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ..address import Address, is_within, quote
 from ..config.nodes import Node
-from ..graph import reachable
+from ..graph import reachable, reversed_edges
 from ..records.object_identity import ObjectOwners
 from ..records.record import RecordMetadata
 from ..state.locks import Claim, Lock, conflicts
 from ..text_output import command_line
 from ..values.value import value_at
+from .namesakes import namesakes
 from .plan import WRITING, Action, Change, Obstacle, Plan
-from .shared_objects import block_deleting_what_stays
+from .shared_objects import spare_what_stays
 
 # Where a generated spec has a variable for each secret that it leaves out.
 IMPORTED_SECRETS = "importedSecrets"
@@ -36,7 +37,9 @@ def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
         for at, record in records.items()
         if record.deposed or (record.metadata.create_before_destroy and at not in nodes)
     ]
-    late = reachable([*keeping, *lingering], any_inputs) if plan.options.purpose == "converge" else set()
+    first = _in_the_way_of_a_name(plan, any_inputs) if plan.options.knows_earlier_objects else set()
+    staying = (at for at in (*keeping, *lingering) if at not in first)
+    late = reachable(staying, any_inputs) if plan.options.purpose == "converge" else set()
 
     for change in plan.changes:
         record = records.get(change.address)
@@ -48,6 +51,10 @@ def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
             change.obstacle = change.obstacle or _protection(plan, change, node, metadata)
         elif change.action is Action.DELETE and record and change.deposed:
             change.obstacle = _not_ours(plan, change, adopted=record.deposed[change.deposed].adopted)
+            if any(each.address == change.address for each in plan.edits.reinstate):
+                # Going back has only just deposed it.
+                unadopted = record.metadata.model_copy(update={"adopted": False})
+                change.obstacle = change.obstacle or _protection(plan, change, node, unadopted)
         elif (
             change.action is Action.NOOP and change.mode == "managed" and change.planned and node and metadata
         ):
@@ -56,7 +63,17 @@ def apply_lifecycle(plan: Plan, nodes: Mapping[Address, Node]) -> None:
             change.obstacle = change.obstacle or _missing_secret(plan, node)
     if plan.options.purpose == "converge":
         _block_second_records(plan)
-    block_deleting_what_stays(plan)
+    spare_what_stays(plan)
+
+
+def _in_the_way_of_a_name(plan: Plan, inputs_of: Callable[[Address], Iterable[Address]]) -> set[Address]:
+    """What must be deleted before anything takes its place, with all that stands on it."""
+    going = set[Address]()
+    for doomed, made in namesakes(plan):
+        going.add(doomed.address)
+        made.takes_name_from += (doomed.prior.binding.type,) if doomed.prior else ()
+    dependents = reversed_edges({at: inputs_of(at) for at in (*plan.records, *plan.nodes)} if going else {})
+    return reachable(going, lambda address: dependents.get(address, ()))
 
 
 def block_what_is_locked(plan: Plan, locks: Sequence[Lock], actor: str) -> None:

@@ -140,7 +140,7 @@ def _interleave(order: Order, plan: Plan) -> None:
         order.after[cleared].add(step)
     for step, change in order.changes.items():
         if step.kind == "settle" and change.action in (Action.CREATE, Action.REPLACE):
-            order.after[step].add(ApplyStep("cleared", change.type))
+            order.after[step] |= {ApplyStep("cleared", at) for at in (change.type, *change.takes_name_from)}
 
 
 def _break_cycles(order: Order, plan: Plan) -> None:

@@ -12,6 +12,7 @@ from ..records.record import Mode, Output, Record, ResourceObject
 from ..state.working_state import StateEdits
 from ..values.schema import Block
 from ..values.value import ValuePath
+from .earlier_object import EarlierObject
 
 Purpose: TypeAlias = Literal["converge", "destroy", "drift", "import"]
 Reason: TypeAlias = Literal["provider", "dependency", "failed", "requested"]
@@ -60,9 +61,14 @@ class PlanOptions:
     allow_destroy: frozenset[Address] = frozenset()
     imports: tuple[tuple[Address, str], ...] = ()  # all that an `import` does: each address, and its id
     going_back: bool = False  # a rollback or revert, which never destroys what deed did not make
+    reuse: tuple[str, ...] = ()  # patterns: the earlier objects to take back
     fresh: frozenset[Address] = frozenset()  # records whose declared age exempts them from a read
     scope: Scope | None = None  # None: nothing is listed
     planner_version: int = PLANNER_VERSION
+
+    @property
+    def knows_earlier_objects(self) -> bool:
+        return self.going_back and self.planner_version > 1
 
     @property
     def is_narrowed(self) -> bool:
@@ -76,7 +82,7 @@ class PlanOptions:
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "PlanOptions":
         sets = {name: frozenset(data[name]) for name in ("replace", "allow_destroy", "fresh")}
-        patterns = {name: tuple(data.get(name, ())) for name in ("only", "exclude")}
+        patterns = {name: tuple(data.get(name, ())) for name in ("only", "exclude", "reuse")}
         imports = tuple(map(tuple, data["imports"]))
         return cls(**{"planner_version": 1, **data, **sets, **patterns, "imports": imports})
 
@@ -138,6 +144,10 @@ class Change:
     told: tuple[tuple[Address, str, str], ...] = ()  # the address, type and action of changing dependencies
     triggers: tuple[Address, ...] = ()  # the records whose replacement it calls for, planned or not
     unmanaged: bool = False  # a listing found it, and nothing declares or records it
+    shared_with: Address | None = None  # a record that keeps its object, so deleting only forgets it
+    restoring: Node | None = None  # of going back: the node whose configuration is sent, if not the declared
+    is_reusable: bool = False  # of going back: the earlier object still exists, and no record holds it
+    takes_name_from: tuple[str, ...] = ()  # the types of the objects that must go before it can be made
     adoption: str | None = None  # the command that would import it
 
     @property
@@ -178,6 +188,7 @@ class Plan:
     opened: int = 0
     listed: Listed | None = None
     warnings: list[str] = field(default_factory=list)
+    earlier: Mapping[Address, EarlierObject] = field(default_factory=dict)  # what it goes back to
 
     @property
     def actions(self) -> tuple[tuple[Address, str], ...]:

@@ -1,7 +1,7 @@
 """Two records can come to hold one real object: where an id is a name, a read finds the successor."""
 
 from ..address import Address
-from ..records.object_identity import ObjectOwners, is_certainly_one, may_be_one
+from ..records.object_identity import SharedObjects
 from ..records.record import ResourceObject
 from ..text_output import command_line
 from .plan import Action, Obstacle, Plan
@@ -9,7 +9,8 @@ from .plan import Action, Obstacle, Plan
 _DELETING = (Action.DELETE, Action.REPLACE)
 
 
-def block_deleting_what_stays(plan: Plan) -> None:
+def spare_what_stays(plan: Plan) -> None:
+    """A second record that is to go is only forgotten. One that is to be replaced is blocked."""
     doomed = [
         (change, change.prior)
         for change in plan.changes
@@ -18,16 +19,22 @@ def block_deleting_what_stays(plan: Plan) -> None:
     ]
     if not doomed:
         return
-    staying, holders = _staying(plan), ObjectOwners(())
-    for address, obj in staying.items():
-        holders.add(address, obj)
+    staying = SharedObjects(_staying(plan).items())
     for change, obj in doomed:
-        for holder in holders.of(obj):
-            if may_be_one(obj, staying[holder]) and is_certainly_one(obj, staying[holder]):
-                change.obstacle = Obstacle(
-                    f"{holder} holds the same real object, and would lose it",
-                    f"Forget this record with `deed state rm {command_line(change.address)}`.",
-                )
+        for holder in staying.holders_of(obj)[:1]:
+            record = plan.records.get(change.address)
+            if (
+                change.action is Action.DELETE
+                and record
+                and not record.deposed
+                and plan.options.planner_version > 1
+            ):
+                change.shared_with = holder
+                continue
+            change.obstacle = Obstacle(
+                f"{holder} holds the same real object, and would lose it",
+                f"Forget this record with `deed state rm {command_line(change.address)}`.",
+            )
 
 
 def _staying(plan: Plan) -> dict[Address, ResourceObject]:

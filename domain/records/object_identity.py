@@ -37,15 +37,6 @@ def likeness(source: str, one: RemoteObject, other: RemoteObject) -> Likeness | 
     return "alike" if same(one.attributes, other.attributes) else None
 
 
-def is_certainly_one(one: ResourceObject, other: ResourceObject) -> bool:
-    """More than `same` says: some types have an id that is unique only within a parent."""
-    if likeness(one.binding.instance.source, one.object, other.object) != "same":
-        return False
-    return _by_worldwide_name(one.object, other.object) or same(
-        one.object.attributes, other.object.attributes
-    )
-
-
 def are_surely_one(one: ResourceObject, other: ResourceObject) -> bool:
     if one.binding.instance.source != other.binding.instance.source:
         return False
@@ -105,6 +96,32 @@ class ObjectOwners:
             for (address, other), how in self._index.find(binding.instance.source, binding.type, obj.object)
             if _reach_one_place(binding, other.binding) or _by_worldwide_name(obj.object, other.object)
         }
+
+
+class SharedObjects:
+    """Asks for more than `same` says, since some ids are unique only within a parent.
+
+    It looks across types too, since a provider may offer one kind of object under two names.
+    """
+
+    def __init__(self, objects: Iterable[tuple[str, ResourceObject]]) -> None:
+        self._index = ObjectIndex[tuple[str, ResourceObject]]()
+        for address, obj in objects:
+            self._index.add(obj.binding.instance.source, "", obj.object, (address, obj))
+
+    def holders_of(self, obj: ResourceObject) -> list[str]:
+        found = self._index.find(obj.binding.instance.source, "", obj.object)
+        return sorted({at for (at, other), how in found if how == "same" and _is_certainly(obj, other)})
+
+
+def _is_certainly(one: ResourceObject, other: ResourceObject) -> bool:
+    if one.binding.instance.source.endswith(_DRAWING):  # which stand for nothing outside their records
+        return False
+    if one.binding.type == other.binding.type and _by_worldwide_name(one.object, other.object):
+        return True
+    return _reach_one_place(one.binding, other.binding) and same(
+        one.object.attributes, other.object.attributes
+    )
 
 
 def _reach_one_place(one: Binding, other: Binding) -> bool:

@@ -1,19 +1,21 @@
 """The nodes that explain a set of records, each taken from the snapshot that last changed it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from ..address import Address
 from ..config.nodes import Declaration, Lifecycle, Node, NodeKind, ProviderInstance, Results, Trigger
-from ..errors import NOTHING_CHANGED, Refused
+from ..errors import NOTHING_CHANGED, DeedError, Refused
 from ..graph import find_cycle, reachable
 from ..plans.apply_events import Provenance
 from ..plans.moves import MODES
+from ..records.ownership import owned_by_others
 from ..records.record import Binding, Output, Record, ResourceObject
-from ..values.schema import Family, ProviderSchema
-from ..values.schema_flags import without
-from ..values.value import Marked, same, untyped
+from ..values.schema import Block, Family, ProviderSchema
+from ..values.value import Marked, same
+from .recorded_values import recorded_values
 
 _KINDS = {mode: kind for kind, mode in MODES.items()}
 
@@ -28,6 +30,13 @@ def as_of_then(declaration: Declaration) -> Declaration:
     )
 
 
+def decided_by(declaration: Declaration, recorded: Results) -> Declaration:
+    """With its conditions decided by the records, if they suit it."""
+    with suppress(DeedError):
+        return declaration.decided_by(recorded)
+    return declaration
+
+
 class Composite:
     """A record that no snapshot can explain is declared by its own values."""
 
@@ -39,8 +48,15 @@ class Composite:
         declaration_of: Callable[[str], Declaration | None],
         schema_of: Callable[[str], ProviderSchema],
         other_snapshots: Sequence[str],
+        is_outdated: Callable[[Record | Output, Node], bool],
+        planner_version: int,
     ) -> None:
-        """`other_snapshots` are searched for a provider whose recorded settings are not enough."""
+        """`other_snapshots` are searched for a provider whose recorded settings are not enough.
+
+        A node `is_outdated` if what it reads had changed, and its own record had not yet followed.
+        """
+        self._by_value: set[Address] = set()
+        self._is_outdated, self._is_of_release_one = is_outdated, planner_version == 1
         self.provenance: dict[Address, Provenance] = {}
         self._records = {address: record for address, record in records.items() if record.current}
         self._today = {record.identity.id: record for record in today.values()}
@@ -49,7 +65,7 @@ class Composite:
         self._nodes: dict[Address, Node] = {}
         self._keys: dict[Any, Address] = {}
         self._declared_at = {
-            (record.metadata.snapshot, _written_address(record)): address
+            (record.metadata.snapshot, written_address(record)): address
             for address, record in self._records.items()
         }
         for record in self._records.values():
@@ -66,12 +82,22 @@ class Composite:
         used = reachable(kept, lambda address: self._nodes[address].dependencies)
         return Declaration({address: node for address, node in self._nodes.items() if address in used})
 
+    def owned_by_others(self) -> dict[Address, frozenset[str]]:
+        """For each resource that is declared by value, the attributes that other resources manage."""
+        if self._is_of_release_one or not self._by_value:
+            return {}
+        managed = (each for each in self._records.values() if each.metadata.mode == "managed")
+        objects = {each.address: (self._block_of(each), each.current) for each in managed if each.current}
+        owned = owned_by_others(objects)
+        return {at: owned.get(at, frozenset()) for at in self._by_value if at in objects}
+
     def _add_from_snapshot(self, record: Record) -> bool:
         snapshot, renamed = record.metadata.snapshot, record.metadata.renamed
-        node = self._node_in(snapshot, _written_address(record))
+        node = self._node_in(snapshot, written_address(record))
         if snapshot is None or node is None or not _declares(node, record):
             return False
-        return self._add(node, record.address, snapshot, renamed)
+        is_added = self._add(node, record.address, snapshot, renamed)
+        return is_added and not self._is_outdated(record, self._nodes[record.address])
 
     def _add_output(self, output: Output) -> None:
         node = self._node_in(output.snapshot, output.name)
@@ -82,6 +108,7 @@ class Composite:
             and node
             and node.kind is NodeKind.OUTPUT
             and self._add(node, output.name, output.snapshot, {})
+            and not self._is_outdated(output, self._nodes[output.name])
         ):
             return
         value = Marked(
@@ -121,34 +148,37 @@ class Composite:
         obj, kind = record.current, _KINDS[record.metadata.mode]
         assert obj is not None
         instance = obj.binding.instance
-        block = self._schema_of(instance.source).of_type(Family(kind.value), record.metadata.type).block
-        settable = without(
-            block, untyped(obj.object.attributes), lambda each: not (each.required or each.optional)
-        )
-        known = {
-            name: value
-            for name, value in settable.items()
-            if name in block.attributes or name in block.blocks
+        inputs = {at: self._records[at] for at in dependencies if at in self._records}
+        follows = {
+            at: (self._block_of(each), each.current)
+            for at, each in inputs.items()
+            if each.current and not self._is_of_release_one
         }
-        if "id" in block.attributes and block.attributes["id"].computed:
-            known.pop("id", None)  # the old SDK calls every id optional
-        config = Marked(
-            known, frozenset(path for path in obj.secret if path and known.get(str(path[0])) is not None)
-        )
+        configure = recorded_values(self._block_of(record), obj, follows)
+        is_left_alone = self._is_of_release_one and self._is_unchanged(record, obj)
         provider = self._provider_for(obj.binding)
         self._nodes[record.address] = Node(
             record.address,
             kind,
-            lambda results: config,
+            configure,
             record.metadata.type,
             replace(instance, address=provider),
-            (provider, *(address for address in dependencies if address in self._records)),
+            (provider, *inputs),
             lifecycle=Lifecycle(
                 create_before_destroy=record.metadata.create_before_destroy,
-                ignore_changes=((),) if self._is_unchanged(record, obj) else (),
+                ignore_changes=((),) if is_left_alone else (),
             ),
         )
         self.provenance[record.address] = Provenance(None)
+        self._by_value.add(record.address)
+
+    def _block_of(self, record: Record) -> Block:
+        metadata = record.metadata
+        return (
+            self._schema_of(metadata.provider)
+            .of_type(Family(_KINDS[metadata.mode].value), metadata.type)
+            .block
+        )
 
     def _is_unchanged(self, record: Record, obj: ResourceObject) -> bool:
         now = self._today.get(record.identity.id)
@@ -232,7 +262,7 @@ def _as_of_then(node: Node) -> Node:
     return replace(node, import_id=None, lifecycle=lifecycle, position=None)
 
 
-def _written_address(record: Record) -> Address:
+def written_address(record: Record) -> Address:
     return next(
         (then for then, now in record.metadata.renamed.items() if now == record.address), record.address
     )

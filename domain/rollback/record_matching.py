@@ -1,14 +1,17 @@
-"""Matching today's records with an earlier set, by permanent id: what to move, forget and take back."""
+"""Matching today's records with an earlier set: what to move, forget and take back."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ..address import Address
 from ..errors import NOTHING_CHANGED, Refused
 from ..events import Forgotten, RecordChanged
 from ..plans.moves import displaced
+from ..plans.plan import PLANNER_VERSION
 from ..records.record import Identity, Record, ResourceObject
-from ..state.working_state import StateEdits
+from ..state.working_state import StateEdits, new_resource_id
+from .counterparts import by_resource, counterparts, holds_object_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,40 +24,91 @@ class EarlierRecords:
     # Whether one of today's objects stood outside deed's care then, having been forgotten.
     was_released: Callable[[Record], bool]
     identity_now: Callable[[Record], Identity]
+    # The last record that held an earlier one's object, whatever became of it.
+    last_seen: Callable[[Record], Record] = lambda record: record
 
 
-def edits_to_return(earlier: EarlierRecords, today: Mapping[Address, Record]) -> StateEdits:
-    """What is left for the plan after this is creating, updating and destroying."""
-    then = {record.identity.id: record for record in earlier.records.values()}
-    forget, moves, kept = list[Address](), dict[Address, Address](), set[str]()
-    reinstate, identities = list[Record](), dict[Address, Identity]()
-    for address, record in today.items():
-        target = then.get(record.identity.id)
-        is_same_object = target is not None and target.metadata.origin == record.metadata.origin
-        if not is_same_object and (record.metadata.adopted or earlier.was_released(record)):
-            forget.append(address)
-        elif target is not None:
-            kept.add(record.identity.id)
-            moves[address] = target.address
-            reinstate += _with_survivor(target, record)
-        elif address in earlier.records:
-            moves[address] = displaced(address)
-    for record in earlier.records.values():
-        if record.identity.id not in kept:
-            identity = earlier.identity_now(record)
-            was_just_forgotten = any(today[at].identity.id == identity.id for at in forget)
-            identities[record.address] = replace(identity, revision=identity.revision + was_just_forgotten)
-            if last := earlier.released(record):
-                _refuse_a_twin(last, (each for at, each in today.items() if at not in forget))
-                reinstate.append(replace(last, address=record.address))
-    return StateEdits(
-        tuple(forget),
-        {old: new for old, new in moves.items() if old != new},
-        tuple(reinstate),
-        identities,
-        _moves_done_then(earlier),
-        dict.fromkeys(_tainted_since(earlier, today), False),
-    )
+class Return:
+    """How today's records become the earlier ones. Creating, updating and destroying are left to the plan."""
+
+    def __init__(
+        self, earlier: EarlierRecords, today: Mapping[Address, Record], planner_version: int = PLANNER_VERSION
+    ) -> None:
+        self._earlier, self._today, self._is_of_release_one = earlier, today, planner_version == 1
+        then = earlier.records
+        resources = by_resource(then, today)
+        self.held = {at for at, now in resources.items() if holds_object_of(today[now], then[at])}
+        if self._is_of_release_one:
+            self.pairs = {
+                at: now
+                for at, now in resources.items()
+                if at in self.held or not self._is_foreign(today[now])
+            }
+            self.namesakes = set[Address]()
+        else:
+            self.pairs, self.namesakes = counterparts(
+                then, today, lambda record: earlier.released(record) is not None, self._is_foreign
+            )
+
+    def edits(self, reused: Collection[Address] = ()) -> StateEdits:
+        earlier, today, then = self._earlier, self._today, self._earlier.records
+        moves = {now: at for at, now in self.pairs.items()}
+        forget = [at for at, record in today.items() if at not in moves and self._is_foreign(record)]
+        in_the_way = (at for at in today if at in then and at not in moves and at not in forget)
+        moves |= {at: displaced(at, () if self._is_of_release_one else today) for at in list(in_the_way)}
+        moves = {at: moves[at] for at in today if moves.get(at, at) != at}
+        reinstate = [
+            record
+            for at, now in self.pairs.items()
+            if (record := self._taken_back(then[at], today[now], is_reused=at in reused))
+        ]
+        staying = {each.identity.id: each for at, each in today.items() if at not in forget}
+        identities = {}
+        for address, record in then.items():
+            if address in self.pairs:
+                continue
+            identities[address] = self._identity_for(record, staying)
+            if last := earlier.released(record) or (address in reused and earlier.last_seen(record)):
+                _refuse_a_twin(last, staying.values())
+                reinstate.append(
+                    replace(last, address=address) if self._is_of_release_one else _as_at(last, record)
+                )
+        return StateEdits(
+            tuple(forget),
+            moves,
+            tuple(reinstate),
+            identities,
+            _moves_done_then(earlier),
+            dict.fromkeys(_tainted_since(earlier, today), False),
+        )
+
+    def _is_foreign(self, record: Record) -> bool:
+        """Its object was outside deed's care then, and is not deed's to destroy."""
+        return record.metadata.adopted or self._earlier.was_released(record)
+
+    def _identity_for(self, record: Record, staying: Collection[str]) -> Identity:
+        identity = self._earlier.identity_now(record)
+        if identity.id in staying:  # its record has the object of another earlier one
+            return Identity(new_resource_id(f"{identity.id} {identity.revision}", record.address))
+        is_forgotten_now = identity.id in self._resources_today
+        return replace(identity, revision=identity.revision + is_forgotten_now)
+
+    @cached_property
+    def _resources_today(self) -> set[str]:
+        return {record.identity.id for record in self._today.values()}
+
+    def _taken_back(self, target: Record, now: Record, *, is_reused: bool) -> Record | None:
+        if now.identity.id == target.identity.id and (survivor := _with_survivor(target, now)):
+            return survivor
+        if is_reused:
+            key = new_resource_id(now.metadata.origin, now.address)[:8]
+            last = _as_at(self._earlier.last_seen(target), target)
+            return _still_protected(replace(last, deposed=now.deposing(key)), now)
+        kinds = {(each.metadata.type, each.metadata.provider) for each in (target, now)}
+        if len(kinds) > 1 and target.address in self.held and now.current and not self._is_of_release_one:
+            # A provider that can move an object to a newer type can seldom move it back.
+            return _still_protected(replace(target, deposed=now.deposed), now) if target.current else None
+        return None
 
 
 def edits_to_restore_records(earlier: EarlierRecords, today: Mapping[Address, Record]) -> StateEdits:
@@ -94,6 +148,12 @@ def last_before_release(
     return released
 
 
+def _as_at(last: Record, target: Record) -> Record:
+    """The object as deed last saw it, in the record of the earlier time."""
+    is_usable = last.current and last.metadata.type == target.metadata.type
+    return replace(target, current=last.current if is_usable else target.current, deposed={})
+
+
 def _moves_done_then(earlier: EarlierRecords) -> dict[Address, tuple[Address, ...]]:
     return {at: each.metadata.moves_done for at, each in earlier.records.items() if each.metadata.moves_done}
 
@@ -108,13 +168,13 @@ def _tainted_since(earlier: EarlierRecords, today: Mapping[Address, Record]) -> 
     ]
 
 
-def _with_survivor(target: Record, now: Record) -> list[Record]:
+def _with_survivor(target: Record, now: Record) -> Record | None:
     """If the object of that time was replaced but never deleted, it changes places with its successor."""
     for key, obj in now.deposed.items():
         if target.current and obj.origin == target.metadata.origin:
             survivor = replace(obj, origin="", adopted=False)
-            return [_still_protected(replace(target, current=survivor, deposed=_deposed_but(now, key)), now)]
-    return []
+            return _still_protected(replace(target, current=survivor, deposed=_deposed_but(now, key)), now)
+    return None
 
 
 def _deposed_but(record: Record, key: str) -> dict[str, ResourceObject]:

@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import Any
 
 from ..address import Address, address_steps, format_address, format_label, quote
+from ..records.references import Reference, Template
 from ..values.value import Value, leaves
-from .references import Reference, Template
 
 _WIDTH = 80
 _RESERVED = re.compile(

@@ -8,12 +8,12 @@ from typing import Any, Literal, TypeAlias
 from ..address import Address, format_address
 from ..plans.lifecycle import IMPORTED_SECRETS
 from ..records.record import ResourceObject
+from ..records.references import Reference, Sources, Template
 from ..values.schema import Block
 from ..values.value import NO_PATHS, WHOLE, Attributes, Paths, Value, ValuePath, is_covered, leaves
 from .cue_writer import Declared, Decoded, Expression, OnlyIfSet, expression_for, is_nameable
 from .depends_on import Ordering
 from .omitted_secrets import Unwritten
-from .references import Reference, Sources, Template
 from .state import StateOutput
 
 # A variable stands for each secret that no other resource gives. While it is not set, its setting is

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 from ...domain.address import Address
+from ...domain.config.nodes import Snapshot
 from ...domain.errors import BrokenLog, NotFound, Refused
 from ...domain.secrets.redaction import HIDDEN
 from ...spec.cue.embedding import held_content
@@ -14,10 +15,11 @@ from ...store.blobs import Blobs
 from ...store.files import make_private_directory, real_path
 from ...store.store import Store
 from ..documents import to_json
+from ..operations.left_over_files import files_beside, revisions_holding
 from ..options import Command, Flag, Reveal
 from ..project.session import Session
 from ..project.settings import FILE_NAME, read_settings
-from ..project.terraform_checkout import place_files, spec_files_in, write_inputs
+from ..project.terraform_checkout import place_files, write_inputs
 from ..queries.revisions import revision_of
 
 INPUTS_FILE = ".deed/inputs.json"  # where git will not see it, since a tag can hold a secret
@@ -26,7 +28,7 @@ INPUTS_FILE = ".deed/inputs.json"  # where git will not see it, since a tag can 
 class Checkout(Command, Reveal):
     moment: str
     directory: Path
-    force: Annotated[bool, Flag("Overwrite files that differ.")] = False
+    force: Annotated[bool, Flag("Overwrite files that differ, and remove those that it lacks.")] = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +41,9 @@ class CheckedOut:
     env: Mapping[str, str]
     inputs_file: Path | None  # has their values
     unexplained: tuple[Address, ...]
-    left_over: tuple[str, ...]  # spec files that were in the directory already and are no part of it
+    left_over: tuple[str, ...]  # spec files that are still in the directory, and are no part of it
     var_file: Path | None = None  # has the values that Terraform's variables were given
+    removed: Mapping[str, str] = field(default_factory=dict)  # each with a revision that has it
 
 
 def checkout(session: Session, command: Checkout) -> CheckedOut:
@@ -52,12 +55,14 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
     root, contents = place_files(snapshot, contents, directory, session.root)
     _refuse_another_estates(root, session, store)
     _refuse_to_overwrite(directory, contents, force=command.force)
+    there = files_beside(snapshot, root)
     for name, content in contents.items():
         (directory / name).parent.mkdir(parents=True, exist_ok=True)
         if name.endswith((".tfvars", ".tfvars.json")):  # which often hold secrets
             (directory / name).touch(0o600)
         (directory / name).write_bytes(content)
     directory = root
+    removed = _remove_what_the_log_holds(store, snapshot, root, there) if command.force else {}
     if not (directory / FILE_NAME).exists():
         # Tied to this estate, an apply there can never take it for a new project and make everything again.
         (directory / FILE_NAME).write_text(f'estate = "{store.log.estate}"\n')
@@ -72,8 +77,6 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
     def shown(values: Mapping[str, str]) -> dict[str, str]:
         return dict(values) if command.reveal_sensitive else dict.fromkeys(values, HIDDEN)
 
-    cue_files = {path.name for path in directory.glob("*.cue") if not path.name.endswith(".lock.cue")}
-    left_over = spec_files_in(snapshot, directory) | (cue_files if snapshot.language == "cue" else set())
     return CheckedOut(
         f"r{revision}",
         whole,
@@ -83,9 +86,22 @@ def checkout(session: Session, command: Checkout) -> CheckedOut:
         shown(snapshot.env),
         inputs_file if any(inputs.values()) else None,
         () if whole else _unexplained(store, revision, digest),
-        tuple(sorted(left_over - snapshot.files.keys())),
+        tuple(sorted(files_beside(snapshot, root))),
         var_file,
+        removed,
     )
+
+
+def _remove_what_the_log_holds(
+    store: Store, snapshot: Snapshot, root: Path, there: set[str]
+) -> dict[str, str]:
+    removed: dict[str, str] = {}
+    # A file that is taken away may have kept the rest of the spec from being read.
+    while found := revisions_holding(store, root, (there | files_beside(snapshot, root)) - removed.keys()):
+        for name in found:
+            (root / name).unlink()
+        removed |= found
+    return dict(sorted(removed.items()))
 
 
 def spec_of(store: Store, revision: int) -> tuple[str, bool]:

@@ -9,6 +9,7 @@ from ..operations.source import RevertedTransaction
 from ..operations.undo import Undo, plan_undo, undo
 from ..project.session import Session
 from ..queries.revisions import transaction_of
+from ..views.way_back import with_way_back
 
 
 class Revert(Undo):
@@ -23,7 +24,7 @@ def plan_revert(session: Session, command: Revert) -> PlanResult:
 def revert(session: Session, command: Revert, approval: Approval) -> ApplyResult:
     operation = Operation.start(session, "revert", command, approval)
     store = session.open_for_writing(create=False)
-    return undo(operation, store, _transaction(store, command), command)
+    return with_way_back(operation, store, undo(operation, store, _transaction(store, command), command))
 
 
 def _transaction(store: Store, command: Revert) -> RevertedTransaction:
@@ -34,4 +35,4 @@ def _transaction(store: Store, command: Revert) -> RevertedTransaction:
         raise NotFound(
             f"txn {row.opened.txn} changed nothing, so there is nothing to revert", hint="See `deed log`."
         )
-    return RevertedTransaction(row.opened.txn)
+    return RevertedTransaction(row.opened.txn, command.only)

@@ -12,6 +12,7 @@ from ..operations.undo import Undo, plan_undo, undo
 from ..options import Flag
 from ..project.session import Session
 from ..queries.revisions import revision_of
+from ..views.way_back import with_way_back
 
 
 class Rollback(Undo):
@@ -26,7 +27,7 @@ def plan_rollback(session: Session, command: Rollback) -> PlanResult:
 def rollback(session: Session, command: Rollback, approval: Approval) -> ApplyResult:
     operation = Operation.start(session, "rollback", command, approval)
     store = session.open_for_writing(create=False)
-    return undo(operation, store, _revision(store, command), command)
+    return with_way_back(operation, store, undo(operation, store, _revision(store, command), command))
 
 
 def _revision(store: Store, command: Rollback) -> Revision:
@@ -35,4 +36,6 @@ def _revision(store: Store, command: Rollback) -> Revision:
     if command.records_only and (command.only or command.exclude):
         flag = "--only" if command.only else "--exclude"
         raise DeedError(f"--records-only and {flag} cannot be used together", hint="Drop one of them.")
+    if command.records_only and command.reuse:
+        raise DeedError("--records-only and --reuse cannot be used together", hint="Drop one of them.")
     return Revision(revision_of(store, command.moment), command.records_only)

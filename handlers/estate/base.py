@@ -56,6 +56,10 @@ class Selecting(Running, total=False):
     allow_destroy: Sequence[str]
 
 
+class Undoing(Selecting, total=False):
+    reuse: Sequence[str]
+
+
 class Planning(Selecting, Inputs, total=False):
     against: Literal["refreshed", "state", "live", "recorded"]
     recorded: str | os.PathLike[str] | None
@@ -66,7 +70,7 @@ class PlanningOrProposing(Planning, Proposing, total=False):
     pass
 
 
-class SelectingOrProposing(Selecting, Proposing, total=False):
+class UndoingOrProposing(Undoing, Proposing, total=False):
     pass
 
 

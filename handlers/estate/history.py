@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from .base import EstateBase, Revealing, Selecting, SelectingOrProposing
+from .base import EstateBase, Revealing, Undoing, UndoingOrProposing
 
 if TYPE_CHECKING:
     from ..commands.blame import BlameLine
@@ -138,7 +138,7 @@ class HistoryMethods(EstateBase):
             return replay(session, Replay.of({"moment": moment, "policies": policies}))
 
     def plan_rollback(
-        self, moment: str, *, records_only: bool = False, **options: Unpack[SelectingOrProposing]
+        self, moment: str, *, records_only: bool = False, **options: Unpack[UndoingOrProposing]
     ) -> "PlanResult":
         from ..commands.rollback import Rollback, plan_rollback
 
@@ -152,7 +152,7 @@ class HistoryMethods(EstateBase):
         records_only: bool = False,
         approve: "Callable[[PlanResult], bool] | None" = None,
         review: "Callable[[PlanResult], None] | None" = None,
-        **options: Unpack[Selecting],
+        **options: Unpack[Undoing],
     ) -> "ApplyResult":
         """Goes back to a revision's expressions, as a new transaction. The callbacks are `apply`'s."""
         from ..commands.rollback import Rollback, rollback
@@ -162,7 +162,7 @@ class HistoryMethods(EstateBase):
             command = Rollback.of(options, moment=moment, records_only=records_only)
             return rollback(session, command, Approval(review, approve))
 
-    def plan_revert(self, moment: str, **options: Unpack[SelectingOrProposing]) -> "PlanResult":
+    def plan_revert(self, moment: str, **options: Unpack[UndoingOrProposing]) -> "PlanResult":
         from ..commands.revert import Revert, plan_revert
 
         with self._session() as session:
@@ -174,7 +174,7 @@ class HistoryMethods(EstateBase):
         *,
         approve: "Callable[[PlanResult], bool] | None" = None,
         review: "Callable[[PlanResult], None] | None" = None,
-        **options: Unpack[Selecting],
+        **options: Unpack[Undoing],
     ) -> "ApplyResult":
         """Undoes one transaction, and keeps later work."""
         from ..commands.revert import Revert, revert

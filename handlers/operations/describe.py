@@ -72,6 +72,7 @@ def describe_plan(
         listed_types=plan.listed.types if plan.listed else (),
         unlistable_types=plan.listed.unlistable if plan.listed else (),
         vanishings=vanishings(plan),
+        reusable=tuple(change.address for change in plan.changes if change.is_reusable),
     )
 
 
@@ -97,6 +98,8 @@ class _Rows:
                 yield self._of_change(change, action)
 
     def _action(self, change: Change) -> str:
+        if change.shared_with:
+            return "forget"
         if change.action is not Action.NOOP or change.deposed:
             return change.action.value
         if change.address in self._reinstated:
@@ -170,6 +173,8 @@ class _Rows:
             unmanaged=change.unmanaged,
             import_command=change.adoption,
             blocked=blocked,
+            shared_with=change.shared_with,
+            reusable=change.is_reusable,
             why=obstacle and obstacle.what,
             hint=obstacle and obstacle.hint,
             effect=effect if self._plan.options.going_back else None,

@@ -1,11 +1,12 @@
 """What a source asks for, in the terms that the engine takes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from ...domain.address import Address
 from ...domain.config.nodes import Declaration, Snapshot
 from ...domain.plans.apply_events import Provenance
+from ...domain.plans.earlier_object import EarlierObject
 from ...domain.plans.plan import Plan, PlanOptions
 from ...domain.records.record import Output
 from ...domain.state.prior_state import PriorState
@@ -26,6 +27,9 @@ class DesiredState:
     variables: Callable[[Address], Mapping[str, str]] | None = None  # what each `#Env` node read then
     explained_by: str | None = None
     undoes: tuple[int, ...] = ()
+    earlier: Mapping[Address, EarlierObject] = field(default_factory=dict)
+    # The edits and earlier objects, were the objects at these addresses taken back.
+    reusing: Callable[[Collection[Address]], tuple[StateEdits, Mapping[Address, EarlierObject]]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,6 +26,7 @@ from .operation import Operation
 from .plan_result import PlanNotKnown, PlanResult
 from .policies import policy_events, violation_events
 from .prepare import PreparedPlan, prepare, prior_state_of
+from .redone_rollbacks import revisions_undone
 from .resolve import desired_by_tree, resolve
 from .review import read_events, review
 from .source import Source, WorkingTree
@@ -38,7 +39,8 @@ def apply_round(
     superseded = tuple(revision_of(store, each) for each in operation.options.supersede)
     prepared = plan_round(operation, store, store.prior_state(), source, options, keep_answers=True)
     reviewed = review(operation, store, prepared)
-    with _transaction(operation, prepared.prior_state, prepared.desired, supersedes=superseded) as txn:
+    desired = replace(prepared.desired, undoes=revisions_undone(store, prepared))
+    with _transaction(operation, prepared.prior_state, desired, supersedes=superseded) as txn:
         reads = read_events(store, prepared, txn.id)
         with _recording_refusal(txn, reads, reviewed):
             opened = None

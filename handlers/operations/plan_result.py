@@ -51,6 +51,8 @@ class PlanRow:
     blocked: bool = False
     why: str | None = None  # it is blocked, unknown or deferred
     hint: str | None = None
+    shared_with: Address | None = None  # it is only forgotten, since that record holds the same object
+    reusable: bool = False  # of going back: `--reuse` would take back the earlier object
     effect: str | None = None  # of going back: restored, made again, destroyed, blocked, …
     triggered_by: tuple[Address, ...] = ()  # whose changes in an earlier apply call for this replacement
     could_move_from: Address | None = None  # an object that is to go has the same type and configuration
@@ -164,6 +166,7 @@ class PlanResult:
     accepted_in: str | None = None  # the revision that `drift --accept` made
     saved_to: Path | None = None
     excluded: tuple[Address, ...] = ()  # what --exclude names, and all that had to stay out with it
+    reusable: tuple[Address, ...] = ()  # their earlier objects still exist, and `--reuse` takes them back
     stale: tuple[str, ...] = ()  # of a saved plan: why it can no longer be applied
 
     @property

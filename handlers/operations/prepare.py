@@ -8,11 +8,12 @@ from datetime import datetime, timedelta
 from ...domain.address import Address, refuse_long_address
 from ...domain.config.nodes import Snapshot
 from ...domain.events import Position
+from ...domain.plans.earlier_object import EarlierObject
 from ...domain.plans.lifecycle import block_what_is_locked
 from ...domain.plans.likely_moves import spent_moves
 from ...domain.plans.plan import OutputChange, Plan
 from ...domain.state.prior_state import PriorState
-from ...domain.state.working_state import WorkingState
+from ...domain.state.working_state import StateEdits, WorkingState
 from ...engine.context import Context
 from ...engine.loop import run_to_end
 from ...engine.planner import make_plan
@@ -110,8 +111,16 @@ def plan_changes(desired: DesiredState, prior_state: PriorState, context: Contex
     """Whether the providers are real or recorded is the context's business."""
     if isinstance(desired, DesiredRecords):
         return _plan_of_records_alone(desired, prior_state)
-    planning = make_plan(desired.declaration, prior_state, desired.options, context, desired.edits)
-    return run_to_end(planning, context.interruption, context.progress)
+
+    def planned(edits: StateEdits, earlier: Mapping[Address, EarlierObject]) -> Plan:
+        planning = make_plan(desired.declaration, prior_state, desired.options, context, edits, earlier)
+        return run_to_end(planning, context.interruption, context.progress)
+
+    plan = planned(desired.edits, desired.earlier)
+    reused = {
+        each.address for each in plan.changes if each.is_reusable and plan.earlier[each.address].is_wanted
+    }
+    return planned(*desired.reusing(reused)) if reused and desired.reusing else plan
 
 
 def _context(

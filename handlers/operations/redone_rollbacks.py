@@ -13,6 +13,8 @@ from ...domain.state.history import ResourceEntry, TransactionRow
 from ...store.history_queries import Filter
 from ...store.store import Store
 from .plan_result import Redo
+from .prepare import PreparedPlan
+from .source import Revision
 
 
 def redone_rollbacks(store: Store, plan: Plan) -> tuple[Redo, ...]:
@@ -44,6 +46,21 @@ def redone_rollbacks(store: Store, plan: Plan) -> tuple[Redo, ...]:
     return tuple(_redo(by_id[txn], addresses) for txn, addresses in redone.items())
 
 
+def revisions_undone(store: Store, prepared: PreparedPlan) -> tuple[int, ...]:
+    """A narrowed rollback undoes only those that changed what it takes back."""
+    plan, candidates = prepared.plan, prepared.desired.undoes
+    if not (candidates and plan.options.is_narrowed and isinstance(prepared.desired.source, Revision)):
+        return candidates
+    edits, today = plan.edits, prepared.prior_state.records
+    worked_on = {change.address for change in plan.changes if change.is_work}
+    identities = [today[at].identity for at in (*edits.forget, *edits.moves)]
+    identities += [each.identity for each in edits.reinstate]
+    identities += [plan.records[at].identity for at in worked_on & plan.records.keys()]
+    identities += [edits.identities[at] for at in worked_on & edits.identities.keys()]
+    changed = store.history.revisions_that_changed({each.id for each in identities})
+    return tuple(revision for revision in candidates if revision in changed)
+
+
 def refuse_unless_superseded(redone: Iterable[Redo], superseded: Iterable[int]) -> None:
     """The rollback may be named by its own revision, or by any that it undid."""
     named = {f"r{revision}" for revision in superseded}
@@ -52,7 +69,7 @@ def refuse_unless_superseded(redone: Iterable[Redo], superseded: Iterable[int]) 
             raise Refused(
                 str(redo),
                 effect=NOTHING_APPLIED,
-                hint="Bring the spec in line (`deed checkout` writes it out),"
+                hint=f"Undo that change in the spec too, as the {redo.kind} advised,"
                 f" or if this is meant, pass --supersede {redo.revision}.",
             )
 

@@ -34,6 +34,7 @@ class Revision:
 @dataclass(frozen=True, slots=True)
 class RevertedTransaction:
     txn: str
+    only: tuple[str, ...] = ()  # as it was typed. The plan's own names all that is affected
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ def recipe_of(source: Source) -> dict[str, Any]:
         case Revision():
             return {"rollback": source.number, "records_only": source.records_only}
         case RevertedTransaction():
-            return {"revert": source.txn}
+            return {"revert": source.txn, "only": source.only}
         case Adoption():
             return {"adopt": [source.txn, source.resource]}
         case SavedPlanPart():
@@ -84,7 +85,7 @@ def source_of(recipe: Mapping[str, Any]) -> Source:
         case {"rollback": number, "records_only": records_only}:
             return Revision(number, records_only)
         case {"revert": txn}:
-            return RevertedTransaction(txn)
+            return RevertedTransaction(txn, tuple(recipe.get("only", ())))
         case {"adopt": [txn, resource]}:
             return Adoption(txn, resource)
         case {"saved": position, "done": done, "only": only}:

@@ -57,13 +57,13 @@ def write_inputs(snapshot: Snapshot, root: Path) -> Path | None:
     return root / VARIABLES_FILE
 
 
-def spec_files_in(snapshot: Snapshot, root: Path) -> set[str]:
+def module_files_in(snapshot: Snapshot, root: Path) -> set[str]:
     """The files of Terraform's language that a plan there would load beside the snapshot's own."""
     names = (name for name in snapshot.files if hcl.is_module_file(posixpath.basename(name)))
     found = (
         posixpath.join(directory, path.name)
         for directory in {posixpath.dirname(name) for name in names if not name.startswith(".terraform/")}
-        for path in (root / directory).iterdir()
+        for path in (root / directory).glob("*")
     )
     return {name for name in found if hcl.is_module_file(posixpath.basename(name))}
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from ...domain.address import Address, address_steps, format_address
 from ...domain.errors import ProviderError, Refused
+from ...domain.records.ownership import owned_by_others
 from ...domain.records.record import Record, ResourceObject
 from ...domain.terraform.cue_writer import is_nameable
 from ...domain.terraform.declarations import Composer, Subject
@@ -50,7 +51,8 @@ def generate(
             )
 
     importer.declare({})
-    notes = importer.with_providers(known, lambda run: _prune(run, subjects, composer))
+    owned = owned_by_others(readable)
+    notes = importer.with_providers(known, lambda run: _prune(run, subjects, composer, owned))
     families = {
         each.address: each.instance.address.declaration for each in imported_resources if each.instance
     }
@@ -86,7 +88,9 @@ def _refuse_unless_declarable(imported: ImportedResource) -> None:
         )
 
 
-async def _prune(run: Run, subjects: Mapping[Address, Subject], composer: Composer) -> list[str]:
+async def _prune(
+    run: Run, subjects: Mapping[Address, Subject], composer: Composer, owned: Mapping[Address, frozenset[str]]
+) -> list[str]:
     unconfigured: dict[Address, None] = {}
 
     async def prune(address: Address) -> None:
@@ -101,7 +105,8 @@ async def _prune(run: Run, subjects: Mapping[Address, Subject], composer: Compos
             unconfigured[subject.provider] = None
         fallback = provider or await run.unconfigured_provider(subject.held.binding.instance.source, address)
         with run.errors_at(address):
-            await Pruning(run, subject, fallback, configured=provider is not None).settle(composer)
+            pruning = Pruning(run, subject, fallback, owned.get(address, ()), configured=provider is not None)
+            await pruning.settle(composer)
 
     await for_each(run, "Generating", subjects, prune)
     return [

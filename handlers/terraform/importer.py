@@ -69,9 +69,10 @@ class Importer:
             self.snapshot, self.unloaded = Snapshot({}), cannot_load(error)
         self.written = self.declaration  # by the user
         self.new_providers: dict[Address, ProviderInstance] = {}
+        self._inputs = LiveInputs(session, self.resolver, working=self.snapshot.working)
         self.context = Context(
             self.resolver.providers,
-            LiveInputs(session, self.resolver, working=self.snapshot.working),
+            self._inputs,
             session.progress,
             command.parallelism,
             self.resolver.program_paths(),
@@ -145,8 +146,12 @@ class Importer:
         if any(uses_json(each) for each in declarations.values()):
             imports["json"] = '"encoding/json"'
         self.text = cue_file(self._package, imports, {**providers, **declarations})
-        snapshot = replace(self.snapshot, files={**self.snapshot.files, self.file.name: self.text})
-        self.declaration = spec.load(snapshot, self.resolver.providers.schema).declaration
+        self.declaration = spec.load(self._whole_snapshot, self.resolver.providers.schema).declaration
+
+    @property
+    def _whole_snapshot(self) -> Snapshot:
+        generated = {self.file.name: self.text} if self.file and self.text else {}
+        return replace(self.snapshot, files={**self.snapshot.files, **generated})
 
     def with_providers(
         self, records: Mapping[Address, Record], work: Callable[[Run], Awaitable[Result]]
@@ -181,7 +186,9 @@ class Importer:
         working_state = WorkingState(
             txn.id, prior_state.records, store.state.departed(each.address for each in fitted.records)
         )
-        digest = txn.blobs.put_snapshot(self.snapshot) if fitted.explained else None
+        # With its spec in the log, a rollback to this revision brings back expressions, as to any other.
+        snapshot = replace(self._whole_snapshot, env=self._inputs.variables_read)
+        digest = txn.blobs.put_snapshot(snapshot) if fitted.explained else None
         fitted = fitted.explained_by(digest)
         kept = kept_import(fitted.records, fitted.outputs, forget, state)
         events = [AnswersKept(txn=txn.id, payload=kept), *import_events(working_state, kept)]

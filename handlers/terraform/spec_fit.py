@@ -25,8 +25,8 @@ class SpecFit:
     outputs: list[Output]
     remaining: tuple[str, ...]  # what the next plan will want to do with them
     declared: frozenset[Address] = frozenset()  # the resources that the spec declares, once it is decided
-    explained: frozenset[Address] = frozenset()  # the records that are as their own .tf files would have them
-    is_whole: bool = False  # and those files would change nothing at all
+    explained: frozenset[Address] = frozenset()  # the records that the spec declares just as they are
+    is_whole: bool = False  # and it would change nothing at all
 
     def explained_by(self, snapshot: str | None) -> "SpecFit":
         records = [
@@ -45,7 +45,7 @@ def fit(
     *,
     is_their_spec: bool = False,
 ) -> SpecFit:
-    """Plans the spec against the new records, reading nothing, and gives them what the plan learnt.
+    """Plans the spec against the new records, and gives them what the plan learnt.
 
     With `is_their_spec`, it is what made them, so it claims them as an apply would.
     """
@@ -54,9 +54,8 @@ def fit(
     if not (is_their_spec or records.keys() & declared or any(map(declaration.may_yet_declare, records))):
         return SpecFit(list(records.values()), [], (), declared)
     side = PriorState(current.position, current.records | records, current.outputs)
-    planning = make_plan(declaration, side, PlanOptions(refresh=False), context)
     try:
-        plan = run_to_end(planning, context.interruption, context.progress)
+        plan = _as_deed_plan_would(declaration, side, records.keys(), context)
     except Interrupted:
         raise
     except DeedError as error:
@@ -77,7 +76,7 @@ def fit(
                 prevent_destroy=is_protected(plan.nodes[change.address], record.metadata),
                 unclaimed=not is_their_spec,
             )
-            if is_their_spec and change.action is Action.NOOP and change.planned:
+            if change.action is Action.NOOP and change.planned:
                 records[change.address] = replace(records[change.address], current=change.planned)
                 explained.add(change.address)
     data = list(_data_records(plan)) if is_their_spec else []
@@ -100,6 +99,27 @@ def fit(
         frozenset(explained | {each.address for each in data}),
         is_whole and not remaining,
     )
+
+
+def _as_deed_plan_would(
+    declaration: Declaration, side: PriorState, imported: Collection[Address], context: Context
+) -> Plan:
+    """What seems to differ is read: a newer provider's read fills in attributes that the state lacks."""
+
+    def planned(options: PlanOptions) -> Plan:
+        return run_to_end(
+            make_plan(declaration, side, options, context), context.interruption, context.progress
+        )
+
+    plan = planned(PlanOptions(refresh=False))
+    differing = {
+        each.address
+        for each in plan.changes
+        if each.address in imported
+        and each.action in (Action.UPDATE, Action.REPLACE)
+        and each.reason != "failed"
+    }
+    return planned(PlanOptions(fresh=frozenset(side.records.keys() - differing))) if differing else plan
 
 
 def _data_records(plan: Plan) -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""What the viewer shows, as plain data with every secret already withheld. Nothing here writes."""
+"""What the viewer and a rollback's advice show, with every secret already withheld. Nothing here writes."""
 
 from .estate_views import EstateViews
 

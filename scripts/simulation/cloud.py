@@ -65,6 +65,7 @@ class Cloud:
         self._check_parent(config.get("parent"))
         settings = {key: config.get(key) for key in ("name_prefix", "parent", "zone", "label", "tags")}
         settings["tier"] = config.get("tier") or DEFAULT_TIER
+        settings["size"] = config.get("size") or 1
         object_id = name if kind.id_is_name else f"{kind.api}-{serial}"
         self.last_serial = serial
         self.objects[serial] = CloudObject(serial, kind.api, object_id, name, settings)
@@ -75,7 +76,7 @@ class Cloud:
         if found is None:
             raise CloudError("it does not exist")
         self._check_parent(planned["parent"])
-        found.settings |= {key: planned[key] for key in ("parent", "label", "tier", "tags")}
+        found.settings |= {key: planned[key] for key in ("parent", "label", "tier", "tags", "size")}
         return found
 
     def delete(self, object_id: str) -> CloudObject | None:

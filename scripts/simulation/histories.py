@@ -22,20 +22,22 @@ class Outcome:
     transcript: list[str]
     faults: Counter[str]  # those that struck
     commands: int
+    undoings: Counter[str]
 
 
-def history_of(seed: int, length: int) -> list[Step]:
-    return draw_history(Random(seed), length)
+def history_of(seed: int, length: int, *, goes_back: bool = False) -> list[Step]:
+    return draw_history(Random(seed), length, goes_back=goes_back)
 
 
-def run_history(seed: int, history: list[Step], *, verbose: bool = False) -> Outcome:
+def run_history(seed: int, history: list[Step], *, verbose: bool = False, goes_back: bool = False) -> Outcome:
     with World.made(seed) as world:
         violation = None
         try:
-            audit = Audit(world)
+            audit, world.model.audits_each_step = Audit(world), not goes_back
             for step in history:
                 take(world, step)
-                audit.after_step()
+                if not goes_back:
+                    audit.after_step()
             converge(world)
             audit.at_the_end()
         except Violation as found:
@@ -46,14 +48,14 @@ def run_history(seed: int, history: list[Step], *, verbose: bool = False) -> Out
         transcript = [
             _UNSEEDED.sub("", line.replace(str(world.root), "")) for line in world.transcript + printed
         ]
-        return Outcome(violation, transcript, faults, len(ours))
+        return Outcome(violation, transcript, faults, len(ours), world.model.undoings)
 
 
-def shortest(seed: int, history: list[Step], rule: str) -> list[Step]:
+def shortest(seed: int, history: list[Step], rule: str, *, goes_back: bool = False) -> list[Step]:
     """No step or fault can be dropped from it."""
 
     def still_fails(candidate: list[Step]) -> bool:
-        violation = run_history(seed, candidate).violation
+        violation = run_history(seed, candidate, goes_back=goes_back).violation
         return violation is not None and violation.rule == rule
 
     while history and still_fails(history[: len(history) // 2]):

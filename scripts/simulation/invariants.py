@@ -37,6 +37,8 @@ class Model:
         self.must_notice: dict[str, int] = {}  # actors who lost such work, and how many processes had run
         self.may_have_rivals: set[int] = set()  # for a while, nothing in the log showed that they might exist
         self._owed = OwedReplacements()
+        self.audits_each_step = True
+        self.undoings = Counter[str]()  # the rollbacks and reverts that were judged, by what came of them
         self._found: Violation | None = None
         self._lost_links: set[str] = set()
         self._originals: dict[str, str] = {}  # whose results each transaction has
@@ -75,7 +77,8 @@ class Model:
         self.may_have_rivals |= self.unrecorded()
         for process in self._world.processes:
             if not process.is_alive and before.links_with_changes & self._lost_links & set(process.commits):
-                self._excuse(process)
+                is_lost = set(process.commits) - process.unconfirmed - set(self._world.log.links)
+                self._excuse(process, must_notice=bool(is_lost))
 
     def unrecorded(self) -> set[int]:
         """Objects that deed made, which exist, and which it neither holds nor was told to let go."""
@@ -127,7 +130,7 @@ class Model:
         for address, count in Counter(each.address for each in log.records.values()).items():
             if count > 1:
                 raise Violation("two records", f"{count} records have the address {address}")
-        if world.has_log and log.links[-1] != self._verified_head:
+        if self.audits_each_step and world.has_log and log.links[-1] != self._verified_head:
             self._check_log(log)
 
     def check_converged(self, spec: Spec) -> None:
@@ -137,6 +140,8 @@ class Model:
         listed = self.audit("state", "list").stdout.getvalue().splitlines()
         if sorted(listed if spec else []) != sorted(spec):
             raise Violation("wrong report", f"`state list` gives {listed}, not {sorted(spec)}")
+        if not self.audits_each_step and (verified := self.audit("verify")).exit_code:
+            raise Violation("verify fails", verified.text)
         self._replayed.clear()
         self._check_replay("--all")
 

@@ -60,6 +60,7 @@ class Process:
         self.calls: list[CloudCall] = []
         self.transactions: list[str] = []
         self.commits: list[str] = []  # the hashes of its links
+        self.unconfirmed: set[str] = set()  # those that landed without its knowing
         self.file_locks: set[int] = set()
         self.outage: Fault | None = None  # while it lasts, the store fails
         self.failures_left = 0.0

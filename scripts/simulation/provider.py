@@ -40,6 +40,7 @@ _BLOCK = Block(
         "zone": Attribute(STRING, required=True),
         "label": Attribute(STRING, optional=True),
         "tier": Attribute(STRING, optional=True, computed=True),
+        "size": Attribute(NUMBER, optional=True, computed=True),  # unlike a tier, it stays once it is unset
         "tags": Attribute(Type("map", STRING), optional=True),
     }
 )

@@ -19,6 +19,7 @@ class Resource:
     zone: str = "a"
     label: str | None = None
     tier: str | None = None
+    size: int | None = None
     create_before_destroy: bool = False
     moved_from: str | tuple[str, ...] | None = None  # several are a chain, oldest first
     tags: tuple[tuple[str, str], ...] = ()
@@ -45,6 +46,7 @@ def to_cue(spec: Spec) -> str:
             "zone": each.zone,
             "label": each.label,
             "tier": each.tier,
+            "size": each.size,
             "$from": each.moved_from,
             "$import": each.import_id,
             "tags": dict(each.tags) or None,
@@ -198,6 +200,7 @@ _EDITS: dict[Callable[[Spec, Random], Spec], int] = {
     _remove: 3,
     _setting("label", None, "red", "green", "blue"): 4,
     _setting("tier", None, "gold", "cold"): 1,
+    _setting("size", None, None, 2, 3): 2,
     _setting("zone", "a", "b", "c"): 4,
     _setting("create_before_destroy", True, False): 1,
     _setting("tags", (), (("Owner", "ann"),), (("Owner", "bob"), ("Team", "ops"))): 1,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 from .faults import Fault, Site, draw_fault
+from .going_back import Undoing
 from .hints import follow, settle_doubts
 from .process import Actor
 from .spec import Resource, edited, fresh_address, renamed, to_cue
@@ -27,8 +28,11 @@ class _Turn:
 
     def deed(self, *arguments: str) -> None:
         world = self.world
+        undoing = Undoing(world, arguments) if arguments[0] in ("rollback", "revert") else None
         process = world.run(self.actor, *arguments, faults=self._faults)
         world.model.check_estate()
+        if undoing:
+            undoing.judge(process, follows_advice=self.random.random() < 0.3)
         if process.state == "ended" and process.exit_code and self.random.random() < 0.6:
             world.put_log_back()
             follow(world, self.actor, process.prose)
@@ -50,7 +54,7 @@ class _Turn:
 
     def revision(self) -> str:
         revisions = [each["revision"] for each in self.world.log.closed.values() if "revision" in each]
-        return f"r{self.random.choice(revisions[-6:] or [0])}"
+        return f"r{self.random.choice(revisions[-self.random.choice((2, 6, 30)) :] or [0])}"
 
     def edit(self) -> None:
         world = self.world
@@ -122,6 +126,15 @@ def _change_by_hand(turn: _Turn) -> None:
     world.disturb_others()
 
 
+def _undo(command: str) -> Callable[[_Turn], None]:
+    def step(turn: _Turn) -> None:
+        revision, random = turn.revision(), turn.random
+        reuse = ["--reuse", random.choice(("*", turn.recorded()))] if random.random() < 0.1 else []
+        turn.changing(command, revision, *reuse)
+
+    return step
+
+
 def _move(turn: _Turn) -> None:
     world, old, new = turn.world, turn.recorded(), fresh_address(turn.random)
     turn.deed("state", "mv", old, new)
@@ -158,8 +171,8 @@ STEPS: dict[str, tuple[Callable[[_Turn], object], float, tuple[Site, ...]]] = {
     "save a plan": (_save_plan, 0.5, _READING),
     "apply a saved plan": (_apply_saved, 2, _CHANGING),
     "import": (_import, 1.5, _CHANGING),
-    "rollback": (lambda turn: turn.changing("rollback", turn.revision()), 2, _CHANGING),
-    "revert": (lambda turn: turn.changing("revert", turn.revision()), 1, _CHANGING),
+    "rollback": (_undo("rollback"), 2, _CHANGING),
+    "revert": (_undo("revert"), 1, _CHANGING),
     "drift": (lambda turn: turn.deed("drift"), 0.5, _READING),
     "change by hand": (_change_by_hand, 1.5, ()),
     "move": (_move, 0.7, _WRITING),
@@ -179,15 +192,21 @@ STEPS: dict[str, tuple[Callable[[_Turn], object], float, tuple[Site, ...]]] = {
 }
 
 
-def draw_history(random: Random, length: int) -> list[Step]:
+_GOING_BACK = {"rollback": 22, "revert": 10, "move": 1.5, "forget": 1, "erase": 0.05, "freeze": 0.05}
+
+
+def draw_history(random: Random, length: int, *, goes_back: bool = False) -> list[Step]:
+    """With `goes_back`, most steps are rollbacks and reverts, with few enough faults to let them finish."""
     history, may_be_paused = list[Step](), False
     for _ in range(length):
         weights = {kind: weight for kind, (_, weight, _) in STEPS.items()}
+        weights |= _GOING_BACK if goes_back and len(history) > 3 else {}
         if may_be_paused:
             weights |= {"force unlock": 3 if history[-1].kind == "force unlock" else 20, "resume": 15}
         kind = random.choices(list(weights), list(weights.values()))[0]
         sites = STEPS[kind][2]
         count = random.choice((0, 1, 1, 1, 2, 2, 3)) if sites and kind != "force unlock" else 0
+        count *= not goes_back or random.random() < (0.1 if kind in _GOING_BACK else 0.35)
         faults = tuple(draw_fault(random, sites) for _ in range(count))
         may_be_paused = any(each.kind == "pause" for each in faults) or (may_be_paused and kind != "resume")
         history.append(Step(kind, random.getrandbits(32), faults))

@@ -26,6 +26,7 @@ class StoredRecord:
     type: str
     current: Attributes | None
     deposed: tuple[Attributes, ...]
+    facts: Attributes
 
     @property
     def serials(self) -> list[int]:
@@ -161,7 +162,9 @@ class Reader:
             sealed = self._open(event["sealed"], place)
             current = sealed["current"] and sealed["current"]["object"][0]
             deposed = tuple(each["object"][0] for each in sealed["deposed"].values())
-            log.records[resource] = StoredRecord(event["address"], event["facts"]["type"], current, deposed)
+            log.records[resource] = StoredRecord(
+                event["address"], event["facts"]["type"], current, deposed, event["facts"]
+            )
         if before and topic in ("resource.forgotten", "resource.reinstated"):
             kept = log.records[resource].serials if resource in log.records else ()
             log.forgotten |= {serial: event["txn"] for serial in before.serials if serial not in kept}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from deed.domain.plans.shared_objects import block_deleting_what_stays
+from deed.domain.plans.shared_objects import spare_what_stays
 from support.given import a_change, a_plan, a_record, an_object
 from support.project import file
 
@@ -14,16 +14,22 @@ def twins(project):
     return project.write(f"new: {file('f', 'x')}")
 
 
-def test_the_deletion_is_blocked_and_its_hint_gives_a_clean_plan(twins):
-    said = twins.deed("apply", "--auto-approve", code=5).err
+@pytest.mark.parametrize("flags", [(), ("--only", "old")])
+def test_the_record_that_goes_is_only_forgotten(twins, flags):
+    said = twins.deed("apply", "--auto-approve", *flags, code=0).out
 
-    assert "new holds the same real object" in said and "`deed state rm old`" in said
+    assert "new holds the same real object, and keeps it" in said and "0 destroyed" in said
+    assert (twins.actions(), twins.read("f"), twins.estate.replay().verdict) == ({}, "x", "same")
+
+
+def test_replacing_one_is_blocked_and_the_hint_works(twins):
+    twins.write(f"old: {file('g', 'x')}\nnew: {file('f', 'x')}")
+
+    assert "`deed state rm old`" in twins.deed("apply", "--auto-approve", code=5).err
     twins.estate.forget("old")
-    assert (twins.actions(), twins.read("f")) == ({}, "x")
+    twins.apply()
 
-
-def test_it_is_blocked_though_only_leaves_the_other_record_out(twins):
-    assert [row.blocked for row in twins.estate.plan(only=["old"]).rows] == [True]
+    assert (twins.read("f"), twins.read("g")) == ("x", "x")
 
 
 def test_both_may_go(twins):
@@ -36,8 +42,6 @@ def test_two_pets_that_drew_one_name_are_not_one_object():
     pet = replace(pet, binding=replace(pet.binding, instance=instance))
     going = replace(a_change("delete", "old"), prior=pet)
 
-    block_deleting_what_stays(
-        a_plan(going, records=[replace(a_record(at), current=pet) for at in ("old", "new")])
-    )
+    spare_what_stays(a_plan(going, records=[replace(a_record(at), current=pet) for at in ("old", "new")]))
 
-    assert going.obstacle is None
+    assert (going.obstacle, going.shared_with) == (None, None)

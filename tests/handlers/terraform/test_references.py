@@ -4,7 +4,7 @@ import pytest
 from deed.domain.config.nodes import ProviderInstance
 from deed.domain.providers.remote_object import RemoteObject
 from deed.domain.records.record import Binding, ResourceObject
-from deed.domain.terraform.references import Reference, Sources
+from deed.domain.records.references import Reference, Sources
 from deed.domain.values.schema import STRING, Attribute, Block
 
 BLOCK = Block(

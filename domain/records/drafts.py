@@ -1,6 +1,6 @@
 """Configurations that could have made an object, from the fullest to the leanest."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, Literal, TypeAlias
 
 from ..values.schema import Attribute, Block, Nested, Type
@@ -21,6 +21,22 @@ def draft(block: Block, attributes: Attributes, keeping: Keeping) -> Attributes:
         for name, value in settings.items()
         if not (name in _RESULTS and name in block.attributes and block.attributes[name].computed)
     }
+
+
+def first_draft(block: Block, attributes: Attributes, owned_by_others: Collection[str]) -> Attributes:
+    """The telling values, less those that are plainly not their author's choice."""
+    settings = draft(block, attributes, "telling")
+    return {
+        name: value
+        for name, value in settings.items()
+        if name not in owned_by_others and not _came_from_a_prefix(block, settings, name)
+    }
+
+
+def _came_from_a_prefix(block: Block, settings: Attributes, name: str) -> bool:
+    value, prefix = settings[name], settings.get(f"{name}_prefix")
+    is_computed = name in block.attributes and block.attributes[name].computed
+    return is_computed and isinstance(value, str) and isinstance(prefix, str) and value.startswith(prefix)
 
 
 def is_required(shape: Shape, name: str) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..address import Address
-from ..records.record import ResourceObject
 from ..values.schema import Block
 from ..values.value import is_covered
+from .record import ResourceObject
 
 # A shorter value turns up inside unrelated text too often to mean anything.
 _EMBEDDED_LENGTH = 6
@@ -54,7 +54,7 @@ class Sources:
         }
         results = {name for name in texts if name in ("id", "arn") or not _is_settable(block, name)}
         chosen = {text for name, text in texts.items() if name not in results}
-        kind = _words(obj.binding.type.partition("_")[2])
+        kind = words_of(obj.binding.type.partition("_")[2])
         for name, text in texts.items():
             is_secret = is_covered((name,), obj.secret)
             if block.attributes[name].deprecated or not (is_secret or name in results or name in _NAMING):
@@ -94,7 +94,7 @@ class Sources:
             each
             for each in self._holders.get(text, ())
             if may_read(each.reference.address)
-            and (each.expected_in is None or each.expected_in & _words(setting))
+            and (each.expected_in is None or each.expected_in & words_of(setting))
         ]
         best = min((each.rank for each in holders), default=None)
         equals = [each.reference for each in holders if each.rank == best]
@@ -105,7 +105,7 @@ def _is_settable(block: Block, name: str) -> bool:
     return block.attributes[name].optional or block.attributes[name].required
 
 
-def _words(name: str) -> frozenset[str]:
+def words_of(name: str) -> frozenset[str]:
     return frozenset(word.removesuffix("s") for word in re.findall("[a-z0-9]+", name.lower()))
 
 
