@@ -34,46 +34,21 @@ from deed.domain.values.shapes import implied_type
 from deed.domain.values.value import UNKNOWN, Typed
 from deed.handlers.operations.plan_file import PlanHeader, read_plan_file
 from deed.handlers.project.session import Session
-from deed.providers.plugin.wire import Codec, Malformed
+from deed.providers.plugin.wire import Codec
 from deed.spec.cue import export_json, limits
 from deed.spec.cue.calls import Function
 from deed.spec.cue.kinds import BOOL as CUE_BOOL
 from deed.spec.cue.kinds import BYTES, FLOAT, INT, LIST, STRUCT
 from deed.spec.cue.kinds import STRING as CUE_STRING
 from deed.spec.cue.stdlib import PACKAGES, package_members
+from fuzz_hcl import Hcl
 from fuzz_mutations import mutated, mutated_tree
-
-
-class Target:
-    seeds: Sequence[bytes] = ()
-    words: Sequence[bytes] = ()
-
-    def __init__(self, scratch: Path) -> None:
-        self.scratch = scratch
-
-    def parse(self, data: bytes) -> None:
-        raise NotImplementedError
-
-    def accepts(self, data: bytes) -> bool:
-        """Anything raised here is a find."""
-        try:
-            self.parse(data)
-        except (DeedError, Malformed) as error:
-            assert str(error)
-            return False
-        return True
-
-    def next_input(self, random: Random, kept: Sequence[bytes]) -> bytes:
-        return mutated(random, random.choice(kept), kept, self.words)
-
-
-def _words(text: str) -> list[bytes]:
-    return [word.replace("␣", " ").encode() for word in text.split()]
+from fuzz_target import Target, words_of
 
 
 class Addresses(Target):
-    seeds = _words(r'pet a.b.c servers[0].disk pets."eu-west" $p["k"] "_é\u0000\n".x[12] ␣a["a\"b"]␣')
-    words = _words(r'. [ ] " [0] ["x"] ."y" \" \u00e9 \ud83d \ude00 _ # $ a 007')
+    seeds = words_of(r'pet a.b.c servers[0].disk pets."eu-west" $p["k"] "_é\u0000\n".x[12] ␣a["a\"b"]␣')
+    words = words_of(r'. [ ] " [0] ["x"] ."y" \" \u00e9 \ud83d \ude00 _ # $ a 007')
 
     def parse(self, data: bytes) -> None:
         text = os.fsdecode(data)
@@ -83,8 +58,8 @@ class Addresses(Target):
 
 
 class Constraints(Target):
-    seeds = _words("3.7.2 ~>␣3.7 >=␣3.1,␣<␣4 !=v1.0.0-rc.1+build.5 =1.2.3-alpha.10,<=2")
-    words = _words("~> >= <= != = > < , . - + v 0 1 10 rc ␣ * / ..")
+    seeds = words_of("3.7.2 ~>␣3.7 >=␣3.1,␣<␣4 !=v1.0.0-rc.1+build.5 =1.2.3-alpha.10,<=2")
+    words = words_of("~> >= <= != = > < , . - + v 0 1 10 rc ␣ * / ..")
 
     def parse(self, data: bytes) -> None:
         text = os.fsdecode(data)
@@ -118,11 +93,11 @@ _CUE_NEIGHBOURS = {
     "lib/lib.cue": "package lib\na: 1",
 }
 _CUE_ARGUMENTS = {
-    INT: _words("0 1 -1 2 3 10 16 36 64 -64 255 1000 1114112 55296 4294967296 -9223372036854775809"),
-    FLOAT: _words("0.0 0.5 -1.5 1e3 1e308 1e-400 1e3999 1e99999 -1e-99999"),
-    CUE_BOOL: _words("true false"),
-    BYTES: _words(r"'' 'ab' '\xff\x00'"),
-    CUE_STRING: _words(r"""
+    INT: words_of("0 1 -1 2 3 10 16 36 64 -64 255 1000 1114112 55296 4294967296 -9223372036854775809"),
+    FLOAT: words_of("0.0 0.5 -1.5 1e3 1e308 1e-400 1e3999 1e99999 -1e-99999"),
+    CUE_BOOL: words_of("true false"),
+    BYTES: words_of(r"'' 'ab' '\xff\x00'"),
+    CUE_STRING: words_of(r"""
         "" "a" "é😀" "a,b\n1,\"2\"\n" "a\tb\n" "(a*)*b" "(?P<n>.)" "${n}$1" "[a-c]*" "/a/../b"
         "C:\\a" "windows" "&#x41;&amp"
         "unix" "10.0.0.1" "10.0.0.0/8" "::1" "[::1]:80" "1h2m" "2006-01-02T15:04:05Z" "Jan␣_2␣MST␣-0700␣002"
@@ -131,8 +106,8 @@ _CUE_ARGUMENTS = {
         "{{range␣$i,$e:=.}}{{printf␣\"%5.2f%q\"␣$e␣$i}}{{end}}" "{{if␣eq␣.a␣1}}{{index␣.␣0|len}}{{end}}"
         "{{define␣\"t\"}}{{slice␣.␣1}}{{end}}{{template␣\"t\"␣.}}" "6ba7b810-9dad-11d1-80b4-00c04fd430c8"
     """),
-    LIST: _words('[] [1,2,2] ["a","b"] [[1],[2,[3]]] [10,0,0,1] [1.5,-1] [{a:1}] [int] [["a"],[]] [...]'),
-    STRUCT: _words('{} {a:1} {a:{b:[null,"é"]}} {a:int} {x:_,y:_,less:x<y}'),
+    LIST: words_of('[] [1,2,2] ["a","b"] [[1],[2,[3]]] [10,0,0,1] [1.5,-1] [{a:1}] [int] [["a"],[]] [...]'),
+    STRUCT: words_of('{} {a:1} {a:{b:[null,"é"]}} {a:int} {x:_,y:_,less:x<y}'),
 }
 
 
@@ -141,7 +116,7 @@ class Cue(Target):
 
     seeds = tuple(text.encode() for text in _CUE_SEEDS)
     words = (
-        *_words(r"""
+        *words_of(r"""
             { } [ ] ( ) : ?: !: , ... . & | * + - / == != < >= =~ && || ! = _ _|_ a b x #D _h int string null
             for␣x␣in if let in close( len( and( or( div mod " ' \( # @tag(a) @embed( import package // a: [a]
             &a |a +a *a .a [0] {a} [string]: [...a]
@@ -288,7 +263,7 @@ _PAYLOAD_FOLLOWS = b"\n--\n"
 class PlanFiles(Target):
     """An input is a file's text, and then a payload, which is sealed anew so that it gets parsed."""
 
-    words = _words('{ } [ ] , : null true 2 1.5 "" "format" "sealed" "$SEALED" "9999-12-31T23:59:59-23:59"')
+    words = words_of('{ } [ ] , : null true 2 1.5 "" "format" "sealed" "$SEALED" "9999-12-31T23:59:59-23:59"')
 
     def __init__(self, scratch: Path) -> None:
         super().__init__(scratch)
@@ -346,6 +321,7 @@ class PlanFiles(Target):
 
 TARGETS: dict[str, Callable[[Path], Target]] = {
     "cue": Cue,
+    "hcl": Hcl,
     "addresses": Addresses,
     "constraints": Constraints,
     "plans": PlanFiles,

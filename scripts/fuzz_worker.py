@@ -17,7 +17,7 @@ from random import Random
 from types import FrameType
 from typing import Any
 
-from fuzz_targets import Target
+from fuzz_target import Target
 
 _LONGEST_INPUT = 1 << 18
 _LONGEST_KEPT = 4096

@@ -18,6 +18,7 @@ def main(arguments: list[str] | None = None) -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--language", choices=("cue", "hcl"), default="cue", help="of the specs")
     parser.add_argument("--histories", type=int, default=100)
     parser.add_argument("--steps", type=int, default=12, help="in each history")
     parser.add_argument(
@@ -26,13 +27,13 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--verbose", action="store_true", help="print what each command of a failure printed")
     parser.add_argument("--focus", choices=["rollback"], help="draw mostly rollbacks and reverts")
     options = parser.parse_args(arguments)
-    goes_back = options.focus == "rollback"
+    goes_back, language = options.focus == "rollback", options.language
 
     undoings = Counter[str]()
     faults, broken, commands = Counter[str](), Counter[str](), 0
     for seed in range(options.seed, options.seed + options.histories):
         history = history_of(seed, options.steps, goes_back=goes_back)
-        outcome = run_history(seed, history, goes_back=goes_back)
+        outcome = run_history(seed, history, goes_back=goes_back, language=language)
         undoings += outcome.undoings
         faults, commands = faults + outcome.faults, commands + outcome.commands
         if outcome.violation is None:
@@ -44,11 +45,12 @@ def main(arguments: list[str] | None = None) -> int:
             continue
         print(
             f"Seed {seed} fails. Run it alone with --seed {seed} --histories 1 --steps {options.steps}"
-            + " --focus rollback" * goes_back,
+            + " --focus rollback" * goes_back
+            + " --language hcl" * (language == "hcl"),
             flush=True,
         )
-        history = shortest(seed, history, outcome.violation.rule, goes_back=goes_back)
-        outcome = run_history(seed, history, verbose=options.verbose, goes_back=goes_back)
+        history = shortest(seed, history, outcome.violation.rule, goes_back=goes_back, language=language)
+        outcome = run_history(seed, history, verbose=options.verbose, goes_back=goes_back, language=language)
         print(*outcome.transcript, "", outcome.violation, sep="\n")
         return 1
     print(f"{options.histories} histories, {commands} commands, {faults.total()} faults: {_listed(faults)}.")

@@ -22,7 +22,7 @@ from support.tools import REPOSITORY
 
 @pytest.mark.parametrize("parser", TARGETS)
 def test_a_short_run_finds_nothing(parser):
-    count = 150 if parser == "cue" else 1000
+    count = 150 if parser in ("cue", "hcl") else 1000
 
     outcome = fuzz(TARGETS[parser], 0, Budget(count=count, hang_seconds=60))
 

@@ -123,3 +123,10 @@ def test_work_that_follows_a_recovery_is_remembered_too(world):
     applied(world, spec, Fault("fallback", "read", 1, True, "in place", 2), by=1)
 
     assert applied(world, spec).exit_code == 7
+
+
+def test_histories_of_tf_files_keep_every_promise():
+    outcomes = [run_history(seed, history_of(seed, 12), language="hcl") for seed in (1, 2, 3)]
+
+    assert [each.violation for each in outcomes] == [None] * 3
+    assert any("moved {" in line for each in outcomes for line in each.transcript)

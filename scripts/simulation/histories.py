@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from random import Random
 
+from deed.domain.config.terraform_inputs import Language
+
 from .audit import Audit
 from .hints import converge
 from .invariants import Violation
@@ -29,8 +31,15 @@ def history_of(seed: int, length: int, *, goes_back: bool = False) -> list[Step]
     return draw_history(Random(seed), length, goes_back=goes_back)
 
 
-def run_history(seed: int, history: list[Step], *, verbose: bool = False, goes_back: bool = False) -> Outcome:
-    with World.made(seed) as world:
+def run_history(
+    seed: int,
+    history: list[Step],
+    *,
+    verbose: bool = False,
+    goes_back: bool = False,
+    language: Language = "cue",
+) -> Outcome:
+    with World.made(seed, language) as world:
         violation = None
         try:
             audit, world.model.audits_each_step = Audit(world), not goes_back
@@ -51,11 +60,13 @@ def run_history(seed: int, history: list[Step], *, verbose: bool = False, goes_b
         return Outcome(violation, transcript, faults, len(ours), world.model.undoings)
 
 
-def shortest(seed: int, history: list[Step], rule: str, *, goes_back: bool = False) -> list[Step]:
+def shortest(
+    seed: int, history: list[Step], rule: str, *, goes_back: bool = False, language: Language = "cue"
+) -> list[Step]:
     """No step or fault can be dropped from it."""
 
     def still_fails(candidate: list[Step]) -> bool:
-        violation = run_history(seed, candidate, goes_back=goes_back).violation
+        violation = run_history(seed, candidate, goes_back=goes_back, language=language).violation
         return violation is not None and violation.rule == rule
 
     while history and still_fails(history[: len(history) // 2]):

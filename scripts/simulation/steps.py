@@ -8,7 +8,7 @@ from .faults import Fault, Site, draw_fault
 from .going_back import Undoing
 from .hints import follow, settle_doubts
 from .process import Actor
-from .spec import Resource, edited, fresh_address, renamed, to_cue
+from .spec import Resource, edited, fresh_address, renamed
 from .world import World
 
 
@@ -60,7 +60,7 @@ class _Turn:
         world = self.world
         before, world.spec = world.spec, edited(world.spec, self.random)
         self.pull()
-        old, new = (to_cue(each).splitlines() for each in (before, world.spec))
+        old, new = ("\n".join(world.files_of(each).values()).splitlines() for each in (before, world.spec))
         world.transcript += [f"  - {line}" for line in old if line not in new]
         world.transcript += [f"  + {line}" for line in new if line not in old]
 
@@ -105,6 +105,7 @@ def _import(turn: _Turn) -> None:
     world.spec = world.spec | {
         address: Resource(type_name, name, import_id=found.id if is_declared else None)
     }
+    address = list(world.spec)[-1]  # as its language has it
     world.transcript.append(f"object {found.serial} is made by hand, and declared as {address}")
     turn.pull()
     turn.changing("apply") if is_declared else turn.deed("import", address, found.id)

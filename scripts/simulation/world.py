@@ -18,6 +18,7 @@ from random import Random
 from unittest.mock import patch
 
 import time_machine
+from deed.domain.config.terraform_inputs import Language
 
 from .cloud import Cloud
 from .faults import Fault
@@ -27,6 +28,7 @@ from .seams import simulated_machine
 from .spec import Spec, to_cue
 from .stored import Reader, StoredLog
 from .team import Team, signing_key, signing_seed
+from .terraform import forgotten_after, to_terraform, with_terraform_addresses
 
 ACTORS = ("ann", "bob", "cai")
 _EPOCH = datetime(2030, 1, 1, tzinfo=UTC)
@@ -40,7 +42,9 @@ class World:
         self.root, self.random = root, Random(seed)
         self.cloud, self.model = Cloud(), Model(self)
         self.actors = [Actor(name, root / name, root / f"{name}.config") for name in ACTORS]
-        self.spec: Spec = {}  # the newest, which a clone may lag behind
+        self.language: Language = "cue"
+        self._spec: Spec = {}
+        self._forgotten: set[str] = set()
         self.processes: list[Process] = []
         self.transcript: list[str] = []
         self.seconds = 0.0
@@ -57,10 +61,11 @@ class World:
 
     @classmethod
     @contextmanager
-    def made(cls, seed: int) -> Iterator["World"]:
+    def made(cls, seed: int, language: Language = "cue") -> Iterator["World"]:
         with ExitStack() as stack:
             root = stack.enter_context(tempfile.TemporaryDirectory(prefix="deed-simulation-", dir=_IN_MEMORY))
             world = cls(Path(root), seed, stack.enter_context(time_machine.travel(_EPOCH, tick=False)))
+            world.language = language
             ours = {"DEED_STORE": str(world.log_file), "DEED_KEY_FILE": str(world.key_file), "NO_COLOR": "1"}
             others = {name: value for name, value in os.environ.items() if not name.startswith("DEED_")}
             stack.enter_context(patch.dict(os.environ, others | ours, clear=True))
@@ -68,6 +73,18 @@ class World:
             stack.callback(world._unwind)
             world._found()
             yield world
+
+    @property
+    def spec(self) -> Spec:
+        """The newest, which a clone may lag behind."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: Spec) -> None:
+        if self.language == "hcl":
+            spec = with_terraform_addresses(spec)
+            self._forgotten |= forgotten_after(self._spec, spec)
+        self._spec = spec
 
     @property
     def log(self) -> StoredLog:
@@ -88,7 +105,11 @@ class World:
 
     def check_out(self, actor: Actor, spec: Spec) -> None:
         actor.spec = spec
-        (actor.project / "main.cue").write_text(to_cue(spec))
+        for name, text in self.files_of(spec).items():
+            (actor.project / name).write_text(text)
+
+    def files_of(self, spec: Spec) -> dict[str, str]:
+        return to_terraform(spec, self._forgotten) if self.language == "hcl" else {"main.cue": to_cue(spec)}
 
     def run(
         self, actor: Actor, *arguments: str, faults: tuple[Fault, ...] = (), quietly: bool = False

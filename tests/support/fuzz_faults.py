@@ -3,7 +3,7 @@
 import os
 import signal
 
-from fuzz_targets import Target
+from fuzz_target import Target
 
 
 class Faulty(Target):
