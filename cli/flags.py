@@ -137,15 +137,15 @@ def _plain(kind: Any) -> Any:
     return str | None if any(get_origin(each) is Annotated for each in get_args(kind)) else kind
 
 
-def _against(against: str, refresh: str | None) -> str:
+def _against(against: str | None, refresh: str | None) -> str | None:
     """`--refresh=false` is how people who come from Terraform say it."""
     if refresh not in (None, "true", "false"):
         raise InvalidCommand(
             f"--refresh={refresh} does not exist", hint="A plan reads every record, unless --refresh=false."
         )
-    if refresh == "false" and against not in ("refreshed", "state"):
+    if refresh == "false" and against not in (None, "refreshed", "state"):
         raise InvalidCommand(f"--refresh=false and --against {against} disagree", hint="Drop one.")
-    return "state" if refresh == "false" else against
+    return "state" if refresh == "false" else against or (refresh and "refreshed")
 
 
 def listed(values: list[str] | None) -> list[str]:

@@ -70,6 +70,10 @@ class PlanSteps:
         if recorded and schema.heeds_dependencies:
             change.told = self._changing_dependencies(node)
         is_undisturbed = as_recorded and not reason and not change.told
+        if self._options.reads_only_changed and not (
+            recorded and is_undisturbed and same(recorded.binding.config, binding.config)
+        ):
+            self._reads.require(address)
         if recorded and is_undisturbed and not self._reads.must_read(address):
             binding = self._unconfirmed(recorded.binding, binding)
             change.prior = replace(recorded, binding=binding)
@@ -194,6 +198,7 @@ class PlanSteps:
         assert recorded is not None
         change = Change(record.address, "managed", recorded.binding.type, Action.UNKNOWN, deposed)
         change.obstacle = self._reads.doubt(record.address)
+        self._reads.require(record.address)
         if not change.obstacle:
             await self._reads.read(change, recorded, None)
         if not change.obstacle:

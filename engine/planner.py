@@ -40,11 +40,16 @@ async def make_plan(
     for record in (*prior_state.records.values(), *edits.reinstate):
         for obj in record.objects:
             context.secrets.learn(obj.object.attributes, obj.secret)
-    run = Run("plan", declaration.nodes, context, {})
-    async with run:
-        plan = await _Planner(run, declaration, prior_state, options, edits, earlier or {}).plan()
-    plan.warnings += run.warnings
-    return plan
+    to_read: set[Address] = set()
+    while True:
+        run = Run("plan", declaration.nodes, context, {})
+        async with run:
+            plan = await _Planner(
+                run, declaration, prior_state, options, edits, earlier or {}, to_read
+            ).plan()
+        if plan:
+            plan.warnings += run.warnings
+            return plan
 
 
 class _Planner:
@@ -56,12 +61,14 @@ class _Planner:
         options: PlanOptions,
         edits: StateEdits,
         earlier: Mapping[Address, EarlierObject],
+        to_read: set[Address],
     ) -> None:
-        self._run = run
+        """`to_read` is what `--against changed` reads. It grows as changes are found."""
+        self._run, self._to_read = run, to_read
         self._prior_state = prior_state
         self._options = options
         self._plan_scope = PlanScope(run, declaration, prior_state, options, edits, earlier)
-        self._reads = Reads(run, options, self._plan_scope)
+        self._reads = Reads(run, options, self._plan_scope, to_read)
         self._steps = PlanSteps(run, options, self._reads, self._plan_scope)
         self._reuse = Reuse(
             run, self._reads, [each for at, each in prior_state.records.items() if at not in edits.forget]
@@ -72,8 +79,10 @@ class _Planner:
         self._undeclared: list[Change] = []
         self._done = self._total = 0
 
-    async def plan(self) -> Plan:
+    async def plan(self) -> Plan | None:
+        """None if a read showed that what had been planned rested on a record that is out of date."""
         options, plan_scope = self._options, self._plan_scope
+        self._to_read.update(plan_scope.edits.moves.get(at, at) for at in options.suspects)
         await self._decide_the_undecided()
         plan_scope.look_beyond_the_records()
         nodes, leaving, drawn_in = plan_scope.choose()
@@ -84,6 +93,8 @@ class _Planner:
         await self._walk_nodes(nodes)
         await self._walk(dict.fromkeys(options.imports, ()), self._plan_import)
         await self._walk(dict.fromkeys(objects, ()), self._plan_undeclared)
+        if options.reads_only_changed and not await self._confirm_dependencies():
+            return None
         unmanaged, listed = await self._find_unmanaged()
         left_unmanaged = matching(options.exclude, {each.address: each.type for each in unmanaged})
         unmanaged = [each for each in unmanaged if each.address not in left_unmanaged]
@@ -135,6 +146,31 @@ class _Planner:
             after = plan_scope.declaration
             if (after.undecided, after.nodes.keys()) == (before.undecided, before.nodes.keys()):
                 return
+
+    async def _confirm_dependencies(self) -> bool:
+        """Reads what the changed resources depend on, and says whether it is all as it was recorded."""
+        plan_scope, changes = self._plan_scope, self._steps.changes
+        nodes, records = plan_scope.declaration.nodes, plan_scope.records
+        changed = self._to_read | plan_scope.intents.keys()
+        used = {each for at in changed & records.keys() for each in records[at].metadata.dependencies}
+        assumed = {
+            at: change
+            for at in sorted(plan_scope.with_inputs((changed | used) & nodes.keys()))
+            if (change := changes.get(at)) and change.reading and not change.reading.was_read
+        }
+        self._to_read.update(assumed)
+        self._total += len(assumed)
+
+        async def read(address: Address) -> None:
+            moved = plan_scope.is_moved(address)
+            changes[address] = await self._steps.resource(nodes[address], records[address], moved=moved)
+            changes[address].dependencies = self._inputs[address]
+
+        await self._walk(dict.fromkeys(assumed, ()), read)
+        return all(
+            changes[at].action is Action.NOOP and changes[at].planned == was.planned
+            for at, was in assumed.items()
+        )
 
     async def _walk_nodes(self, addresses: set[Address]) -> None:
         nodes = self._plan_scope.declaration.nodes

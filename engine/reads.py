@@ -19,8 +19,9 @@ from .run import Run
 
 
 class Reads:
-    def __init__(self, run: Run, options: PlanOptions, plan_scope: PlanScope) -> None:
+    def __init__(self, run: Run, options: PlanOptions, plan_scope: PlanScope, required: set[Address]) -> None:
         self._run, self._options, self._plan_scope = run, options, plan_scope
+        self._required = required
 
     def doubt(self, address: Address) -> Obstacle | None:
         """Why an open intent keeps the address from being planned, if it does."""
@@ -35,10 +36,16 @@ class Reads:
                 )
         return None
 
+    def require(self, address: Address) -> None:
+        """Makes `--against changed` read it."""
+        self._required.add(address)
+
     def must_read(self, address: Address) -> bool:
-        return address in self._plan_scope.intents or (
-            self._options.refresh and address not in self._options.fresh
-        )
+        if address in self._plan_scope.intents:
+            return True
+        if self._options.reads_only_changed:
+            return address in self._required
+        return self._options.refresh and address not in self._options.fresh
 
     async def read(
         self, change: Change, recorded: ResourceObject, node: Node | None, *, even_if_fresh: bool = False

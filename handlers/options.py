@@ -185,9 +185,12 @@ class Comparing(SpecInputs, Only, AllowDestroy, Parallelism, AcceptStatePath, Re
     """For a command that compares the working tree with the estate."""
 
     against: Annotated[
-        Literal["refreshed", "state", "live", "recorded"],
-        Flag("The records read again, or alone; listings too; a capture."),
-    ] = "refreshed"
+        Literal["refreshed", "changed", "state", "live", "recorded"] | None,
+        Flag(
+            "What to read first: every resource (refreshed, unless deed.toml says otherwise), those that"
+            " change, none (state), unmanaged objects too (live), or a capture (recorded)."
+        ),
+    ] = None
     recorded: Annotated[Path | None, Flag("The capture to plan against.", "FILE")] = None
     replace: Annotated[
         tuple[TypedAddress, ...], Flag("Replace it, whatever differs.", "ADDR", completes_addresses=True)
@@ -204,6 +207,7 @@ class Comparing(SpecInputs, Only, AllowDestroy, Parallelism, AcceptStatePath, Re
         return PlanOptions(
             purpose="destroy" if self.destroy else "converge",
             refresh=self.against != "state",
+            reads_only_changed=self.against == "changed" and not self.destroy,
             replace=frozenset(self.replace),
             only=self.only,
             exclude=self.exclude,

@@ -17,7 +17,7 @@ from .files import sync_directory
 from .log import Log
 from .sqlite import SQLiteBackend, untouching_uri
 
-_ROWS_A_WRITE = 5000
+_BYTES_A_WRITE = 4 * 2**20
 
 
 def write_archive(log: Log, path: Path, wrapped_keyring: bytes | None, *, up_to: int) -> Position:
@@ -82,15 +82,16 @@ def _not_a_backup(path: Path) -> StoreError:
 def copy_commits(source: Log, destination: Log, after: Position | None, *, up_to: int) -> Position:
     """Row for row, so the chain stays intact. Each write ends on a link."""
     rows: list[StoredEvent] = []
-    head = after
+    head, size = after, 0
     for commit in source.commits(after):
         if commit.link.number > up_to:
             break
         rows += commit.rows
         head = commit.position
-        if len(rows) >= _ROWS_A_WRITE:
+        size += sum(len(row.state) for row in commit.rows)
+        if size >= _BYTES_A_WRITE:
             destination.insert(rows)
-            rows = []
+            rows, size = [], 0
     destination.insert(rows)
     assert head is not None
     return head

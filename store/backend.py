@@ -1,9 +1,10 @@
 """What the log needs from a database, beyond what eventsourcing gives."""
 
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from typing import Literal, Protocol, TypeAlias
 
-from eventsourcing.persistence import ApplicationRecorder
+from eventsourcing.persistence import ApplicationRecorder, StoredEvent
 
 from .keyring import KeyFile
 from .patience import Patience
@@ -30,6 +31,20 @@ class Backend(Protocol):
     def recorder(self, *, create: bool) -> ApplicationRecorder: ...
 
     def notification_id(self, stream: str, version: int) -> int | None: ...
+
+    def row_sizes(self, start: int, limit: int) -> list[int]:
+        """The bytes in each row from a notification id on, without fetching any."""
+        ...
+
+    def newest_rows(self, streams: Collection[str]) -> list[StoredEvent]:
+        """The last row of each that has any, in one request."""
+        ...
+
+    def optimistic_commit(self) -> AbstractContextManager[None] | None:
+        """Instead of the commit lock, where that costs round trips: a commit made within it lands only if
+        it follows the head and nobody holds the lock, and otherwise raises `HeadMoved`.
+        """
+        ...
 
     def commit_lock(self) -> AbstractContextManager[None]:
         """Keeps every other writer out. Raises `StoreBusy` if another keeps this one out for too long."""

@@ -5,12 +5,10 @@ from collections.abc import Mapping
 from ..domain.config.nodes import Snapshot
 from ..domain.config.terraform_inputs import TerraformInputs
 from ..domain.errors import BrokenLog
-from ..domain.events import BlobStored, Event, blob_stream
-from ..domain.events.payloads import (
-    BlobContent,
-)
+from ..domain.events import Event, blob_stream
 from ..domain.values.packing import pack, unpack
 from .keyring import sealing_key_of
+from .large_values import missing_blobs
 from .store import Store
 
 
@@ -50,12 +48,7 @@ class Blobs:
 
     def events(self) -> list[Event]:
         """Ask while holding the turn, so that two transactions never store the same piece."""
-        key = self._store.sealing_key().id
-        return [
-            BlobStored(digest=digest, payload=BlobContent(content))
-            for digest, content in self.contents.items()
-            if self.key_of(digest) != key
-        ]
+        return missing_blobs(self._store.log, self._store.sealing_key(), self.contents)
 
     def key_of(self, digest: str) -> str | None:
         """The id of the key that last sealed it."""

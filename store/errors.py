@@ -25,3 +25,7 @@ class LogFellBack(StoreError):
 
     def __init__(self, what: str) -> None:
         super().__init__(what, hint="Find out why, and check `deed log` before you run the command again.")
+
+
+class HeadMoved(Exception):
+    """An optimistic commit wrote nothing, and must be made again under the commit lock."""

@@ -21,7 +21,7 @@ from ..domain.errors import BrokenLog, KeyUnavailable
 from ..domain.events import Event, Sealed
 from ..domain.limits import KEY_FILE
 from ..domain.text_input import bytes_within
-from ..domain.values.packing import pack, unpack
+from ..domain.values.packing import BlobReference, pack, unpack
 from .file_locks import locked
 from .files import real_path, remove_unfinished_writes, write_durably
 from .patience import Patience
@@ -46,11 +46,13 @@ class Key:
         return cls(os.urandom(32))
 
     def seal(self, data: Any, place: str) -> str:
-        packed = pack(data)
+        return self.seal_packed(pack(data), place)
+
+    def seal_packed(self, packed: bytes, place: str) -> str:
         framed = _COMPRESSED + zlib.compress(packed, 1) if len(packed) >= _COMPRESS_FROM else _PLAIN + packed
         return f"{self.id}:{_encrypt(self._cipher, framed, place.encode())}"
 
-    def open(self, sealed: Sealed) -> Any:
+    def open(self, sealed: Sealed, resolve: Callable[[BlobReference], Any] | None = None) -> Any:
         try:
             framed = _decrypt(self._cipher, sealed.token.partition(":")[2], sealed.place.encode())
         except (InvalidTag, ValueError):
@@ -58,7 +60,7 @@ class Key:
                 f"the sealed data at {sealed.place} was altered, or belongs elsewhere",
                 hint="Run `deed verify`. If the log is sound, `deed rebuild` mends the projections.",
             ) from None
-        return unpack(zlib.decompress(framed[1:]) if framed[:1] == _COMPRESSED else framed[1:])
+        return unpack(zlib.decompress(framed[1:]) if framed[:1] == _COMPRESSED else framed[1:], resolve)
 
     def digest(self, content: bytes) -> str:
         return hmac.digest(self._digest_key, content, hashlib.sha256).hex()[:32]

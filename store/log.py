@@ -1,10 +1,12 @@
 """The log: one eventsourcing application per estate, read and written a signed commit at a time."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from bisect import bisect
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from itertools import accumulate
 from typing import TypeVar
 
 from eventsourcing.application import Application
@@ -27,10 +29,12 @@ from . import chain
 from .backend import Backend
 from .errors import LogUnavailable
 from .keyring import Key
+from .large_values import LargeValues
 from .mapper import Entry, EventMapper, UnreadableEvent
 from .signer import Signer
 
 _PAGE = 2000
+_PAGE_BYTES = 8 * 2**20
 
 Result = TypeVar("Result")
 
@@ -118,12 +122,11 @@ class Log:
     def stream(
         self, name: str, *, after: int | None = None, limit: int | None = None, newest_first: bool = False
     ) -> list[Entry]:
-        rows = self._select(name, after, limit, newest_first)
-        try:
-            return [self._mapper.to_domain_event(row) for row in rows]
-        except (UnreadableEvent, NewerEvent):
-            self._check_chain()
-            raise chain.broken(1, f"an event of {name} is unreadable") from None
+        return [self._entry(row) for row in self._select(name, after, limit, newest_first)]
+
+    def newest(self, streams: Collection[str]) -> dict[str, Entry]:
+        """The last event of each that has any."""
+        return {str(row.originator_id): self._entry(row) for row in self._newest_rows(streams)}
 
     def commits(self, after: Position | None = None, *, page: int = _PAGE) -> Iterator[Commit]:
         """In order, each checked against its link's hashes before any of it is handed out."""
@@ -144,20 +147,27 @@ class Log:
             raise chain.broken(position.link + 1, f"no link vouches for {chain.describe(rows[0])}")
 
     def prepare(
-        self, events: Sequence[Event], signer: Signer, key: Key, head: Position, empty: Iterable[str] = ()
+        self,
+        events: Sequence[Event],
+        signer: Signer,
+        key: Key,
+        head: Position,
+        versions: Mapping[str, int] | None = None,
     ) -> tuple[list[StoredEvent], Position]:
         """The rows of one commit after `head`, and where it ends. The caller holds the turn.
 
-        `empty` names streams that are known to hold nothing yet, which saves asking.
+        `versions` has the last version of any streams that the caller knows it of, which saves asking.
         """
         if head != self._versions_hold_at:
             self._versions = {}
-        self._versions.update(dict.fromkeys(empty, 0))
         self._versions_hold_at = None
+        self._versions.update(versions or {})
         self.estate = self._mapper.estate = head.estate
-        self._mapper.seal = key.seal
+        large_values = LargeValues(key)
+        self._mapper.seal = large_values.seal
         try:
-            rows = [self._mapper.to_stored_event(self._next_entry(event)) for event in events]
+            rows = self._as_rows(events)
+            rows += self._as_rows(large_values.events(self, events))
         finally:
             self._mapper.seal = None
         link = chain.next_link(head, rows, signer, datetime.now(UTC))
@@ -173,13 +183,26 @@ class Log:
         """Rows that are already sealed and linked, as from a backup."""
         self._ask("written", lambda: self._application.recorder.insert_events(rows))
 
+    def _as_rows(self, events: Sequence[Event]) -> list[StoredEvent]:
+        unknown = dict.fromkeys({event.stream for event in events} - self._versions.keys(), 0)
+        found = {str(row.originator_id): row.originator_version for row in self._newest_rows(unknown)}
+        self._versions.update(unknown | found)
+        return [self._mapper.to_stored_event(self._next_entry(event)) for event in events]
+
     def _next_entry(self, event: Event) -> Entry:
         stream = event.stream
-        if stream not in self._versions:
-            last = self._select(stream, None, 1, newest_first=True)
-            self._versions[stream] = last[0].originator_version if last else 0
         self._versions[stream] += 1
         return Entry(stream, self._versions[stream], event)
+
+    def _entry(self, row: StoredEvent) -> Entry:
+        try:
+            return self._mapper.to_domain_event(row)
+        except (UnreadableEvent, NewerEvent):
+            self._check_chain()
+            raise chain.broken(1, f"an event of {row.originator_id} is unreadable") from None
+
+    def _newest_rows(self, streams: Collection[str]) -> list[StoredEvent]:
+        return self._ask("read", lambda: self.backend.newest_rows(streams)) if streams else []
 
     def _last(self, stream: str) -> Entry | None:
         return next(iter(self.stream(stream, limit=1, newest_first=True)), None)
@@ -194,8 +217,12 @@ class Log:
         last, notifications = None, self._application.notification_log
         if position.link:
             last = self._ask("read", lambda: self.backend.notification_id(CHAIN_STREAM, position.link))
-        while page := self._ask("read", partial(notifications.select, last, size, inclusive_of_start=False)):
+        while sizes := self._ask("read", partial(self.backend.row_sizes, _id_after(last), size)):
+            fitting = max(bisect(list(accumulate(sizes)), _PAGE_BYTES), 1)
+            page = self._ask("read", partial(notifications.select, last, fitting, inclusive_of_start=False))
             yield from page
+            if len(page) == len(sizes) < size or not page:
+                return
             last = page[-1].id
 
     def _parsed(self, row: StoredEvent, link: int) -> Entry:
@@ -250,3 +277,8 @@ class Log:
                 raise LogUnavailable(
                     f"the log at {self.backend.location} cannot be {verb}: {error}", hint=hint
                 ) from error
+
+
+def _id_after(notification_id: int | None) -> int:
+    """With none, the least that a database allows: a row that was planted below 1 must be seen too."""
+    return -(2**63) if notification_id is None else notification_id + 1

@@ -1,18 +1,16 @@
 """The log in PostgreSQL, a table for each estate, with advisory locks for turns and for showing life."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import psycopg
-from eventsourcing.persistence import ApplicationRecorder
-from eventsourcing.postgres import PostgresApplicationRecorder, PostgresDatastore
+from eventsourcing.persistence import ApplicationRecorder, StoredEvent
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import DictRow
 from psycopg.sql import SQL, Composed, Identifier
-from psycopg.types.composite import register_composite
 
 from ..domain.errors import StoreError
 from .backend import HolderState
@@ -21,6 +19,7 @@ from .file_locks import lock_state, locked, process_name
 from .keyring import KeyFile
 from .patience import Patience
 from .postgres_connection import WatchedConnection, stall_seconds
+from .postgres_recorder import Recorder
 
 # A peer that has vanished is noticed within about half a minute, at either end.
 _CLIENT_DEFAULTS = {
@@ -56,6 +55,14 @@ _HIDDEN_ROW = (
     " OFFSET 0)) AS hidden, max(a.notification_id) AS last"
     " FROM (SELECT * FROM {0} WHERE notification_id > %s ORDER BY notification_id LIMIT 20000) a"
 )
+_ROW_SIZES = (
+    "SELECT ARRAY(SELECT coalesce(octet_length(state), 0) FROM {}"
+    " WHERE notification_id >= %s ORDER BY notification_id LIMIT %s)"
+)
+_NEWEST_ROWS = (
+    "SELECT e.* FROM unnest(%s::text[]) AS stream, LATERAL (SELECT originator_id, originator_version, topic,"
+    " state FROM {} WHERE originator_id = stream ORDER BY originator_version DESC LIMIT 1) e"
+)
 _SCHEMA_OF = (
     "SELECT relnamespace::regnamespace::text AS schema, quote_ident(current_user) AS role,"
     " has_schema_privilege(relnamespace, 'USAGE') AS is_usable FROM pg_class WHERE relname = %s"
@@ -82,7 +89,9 @@ class PostgresBackend:
             raise _malformed()  # an unescaped password has spilt into parts that messages repeat
         self.location = f"postgresql://{host}{f':{port}' if port else ''}/{database}"
         self.patience = patience
-        self._estate, self._holders = estate, holders
+        self._holders = holders
+        self._commit_lock_name = f"turn {estate}"  # every release must take the same lock
+        self._recorder: Recorder | None = None
         self._events, self._keyring = f"deed_{estate}_events", f"deed_{estate}_keyring"
         self._connection: psycopg.Connection[DictRow] | None = None
         self._holding: set[str] = set()
@@ -109,13 +118,10 @@ class PostgresBackend:
         schema = self._one(
             "SELECT relnamespace::regnamespace::name FROM pg_class WHERE oid = to_regclass(%s)", self._events
         )
-        datastore = _Datastore(
-            self, (schema or "").strip('"') or self._one("SELECT current_schema()") or "public"
+        schema_name = (schema or "").strip('"') or self._one("SELECT current_schema()") or "public"
+        recorder = self._recorder = Recorder(
+            self.connection, schema_name, self._events, _lock_key(self._commit_lock_name)
         )
-        recorder = PostgresApplicationRecorder(datastore, events_table_name=self._events)
-        # Its table lock needs the right to rewrite rows, and our turn keeps commits in order already.
-        recorder.lock_table_statements = []
-        del recorder.sql_create_statements[recorder.create_insert_function_statement_index]
         if create and not schema:
             self._require_right_to_create()
             with self._advisory_lock("creating"):  # estates share a row type
@@ -129,9 +135,25 @@ class PostgresBackend:
         query = SQL("SELECT notification_id FROM {} WHERE originator_id = %s AND originator_version = %s")
         return self._one(query.format(Identifier(self._events)), stream, version)
 
+    def row_sizes(self, start: int, limit: int) -> list[int]:
+        return self._one(SQL(_ROW_SIZES).format(Identifier(self._events)), start, limit)
+
+    def newest_rows(self, streams: Collection[str]) -> list[StoredEvent]:
+        rows = self._rows(SQL(_NEWEST_ROWS).format(Identifier(self._events)), list(streams))
+        return [StoredEvent(**row) for row in rows]
+
+    @contextmanager
+    def optimistic_commit(self) -> Iterator[None]:
+        assert self._recorder is not None
+        self._recorder.is_optimistic = True
+        try:
+            yield
+        finally:
+            self._recorder.is_optimistic = False
+
     @contextmanager
     def commit_lock(self) -> Iterator[None]:
-        with self._advisory_lock(f"turn {self._estate}"):
+        with self._advisory_lock(self._commit_lock_name):
             self._has_commit_lock = True
             try:
                 yield
@@ -237,11 +259,15 @@ class PostgresBackend:
 
     def _one(self, query: Any, *parameters: Any) -> Any:
         """The first value of the first row, if there is one."""
+        rows = self._rows(query, *parameters)
+        return next(iter(rows[0].values())) if rows else None
+
+    def _rows(self, query: Any, *parameters: Any) -> list[DictRow]:
         was_open = self._connection is not None and not self._connection.closed
         try:
             with self.connection() as connection:
                 cursor = connection.execute(query, parameters or None)
-                row = cursor.fetchone() if cursor.description else None
+                return cursor.fetchall() if cursor.description else []
         except LogUnavailable:
             # A connection that died while idle, as at a prompt, costs nothing to make again.
             if (
@@ -250,9 +276,8 @@ class PostgresBackend:
                 and self._connection.closed
                 and not self._has_commit_lock
             ):
-                return self._one(query, *parameters)
+                return self._rows(query, *parameters)
             raise
-        return next(iter(row.values())) if row else None
 
     @contextmanager
     def _advisory_lock(self, name: str) -> Iterator[None]:
@@ -311,22 +336,6 @@ class PostgresBackend:
             f"the log at {self.location} cannot be reached: {cause}",
             hint="Check the server, and the address, user and password in DEED_STORE or deed.toml.",
         )
-
-
-class _Datastore(PostgresDatastore):
-    """eventsourcing's, over the backend's one connection instead of a pool, which is never opened."""
-
-    def __init__(self, backend: PostgresBackend, schema: str) -> None:
-        super().__init__("", "", "", "", "", schema=schema, originator_id_type="text")
-        self._backend = backend
-
-    @contextmanager
-    def get_connection(self) -> Iterator[psycopg.Connection[DictRow]]:
-        with self._backend.connection() as connection:
-            for row_type in self.psycopg_type_adapters.values():
-                if not connection.adapters.types.get(row_type.oid):
-                    register_composite(row_type, connection)
-            yield connection
 
 
 def _lock_key(name: str) -> int:

@@ -46,6 +46,11 @@ class Projections:
         return cls(database)
 
     @classmethod
+    def scratch(cls) -> "Projections":
+        """Empty, and in a temporary file of SQLite's once it outgrows the cache."""
+        return cls(_connect(""))
+
+    @classmethod
     def following(cls, log: Log, path: Path) -> "Projections":
         """The file, caught up with the log. One that is damaged is made again."""
         try:

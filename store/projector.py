@@ -58,7 +58,9 @@ class Projector:
         raise NotImplementedError(f"the projector does not know {event.TOPIC}")
 
     @_fold_event.register
-    def _(self, event: ev.BlobStored | ev.AnswersKept | ev.LateResultsKept | ev.HeadLost) -> None:
+    def _(
+        self, event: ev.BlobStored | ev.BlobsUsed | ev.AnswersKept | ev.LateResultsKept | ev.HeadLost
+    ) -> None:
         """These are read from the log itself."""
 
     @_fold_event.register

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -72,6 +72,21 @@ class SQLiteBackend:
     def notification_id(self, stream: str, version: int) -> int | None:
         query = "SELECT rowid FROM stored_events WHERE originator_id = ? AND originator_version = ?"
         return self._scalar(query, stream, version)
+
+    def row_sizes(self, start: int, limit: int) -> list[int]:
+        query = "SELECT length(state) FROM stored_events WHERE rowid >= ? ORDER BY rowid LIMIT ?"
+        return [row[0] or 0 for row in self._rows(query, start, limit)]
+
+    def newest_rows(self, streams: Collection[str]) -> list[StoredEvent]:
+        query = (
+            "SELECT e.originator_id, e.originator_version, e.topic, e.state FROM json_each(?) s"
+            " CROSS JOIN stored_events e ON e.originator_id = s.value AND e.originator_version ="
+            " (SELECT max(originator_version) FROM stored_events WHERE originator_id = s.value)"
+        )
+        return [StoredEvent(*row) for row in self._rows(query, json.dumps(list(streams)))]
+
+    def optimistic_commit(self) -> None:
+        """The commit lock is a local file's, and as cheap."""
 
     @contextmanager
     def commit_lock(self) -> Iterator[None]:
@@ -175,11 +190,14 @@ class SQLiteBackend:
         return self._after_last_commit[1] if self._after_last_commit else 0
 
     def _scalar(self, query: str, *parameters: object) -> Any:
+        rows = self._rows(query, *parameters)
+        return rows[0][0] if rows else None
+
+    def _rows(self, query: str, *parameters: object) -> Sequence[Any]:
         assert self._datastore is not None
         with self._datastore.transaction(commit=False) as cursor:
             cursor.execute(query, parameters)
-            rows = cursor.fetchall()
-        return rows[0][0] if rows else None
+            return cursor.fetchall()
 
 
 class _ChainRecorder(SQLiteApplicationRecorder):

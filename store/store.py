@@ -1,6 +1,6 @@
 """An estate's log, projections and keys, opened together."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -38,6 +38,7 @@ from .errors import LogFellBack
 from .heads import RememberedHead
 from .history_queries import HistoryQueries
 from .keyring import Key, Keyring, key_id_of, sealing_key_of
+from .large_values import large_value
 from .log import Log
 from .projections import Projections
 from .signer import Signer
@@ -161,11 +162,16 @@ class Store:
         self._admission.check(events, signer, self.position())
 
     def prepare(
-        self, events: Sequence[Event], signer: Signer, key: Key, head: Position, empty: Iterable[str] = ()
+        self,
+        events: Sequence[Event],
+        signer: Signer,
+        key: Key,
+        head: Position,
+        versions: Mapping[str, int] | None = None,
     ) -> tuple[list[StoredEvent], Position]:
         """As `Log.prepare`. Every commit comes this way, so no command can get round the team's rules."""
         changes = self._admission.check(events, signer, head)
-        rows, position = self.log.prepare(events, signer, key, head, empty)
+        rows, position = self.log.prepare(events, signer, key, head, versions)
         self._admission.note_prepared(position, changes)
         return rows, position
 
@@ -214,7 +220,8 @@ class Store:
                 f"key {key_id} is needed, and it was erased",
                 hint="What it sealed is gone for good. Who changed what, and when, is still in `deed log`.",
             )
-        return self.keyring.key(key_id).open(sealed)
+        key = self.keyring.key(key_id)
+        return key.open(sealed, lambda reference: large_value(self.log, key, reference))
 
     def record(self, version: RecordChanged) -> Record:
         assert version.metadata is not None

@@ -34,7 +34,9 @@ from ..domain.state.late_results import event_key, intent_key
 from ..domain.state.locks import OF_RUNNING, Claim, Staleness, conflicts, first_staleness, is_only_a_note
 from ..domain.state.working_state import new_resource_id
 from .blobs import Blobs
+from .errors import HeadMoved, LogUnavailable
 from .keyring import Key
+from .mapper import Entry
 from .signer import Signer
 from .store import Store
 
@@ -71,8 +73,8 @@ class Transaction:
         self._is_open = False
         self._streams_begun: set[str] = set()
         self._last: Position | None = None  # our last commit
-        # A commit that failed, and may have landed all the same.
-        self._unconfirmed: tuple[Position, Sequence[Event]] | None = None
+        # The tries at a commit that failed. One may have landed all the same, or be on its way.
+        self._unconfirmed: list[tuple[Position, Sequence[Event]]] = []
         # What it takes to hand all its work in again.
         self.relied_on: Mapping[Address, Record] = {}
         self.planned: ChangesPlanned | None = None
@@ -91,7 +93,7 @@ class Transaction:
     @property
     def is_unconfirmed(self) -> bool:
         """Whether its last commit failed in a way that does not tell if it landed."""
-        return self._unconfirmed is not None
+        return bool(self._unconfirmed)
 
     @property
     def written(self) -> list[ResourceEvent]:
@@ -131,7 +133,9 @@ class Transaction:
             for address, lock in conflicts(claim, store.locks(now), self.opened.actor):
                 raise lock.error(address, now)
             self._refuse_if_stale(claim, planned_at or PlannedAt(self.opened.started_from))
-            self._refuse_if_misprojected(claim, relied_on)
+            used = [relied_on[address] for address in sorted((claim.writes | claim.reads) & relied_on.keys())]
+            newest = store.log.newest([resource_stream(record.identity.id) for record in used])
+            self._refuse_if_misprojected(used, newest)
             self._refuse_if_in_doubt(claim, events)
             locks = LocksTaken(
                 txn=self.id,
@@ -141,10 +145,22 @@ class Transaction:
             )
             self._is_open, self.relied_on = True, relied_on
             self.planned = next((each for each in events if isinstance(each, ChangesPlanned)), None)
-            self._commit([self.opened, locks, *self.blobs.events(), *self._without_unsure_drift(events)])
+            self._commit(
+                [self.opened, locks, *self.blobs.events(), *self._without_unsure_drift(events)],
+                {stream: entry.originator_version for stream, entry in newest.items()},
+            )
 
     def append(self, events: Sequence[Event]) -> None:
         log = self._store.log
+        if self._last and not self._unconfirmed and (optimistic := log.backend.optimistic_commit()):
+            try:
+                with optimistic:
+                    self._write(events, self._last)
+                return
+            except HeadMoved:
+                self._unconfirmed.clear()
+            except LogUnavailable:
+                pass  # such as a connection that was dropped while a provider worked
         with log.backend.commit_lock():
             if self._has_landed():
                 return
@@ -181,7 +197,7 @@ class Transaction:
                 self._commit([*events, closed])
             self._is_open = False
 
-    def _commit(self, events: Sequence[Event]) -> None:
+    def _commit(self, events: Sequence[Event], versions: Mapping[str, int] | None = None) -> None:
         """After what the projections have seen, so that whatever was checked against them still holds."""
         try:
             self.key = self._store.sealing_key()
@@ -190,11 +206,14 @@ class Transaction:
                 events, self.signer
             )  # a removed member lacks the key, and that is why
             raise
-        self._write(events, self._store.position())
+        self._write(events, self._store.position(), versions)
 
-    def _write(self, events: Sequence[Event], head: Position) -> None:
-        rows, position = self._store.prepare(events, self.signer, self.key, head, self._new_streams(events))
-        self._unconfirmed = position, events
+    def _write(
+        self, events: Sequence[Event], head: Position, versions: Mapping[str, int] | None = None
+    ) -> None:
+        versions = {**dict.fromkeys(self._new_streams(events), 0), **(versions or {})}
+        rows, position = self._store.prepare(events, self.signer, self.key, head, versions)
+        self._unconfirmed.append((position, events))
         try:
             self._store.append(rows, position)
         finally:
@@ -202,7 +221,7 @@ class Transaction:
                 self._note_landed(position, events)
 
     def _note_landed(self, position: Position, events: Sequence[Event]) -> None:
-        self._last, self._unconfirmed = position, None
+        self._last, self._unconfirmed = position, []
         for event in events:
             if isinstance(event, ResourceEvent):
                 self._written[event_key(event)] = event
@@ -220,12 +239,12 @@ class Transaction:
         }
 
     def _has_landed(self) -> bool:
-        unconfirmed = self._unconfirmed
-        if unconfirmed is None or not self._store.log.holds(unconfirmed[0]):
-            return False
-        self._store.confirm(unconfirmed[0])
-        self._note_landed(*unconfirmed)
-        return True
+        for position, events in self._unconfirmed:
+            if self._store.log.holds(position):
+                self._store.confirm(position)
+                self._note_landed(position, events)
+                return True
+        return False
 
     def _closed(
         self,
@@ -252,6 +271,8 @@ class Transaction:
 
     def _refuse_if_stale(self, claim: Claim, planned_at: PlannedAt) -> None:
         log = self._store.log
+        if planned_at.position == self.opened.started_from == self._store.position():
+            return
         if not log.holds(planned_at.position):
             raise StalePlan(
                 "the log was replaced after this plan was made", effect=NOTHING_APPLIED, hint=_PLAN_AGAIN
@@ -292,21 +313,23 @@ class Transaction:
                     hint="See `deed recover`, then plan again.",
                 )
 
-    def _refuse_if_misprojected(self, claim: Claim, relied_on: Mapping[Address, Record]) -> None:
+    def _refuse_if_misprojected(self, records: Iterable[Record], newest: Mapping[str, Entry]) -> None:
         """The projections are not signed, so nothing real is changed on their word alone."""
-        for address in (claim.writes | claim.reads) & relied_on.keys():
-            record = relied_on[address]
-            if self._reloaded(record.identity) != record:
+        for record in records:
+            if self._reloaded(record.identity, newest) != record:
                 raise BrokenLog(
-                    f"the projections and the log disagree about {address}",
+                    f"the projections and the log disagree about {record.address}",
                     effect=NOTHING_APPLIED,
                     hint="Run `deed verify`, then `deed rebuild`.",
                 )
 
-    def _reloaded(self, identity: Identity) -> Record | None:
+    def _reloaded(self, identity: Identity, newest: Mapping[str, Entry]) -> Record | None:
         """Its last version, but for later ones that stale no plan."""
-        for limit in (1, None):  # the last event is nearly always the last version
-            for entry in self._store.log.stream(resource_stream(identity.id), limit=limit, newest_first=True):
+        stream = resource_stream(identity.id)
+        if stream not in newest:
+            return None
+        for is_enough in (True, False):  # the last event is nearly always the last version
+            for entry in [newest[stream]] if is_enough else self._store.log.stream(stream, newest_first=True):
                 event = entry.event
                 if not isinstance(event, RecordChanged):
                     continue

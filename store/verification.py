@@ -57,7 +57,7 @@ def require_sound_database(log: Log) -> None:
 
 def blame_damaged_projections(log: Log, projections: Projections, error: Exception) -> None:
     """For an error that nothing expected: raises `BrokenLog` if the projections differ from the events."""
-    with closing(Projections.in_memory()) as rebuilt:
+    with closing(Projections.scratch()) as rebuilt:
         try:
             projections.catch_up(log)
             rebuilt.catch_up(log)
@@ -88,7 +88,7 @@ def _check(
     )
     team: dict[str, Any] = {}
     compare_at = projections.position() if projections else None
-    rebuilt = Projections.in_memory()
+    rebuilt = Projections.scratch()
     try:
         make_empty(rebuilt.database)
         projector, disagreement = Projector(rebuilt.database), None

@@ -19,7 +19,16 @@ from .base import (
     event_to_data,
     short_hash,
 )
-from .estate import BlobStored, CommitSigned, EstateCreated, HeadLost, KeyErased, KeyRotated, blob_stream
+from .estate import (
+    BlobStored,
+    BlobsUsed,
+    CommitSigned,
+    EstateCreated,
+    HeadLost,
+    KeyErased,
+    KeyRotated,
+    blob_stream,
+)
 from .resource import (
     Amended,
     ChangeFailed,
@@ -74,6 +83,7 @@ __all__ = [
     "Amended",
     "AnswersKept",
     "BlobStored",
+    "BlobsUsed",
     "ChangeFailed",
     "ChangeStarted",
     "ChangesPlanned",

@@ -67,5 +67,16 @@ class BlobStored(Event):
         return blob_stream(self.digest)
 
 
+class BlobsUsed(Event):
+    """Payloads of this commit refer to large values that are kept as blobs. Release 1.0 stops at it."""
+
+    TOPIC = "blobs.used"
+    digests: tuple[str, ...]
+
+    @property
+    def stream(self) -> str:
+        return "blobs"
+
+
 def blob_stream(digest: str) -> str:
     return f"blob:{digest}"

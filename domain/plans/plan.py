@@ -64,6 +64,8 @@ class PlanOptions:
     reuse: tuple[str, ...] = ()  # patterns: the earlier objects to take back
     fresh: frozenset[Address] = frozenset()  # records whose declared age exempts them from a read
     scope: Scope | None = None  # None: nothing is listed
+    reads_only_changed: bool = False  # `--against changed`
+    suspects: frozenset[Address] = frozenset()  # what that reads besides, such as what last had drift
     planner_version: int = PLANNER_VERSION
 
     @property
@@ -74,6 +76,10 @@ class PlanOptions:
     def is_narrowed(self) -> bool:
         return bool(self.only or self.exclude)
 
+    @property
+    def against(self) -> str:
+        return "changed" if self.reads_only_changed else "refreshed" if self.refresh else "state"
+
     def to_data(self) -> dict[str, Any]:
         return {
             name: sorted(each) if isinstance(each, frozenset) else each for name, each in asdict(self).items()
@@ -81,7 +87,9 @@ class PlanOptions:
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "PlanOptions":
-        sets = {name: frozenset(data[name]) for name in ("replace", "allow_destroy", "fresh")}
+        sets = {
+            name: frozenset(data.get(name, ())) for name in ("replace", "allow_destroy", "fresh", "suspects")
+        }
         patterns = {name: tuple(data.get(name, ())) for name in ("only", "exclude", "reuse")}
         imports = tuple(map(tuple, data["imports"]))
         return cls(**{"planner_version": 1, **data, **sets, **patterns, "imports": imports})

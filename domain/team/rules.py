@@ -91,7 +91,7 @@ class _Commit:
     def judge(self) -> None:
         for event in self._events:
             match event:
-                case ev.BlobStored():
+                case ev.BlobStored() | ev.BlobsUsed():
                     pass
                 case ev.TransactionOpened():
                     self._open(event)

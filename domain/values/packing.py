@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from functools import partial
 from typing import Any
@@ -11,7 +12,15 @@ import msgpack
 from ..limits import DATA_DEPTH
 from .value import UNKNOWN, Paths, Typed, with_sorted_keys
 
-_UNKNOWN, _DECIMAL, _BIG_INTEGER, _TYPED = range(4)
+_UNKNOWN, _DECIMAL, _BIG_INTEGER, _TYPED, _BLOB = range(5)
+
+
+@dataclass(frozen=True, slots=True)
+class BlobReference:
+    """Stands for a value that is stored elsewhere."""
+
+    digest: str
+    is_text: bool  # the blob is the text's own UTF-8, as a file's is. Any other value is packed.
 
 
 def pack(data: Any) -> bytes:
@@ -19,9 +28,9 @@ def pack(data: Any) -> bytes:
     return msgpack.packb(data, default=_to_extension, unicode_errors="surrogatepass") or b""
 
 
-def unpack(packed: bytes) -> Any:
+def unpack(packed: bytes, resolve: Callable[[BlobReference], Any] | None = None) -> Any:
     """Raises `ValueError` for bytes that `pack` did not give."""
-    return _unpack(packed, _from_extension)
+    return _unpack(packed, partial(_from_extension, resolve, 0))
 
 
 def fingerprint(data: Any) -> bytes:
@@ -50,10 +59,14 @@ def _to_extension(value: Any) -> msgpack.ExtType:
         return msgpack.ExtType(_BIG_INTEGER, value.to_bytes(value.bit_length() // 8 + 1, signed=True))
     if isinstance(value, Typed):
         return msgpack.ExtType(_TYPED, pack([value.type, value.value]))
+    if isinstance(value, BlobReference):
+        return msgpack.ExtType(_BLOB, bytes([value.is_text]) + value.digest.encode())
     raise TypeError(f"{type(value).__name__} is not a value")
 
 
-def _from_extension(code: int, data: bytes, depth: int = 0) -> Any:
+def _from_extension(
+    resolve: Callable[[BlobReference], Any] | None, depth: int, code: int, data: bytes
+) -> Any:
     if code == _UNKNOWN:
         return UNKNOWN
     if code == _DECIMAL:
@@ -63,9 +76,11 @@ def _from_extension(code: int, data: bytes, depth: int = 0) -> Any:
             raise ValueError("not a number") from None
     if code == _BIG_INTEGER:
         return int.from_bytes(data, signed=True)
+    if code == _BLOB and resolve:
+        return resolve(BlobReference(data[1:].decode(), bool(data[0])))
     # Each level takes tens of kilobytes of the C stack, whose end is a crash and not an exception.
     if code == _TYPED and depth < DATA_DEPTH:
-        match _unpack(data, partial(_from_extension, depth=depth + 1)):
+        match _unpack(data, partial(_from_extension, resolve, depth + 1)):
             case [form, value]:
                 return Typed(form, value)
     raise ValueError(f"extension {code} cannot be read")

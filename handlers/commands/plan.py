@@ -29,8 +29,7 @@ class Plan(AuditedCommand, Comparing, Policies, LockTimeout, Propose):
 def plan(session: Session, command: Plan) -> PlanResult:
     _refuse_what_cannot_be_done(command)
     operation = Operation.start(session, "plan", command)
-    tree, options = tree_to_compare(operation, command)
-    tree = replace(tree, reads_all=tree.reads_all or command.capture is not None)
+    tree, options = tree_to_compare(operation, command, reads_all=command.capture is not None)
     if command.record:
         keep_answers = command.out is not None
         prepared, result = plan_and_record(
@@ -72,6 +71,8 @@ def _refuse_what_cannot_be_done(command: Plan) -> None:
         raise InvalidCommand(
             f"--against {command.against} reads nothing to capture", hint="Drop one of them."
         )
+    if command.capture and command.against == "changed":
+        raise InvalidCommand("a capture holds every resource", hint="Drop --against changed.")
     if command.capture and not real_path(command.capture).parent.is_dir():
         raise InvalidCommand(f"--capture: there is no directory {command.capture.parent}", hint="Make it.")
     if command.out:

@@ -61,7 +61,7 @@ class Undoing(Selecting, total=False):
 
 
 class Planning(Selecting, Inputs, total=False):
-    against: Literal["refreshed", "state", "live", "recorded"]
+    against: Literal["refreshed", "changed", "state", "live", "recorded"]
     recorded: str | os.PathLike[str] | None
     replace: Sequence[str]
 

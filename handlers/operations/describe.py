@@ -68,7 +68,7 @@ def describe_plan(
         redoes=redoes,
         warnings=tuple(plan.warnings),
         environment=session.env,
-        against="live" if plan.listed else "refreshed" if plan.options.refresh else "state",
+        against="live" if plan.listed else plan.options.against,
         listed_types=plan.listed.types if plan.listed else (),
         unlistable_types=plan.listed.unlistable if plan.listed else (),
         vanishings=vanishings(plan),

@@ -74,7 +74,7 @@ def prepare(
     else:
         with working.planning() if working else nullcontext():
             plan = plan_changes(
-                _with_fresh_records(desired, prior_state, session.started_at), prior_state, context
+                _with_reads_chosen(desired, prior_state, session.started_at), prior_state, context
             )
     snapshot = desired.snapshot and replace(desired.snapshot, env=inputs.variables_read)
     if not isinstance(desired, SavedChanges):  # which has the warnings that it was saved with
@@ -154,9 +154,11 @@ def _check_state_path(operation: Operation, store: Store, desired: DesiredState)
     return refusal is not None
 
 
-def _with_fresh_records(desired: DesiredState, prior_state: PriorState, now: datetime) -> DesiredState:
-    """Those that were read recently enough, by the age that the spec declares, are not read again."""
+def _with_reads_chosen(desired: DesiredState, prior_state: PriorState, now: datetime) -> DesiredState:
+    """A record with a drift mark is always read. One that is younger than the spec asks need not be."""
     options, read_at = desired.options, prior_state.read_at
+    if options.reads_only_changed:
+        return replace(desired, options=replace(options, suspects=frozenset(prior_state.marks)))
     if options.purpose != "converge" or (
         isinstance(desired.source, WorkingTree) and desired.source.reads_all
     ):

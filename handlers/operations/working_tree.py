@@ -26,8 +26,14 @@ def load_tree(operation: Operation, inputs: SpecInputs) -> WorkingTree:
     return WorkingTree(snapshot, load_snapshot(snapshot, operation.resolver).declaration)
 
 
-def tree_to_compare(operation: Operation, command: Comparing) -> tuple[WorkingTree, PlanOptions]:
-    session, options, capture = operation.session, command.plan_options(), None
+def tree_to_compare(
+    operation: Operation, command: Comparing, *, reads_all: bool = False
+) -> tuple[WorkingTree, PlanOptions]:
+    session, capture = operation.session, None
+    reads_all = reads_all or command.against in ("live", "recorded")
+    if command.against is None and not reads_all:
+        command = command.model_copy(update={"against": session.location.settings.against})
+    options = command.plan_options()
     if command.against == "live":
         from .listing_scope import scope_of
 
@@ -46,4 +52,4 @@ def tree_to_compare(operation: Operation, command: Comparing) -> tuple[WorkingTr
         tree = WorkingTree()
     else:
         tree = load_tree(operation, command)
-    return replace(tree, capture=capture, reads_all=command.against in ("live", "recorded")), options
+    return replace(tree, capture=capture, reads_all=reads_all), options

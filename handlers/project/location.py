@@ -13,6 +13,8 @@ from ...store.patience import Patience
 from ...store.sqlite import SQLiteBackend
 from .settings import FILE_NAME, EnvironmentSettings, Settings
 
+_INHERITED = ("store", "workspace", "against")  # by an environment that does not set its own
+
 _POSTGRES = re.compile(r"postgres(ql)?://|(.*\s)?(host|hostaddr|dbname|user|password|service)\s*=", re.DOTALL)
 
 
@@ -87,7 +89,7 @@ def config_directory() -> Path:
 def _own_settings(settings: Settings, env: str | None) -> EnvironmentSettings:
     if env is None and not settings.env:
         return EnvironmentSettings(
-            estate=settings.estate, team=settings.team, store=settings.store, workspace=settings.workspace
+            **{name: getattr(settings, name) for name in ("estate", "team", *_INHERITED)}
         )
     names = ", ".join(settings.env)
     if env is None:
@@ -99,6 +101,4 @@ def _own_settings(settings: Settings, env: str | None) -> EnvironmentSettings:
         hint = did_you_mean(env, settings.env) or (f"It has {names}." if names else f"Add [env.{env}] to it.")
         raise DeedError(f"{FILE_NAME} has no environment {env}", hint=hint)
     own = settings.env[env]
-    return own.model_copy(
-        update={"store": own.store or settings.store, "workspace": own.workspace or settings.workspace}
-    )
+    return own.model_copy(update={name: getattr(own, name) or getattr(settings, name) for name in _INHERITED})

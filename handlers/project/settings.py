@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import StrictBool, StrictInt, StrictStr, StringConstraints, ValidationError
 
@@ -26,6 +26,7 @@ _DEEP_KEY = re.compile(rf"^[ \t]*+\[*+(?:{_KEY_PART}\.){{{DATA_DEPTH}}}", re.MUL
 
 _EstateId = Annotated[str, StringConstraints(pattern=r"^[0-9a-z]{1,32}$")]
 _EnvironmentName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+_DefaultAgainst = Literal["refreshed", "changed"]
 
 
 class ScopeSettings(Model):
@@ -44,6 +45,7 @@ class EnvironmentSettings(Model):
     tags: dict[str, StrictStr | StrictBool | StrictInt] = {}
     var_files: tuple[str, ...] = ()
     workspace: str | None = None
+    against: _DefaultAgainst | None = None
     scope: ScopeSettings | None = None
 
 
@@ -53,6 +55,7 @@ class Settings(Model):
     store: str | None = None
     language: Language | None = None
     workspace: str | None = None
+    against: _DefaultAgainst | None = None
     env: dict[_EnvironmentName, EnvironmentSettings] = {}
     scope: ScopeSettings | None = None
     provider_sources: tuple[str, ...] | None = None

@@ -73,6 +73,11 @@ def _edit_and_apply(turn: _Turn) -> None:
     turn.changing("apply")
 
 
+def _edit_and_apply_against_changed(turn: _Turn) -> None:
+    turn.edit()
+    turn.changing("apply", "--against", "changed")
+
+
 def _apply_own_clone(turn: _Turn) -> None:
     if turn.random.random() < 0.6:
         turn.pull()
@@ -166,7 +171,8 @@ _READING: tuple[Site, ...] = ("commit", "read")
 
 # Each kind of step: what it does, how often, and where a fault can strike it.
 STEPS: dict[str, tuple[Callable[[_Turn], object], float, tuple[Site, ...]]] = {
-    "edit and apply": (_edit_and_apply, 16, _CHANGING),
+    "edit and apply": (_edit_and_apply, 12, _CHANGING),
+    "edit and apply against changed": (_edit_and_apply_against_changed, 4, _CHANGING),
     "apply": (_apply_own_clone, 3, _CHANGING),
     "destroy": (lambda turn: turn.changing("destroy"), 1, _CHANGING),
     "save a plan": (_save_plan, 0.5, _READING),

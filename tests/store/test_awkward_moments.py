@@ -196,7 +196,7 @@ def test_a_restore_that_stops_halfway_does_not_pass_for_the_whole_log(project, t
         insert(log, rows)
 
     with monkeypatch.context() as full:
-        full.setattr(archive, "_ROWS_A_WRITE", 1)
+        full.setattr(archive, "_BYTES_A_WRITE", 1)
         full.setattr(Log, "insert", only_the_first)
         project.deed("restore", tmp_path / "backup", code=1)
 

@@ -31,6 +31,7 @@ What `on` can make of one:
 import contextlib
 import json
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -41,6 +42,7 @@ from pathlib import Path
 from deed.domain.config.nodes import Requirement
 from deed.domain.values.value import UNKNOWN
 from deed.providers.install import Installer
+from deed.providers.install.origin import current_platform
 from deed.providers.pool import ProviderPool
 
 SOURCE = "registry.opentofu.org/deed/scripted"
@@ -74,7 +76,7 @@ class Scripted:
 
     def __init__(self, root, nursery=None, **build):
         self.root = Path(root)
-        self._nursery = nursery
+        self._nursery, self._origin = nursery, '$path: "scripted"'
         self.home = self.root / "scripted"
         self.executable = self.home / "terraform-provider-scripted"
         (self.home / "rules").mkdir(parents=True, exist_ok=True)
@@ -91,11 +93,19 @@ class Scripted:
         self.executable.write_text(f"#!/bin/sh\nexec {shlex.join(command)}\n")
         self.executable.chmod(0o755)
 
+    def publish(self, monkeypatch):
+        """From now on it is version 1.0.0 from a mirror. At a `$path` it counts as another build in every run."""
+        package = self.home / "mirror" / SOURCE / "1.0.0" / current_platform()
+        package.mkdir(parents=True)
+        shutil.copy(self.executable, package)
+        monkeypatch.setenv("DEED_PROVIDER_SOURCES", str(self.home / "mirror"))
+        self._origin = '$version: "1.0.0"'
+
     def spec(self, body, config=""):
         """A whole CUE file in which the provider is `$s`."""
         return (
             'package demo\n\nimport "pravo.dev/providers/deed/scripted"\n\n'
-            f'$s: scripted.#Provider & {{\n\t$path: "scripted"\n\tdirectory: "cloud"\n\t{config}\n}}\n'
+            f'$s: scripted.#Provider & {{\n\t{self._origin}\n\tdirectory: "cloud"\n\t{config}\n}}\n'
             f"\n{body}\n"
         )
 
