@@ -246,7 +246,8 @@ def test_deposed_objects_pile_up_are_read_and_are_deleted_later(world):
 
     world.write(thing("a", 'zone: "z"', FIRST)).apply()
 
-    assert len(world.calls("read")) == 3 and world.changes() == ["delete a"] * 2
+    # The plan reads all three, and each deletion is followed by a read of the object that must outlive it.
+    assert len(world.calls("read")) == 3 + 2 and world.changes() == ["delete a"] * 2
     assert [each["zone"] for each in world.objects()] == ["z"] and world.estate.record("a").deposed == {}
 
 

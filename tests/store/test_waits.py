@@ -91,7 +91,7 @@ def test_a_timeout_that_is_no_duration_is_refused(project):
     [
         pytest.param([b"resource.created"], 0, id="before the rows"),
         pytest.param([b"resource.created"], 0.5, id="in the middle of the rows", marks=pytest.mark.slow),
-        pytest.param([b"resource.created", b"COMMIT"], 1, id="once it has committed"),
+        pytest.param([b"resource.created"], 1, id="once it has committed"),
     ],
 )
 def test_a_connection_that_goes_quiet_in_mid_commit_loses_nothing_and_blocks_nobody(

@@ -99,7 +99,7 @@ def test_results_that_a_newer_deed_spilt_are_refused_and_not_dropped(project, ou
     monkeypatch.setenv("DEED_STORE_PATIENCE", "0s")
     outage(99)
     with monkeypatch.context() as newer:
-        newer.setattr(Created, "VERSION", 2)
+        newer.setattr(Created, "stored_version", Created.VERSION + 1)
         project.write(CHAIN).deed("apply", "--auto-approve", code=1)
     outage.end()
 
