@@ -43,6 +43,7 @@ def narrowed(
         reinstate=tuple(each for each in plan.edits.reinstate if each.address not in done),
         identities={at: each for at, each in plan.edits.identities.items() if at not in done},
         moves_done=plan.edits.moves_done,
+        tainted={at: flag for at, flag in plan.edits.tainted.items() if at not in done},
     )
     working_state = WorkingState("", now.records)
     working_state.apply_edits(edits)

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 from ..values.schema import Attribute, Block, Nested, Type
 from ..values.shapes import Shape, attribute_at, block_of, member
-from ..values.value import Attributes, Typed, Value, ValuePath, untyped
+from ..values.value import Attributes, Typed, Value, ValuePath, leaves, same, untyped
 
 # `all`: each value that can be set. `filled`: less empty and deprecated ones. `telling`: less zeros too.
 Keeping: TypeAlias = Literal["all", "filled", "telling"]
@@ -30,7 +30,29 @@ def first_draft(block: Block, attributes: Attributes, owned_by_others: Collectio
         name: value
         for name, value in settings.items()
         if name not in owned_by_others and not _came_from_a_prefix(block, settings, name)
+        if is_required(block, name) or not (_says_nothing(value) or _repeats_a_count(block, attributes, name))
     }
+
+
+def _says_nothing(value: Value) -> bool:
+    """As the block that a read makes up for a feature that is off."""
+    return isinstance(value, list) and all(
+        isinstance(each, dict) and all(is_zero(leaf) for _, leaf in leaves(each)) for each in value
+    )
+
+
+def _repeats_a_count(block: Block, attributes: Attributes, name: str) -> bool:
+    """As a `default_version` that is only the `latest_version`."""
+    value, last_word = attributes[name], name.rpartition("_")[2]
+    if not (name in block.attributes and block.attributes[name].computed) or isinstance(value, bool | str):
+        return False
+    return any(
+        other.endswith(f"_{last_word}")
+        and each.computed
+        and not each.optional
+        and same(attributes.get(other), value)
+        for other, each in block.attributes.items()
+    )
 
 
 def _came_from_a_prefix(block: Block, settings: Attributes, name: str) -> bool:

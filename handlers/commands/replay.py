@@ -30,9 +30,9 @@ from ..operations.describe import describe_plan
 from ..operations.desired_state import DesiredState
 from ..operations.execute import execute
 from ..operations.external_inputs import RecordedInputs
+from ..operations.plan_changes import plan_changes
 from ..operations.plan_result import PlanResult, PolicyViolation
 from ..operations.policies import check_fields, judged, policies_in, read_policy_files
-from ..operations.prepare import plan_changes
 from ..operations.replay_verdicts import ReplayedStep, Verdict, decisions_in, verdicts, worst
 from ..operations.source import (
     NOTHING_DECLARED,

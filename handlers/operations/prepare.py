@@ -8,20 +8,17 @@ from datetime import datetime, timedelta
 from ...domain.address import Address, refuse_long_address
 from ...domain.config.nodes import Snapshot
 from ...domain.events import Position
-from ...domain.plans.earlier_object import EarlierObject
 from ...domain.plans.lifecycle import block_what_is_locked
 from ...domain.plans.likely_moves import spent_moves
-from ...domain.plans.plan import OutputChange, Plan
+from ...domain.plans.plan import Plan
 from ...domain.state.prior_state import PriorState
-from ...domain.state.working_state import StateEdits, WorkingState
 from ...engine.context import Context
-from ...engine.loop import run_to_end
-from ...engine.planner import make_plan
 from ...providers.call_log import CallRecorder
 from ...store.store import Store
-from .desired_state import DesiredRecords, DesiredState, SavedChanges
+from .desired_state import DesiredState, SavedChanges
 from .external_inputs import LiveInputs
 from .operation import Operation
+from .plan_changes import plan_changes
 from .plan_warnings import changed_inputs, idle_allowances, unclaimed_records, unread_drift
 from .source import WorkingTree
 from .state_path import state_path_change
@@ -107,22 +104,6 @@ def prepare(
     )
 
 
-def plan_changes(desired: DesiredState, prior_state: PriorState, context: Context) -> Plan:
-    """Whether the providers are real or recorded is the context's business."""
-    if isinstance(desired, DesiredRecords):
-        return _plan_of_records_alone(desired, prior_state)
-
-    def planned(edits: StateEdits, earlier: Mapping[Address, EarlierObject]) -> Plan:
-        planning = make_plan(desired.declaration, prior_state, desired.options, context, edits, earlier)
-        return run_to_end(planning, context.interruption, context.progress)
-
-    plan = planned(desired.edits, desired.earlier)
-    reused = {
-        each.address for each in plan.changes if each.is_reusable and plan.earlier[each.address].is_wanted
-    }
-    return planned(*desired.reusing(reused)) if reused and desired.reusing else plan
-
-
 def _context(
     operation: Operation, desired: DesiredState, inputs: LiveInputs, calls: CallRecorder | None
 ) -> Context:
@@ -170,13 +151,3 @@ def _with_reads_chosen(desired: DesiredState, prior_state: PriorState, now: date
         if (now - read_at[address]) / timedelta(seconds=1) < node.lifecycle.refresh_seconds
     }
     return replace(desired, options=replace(options, fresh=options.fresh | fresh))
-
-
-def _plan_of_records_alone(desired: DesiredRecords, prior_state: PriorState) -> Plan:
-    working_state = WorkingState("", prior_state.records)
-    working_state.apply_edits(desired.edits)
-    outputs = [
-        OutputChange(name, prior_state.outputs.get(name), desired.outputs.get(name))
-        for name in sorted({*prior_state.outputs, *desired.outputs})
-    ]
-    return Plan(desired.options, {}, 0, desired.edits, working_state.records, {}, frozenset(), [], outputs)

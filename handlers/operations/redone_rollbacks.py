@@ -14,7 +14,7 @@ from ...store.history_queries import Filter
 from ...store.store import Store
 from .plan_result import Redo
 from .prepare import PreparedPlan
-from .source import Revision
+from .source import Revision, SavedPlanPart
 
 
 def redone_rollbacks(store: Store, plan: Plan) -> tuple[Redo, ...]:
@@ -49,7 +49,9 @@ def redone_rollbacks(store: Store, plan: Plan) -> tuple[Redo, ...]:
 def revisions_undone(store: Store, prepared: PreparedPlan) -> tuple[int, ...]:
     """A narrowed rollback undoes only those that changed what it takes back."""
     plan, candidates = prepared.plan, prepared.desired.undoes
-    if not (candidates and plan.options.is_narrowed and isinstance(prepared.desired.source, Revision)):
+    source = prepared.desired.source
+    is_rollback = isinstance(source.of if isinstance(source, SavedPlanPart) else source, Revision)
+    if not (candidates and plan.options.is_narrowed and is_rollback):
         return candidates
     edits, today = plan.edits, prepared.prior_state.records
     worked_on = {change.address for change in plan.changes if change.is_work}

@@ -19,8 +19,6 @@ from ...domain.secrets.redaction import Redacted
 from ...domain.state.locks import first_staleness
 from ...domain.state.prior_state import PriorState
 from ...engine.context import Context
-from ...engine.loop import run_to_end
-from ...engine.planner import make_plan
 from ...providers.call_log import CallPlayer, CallRecorder, NoAnswer, OtherRequest
 from ...providers.kept_schemas import KeptSchema
 from ...store.history_queries import Filter
@@ -35,6 +33,7 @@ from .describe import describe_plan
 from .desired_state import DesiredState, SavedChanges
 from .external_inputs import LiveInputs, RecordedInputs
 from .operation import Operation
+from .plan_changes import plan_changes
 from .plan_file import PlanHeader, SavedPlan, read_plan_file
 from .plan_result import PlanResult
 from .source import NOTHING_DECLARED, SavedPlanPart, WorkingTree, recipe_of, undoing_in
@@ -98,7 +97,7 @@ def show_saved(session: Session, path: Path, *, reveal: bool, store: Store | Non
 
 def describe_saved(session: Session, store: Store, saved: SavedPlan, *, reveal: bool) -> PlanResult:
     """Stale by the records alone, since its reader may have another branch checked out."""
-    header, (plan, then, desired) = saved.header, _made_again(session, store, saved)
+    header, (plan, then, desired) = saved.header, _made_again(store, saved)
     options = RunOptions(reason=header.reason, reveal_sensitive=reveal)
     result = describe_plan(
         plan, then, session, options, providers=header.providers, redoes=(), txn=header.txn
@@ -116,7 +115,7 @@ def saved_as_terraform_json(session: Session, path: Path, *, reveal: bool) -> Re
 
     store = session.open_existing(untouched=True)
     saved = read_plan_file(path, store)
-    plan, then, _ = _made_again(session, store, saved)
+    plan, then, _ = _made_again(store, saved)
     return plan_document(plan, then.records, saved.header.created, reveal=reveal)
 
 
@@ -134,7 +133,7 @@ def saved_changes(
     if saved.snapshot:
         resolver.require_for(saved.snapshot)
     resolver.allow_recorded(prior_state.records.values())
-    whole_plan, state_then, then = _made_again(operation.session, store, saved, resolver.allow)
+    whole_plan, state_then, then = _made_again(store, saved, resolver.allow)
     for provider, version in saved.header.providers.items():
         if (found := resolver[provider].version) != version:
             what = f"provider {provider} is v{found}, and this plan was made with v{version}"
@@ -197,7 +196,6 @@ def remaining_plan(store: Store, prior_state: PriorState, desired: SavedChanges)
 
 
 def _made_again(
-    session: Session,
     store: Store,
     saved: SavedPlan,
     allow: Callable[[Iterable[Requirement]], None] = lambda needed: None,
@@ -232,11 +230,7 @@ def _made_again(
         hint=_PLAN_AGAIN,
     )
     try:
-        plan = run_to_end(
-            make_plan(desired.declaration, then, saved.options, context, desired.edits),
-            context.interruption,
-            session.progress,
-        )
+        plan = plan_changes(replace(desired, options=saved.options), then, context)
     except (NoAnswer, OtherRequest):
         raise differently from None
     if plan.actions != header.actions:

@@ -20,6 +20,7 @@ from ..operations.left_over_files import files_beside, revisions_holding
 from ..operations.operation import Operation
 from ..operations.prepare import PreparedPlan
 from ..operations.source import RevertedTransaction, Revision
+from ..operations.state_path import state_path_change
 from ..operations.undo import Undone
 from ..project.session import Session
 from ..project.working_spec import changes_since
@@ -100,6 +101,11 @@ def _by_checkout(operation: Operation, store: Store, revision: str, then: Snapsh
         yield f"{_DIFFERS} Revert the change in git, or run {_checkout_command(session, revision)}.{also}"
     yield from _inputs_to_give(session, revision, then)
     yield from _still_protected(operation, store, then)
+    schema_of = operation.resolver.providers.schema
+    if spec.state_path(then, schema_of) is not None and state_path_change(
+        store, spec.load(then, schema_of).declaration, schema_of
+    ):
+        yield "That spec has another $settings.state.path. Keep today's, or pass --accept-state-path."
 
 
 def _differs(session: Session, snapshot: Snapshot) -> bool:

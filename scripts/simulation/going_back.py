@@ -187,6 +187,7 @@ class Undoing:
         forgotten = {_attributes(each)["serial"] for each in self._goal.values()} & log.forgotten.keys()
         has_fallen_back = any(fault.kind == "fallback" for each in world.processes for fault in each.struck)
         causes = {
+            "team's rules": ("can give one: deed approve|can add the line", world.team is not None),
             "in doubt": ("in doubt", bool(log.intents)),
             "frozen": ("is frozen", any(each.arguments[0] == "lock" for each in world.processes)),
             "key erased": ("erased", world.model.has_erased_keys()),

@@ -112,6 +112,18 @@ def test_a_rollback_and_a_revert_are_proposed_too(crew):
     crew.dee.deed("verify")
 
 
+def test_a_proposed_rollback_can_reuse_an_object_and_lift_a_taint(crew):
+    first = crew.ann.deed("state", "show", "pet", "--json").json["attributes"]
+    crew.write(2).ci.deed("apply", crew.approved())
+    crew.ann.deed("state", "taint", "password")
+
+    crew.ci.deed("apply", crew.approved("rollback", "r1", "--reuse", "pet"))
+
+    assert crew.ann.deed("state", "show", "pet", "--json").json["attributes"] == first
+    crew.write(1).dee.deed("plan")
+    crew.dee.deed("replay", "--all")
+
+
 # Every command is in one of these, so a new one fails until someone has decided which.
 NEEDS_APPROVALS = {
     "apply": ["--auto-approve"],
