@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ... import spec
 from ...domain.address import Address
-from ...domain.config.nodes import Snapshot
+from ...domain.config.nodes import Declaration, Snapshot
 from ...domain.errors import DeedError, some_of
 from ...domain.events import ChangesPlanned
 from ...domain.state.history import TransactionRow, is_version
@@ -102,9 +102,7 @@ def _by_checkout(operation: Operation, store: Store, revision: str, then: Snapsh
     yield from _inputs_to_give(session, revision, then)
     yield from _still_protected(operation, store, then)
     schema_of = operation.resolver.providers.schema
-    if spec.state_path(then, schema_of) is not None and state_path_change(
-        store, spec.load(then, schema_of).declaration, schema_of
-    ):
+    if state_path_change(store, Declaration({}, state_path=spec.state_path(then, schema_of)), schema_of):
         yield "That spec has another $settings.state.path. Keep today's, or pass --accept-state-path."
 
 

@@ -37,7 +37,7 @@ _REPORTS = """
 reports: subnet: $aws.#Resource.aws_subnet & {
 	vpc_id: aws_vpc.main.id, cidr_block: "10.99.0.0/24", availability_zone: "eu-west-1b", tags: Name: "reports"
 }
-reports: routing: $aws.#Resource.aws_route_table_association & {
+reports: association: $aws.#Resource.aws_route_table_association & {
 	subnet_id: reports.subnet.id, route_table_id: aws_route_table.private.id
 }
 reports: logs: $aws.#Resource.aws_cloudwatch_log_group & {name: "/shop/reports", retention_in_days: 7}

@@ -42,6 +42,6 @@ def test_a_rollback_ignores_the_path(project):
     project.apply(SPEC)
     project.apply(tags={"env": "prod"}, accept_state_path=True)
 
-    project.estate.rollback("r1")
+    assert "--accept-state-path" in project.estate.rollback("r1").notes[-1]
 
     assert (project.has("dev.txt"), project.has("prod.txt")) == (True, False)
