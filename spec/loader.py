@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..domain.config.nodes import Declaration, Results, Snapshot
 from ..domain.plans.plan import PLANNER_VERSION
+from ..domain.secrets.named_inputs import mentions_secrets
 from ..domain.values.schema import ProviderSchema
 from .cue.errors import Failure
 from .cue.packages import Program
@@ -17,6 +18,7 @@ from .meta import settings_of
 from .natives import ProviderPackage
 from .program import HEADING, program_of
 from .required import library_of
+from .secret_fields import SecretFields
 from .sites import Host
 
 if TYPE_CHECKING:
@@ -56,6 +58,9 @@ class CueSpec:
             try:
                 declaring = Declaring(host)
                 declaration = declaring.declaration(self._declare)
+                if mentions_secrets(self._snapshot):
+                    fields = SecretFields(host.ev, declaring.structs).within(host.root)
+                    declaration = replace(declaration, secret_looking=tuple(fields))
             except Failure as failure:
                 raise as_error(failure, heading=HEADING) from None
         host.ev.tracing = False

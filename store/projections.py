@@ -30,10 +30,12 @@ class Projections:
         self._path = path
 
     @classmethod
-    def in_memory(cls, copy_of: Path | None = None) -> "Projections":
+    def in_memory(cls, copy_of: "Path | Projections | None" = None) -> "Projections":
         """For commands that must not write. Whatever cannot be copied is folded afresh."""
         database = _connect(":memory:")
-        if copy_of is not None:
+        if isinstance(copy_of, Projections):
+            copy_of.database.conn.backup(database.conn)
+        elif copy_of is not None:
             before = file_state(copy_of)
             with (
                 suppress(sqlite3.Error),

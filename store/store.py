@@ -67,7 +67,7 @@ class Store:
         self,
         log: Log,
         keyring: Keyring,
-        views: Path | None,
+        views: Path | Projections | None,
         *,
         head: RememberedHead | None = None,
         untouched: bool = False,
@@ -78,7 +78,7 @@ class Store:
         self.own_keyring, self._signer = keyring, signer
         self.own_commits = OwnCommits()
         self._may_remember = True
-        if views is None or untouched:
+        if not isinstance(views, Path) or untouched:
             self.projections = Projections.in_memory(copy_of=views)
             self.projections.catch_up(log)
         else:

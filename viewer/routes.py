@@ -3,9 +3,9 @@
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Executor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ from starlette.routing import Route
 
 from ..domain.address import parse_address, quote
 from ..domain.errors import DeedError, InvalidCommand, NotFound
-from ..handlers.views import EstateViews
+from ..handlers.views import EstateViews, LogFilters
 from .guard import refusal
 from .source_lines import with_coloured_source
 
@@ -43,7 +43,11 @@ class Routes:
             routes=[
                 Route("/api/graph", self._answering(lambda request: self._viewing.graph(*_moment(request)))),
                 Route("/api/node", self._answering(self._node)),
-                Route("/api/timeline", self._answering(lambda _: self._viewing.timeline())),
+                Route("/api/timeline", self._answering(self._timeline)),
+                Route("/api/history", self._answering(self._history)),
+                Route("/api/log", self._answering(self._log)),
+                Route("/api/transaction", self._answering(self._transaction)),
+                Route("/api/news", self._answering(self._news)),
                 Route("/api/events", self._events),
                 Route("/{name:path}", self._file),
             ]
@@ -55,6 +59,33 @@ class Routes:
         except DeedError as error:
             raise InvalidCommand(error.what, hint="Ask for /api/node?address=ADDRESS.") from None
         return with_coloured_source(self._viewing.node(address, *_moment(request)))
+
+    def _timeline(self, request: Request) -> dict[str, Any]:
+        return self._viewing.timeline(_moment(request) if "window" in request.query_params else None)
+
+    def _history(self, request: Request) -> dict[str, Any]:
+        return self._viewing.history(request.query_params.get("resource", ""), _number(request, "before"))
+
+    def _log(self, request: Request) -> dict[str, Any]:
+        filters = LogFilters(
+            **{name: request.query_params.get(name) or None for name in LogFilters.model_fields}
+        )
+        with _as_bad_request():
+            filters.check()
+        return self._viewing.log(filters, _number(request, "before"))
+
+    def _transaction(self, request: Request) -> dict[str, Any]:
+        txn = request.query_params.get("txn", "")
+        if not re.fullmatch(r"r[0-9]{1,15}|[0-9a-f]{4,64}", txn):
+            raise InvalidCommand(
+                f"txn={quote(txn)} names no transaction", hint="Give its id, or its revision."
+            )
+        return self._viewing.transaction(txn, _number(request, "skip") or 0)
+
+    def _news(self, request: Request) -> dict[str, Any]:
+        with _as_bad_request():
+            watched = (text := request.query_params.get("address")) and parse_address(text)
+        return self._viewing.news(_number(request, "after") or 0, watched)
 
     def _answering(self, question: Callable[[Request], Any]) -> Callable[[Request], Awaitable[Response]]:
         async def answer(request: Request) -> Response:
@@ -124,6 +155,21 @@ def _revision(request: Request, name: str) -> int | None:
     if not re.fullmatch(r"r?[0-9]{1,15}", text):
         raise InvalidCommand(f"{name}={quote(text)} is not a revision", hint=f"Write it as {name}=r3.")
     return int(text.removeprefix("r"))
+
+
+def _number(request: Request, name: str) -> int | None:
+    text = request.query_params.get(name)
+    if text is not None and not re.fullmatch(r"[0-9]{1,15}", text):
+        raise InvalidCommand(f"{name}={quote(text)} is not a number", hint="Take it from an earlier answer.")
+    return None if text is None else int(text)
+
+
+@contextmanager
+def _as_bad_request() -> Iterator[None]:
+    try:
+        yield
+    except DeedError as error:
+        raise InvalidCommand(error.what, hint=error.hint) from None
 
 
 def _json(document: Any) -> str:

@@ -155,6 +155,15 @@ class Policy:
 
 
 @dataclass(frozen=True, slots=True)
+class SecretLookingField:
+    """A field whose name says that it is a secret, with its text or the variable that it reads."""
+
+    name: str
+    text: str | None = None
+    variable: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Declaration:
     """All that one spec declares."""
 
@@ -168,6 +177,7 @@ class Declaration:
     # A provider's `$from`: old source to new.
     renamed_providers: Mapping[str, str] = field(default_factory=dict)
     state_path: str | None = None  # `$settings.state.path`
+    secret_looking: tuple[SecretLookingField, ...] = ()
     calls: Mapping[Address, SourcePosition] = field(default_factory=dict)  # of Terraform modules
     # From the type of each managed record, by address.
     refactoring: Callable[[Mapping[Address, str]], Refactoring] | None = None

@@ -124,6 +124,8 @@ class PlanInputs:
     program_paths: Mapping[str, str]
     remote_outputs: Mapping[str, Attributes]
     intents: Sequence[Mapping[str, Any]] | None = None  # those that were open; release 1.0 did not keep them
+    # The snapshot's texts that look secret, which spares the viewer evaluating every old spec. 1.0 has None.
+    secret_looking: Sequence[str] | None = None
 
     def to_data(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__slots__}

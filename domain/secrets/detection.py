@@ -13,7 +13,7 @@ from ..values.value import Paths, Value, leaves, value_at
 from .redaction import HIDDEN
 
 # Shorter strings turn up inside harmless ones too often to mean anything.
-_TELLING_LENGTH = 6
+TELLING_LENGTH = 6
 _SHORTEST = 4  # from here, one still counts where it is the whole of a string
 
 # Any 16 characters in a row of a secret include one of its pieces.
@@ -47,6 +47,10 @@ class Secrets:
                     for form in _as_tidied(text):
                         self._add(form)
 
+    def learn_digests(self, text: str) -> None:
+        """Providers often give a digest of an input as an id, by which a weak password can be guessed."""
+        self._whole_forms.update(digests_of(text))
+
     def keep_out_of_messages(self, value: Value) -> None:
         """For ephemeral values, whose every part is unfit for the log, though few parts are secret."""
         self._in_messages_only.update(form for text in _strings(value) for form in _as_tidied(text))
@@ -55,17 +59,16 @@ class Secrets:
         """The strings in the value that are a secret, contain one, or are a digest of one."""
         if not self._met:
             return frozenset()
-        return frozenset(
-            path
-            for path, leaf in leaves(value)
-            if isinstance(leaf, str) and (leaf in self._whole_forms or any(self._occurrences(leaf)))
-        )
+        return frozenset(path for path, leaf in leaves(value) if isinstance(leaf, str) and self.is_in(leaf))
+
+    def is_in(self, text: str) -> bool:
+        return bool(self._met) and (text in self._whole_forms or any(self._occurrences(text)))
 
     def any_contains(self, text: str) -> bool:
         """Whether the text is a telling part of some secret."""
         if self._joined is None:
             self._joined = _folded("\0".join(self._met))
-        return len(text) >= _TELLING_LENGTH and _folded(text) in self._joined
+        return len(text) >= TELLING_LENGTH and _folded(text) in self._joined
 
     def scrub(self, message: str) -> str:
         """Hides long parts of secrets too: in `pw=…;host=…`, any part may be the one that matters."""
@@ -80,7 +83,7 @@ class Secrets:
             if message[start : start + length] in self._whole_forms
         ]
         for text in self._in_messages_only:
-            if len(text) >= _TELLING_LENGTH:
+            if len(text) >= TELLING_LENGTH:
                 patterns = [re.escape(form) for form in _spellings(text) if form in message]
             else:
                 patterns = [rf"(?<!\w){re.escape(text)}(?!\w)"] if text in message else []
@@ -90,7 +93,7 @@ class Secrets:
     def _add(self, text: str) -> None:
         self._met.add(text)
         self._joined = None
-        if len(text) < _TELLING_LENGTH:
+        if len(text) < TELLING_LENGTH:
             self._in_messages_only.add(text)
             if len(text) < _SHORTEST:
                 return
@@ -99,17 +102,14 @@ class Secrets:
             self._not_in_pieces.append(text)
             for form in map(_folded, _spellings(text)):
                 self._spellings.add(form)
-                self._lengths.setdefault(form[:_TELLING_LENGTH], set()).add(len(form))
-        # Providers often offer a digest of an input as an id, which lets a weak password be guessed offline.
-        for algorithm in ("md5", "sha1", "sha256", "sha512"):
-            digest = hashlib.new(algorithm, _encoded(text), usedforsecurity=False).digest()
-            self._whole_forms.update((digest.hex(), base64.b64encode(digest).decode()))
+                self._lengths.setdefault(form[:TELLING_LENGTH], set()).add(len(form))
+        self.learn_digests(text)
 
     def _occurrences(self, text: str) -> Iterator[_Span]:
         """In any letter case. Its cost does not grow with the number of secrets that start alike."""
         lengths, text = self._lengths, _folded(text)
-        for start in range(len(text) - _TELLING_LENGTH + 1):
-            for length in lengths.get(text[start : start + _TELLING_LENGTH], ()):
+        for start in range(len(text) - TELLING_LENGTH + 1):
+            for length in lengths.get(text[start : start + TELLING_LENGTH], ()):
                 if start + length <= len(text) and text[start : start + length] in self._spellings:
                     yield start, start + length
 
@@ -127,6 +127,12 @@ class Secrets:
             is_shared[start:end] = bytes(end - start)
         # Where a shared part ends is not known exactly, so each word that it touches goes.
         return [word.span() for word in _WORD.finditer(message) if 1 in is_shared[word.start() : word.end()]]
+
+
+def digests_of(text: str) -> Iterator[str]:
+    for algorithm in ("md5", "sha1", "sha256", "sha512"):
+        digest = hashlib.new(algorithm, _encoded(text), usedforsecurity=False).digest()
+        yield from (digest.hex(), base64.b64encode(digest).decode())
 
 
 def _strings(value: Value) -> Iterator[str]:

@@ -8,6 +8,7 @@ from ...domain.events import ChangesPlanned, Event, LockReleased
 from ...domain.events.payloads import PlanInputs
 from ...domain.plans.apply_events import ApplyEvents, Provenance
 from ...domain.plans.order import Order, order_of
+from ...domain.secrets.named_inputs import secret_looking_inputs
 from ...domain.state.locks import Claim
 from ...store.blobs import Blobs
 from ...store.store import Store
@@ -103,5 +104,8 @@ def _planned(
         program_paths=dict(prepared.context.program_paths),
         remote_outputs=prepared.inputs.outputs_read,
         intents=[each.to_data() for each in prepared.prior_state.intents],
+        secret_looking=[each.text for each in secret_looking_inputs(prepared.snapshot, desired.declaration)]
+        if prepared.snapshot
+        else [],
     )
     return ChangesPlanned(txn=txn.id, snapshot=snapshot, actions=prepared.plan.actions, payload=inputs)

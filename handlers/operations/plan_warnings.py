@@ -1,9 +1,14 @@
 """What a plan's reader should know, though it stops nothing."""
 
-from ...domain.config.nodes import Snapshot
-from ...domain.errors import KeyUnavailable, did_you_mean
+from ...domain.address import format_address
+from ...domain.config.nodes import Declaration, Snapshot
+from ...domain.errors import KeyUnavailable, did_you_mean, some_of
 from ...domain.plans.plan import Plan
+from ...domain.secrets.detection import TELLING_LENGTH
+from ...domain.secrets.named_inputs import secret_looking_inputs
+from ...domain.secrets.names import looks_secret, names_a_credential
 from ...domain.state.prior_state import PriorState
+from ...domain.values.value import Marked, is_covered, leaves
 from ...store.blobs import Blobs
 from ...store.store import Store
 
@@ -25,6 +30,40 @@ def changed_inputs(store: Store, now: Snapshot) -> list[str]:
         ),
         *(f"the variable {name} differs from the last apply" for name in variables),
         *(f"var.{name} is not set, and was at the last apply" for name in _no_longer_set(then, now)),
+    ]
+
+
+def unmarked_secrets(plan: Plan, snapshot: Snapshot, declaration: Declaration) -> list[str]:
+    """Only of an input that reaches a value which commands print."""
+    inputs = [
+        each
+        for each in secret_looking_inputs(snapshot, declaration)
+        if len(each.text) >= TELLING_LENGTH and looks_secret(each.name) and names_a_credential(each.name)
+    ]
+    if not inputs:
+        return []
+    values = {each.address: each.planned.marked for each in plan.changes if each.planned}
+    values |= {each.name: Marked(each.after.value, each.after.secret) for each in plan.outputs if each.after}
+    printed = [
+        (address + format_address(("x", *path)).removeprefix("x"), leaf)
+        for address, marked in values.items()
+        for path, leaf in leaves(marked.value)
+        if isinstance(leaf, str) and any(each.text in leaf for each in inputs)
+        if not is_covered(path, marked.secret)
+    ]
+    is_terraform = any(
+        name.endswith((".tf", ".tf.json", ".tofu")) and "/" not in name for name in snapshot.files
+    )
+    how = (
+        "Make it a variable with `sensitive = true`."
+        if is_terraform
+        else 'Read it from `pravo.#Env & {name: "…", sensitive: true}`.'
+    )
+    return [
+        f"{each.name} looks like a secret and is not marked sensitive, so plans, `blame` and `state show`"
+        f" print it in {some_of(places, 3)}. {how}"
+        for each in inputs
+        if (places := [place for place, leaf in printed if each.text in leaf])
     ]
 
 

@@ -19,7 +19,7 @@ from .desired_state import DesiredState, SavedChanges
 from .external_inputs import LiveInputs
 from .operation import Operation
 from .plan_changes import plan_changes
-from .plan_warnings import changed_inputs, idle_allowances, unclaimed_records, unread_drift
+from .plan_warnings import changed_inputs, idle_allowances, unclaimed_records, unmarked_secrets, unread_drift
 from .source import WorkingTree
 from .state_path import state_path_change
 
@@ -78,6 +78,7 @@ def prepare(
         plan.warnings += [
             *desired.declaration.notes,
             *(changed_inputs(store, snapshot) if store and snapshot else ()),
+            *(unmarked_secrets(plan, snapshot, desired.declaration) if snapshot else ()),
         ]
         plan.warnings += [
             *unclaimed_records(plan),

@@ -127,8 +127,11 @@ class Session:
                 hint=self._project_above() or "Change to the project's directory, or name it with -C DIR.",
             )
 
-    def open_for_reading(self, *, untouched: bool = False) -> Store | None:
-        """The store, or None for a project that has never had one. `untouched` writes no byte."""
+    def open_for_reading(self, *, untouched: bool = False, after: Store | None = None) -> Store | None:
+        """The store, or None for a project that has never had one. `untouched` writes no byte.
+
+        With `after`, the projections go on from a copy of that store's, and not from the file.
+        """
         private = self.location.private
         untouched = untouched or not os.access(private if private.exists() else self.root, os.W_OK)
         for _ in range(_READ_ATTEMPTS):
@@ -136,7 +139,7 @@ class Session:
                 log = self.existing_log(untouched=untouched)
                 if log is None:
                     return None
-                store = self._open(log, untouched=untouched)
+                store = self._open(log, untouched=untouched, after=after)
             except (LogUnavailable, OSError) as error:
                 if untouched or not isinstance(
                     error.__cause__ or error, OSError | PersistenceError | sqlite3.Error
@@ -317,8 +320,9 @@ class Session:
         self.settings = read_settings(self.root)
         self.location = Location(self.root, self.settings, self.env, self._variables, self.patience)
 
-    def _open(self, log: Log, *, untouched: bool = False) -> Store:
+    def _open(self, log: Log, *, untouched: bool = False, after: Store | None = None) -> Store:
         views = (self.location.private if untouched else self.make_private_directory()) / _VIEWS
+        views = after.projections if after else views
         head = None if untouched else RememberedHead(log, config_directory())
         store = Store(
             log,

@@ -1,6 +1,6 @@
 """Finding the transactions, and the changes in them, that a set of filters asks for."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated
@@ -85,11 +85,18 @@ class Search:
             self._ids.catch_up(self._counter("Indexing ids"))
 
     def transactions(
-        self, *, with_acts: bool, before: int = 2**62
+        self, *, with_acts: bool, before: int = 2**62, within: Collection[int] | None = None
     ) -> Iterator[tuple[TransactionView, list[Act]]]:
-        """Newest first, each with the acts that match. `before` is the `seq` at which the last page ended."""
+        """Newest first, each with the acts that match. `before` is the `seq` at which the last page ended.
+
+        `within` has the only `seq`s that are worth trying.
+        """
         filters, audit = self._filters, self._store.audit
         among = self._ids.transactions(filters.id, reveal=filters.reveal_sensitive) if filters.id else None
+        if within is not None:
+            among = sorted(
+                (seq for seq in set(among or within).intersection(within) if seq < before), reverse=True
+            )
         report, total = self._counter("Searching"), audit.last_seq()
         for row in audit.candidates(replace(self._criteria, before=before), among):
             if filters.value or filters.attribute:

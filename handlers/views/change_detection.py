@@ -11,7 +11,7 @@ from ...domain.errors import DeedError
 from ...store.files import real_path
 from ..project.session import Session
 from ..project.working_spec import language_of
-from .log_view import Recorded
+from .recorded import Recorded
 
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.\.?/[^"\0]*)"')
 _LOCK_FILES = ("deed.lock.cue", "pravo.lock.cue")

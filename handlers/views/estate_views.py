@@ -1,6 +1,5 @@
 """A project, watched. It is not safe for two threads at once."""
 
-import secrets
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -8,17 +7,23 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ...domain.address import parse_address
-from ...domain.errors import BrokenLog, DeedError, StoreError
+from ...domain.errors import BrokenLog, NotFound, StoreError
 from ...store.errors import LogUnavailable
 from ..options import SpecInputs
 from ..project.session import Session
+from ..queries.revisions import transaction_of
 from .change_detection import versions
+from .cookie_secret import cookie_secret
 from .graph import graph
+from .history import history
 from .loader import Loader
-from .log_view import Recorded
+from .log_page import LogFilters, log_page
+from .log_secrets import LogSecrets
 from .node import node
+from .recorded import Recorded
 from .sqlite_read_lock import steadied
 from .timeline import timeline
+from .transactions import news, transaction
 from .view_model import Moment, ViewModel
 
 Result = TypeVar("Result")
@@ -44,7 +49,10 @@ class EstateViews:
         self._loader: Loader | None = None
         self._picture: ViewModel | None = None
         self._graphs: dict[Moment, dict[str, Any]] = {}
-        self.secret = _persistently(self._lasting_secret)
+        self._log_secrets = LogSecrets()
+        with self._open_session() as session:
+            self.secret = cookie_secret(session.root, session.env)
+        self.versions()  # a project that cannot be read is told of now, and not in the browser
 
     def close(self) -> None:
         self._held.close()
@@ -70,8 +78,45 @@ class EstateViews:
         picture = _persistently(self._current)
         return node(picture, parse_address(address), picture.moment(at, since))
 
-    def timeline(self) -> dict[str, Any]:
-        return timeline(_persistently(self._current))
+    def timeline(self, around: tuple[int | None, int | None] | None = None) -> dict[str, Any]:
+        picture = _persistently(self._current)
+        return timeline(picture, around and picture.moment(*around))
+
+    def history(self, resource: str, before: int | None) -> dict[str, Any]:
+        return self._asking(lambda picture, recorded: history(picture, recorded, resource, before))
+
+    def log(self, filters: LogFilters, before: int | None = None) -> dict[str, Any]:
+        return self._with_the_log(lambda picture: log_page(picture, filters, before))
+
+    def transaction(self, moment: str, skip: int = 0) -> dict[str, Any]:
+        return self._asking(
+            lambda picture, recorded: transaction(
+                picture, recorded, transaction_of(recorded.store, moment), skip
+            )
+        )
+
+    def news(self, link: int, watched: str | None) -> dict[str, Any]:
+        return self._asking(lambda picture, recorded: news(picture, recorded, link, watched))
+
+    def _asking(self, question: Callable[[ViewModel, Recorded], Result]) -> Result:
+        def ask(picture: ViewModel) -> Result:
+            if picture.recorded is None:
+                raise NotFound("this project has no log yet", hint="`deed apply` makes one.")
+            return question(picture, picture.recorded)
+
+        return self._with_the_log(ask)
+
+    def _with_the_log(self, question: Callable[[ViewModel], Result]) -> Result:
+        """For what the projections lack. The log is open only while it is asked."""
+
+        def ask() -> Result:
+            picture = self._current()
+            with self._open_session() as session, steadied(session):
+                if picture.recorded and (log := session.existing_log(untouched=True)):
+                    picture.recorded.store.log = log
+                return question(picture)
+
+        return _persistently(ask)
 
     def _current(self) -> ViewModel:
         # Taken before anything is read, so that a change made meanwhile shows as one next time.
@@ -81,28 +126,22 @@ class EstateViews:
         with ExitStack() as held, ExitStack() as reading:
             session = held.enter_context(self._open_session())
             reading.enter_context(steadied(session))
-            store = session.open_for_reading(untouched=True)
+            earlier = last.recorded.store if last and last.recorded else None
+            store = session.open_for_reading(untouched=True, after=earlier)
             recorded = Recorded(store) if store else None
             now["lock"] = versions(session, None, recorded, self.secret)["lock"]
             is_same = last and all(last.versions[part] == now[part] for part in ("specification", "plan"))
             if self._loader is None or not is_same:
-                self._loader = Loader(self._open_session, session, store, self._inputs, self._plan)
+                self._log_secrets = LogSecrets() if self._log_secrets.has_guessed else self._log_secrets
+                self._loader = Loader(
+                    self._open_session, session, store, self._inputs, self._plan, self._log_secrets
+                )
             picture = self._loader.picture(session, recorded, now)
             if store:
                 store.log.close()  # the projections are in memory, and an open log could hold up a checkpoint
             self._held.close()
             self._held, self._picture, self._graphs = held.pop_all(), picture, {}
         return picture
-
-    def _lasting_secret(self) -> bytes:
-        """One that the next server on this estate arrives at too, though nothing is written down."""
-        with self._open_session() as session, steadied(session):
-            store = session.open_for_reading(untouched=True)
-            with suppress(DeedError):
-                if store:
-                    # No text starts with this byte, so no stored file's digest is ever the same.
-                    return store.sealing_key().digest(b"\xffviewer").encode()
-        return secrets.token_bytes(32)
 
 
 def _persistently(read: Callable[[], Result]) -> Result:

@@ -8,7 +8,7 @@ from ...domain.address import Address, address_steps, format_address
 from ...domain.state.history import RecordRow
 from ...domain.state.locks import Lock
 from ..documents import own_fields
-from .log_view import Recorded
+from .recorded import Recorded
 from .spec_view import Declared
 from .view_model import Moment, ViewModel
 
@@ -24,12 +24,12 @@ def graph(picture: ViewModel, moment: Moment) -> dict[str, Any]:
         drawing.draw_past(recorded, moment.at, moment.since)
     nodes = drawing.nodes
     plan = picture.planned if is_now else None
-    ran = sum(node.get("action") != "not read" for node in nodes.values())
     return {
         "project": picture.project,
         "environment": picture.environment,
         "versions": picture.versions,
         "revision": recorded.last_revision if recorded else 0,
+        "link": recorded.store.position().link if recorded else 0,
         "at": moment.at,
         "since": moment.since,
         "spec_loads": picture.declared is not None,
@@ -49,7 +49,8 @@ def graph(picture: ViewModel, moment: Moment) -> dict[str, Any]:
             }
             for output in (recorded.outputs(moment.at) if recorded else ())
         ],
-        "plan": plan and plan.summary(picture.withholder) | {"ran": ran},
+        "output_changes": _output_changes(picture, moment),
+        "plan": plan and plan.summary(picture.withholder),
         "locks": _lock_holders(picture) if is_now else [],
         "in_doubt": doubts(picture) if is_now else [],
         "warnings": picture.warnings,
@@ -71,7 +72,11 @@ def modules_above(address: Address) -> list[Address]:
 
 def doubts(picture: ViewModel) -> list[dict[str, Any]]:
     intents = picture.recorded.intents if picture.recorded else ()
-    return [own_fields(intent) for intent in intents if intent.holder != "running"]
+    return [
+        own_fields(intent) | {"command": picture.command("recover", intent.address)}
+        for intent in intents
+        if intent.holder != "running"
+    ]
 
 
 def described_lock(picture: ViewModel, lock: Lock) -> dict[str, Any]:
@@ -119,7 +124,7 @@ class _Drawing:
         for address, found in recorded.differences(
             revision - 1 if since is None else since, revision
         ).items():
-            if address not in self.nodes and found.before and since is not None:
+            if address not in self.nodes and found.before:
                 self._add(address, RecordRow(found.before), "state")
             if address in self.nodes:
                 self.nodes[address]["action"] = found.action
@@ -174,6 +179,23 @@ def _modules(nodes: dict[Address, Any], declared: Declared | None) -> list[dict[
             | {"instance": instance, "definition": definition}
         )
     return modules
+
+
+def _output_changes(picture: ViewModel, moment: Moment) -> list[dict[str, Any]]:
+    if moment.at is None or picture.recorded is None:
+        return []
+    revisions = moment.at - 1 if moment.since is None else moment.since, moment.at
+    old, new = ({each.name: each for each in picture.recorded.outputs(revision)} for revision in revisions)
+    show = picture.withholder.output
+    return [
+        {
+            "name": name,
+            "before": show(old.get(name), new.get(name)),
+            "after": show(new.get(name), old.get(name)),
+        }
+        for name in sorted(old.keys() | new)
+        if old.get(name) != new.get(name)
+    ]
 
 
 def _lock_holders(picture: ViewModel) -> list[dict[str, Any]]:

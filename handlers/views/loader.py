@@ -1,6 +1,5 @@
 """Making a picture. Whatever has not changed since the last one is used again."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -9,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ... import spec
-from ...domain.config.nodes import Snapshot
+from ...domain.config.nodes import Declaration, Snapshot
 from ...domain.errors import DeedError, NotFound
+from ...domain.secrets.named_inputs import secret_looking_inputs
 from ...store.blobs import Blobs
+from ...store.files import real_path
 from ...store.store import Store
 from ..operations.plan_file import SavedPlan, read_plan_file
 from ..operations.saved_plan import show_saved
@@ -19,16 +20,14 @@ from ..options import SpecInputs
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import working_snapshot
-from .log_view import Recorded
+from .log_secrets import LogSecrets
 from .plan_view import Planned, sides, walked
+from .recorded import Recorded
 from .redaction import Withholder
 from .schemas import Schemas
-from .source_text import MASK
 from .spec_view import Declared
 from .sqlite_read_lock import steadied
 from .view_model import ViewModel
-
-_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\]|\\.)*'""")
 
 
 class Loader:
@@ -41,25 +40,30 @@ class Loader:
         store: Store | None,
         inputs: SpecInputs,
         plan: Path | None,
+        log_secrets: LogSecrets,
     ) -> None:
         self._open_session, self._plan = open_session, plan
-        self._schemas, self._withholder = Schemas(ProviderResolver(session)), Withholder()
-        self._taught: set[str] = set()
+        self._schemas, self._log_secrets = Schemas(ProviderResolver(session)), log_secrets
+        self._withholder = Withholder(beside=log_secrets.withholder)
         self._knows_plans_secrets = False
         self._declared_by = lru_cache(maxsize=8)(self._earlier_spec)
         self._declared: Declared | None = None
         self._spec_error: DeedError | None = None
+        snapshot = None
         try:
             snapshot = self._snapshot(session, store, inputs)
             self._schemas.resolver.require_for(snapshot)
             self._declared = Declared(snapshot, self._schemas, self._withholder, store)
         except DeedError as error:
             self._spec_error = error
+        snapshot = snapshot or Snapshot(_loose_files(session.root), inputs.tags)
+        self._learn_inputs(snapshot, self._declared and self._declared.declaration)
 
     def picture(self, session: Session, recorded: Recorded | None, versions: dict[str, str]) -> ViewModel:
         picture = ViewModel(
             session.root.name,
             session.env,
+            _command_of(session),
             versions,
             self._schemas,
             self._withholder,
@@ -68,7 +72,7 @@ class Loader:
             self._declared_by,
         )
         if recorded:
-            recorded.teach(self._withholder, self._schemas, self._taught)
+            self._log_secrets.catch_up(recorded, self._schemas, self._declaration_in)
         troubles = [("The specification does not load, so only the records are shown", self._spec_error)]
         try:
             self._lay_plan_over(picture, session)
@@ -106,38 +110,59 @@ class Loader:
         if self._plan is None:
             return
         store = picture.recorded.store if picture.recorded else None
-        options = self._saved(store).options
+        saved = self._saved(store)
         result = show_saved(session, self._plan, reveal=False, store=store)
-        picture.planned = Planned(self._plan.name, result, walked(options, result, picture))
+        picture.planned = Planned(self._plan.name, result, walked(saved.options, result, picture))
         if not self._knows_plans_secrets:
+            if saved.snapshot:
+                self._learn_inputs(saved.snapshot, self._declaration_in(saved.snapshot))
             for row in show_saved(session, self._plan, reveal=True, store=store).rows:
                 for side in sides(row):
                     self._withholder.learn(picture.planned_block(row.address), side)
             self._knows_plans_secrets = True
+
+    def _learn_inputs(self, snapshot: Snapshot, declaration: Declaration | None) -> None:
+        self._withholder.learn_marked([each.text for each in secret_looking_inputs(snapshot, declaration)])
+
+    def _declaration_in(self, snapshot: Snapshot) -> Declaration | None:
+        with suppress(DeedError):
+            self._schemas.resolver.allow(spec.requirements(snapshot))
+            return spec.load(snapshot, self._schemas.resolver.providers.schema).declaration
+        return None
 
     def _earlier_spec(self, digest: str) -> Declared | None:
         with suppress(DeedError), self._open_session() as session, steadied(session):
             store = session.open_existing(untouched=True)
             snapshot = Blobs(store).snapshot(digest)
             self._schemas.resolver.allow(spec.requirements(snapshot))
-            return Declared(snapshot, self._schemas, self._withholder, store)
+            # What it learns serves its own source alone, so that looking at it changes no other answer.
+            return Declared(snapshot, self._schemas, Withholder(beside=self._withholder), store)
         return None
 
     def _warning(self, title: str, error: DeedError) -> dict[str, Any]:
         """Without its excerpt, whose lines nothing has masked."""
-        what = error.what
-        if error is self._spec_error:
-            # A spec that does not load cannot say which of its literals are secret.
-            what = _QUOTED.sub(lambda found: found[0] if _is_name(found) else f'"{MASK}"', what)
+        withholder = self._withholder
         return {
             "title": title,
-            "what": self._withholder.text(what),
+            "what": (withholder.text_without_literals if error is self._spec_error else withholder.text)(
+                error.what
+            ),
             "where": [str(position) for position in error.where],
-            "hint": error.hint and self._withholder.text(error.hint),
+            "hint": error.hint and withholder.text(error.hint),
         }
 
 
-def _is_name(quoted: re.Match[str]) -> bool:
-    """Whether a message quotes a name or a piece of syntax there, and no value."""
-    names_it = quoted.string[: quoted.start()].endswith(("reference ", "field ", "package ", "import "))
-    return names_it or not any(char.isalnum() for char in quoted[0])
+def _command_of(session: Session) -> tuple[str, ...]:
+    """How a command for this project starts, in the directory where the server was started."""
+    elsewhere = ("-C", str(session.root)) if session.root != real_path(Path()) else ()
+    return "deed", *elsewhere, *(("--env", session.env) if session.env else ())
+
+
+def _loose_files(root: Path) -> dict[str, str]:
+    """What there is of a spec that is too broken to say which files it has."""
+    files = {}
+    for path in root.iterdir():
+        with suppress(OSError):
+            if path.suffix in (".cue", ".tf", ".tfvars") and path.is_file():
+                files[path.name] = path.read_text(errors="replace")
+    return files

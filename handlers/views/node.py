@@ -10,11 +10,13 @@ from ...domain.state.history import RecordRow
 from ...domain.values.schema import Block
 from ...domain.values.shapes import implied_type
 from .graph import described_lock, doubts, holds, modules_above
-from .log_view import Recorded
-from .redaction import Shown
+from .history import blame, change_between, history
+from .recorded import Recorded
+from .redaction import Side
 from .schemas import type_name
+from .shown_values import Shown
 from .spec_view import Declared
-from .timeline import blame, change_between, described, history
+from .timeline import described
 from .view_model import Moment, ViewModel
 
 _MOST_REACHED = 200
@@ -28,7 +30,7 @@ def node(picture: ViewModel, address: Address, moment: Moment) -> dict[str, Any]
         change = {"action": "no-op", "attributes": []}
         if found := recorded.differences(since, moment.at).get(address):
             change = change_between(picture, recorded, found.before, found.after) | {"action": found.action}
-            row = row or (RecordRow(found.before) if found.before and moment.since is not None else None)
+            row = row or (RecordRow(found.before) if found.before else None)
     elif picture.planned:
         change = picture.planned.change(address, picture.planned_block(address), picture.withholder)
     kind = picture.kind_of(address, row) if row or is_now else None
@@ -40,6 +42,7 @@ def node(picture: ViewModel, address: Address, moment: Moment) -> dict[str, Any]
     locks = recorded.locks if recorded and is_now else ()
     return {
         "address": address,
+        "resource": resource,
         "provider": kind and kind[0],
         "record": _record(picture, recorded, row, is_now) if recorded and row else None,
         "locks": [described_lock(picture, lock) for lock in locks if holds(lock, address)],
@@ -54,7 +57,8 @@ def node(picture: ViewModel, address: Address, moment: Moment) -> dict[str, Any]
 
 def _module(picture: ViewModel, path: Address, moment: Moment) -> dict[str, Any]:
     declared = picture.declared if moment.at is None else None
-    rows = picture.rows(moment.at) | (picture.rows(moment.since) if moment.since is not None else {})
+    earlier = moment.since if moment.since is not None else moment.at and moment.at - 1
+    rows = picture.rows(moment.at) | (picture.rows(earlier) if earlier is not None else {})
     row = next((row for address, row in rows.items() if is_within(address, path)), None)
     if declared is None or not any(is_within(address, path) for address in declared.nodes):
         if row is None:
@@ -73,12 +77,14 @@ def _record(picture: ViewModel, recorded: Recorded, row: RecordRow, is_now: bool
         "read_at": row.read_at,
         "written_by": described(picture, recorded.transaction(version.txn)),
         "sealed": record is None,
-        "attributes": _attributes(picture, record, blame(picture, recorded, row.step)) if record else [],
+        "attributes": _attributes(picture, recorded, record, row) if record else [],
         "drift": _drift(picture, recorded, record) if record and is_now else None,
     }
 
 
-def _attributes(picture: ViewModel, record: Record, blamed: dict[str, Any]) -> list[dict[str, Any]]:
+def _attributes(
+    picture: ViewModel, recorded: Recorded, record: Record, row: RecordRow
+) -> list[dict[str, Any]]:
     if record.current is None:
         return []
     block = picture.schemas.of_record(record)
@@ -87,6 +93,7 @@ def _attributes(picture: ViewModel, record: Record, blamed: dict[str, Any]) -> l
     for name, attribute in block.attributes.items() if block else ():
         if attribute.write_only:
             values[name] = {"withheld": "write-only"}
+    blamed = blame(picture, recorded, row.step, values)
     return [
         {
             "name": name,
@@ -116,7 +123,7 @@ def _drift(picture: ViewModel, recorded: Recorded, record: Record) -> dict[str, 
     if found and isinstance(found.value, dict) and record.current:
         block, marked = picture.schemas.of_record(record), found.secret | record.current.secret
         changes = picture.withholder.changes(
-            block, record.attributes, found.value, mark.seen.attributes, marked
+            Side(block, record.attributes), Side(block, found.value), mark.seen.attributes, marked
         )
     found_by = described(picture, recorded.transaction(mark.seen.txn))
     return {"status": mark.seen.status, "since": mark.since, "found_by": found_by, "attributes": changes}

@@ -12,7 +12,7 @@ from ...domain.plans.selection import select
 from ...domain.values.schema import Block
 from ..documents import own_fields
 from ..operations.plan_result import PlanResult, PlanRow
-from .redaction import Withholder
+from .redaction import Side, Withholder
 
 if TYPE_CHECKING:
     from .view_model import ViewModel
@@ -38,6 +38,8 @@ class Planned:
             "reason": result.reason and withholder.text(result.reason),
             "created": result.created,
             "summary": own_fields(result.summary),
+            "ran": result.stats.planned,
+            "total": result.stats.total,
             "hints": [withholder.text(each) for each in result.warnings],
             "stale": [withholder.text(each) for each in result.stale],
         }
@@ -47,6 +49,7 @@ class Planned:
         if row is None:
             return {"action": self.action(address), "attributes": []}
         names = {str(each.steps[0]) for each in row.changes}
+        before, after = sides(row)
         forcing = {each.steps[0] for each in row.changes if each.forces_replacement}
         return {
             "action": row.action,
@@ -55,7 +58,7 @@ class Planned:
             "reason": row.reason,
             "attributes": [
                 change | {"forces": change["name"] in forcing}
-                for change in withholder.changes(block, *sides(row), names)
+                for change in withholder.changes(Side(block, before), Side(block, after), names)
             ],
         }
 

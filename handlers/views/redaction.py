@@ -1,33 +1,47 @@
-"""Which values may leave the server. Every value in every response has passed through `Withholder`.
+"""Which values may leave the server. Every value in every response has passed through `Withholder`."""
 
-A value is sent as one of:
-
-    {"kind": "string" | "number" | "bool" | "null" | "unknown", "text": …, "cut"?: bytes left out}
-    {"kind": "list" | "map", "items": [[key, value], …], "more": elements left out}
-    {"withheld": "sensitive" | "write-only" | "schema" | "name" | "derived"}
-"""
-
-import json
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from ...domain.records.record import Output
-from ...domain.secrets.detection import Secrets
+from ...domain.secrets.detection import Secrets, digests_of
 from ...domain.secrets.names import looks_secret
 from ...domain.secrets.redaction import HIDDEN, suspect_paths
 from ...domain.values.schema import DYNAMIC, Block
-from ...domain.values.value import NO_PATHS, UNKNOWN, WHOLE, Attributes, Paths, Typed, Value, ValuePath
+from ...domain.values.value import (
+    NO_PATHS,
+    WHOLE,
+    Attributes,
+    Paths,
+    Typed,
+    Value,
+    ValuePath,
+    leaves,
+    null_at,
+    untyped,
+    value_at,
+)
+from .shown_values import MOST_BYTES, Reasons, Shown, cut, members, shown
 
-Shown: TypeAlias = dict[str, Any]
-Reasons: TypeAlias = Mapping[ValuePath, str]
+MASK = "••••••"
 
-MOST_BYTES = 4096
-MOST_ELEMENTS = 100
+_LEAST_TELLING_NUMBER = 100_000  # six digits
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\]|\\.)*'""")
+
+
+class Side(NamedTuple):
+    """One of two objects that are compared. They may be of different types, so each has its own schema."""
+
+    block: Block | None
+    attributes: Attributes | None
 
 
 class Withholder:
-    def __init__(self) -> None:
+    def __init__(self, beside: "Withholder | None" = None) -> None:
+        """It withholds all that `beside` does too, which learns nothing from it."""
         self._secrets = Secrets()
+        self._known = [self._secrets, *(beside._known if beside else ())]
 
     def learn(self, block: Block | None, attributes: Value, marked: Paths = NO_PATHS) -> None:
         """Whatever is withheld here is withheld wherever else it turns up."""
@@ -36,105 +50,98 @@ class Withholder:
     def learn_marked(self, value: Value, marked: Paths = WHOLE) -> None:
         self._secrets.learn(value, marked)
 
+    def learn_free_form(self, value: Value, marked: Paths) -> None:
+        """For a value that has no schema to lack, so that only marks and names count."""
+        self._secrets.learn(value, marked | {path for path, _ in suspect_paths(DYNAMIC, value)})
+
+    def learn_digests(self, text: str) -> None:
+        self._secrets.learn_digests(text)
+
     def holds_secret(self, text: str) -> bool:
-        return bool(self._secrets.found_in(text))
+        return any(each.is_in(text) for each in self._known)
 
     def is_part_of_secret(self, text: str) -> bool:
-        return self._secrets.any_contains(text)
+        return any(each.any_contains(text) for each in self._known)
 
     def text(self, text: str) -> str:
         """Free text, such as a reason or a provider's message."""
-        return _cut(self._secrets.scrub(text), MOST_BYTES)[0]
+        for secrets in self._known:
+            text = secrets.scrub(text)
+        return cut(text, MOST_BYTES)[0]
+
+    def text_without_literals(self, text: str) -> str:
+        """For a message about a spec that was never applied, whose secrets nothing has listed."""
+        return self.text(_QUOTED.sub(lambda found: found[0] if _is_name(found) else f'"{MASK}"', text))
 
     def reasons(self, block: Block | None, attributes: Attributes, marked: Paths = NO_PATHS) -> Reasons:
-        derived = dict.fromkeys([*marked, *self._derived(attributes, ())], "derived")
-        return derived | dict(suspect_paths(block, attributes))
+        holding = list(self._derived(attributes, ()))
+        texts = (text for path in holding if isinstance(text := value_at(attributes, path), str))
+        digests = {digest for text in texts for digest in digests_of(text)}
+        echoing = (path for path, leaf in (leaves(attributes) if digests else ()) if leaf in digests)
+        derived = dict.fromkeys([*marked, *holding, *echoing], "derived")
+        reasons = derived | dict(suspect_paths(block, attributes))
+        return {(name,): reasons[()] for name in attributes} | reasons if () in reasons else reasons
 
     def attributes(
         self, block: Block | None, attributes: Attributes, marked: Paths = NO_PATHS
     ) -> dict[str, Shown]:
         reasons = self.reasons(block, attributes, marked)
-        if () in reasons:
-            reasons = {(name,): reasons[()] for name in attributes} | dict(reasons)
-        return {name: _Showing(reasons).of(value, (name,)) for name, value in attributes.items()}
+        return {name: shown(value, (name,), reasons) for name, value in attributes.items()}
 
     def changes(
-        self,
-        block: Block | None,
-        before: Attributes | None,
-        after: Attributes | None,
-        names: Iterable[str],
-        marked: Paths = NO_PATHS,
+        self, before: Side, after: Side, names: Iterable[str], marked: Paths = NO_PATHS
     ) -> list[dict[str, Any]]:
         """The named attributes on both sides. `marked` is what either side marks."""
         wanted = sorted(set(names))
-        old, new = (
-            self.attributes(block, {name: (side or {}).get(name) for name in wanted}, marked)
-            for side in (before, after)
+        old, new = ({name: (side.attributes or {}).get(name) for name in wanted} for side in (before, after))
+        old_reasons, new_reasons = (
+            self.reasons(before.block, old, marked),
+            self.reasons(after.block, new, marked),
         )
-        return [{"name": name, "before": old[name], "after": new[name]} for name in wanted]
 
-    def output(self, output: Output) -> Shown:
-        if output.value is None:
-            reason = None
-        elif output.secret:
-            reason = "sensitive"
-        elif any(True for _ in self._derived(output.value, ())):
-            reason = "derived"
-        else:
-            reason = "name" if looks_secret(output.name) else None
-        reasons = {(): reason} if reason else dict(suspect_paths(DYNAMIC, output.value))
-        return _Showing(reasons).of(output.value, ())
+        def side(own: Attributes, reasons: Reasons, other: Attributes, theirs: Reasons, name: str) -> Shown:
+            # Where a cut falls must say nothing of a value that is withheld.
+            beside = null_at(untyped(other[name]), (path[1:] for path in theirs if path[:1] == (name,)))
+            return shown(own[name], (name,), reasons, beside)
+
+        return [
+            {
+                "name": name,
+                "before": side(old, old_reasons, new, new_reasons, name),
+                "after": side(new, new_reasons, old, old_reasons, name),
+            }
+            for name in wanted
+        ]
+
+    def output(self, output: Output | None, beside: Output | None = None) -> Shown:
+        if output is None:
+            return shown(None, (), {})
+        other = beside and null_at(untyped(beside.value), self.output_reasons(beside))
+        return shown(output.value, (), self.output_reasons(output), other)
+
+    def output_reasons(self, output: Output) -> Reasons:
+        if output.secret:
+            return {(): "sensitive"}
+        if any(True for _ in self._derived({"value": output.value}, ())):
+            return {(): "derived"}
+        return {(): "name"} if looks_secret(output.name) else dict(suspect_paths(DYNAMIC, output.value))
 
     def _derived(self, value: Value, path: ValuePath) -> Iterator[ValuePath]:
-        if isinstance(value, Typed):
+        if isinstance(value, str):
+            if value is HIDDEN or self.holds_secret(value):
+                yield path
+        elif isinstance(value, Typed):
             yield from self._derived(value.value, path)
-        elif isinstance(value, dict) and any(map(self.holds_secret, value)) and path:
+        elif path and isinstance(value, dict) and any(map(self.holds_secret, value)):
             yield path
         elif isinstance(value, dict | list):
-            for step, item in _members(value):
+            for step, item in members(value):
                 yield from self._derived(item, (*path, step))
-        elif isinstance(value, str) and (value is HIDDEN or self.holds_secret(value)):
+        elif type(value) is int and abs(value) >= _LEAST_TELLING_NUMBER and self.holds_secret(str(value)):
             yield path
 
 
-def _members(value: dict[str, Any] | list[Any]) -> Iterable[tuple[str | int, Any]]:
-    return value.items() if isinstance(value, dict) else enumerate(value)
-
-
-class _Showing:
-    """One attribute, within its allowance of bytes."""
-
-    def __init__(self, reasons: Reasons) -> None:
-        self._reasons, self._bytes_left = reasons, MOST_BYTES
-
-    def of(self, value: Value, path: ValuePath) -> Shown:
-        if isinstance(value, Typed):
-            return self.of(value.value, path)
-        self._bytes_left -= 1
-        if value is None:
-            return {"kind": "null", "text": "null"}
-        if value is UNKNOWN:
-            return {"kind": "unknown", "text": "known after apply"}
-        if path in self._reasons:
-            return {"withheld": self._reasons[path]}
-        if isinstance(value, dict | list):
-            items = []
-            for step, item in _members(value):
-                if len(items) == MOST_ELEMENTS or len(str(step)) >= self._bytes_left:
-                    break
-                self._bytes_left -= len(str(step))
-                items.append([step, self.of(item, (*path, step))])
-            kind = "map" if isinstance(value, dict) else "list"
-            return {"kind": kind, "items": items, "more": len(value) - len(items)}
-        kind = "string" if isinstance(value, str) else "bool" if isinstance(value, bool) else "number"
-        # Numbers go as text, since a browser would round a long one.
-        text, cut = _cut(json.dumps(value) if kind == "bool" else str(value), self._bytes_left + 1)
-        self._bytes_left -= len(text.encode())
-        return {"kind": kind, "text": text} | ({"cut": cut} if cut else {})
-
-
-def _cut(text: str, most: int) -> tuple[str, int]:
-    encoded = text.encode(errors="backslashreplace")
-    kept = encoded[: max(most, 0)]
-    return kept.decode(errors="ignore"), len(encoded) - len(kept)
+def _is_name(quoted: re.Match[str]) -> bool:
+    """Whether a message quotes a name or a piece of syntax there, and no value."""
+    names_it = quoted.string[: quoted.start()].endswith(("reference ", "field ", "package ", "import ", "."))
+    return names_it or not any(char.isalnum() for char in quoted[0])

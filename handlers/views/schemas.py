@@ -1,6 +1,6 @@
 """Providers' schemas, where they can be had, and how the page lists them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from ...domain.errors import DeedError
@@ -37,6 +37,14 @@ class Schemas:
             else:
                 self._blocks[key] = None
         return self._blocks[key]
+
+    def fitting(self, kinds: Collection[tuple[str, str, str]], attributes: Collection[str]) -> Block | None:
+        """Of the kinds that a resource has been, the one with these attributes. None if that is unsure."""
+        blocks = [self.block(*kind) for kind in kinds]
+        fitting = [
+            each for each in blocks if each is None or {*each.attributes, *each.blocks} == {*attributes}
+        ]
+        return blocks[0] if len(blocks) == 1 else fitting[0] if len(fitting) == 1 else None
 
     def rows(self, source: str, mode: str, type: str) -> dict[str, Any] | None:
         """The Schema tab."""

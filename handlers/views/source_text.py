@@ -12,9 +12,8 @@ from ...domain.secrets.names import looks_secret
 from ...domain.secrets.redaction import HIDDEN
 from ...spec.cue.scanner import Quoted, Token, scan
 from ...spec.cue.source import Source
-from .redaction import Withholder
+from .redaction import MASK, Withholder
 
-MASK = "••••••"
 MOST_LINES = 200
 
 _OPENER = re.compile(r"""#*(?:"{3}|'{3}|"|')""")

@@ -7,9 +7,10 @@ from typing import Any
 from ...domain.address import Address
 from ...domain.errors import NotFound
 from ...domain.state.history import RecordRow
+from ...domain.text_output import command_line
 from ...domain.values.schema import Block
-from .log_view import Recorded
 from .plan_view import Planned
+from .recorded import Recorded
 from .redaction import Withholder
 from .schemas import Schemas
 from .spec_view import MODES, Declared
@@ -27,6 +28,7 @@ class Moment:
 class ViewModel:
     project: str
     environment: str | None
+    program: tuple[str, ...]  # `deed`, with the flags that lead it to this project
     versions: dict[str, str]  # of the state, the specification, the plan and the locks
     schemas: Schemas
     withholder: Withholder
@@ -38,6 +40,9 @@ class ViewModel:
 
     def rows(self, revision: int | None) -> dict[Address, RecordRow]:
         return self.recorded.rows(revision) if self.recorded else {}
+
+    def command(self, *words: str) -> str:
+        return command_line(*self.program, *words)
 
     def moment(self, at: int | None, since: int | None) -> Moment:
         last = self.recorded.last_revision if self.recorded else 0

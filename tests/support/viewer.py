@@ -58,6 +58,12 @@ class Served:
                 each["path"] for each in graph["modules"]
             ]
             answers += [self.get("node", address=address, **moment) for address in addresses]
+        answers += [self.get("timeline", window=1), log := self.get("log")]
+        if log["transactions"]:
+            answers.append(self.get("news", after=0))
+            answers += [self.get("transaction", txn=each["txn"]) for each in log["transactions"]]
+            resources = {each["resource"] for each in answers if each.get("resource")}
+            answers += [self.get("history", resource=each) for each in resources]
         with self.client.stream("GET", "/api/events") as events:
             answers.append(next(line for line in events.iter_lines() if line.startswith("data:")))
         return json.dumps(answers, ensure_ascii=False)

@@ -19,7 +19,7 @@ def test_it_says_what_changed_and_outlives_its_server(browser, project):
             assert visit.keys(".flash") == ["c"]
 
             project.estate.lock("a", reason="Wait")
-            expect(visit.notices).to_contain_text("A lock changed: 1 resource changed.")
+            expect(visit.notices).to_contain_text("A lock changed: tester froze a (Wait).")
 
             project.apply(f"a: {pet()}\nc: {pet()}")
             expect(visit.notices).to_contain_text("b is gone.")

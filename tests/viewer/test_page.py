@@ -74,7 +74,7 @@ def test_search_opens_whatever_hides_the_resource(visit):
 
     expect(visit.box("farm.w3")).to_have_class(re.compile("selected"))
     expect(visit.box("farm.w3")).to_be_in_viewport()
-    expect(visit.panel).to_contain_text("Deleted outside deed")
+    expect(visit.panel).to_contain_text("Not found by its provider")
     expect(visit.page.locator('.lit[data-from="base"][data-to="farm.w3"]')).to_have_count(1)
 
 
@@ -83,7 +83,7 @@ def test_chips_and_text_dim_the_rest(visit):
     for chip, left in [
         ("Orphans 1", ["orphan"]),
         ("Not created 1", ["fresh"]),
-        ("Drifted 1", [CLUSTER]),
+        ("Drifted 1", ["farm.w3"]),
         ("Sensitive 1", ["db.password"]),
     ]:
         visit.button(chip).click()

@@ -6,8 +6,8 @@ import json
 import pytest
 from deed.domain.errors import SourcePosition
 from deed.domain.values.schema import DYNAMIC, Attribute, Block
-from deed.handlers.views.redaction import Withholder
-from deed.handlers.views.source_text import MASK, Names, SourceText
+from deed.handlers.views.redaction import MASK, Side, Withholder
+from deed.handlers.views.source_text import Names, SourceText
 from support.project import Project, file, pet
 from support.scripted import Scripted
 from support.viewer import Served
@@ -185,6 +185,16 @@ def test_long_values_are_cut_and_say_by_how_much():
     assert shown("é" * 3000) == {"kind": "string", "text": "é" * 2048, "cut": 1904}
     assert (len(shown(list(range(250)))["items"]), shown(list(range(250)))["more"]) == (100, 150)
     assert shown(["x" * 3000] * 5)["more"] == 3
+
+
+def test_what_is_cut_from_a_change_is_what_its_sides_share():
+    def after(old, new):
+        return Withholder().changes(Side(FREE, {"a": old}), Side(FREE, {"a": new}), ["a"])[0]["after"]
+
+    middle = after("é" * 5000 + "old" + "x" * 5000, "é" * 5000 + "new" + "x" * 5000)
+    assert middle == {"kind": "string", "text": "é" * 256 + "new" + "x" * 256, "skipped": 9488, "cut": 4744}
+    assert [index for index, _ in after([0] * 300, [0] * 250 + [1] + [0] * 50)["items"]] == [250]
+    assert [key for key, _ in after({"a": "x" * 5000, "b": 1}, {"a": "x" * 5000, "b": 2})["items"]] == ["b"]
 
 
 @pytest.mark.parametrize(

@@ -1,103 +1,118 @@
 // Everything that a click or a key can do. None of it reaches further than this page.
 
-import { byId } from "./dom.js";
-import { find, holdersOf } from "./estate.js";
-import { READABLE } from "./graph/camera.js";
+import { find, holdersOf, matching } from "./estate.js";
+import { LOG_FILTERS, readLink, stepBack } from "./link.js";
+import { stageEntry } from "./steady.js";
 
 const ZOOM_STEP = 1.25;
+const STEP = { remember: true };
 
 const without = (list, ...ids) => list.filter((id) => !ids.includes(id));
+const idsAbove = (item) => (item ? holdersOf(item).map((holder) => holder.id) : []);
+const name = (revision) => (revision ? `r${revision}` : "");
 
 export function actionsOf(page) {
   const camera = () => page.canvas.camera;
-  const opening = (item) => ({ expand: [...without(page.view.expand, item.id), item.id], collapse: without(page.view.collapse, item.id) });
-  const name = (revision) => (revision ? `r${revision}` : "");
+  const opening = (view, item) => ({ ...view, expand: [...without(view.expand, item.id), item.id], collapse: without(view.collapse, item.id) });
 
-  /** What is open only for the selection's sake stays open once that moves on, so that nothing jumps. */
-  function selecting(id) {
-    const { expand, collapse } = page.view, item = find(page.estate, id);
-    const kept = page.selected ? holdersOf(page.selected).find((holder) => !collapse.includes(holder.id)) : null;
-    const keeps = kept && page.canvas.box(kept.id)?.shape === "lane" && !expand.includes(kept.id) && !page.first.has(kept.id);
-    const above = item ? holdersOf(item).map((holder) => holder.id) : [];
-    return { sel: id, expand: keeps ? [...expand, kept.id] : expand, collapse: without(collapse, ...above) };
+  /** What is open only for the item's sake stays open once that changes, so that nothing jumps. */
+  function keptOpenAbove(item) {
+    const { expand } = page.view, lane = idsAbove(item).find((id) => page.canvas.box(id)?.shape === "lane");
+    return lane && !expand.includes(lane) && !page.first.has(lane) ? [...expand, lane] : expand;
+  }
+
+  const selecting = (id) => ({ sel: id, expand: keptOpenAbove(page.selected), collapse: without(page.view.collapse, ...idsAbove(find(page.estate, id))) });
+
+  /** A new filter opens what it finds, even where that was closed by hand. */
+  function filtering(changes, remember) {
+    const hiding = new Set([...(matching(page.estate, { ...page.view, ...changes }) ?? [])].flatMap(idsAbove));
+    page.set({ ...changes, zoom: "", collapse: page.view.collapse.filter((id) => !hiding.has(id)) }, { remember });
+    if (page.matches || page.selected) page.reveal({ matchesFirst: true });
+    else refit();
+  }
+
+  function refit() {
+    page.view.pos = "";
+    page.framing.restore();
   }
 
   const actions = {
-    select: (id) => page.set(selecting(id), { remember: true }),
+    select: (id) => page.set(selecting(id), STEP),
     jump(id) {
-      const isNew = page.set({ ...selecting(id), palette: "", pq: "" }, { remember: true });
-      const box = page.canvas.box(id);
-      if (isNew) page.frame();
-      else camera().reveal(box, READABLE);
-      actions.focusStage();
+      actions.dismiss(); // first, so that Back does not lead to the dialog
+      page.set({ ...selecting(id), zoom: "" }, STEP);
+      page.reveal();
+      if (page.view.view !== "log") actions.focusStage();
     },
-    focusStage() {
-      const stage = byId(page.view.view === "tree" ? "tree" : "canvas");
-      stage.querySelector('[data-key][tabindex="0"]')?.focus({ preventScroll: stage.id === "canvas" });
-    },
-    expand: (item, sel = page.view.sel) => page.set({ ...opening(item), sel }),
+    focusStage: () => stageEntry()?.focus({ preventScroll: page.view.view !== "tree" }),
+    expand: (item, sel = page.view.sel) => page.set(opening({ ...selecting(sel), collapse: page.view.collapse }, item), STEP),
     enter(item) {
-      const { sel, expand, collapse, zoom } = page.view;
-      page.trail.push({ id: item.id, view: { sel, expand, collapse, zoom }, position: camera().position });
-      const selection = item.kind === "module" ? selecting(item.id) : page.view;
-      page.set({ sel: selection.sel, expand: [...without(selection.expand, item.id), item.id], collapse: without(collapse, item.id), zoom: "" }, { remember: true });
-      camera().fit(page.canvas.box(item.id));
+      page.settle();
+      const { view } = page, selection = item.kind === "module" ? selecting(item.id) : { expand: view.expand, collapse: view.collapse };
+      page.set({ ...opening(selection, item), zoom: "", back: [...view.back, stepBack(item.id, view)] }, STEP);
+      page.framing.enter(page.canvas.box(item.id));
     },
     close(item) {
-      if (page.trail.at(-1)?.id === item.id && page.view.view !== "tree") return actions.back();
-      const hidesSelection = page.selected && holdersOf(page.selected).includes(item);
-      const sel = !hidesSelection ? page.view.sel : item.kind === "module" ? item.id : "";
-      page.set({ sel, expand: without(page.view.expand, item.id), collapse: [...without(page.view.collapse, item.id), item.id] });
-      page.frame();
+      const { collapse, back } = page.view, cardOf = (step) => readLink(step).card;
+      const isUndone = (id) => id === item.id || idsAbove(find(page.estate, id) ?? page.estate.clusters.get(id)).includes(item.id);
+      page.set({
+        expand: without(keptOpenAbove(item), item.id),
+        collapse: [...without(collapse, item.id), item.id],
+        back: back.filter((step) => !isUndone(cardOf(step))),
+      }, STEP);
     },
     showRest(cluster) {
-      page.wholeClusters.add(cluster.id);
-      page.draw();
-      camera().fit(page.canvas.box(cluster.id));
+      page.set({ whole: [...page.view.whole, cluster.id] }, STEP);
+      const { inner } = page.canvas.box(cluster.id);
+      page.framing.reveal({ box: inner.at(-1) });
     },
     back() {
-      const earlier = page.trail.pop();
-      if (!earlier) return;
-      page.set(earlier.view);
-      camera().moveTo(earlier.position);
+      const { back } = page.view;
+      if (!back.length) return;
+      const { sel, expand, collapse, whole, zoom, pos } = readLink(back.at(-1));
+      page.set({ sel, expand, collapse, whole, zoom, pos, back: back.slice(0, -1) }, STEP);
+      page.framing.restore();
     },
     escape() {
+      const { sel, back, view, txn } = page.view;
       if (page.isPicking) actions.compare();
-      else if (page.view.sel && page.trail.at(-1)?.id !== page.view.sel) actions.select("");
+      else if (view === "log" && txn) actions.openTransaction("");
+      else if (sel && readLink(back.at(-1) ?? "").card !== sel) actions.select("");
       else actions.back();
     },
     reset() {
-      Object.assign(page, { trail: [], first: null, wholeClusters: new Set() });
-      page.set({ sel: "", expand: [], collapse: [], zoom: "", q: "", filter: [] });
-      page.frame();
+      page.settle();
+      page.first = null;
+      page.set({ sel: "", expand: [], collapse: [], whole: [], back: [], zoom: "", pos: "", q: "", filter: [] }, STEP);
+      refit();
     },
     fit() {
-      page.set({ zoom: "fit" });
-      page.frame();
+      page.set({ zoom: "fit", pos: "" });
+      refit();
     },
     larger: () => camera().zoomBy(ZOOM_STEP),
     smaller: () => camera().zoomBy(1 / ZOOM_STEP),
-    zoomed(scale) {
-      // A wheel sends more events than a browser lets the address change.
-      clearTimeout(page.zoomTimer);
-      page.zoomTimer = setTimeout(() => camera().position.scale === scale && page.set({ zoom: String(Number(scale.toPrecision(3))) }), 200);
+    tab: (tab) => page.set({ tab: tab === "state" ? "" : tab }, STEP),
+    olderHistory: () => page.set({ older: String(Number(page.view.older) + 1) }),
+    show(view) {
+      page.set({ view }, STEP);
+      page.reveal({ glide: false });
     },
-    tab: (tab) => page.set({ tab: tab === "state" ? "" : tab }),
-    show: (view) => page.set({ view }),
-    switchView: () => actions.show(page.view.view === "tree" ? "" : "tree"),
+    switchView: () => actions.show(page.view.view ? "" : "tree"),
     switchTheme() {
       const isDark = page.view.theme ? page.view.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
       page.set({ theme: isDark ? "light" : "dark" });
     },
-    filter: (q) => page.set({ q }) && page.frame(),
-    toggleFilter: (chip) => page.set({ filter: page.view.filter.includes(chip) ? without(page.view.filter, chip) : [...page.view.filter, chip] }),
+    filter: (q) => filtering({ q }, "typing"),
+    toggleFilter: (chip) => filtering({ filter: page.view.filter.includes(chip) ? without(page.view.filter, chip) : [...page.view.filter, chip] }, true),
     search: () => page.set({ palette: "1" }),
     searching: (pq) => page.set({ pq }),
     help: () => page.set({ help: "1" }),
     dismiss: () => page.set({ palette: "", pq: "", help: "" }),
-    travel(revision, tab = page.view.tab) {
+
+    travel(revision, { tab = page.view.tab, view = page.view.view, remember = true } = {}) {
       page.isPicking = false;
-      page.set({ at: name(revision), from: "", tab });
+      page.set({ at: name(revision), from: "", tab, view }, { remember });
     },
     step(by) {
       const last = page.estate.revision, next = (Number(page.view.at.replace("r", "")) || last + 1) + by;
@@ -105,13 +120,20 @@ export function actionsOf(page) {
     },
     compare() {
       page.isPicking = !page.isPicking && !page.view.from;
-      page.set({ from: "" });
+      page.set({ from: "" }, STEP);
     },
+    /** Null is now, which a comparison then follows. */
     compareWith(revision) {
-      const shown = page.estate.at ?? page.estate.revision;
+      const shown = page.view.at ? page.estate.at : null, [first, last] = [revision, shown].sort((left, right) => (left ?? Infinity) - (right ?? Infinity));
       page.isPicking = false;
-      page.set({ from: `r${revision === shown ? shown - 1 : Math.min(revision, shown)}`, at: name(Math.max(revision, shown)) });
+      page.set({ from: `r${first === last || first === null ? (first ?? page.estate.revision) - 1 : first}`, at: name(last) }, STEP);
     },
+
+    filterLog: (changes, remember = true) => page.set({ ...changes, pages: [], txn: "", scroll: "" }, { remember }),
+    showLog: (filters = {}) => actions.filterLog({ view: "log", ...Object.fromEntries(LOG_FILTERS.map((each) => [each, ""])), ...filters }),
+    turnTo: (pages) => page.set({ pages, txn: "", scroll: "" }, STEP),
+    openTransaction: (txn) => page.set({ view: "log", txn }, STEP),
+    scrolled: (changes) => page.noteMove(changes),
   };
   return actions;
 }

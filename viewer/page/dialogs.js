@@ -3,9 +3,12 @@
 import { byId, fill, html, icon } from "./dom.js";
 import { pill } from "./inspector/parts.js";
 import { SHORTCUTS } from "./keys.js";
+import { focusPlace, refocus } from "./steady.js";
 import { counted } from "./words.js";
 
 const MOST_RESULTS = 50;
+
+let opener; // where the focus was
 
 export function setUpDialogs(actions) {
   for (const name of ["palette", "help"]) {
@@ -22,9 +25,12 @@ export function setUpDialogs(actions) {
 
 export function drawDialogs({ estate, view }, actions) {
   const show = (dialog, wanted) => (wanted ? dialog.open || dialog.showModal() : dialog.close());
+  const wasOpen = byId("palette").open || byId("help").open;
+  if (!wasOpen) opener = focusPlace();
   if (view.palette && !byId("palette").open) fillPalette(estate, view.pq, actions);
   show(byId("palette"), view.palette);
   show(byId("help"), view.help && !view.palette);
+  if (wasOpen) refocus(opener);
 }
 
 function fillPalette(estate, text, actions) {

@@ -34,6 +34,7 @@ export function fill(element, ...children) {
 export const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
 export const svg = (tag, attributes = {}, ...children) => filled(document.createElementNS(SVG, tag), attributes, children);
 export const byId = (id) => document.getElementById(id);
+export const scrollOf = (element) => (element.scrollTop >= 1 ? String(Math.round(element.scrollTop)) : "");
 export const classes = (...names) => names.filter(Boolean).join(" ");
 
 export function icon(name, attributes = {}) {
@@ -43,11 +44,4 @@ export function icon(name, attributes = {}) {
 
 export function iconButton(name, label, onclick, attributes = {}) {
   return html("button", { class: "square", "aria-label": label, title: label, onclick, ...attributes }, icon(name));
-}
-
-/** Redraws part of the page, and gives the focus back to whatever has the same `data-key` afterwards. */
-export function keepingFocus(container, redraw) {
-  const key = container.contains(document.activeElement) && document.activeElement.dataset.key;
-  redraw();
-  if (key) container.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
 }

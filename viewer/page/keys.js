@@ -17,6 +17,7 @@ export const SHORTCUTS = [
   { shown: ["c"], what: "Compare two revisions", run: { c: (actions) => actions.compare() } },
   { shown: ["n"], what: "Back to now", run: { n: (actions) => actions.travel(null) } },
   { shown: ["v"], what: "Graph or tree", run: { v: (actions) => actions.switchView() } },
+  { shown: ["l"], what: "The log", run: { l: (actions) => actions.show("log") } },
   { shown: ["t"], what: "Light or dark", run: { t: (actions) => actions.switchTheme() } },
   { shown: ["?"], what: "This list", run: { "?": (actions) => actions.help() } },
 ];
@@ -25,7 +26,7 @@ export function listenToKeys(actions, isReady) {
   const bound = Object.assign({}, ...SHORTCUTS.map((shortcut) => shortcut.run));
   addEventListener("keydown", (event) => {
     const isCommand = event.metaKey || (event.ctrlKey && !event.altKey); // AltGr is Ctrl and Alt
-    const isTyping = event.target.matches("input:not([type=range])") || document.querySelector("dialog[open]");
+    const isTyping = event.target.matches("input:not([type=range]), select") || document.querySelector("dialog[open]");
     const run = isCommand ? event.key === "k" && bound["/"] : !isTyping && bound[event.key];
     if (!run || event.defaultPrevented || !isReady()) return;
     event.preventDefault();

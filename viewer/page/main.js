@@ -2,34 +2,38 @@
 
 import { actionsOf } from "./actions.js";
 import { setUpDialogs } from "./dialogs.js";
-import { byId } from "./dom.js";
+import { byId, scrollOf } from "./dom.js";
 import { Canvas } from "./graph/canvas.js";
+import { advanceTimes } from "./inspector/parts.js";
 import { listenToKeys } from "./keys.js";
-import { readLink } from "./link.js";
 import { Page } from "./page.js";
 import { listen } from "./server.js";
 import { drawWarnings, showLiveness } from "./toolbar.js";
 
+const CLOCK_MILLISECONDS = 15_000;
+
 const page = new Page();
 const actions = (page.actions = actionsOf(page));
-page.canvas = new Canvas(byId("canvas"), actions);
+page.canvas = new Canvas(byId("canvas"), actions, () => page.noteMove());
 page.draw();
 setUpDialogs(actions);
 listenToKeys(actions, () => page.estate !== null);
-byId("query").addEventListener("input", (event) => actions.filter(event.target.value));
-
-addEventListener("hashchange", () => {
-  const { zoom } = page.view;
-  page.trail = [];
-  if (page.set(readLink()) || zoom !== page.view.zoom) page.frame();
-});
+byId("query").addEventListener("input", (event) => page.estate && actions.filter(event.target.value));
+for (const list of [byId("tree"), byId("log")]) {
+  list.addEventListener("scroll", () => list.hidden || actions.scrolled({ scroll: scrollOf(list) }));
+}
+addEventListener("hashchange", () => page.follow());
+setInterval(advanceTimes, CLOCK_MILLISECONDS);
 
 let resizing;
 addEventListener("resize", () => {
+  if (!page.estate) return;
+  page.holdPosition();
   clearTimeout(resizing);
   resizing = setTimeout(() => {
     page.draw();
-    page.frame(false);
+    page.framing.restore(false);
+    page.reveal({ glide: false });
   }, 120);
 });
 

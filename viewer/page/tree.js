@@ -1,20 +1,31 @@
 // The estate as an outline, for reading down and for screen readers.
 
-import { classes, fill, html, icon, keepingFocus } from "./dom.js";
+import { classes, fill, html, icon } from "./dom.js";
+import { holdersOf } from "./estate.js";
 import { pill } from "./inspector/parts.js";
+import { keepingScroll } from "./steady.js";
 import { counted, tally } from "./words.js";
 
-export function drawTree(element, { estate, open, selected, matches }, actions) {
-  const rows = [];
+export function drawTree(element, { estate, view, open, selected, matches }, actions) {
+  const rows = [], above = selected ? [selected, ...holdersOf(selected)] : [];
   const add = (item, level) => {
-    if (matches && !item.below.some((node) => matches.has(node))) return;
-    const isNode = item.kind === "node", isOpen = !isNode && (open.has(item.id) || Boolean(matches));
-    rows.push(row(item, level, isOpen, item === selected, actions));
+    const hasMatch = matches && item.below.some((node) => matches.has(node));
+    if (matches && !hasMatch && !above.includes(item)) return;
+    const isOpen = item.kind !== "node" && (open.has(item.id) || Boolean(hasMatch && !view.collapse.includes(item.id)));
+    const made = row(item, level, isOpen, item === selected, actions);
+    made.classList.toggle("matched", Boolean(hasMatch) && !isOpen);
+    made.classList.toggle("holds-selection", above.includes(item) && !isOpen);
+    rows.push(made);
     if (isOpen) for (const child of item.children ?? item.below) add(child, level + 1);
   };
   for (const child of estate.root.children) add(child, 1);
-  (rows.find((each) => each.classList.contains("selected")) ?? rows[0])?.setAttribute("tabindex", 0);
-  keepingFocus(element, () => fill(element, rows));
+  (rows.find((each) => each.matches(".selected, .holds-selection")) ?? rows[0])?.setAttribute("tabindex", 0);
+  keepingScroll(element, () => fill(element, rows));
+}
+
+export function revealInTree(element, { matchesFirst = false } = {}) {
+  const [selection, match] = [".selected, .holds-selection", ".matched"].map((kind) => element.querySelector(kind));
+  (matchesFirst ? match ?? selection : selection ?? match)?.scrollIntoView({ block: "nearest" });
 }
 
 function row(item, level, isOpen, isSelected, actions) {

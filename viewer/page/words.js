@@ -1,19 +1,23 @@
 // How states, actions, numbers and times are worded and coloured.
 
 const ACTION_TONES = {
-  create: "create", import: "create", reinstate: "create", update: "update", amend: "update", refresh: "drift",
+  create: "create", import: "create", reinstate: "create", update: "update", amend: "update", refresh: "drift", affect: "update",
   replace: "replace", delete: "delete", forget: "delete", vanish: "delete", read: "move", move: "move",
-  deferred: "absent", unknown: "doubt", attempt: "doubt",
+  deferred: "absent", unknown: "doubt", attempt: "doubt", depose: "replace", drifted: "drift", gone: "drift",
+  lock: "lock", reserve: "lock", unlock: "lock", break: "lock",
 };
+const OUTCOME_TONES = { succeeded: "create", running: "move", open: "move", declined: "plain", skipped: "plain", "in doubt": "doubt", lost: "doubt" };
 const SIGNS = { create: "+", update: "~", replace: "±", delete: "−", move: "→", drift: "!", doubt: "?" };
 const UNITS = [["year", 31536000], ["month", 2592000], ["day", 86400], ["hour", 3600], ["minute", 60]];
 
 export const LOCK_WORDS = { write: "locked", note: "locked", read: "read-locked", freeze: "frozen", reservation: "reserved" };
 
+export const outcomeTone = (outcome) => OUTCOME_TONES[outcome] ?? "delete";
 export const actionTone = (action) => ACTION_TONES[action] ?? "plain";
 export const changes = (node) => node.action in ACTION_TONES;
 export const signOf = (tone) => SIGNS[tone] ?? "";
 export const isTransient = (node) => node.mode === "ephemeral" || node.mode === "call";
+export const isGone = (node, estate) => node.presence === "state" && estate.at !== null; // by the revision shown
 export const isOrphan = (node, estate) =>
   node.presence === "state" && estate.spec_loads && estate.at === null && !node.moves_to && !node.unclaimed;
 
@@ -59,5 +63,4 @@ export function ago(time) {
   return unit ? `${counted(Math.floor(seconds / unit[1]), unit[0])} ago` : "just now";
 }
 
-/** A command's argument, as a shell must be given it. */
-export const shellWord = (text) => (/^[\w.][\w./-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
+export const someOf = ({ addresses, more }) => `${addresses.join(", ")}${more ? ` and ${more.toLocaleString("en")} more` : ""}`;

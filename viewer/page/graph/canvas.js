@@ -1,7 +1,7 @@
 // The drawing on the canvas: putting it there, lighting parts of it, and taking clicks and keys.
 
-import { fill, keepingFocus, svg } from "../dom.js";
-import { Camera } from "./camera.js";
+import { fill, svg } from "../dom.js";
+import { Camera, READABLE } from "./camera.js";
 import { layOut, positioned } from "./layout.js";
 import { bundled, exactEdges } from "./routing.js";
 import { drawBox, drawCells, drawEdge } from "./shapes.js";
@@ -15,10 +15,10 @@ export class Canvas {
   #selected = null;
   #litLayer = svg("g"); // over the boxes, where it is plain what an edge only passes
 
-  constructor(element, actions) {
+  constructor(element, actions, onMove) {
     Object.assign(this, { element, actions });
     this.world = element.appendChild(svg("g", { id: "world" }));
-    this.camera = new Camera(element, this.world, actions.zoomed);
+    this.camera = new Camera(element, this.world, onMove);
     element.addEventListener("click", (event) => element.classList.contains("dragged") || this.#activate(event.target));
     element.addEventListener("keydown", (event) => this.#key(event));
     element.addEventListener("pointerover", (event) => {
@@ -30,12 +30,12 @@ export class Canvas {
 
   box = (id) => this.#boxes.get(id);
 
-  /** Does nothing if the same is there already. Gives whether it drew. */
-  draw(estate, open, whole) {
-    const { aspect } = this.camera.room, key = JSON.stringify([[...open].sort(), [...whole], aspect]);
-    if (this.#drawn.estate === estate && this.#drawn.key === key) return false;
+  /** Does nothing if the same is there already. */
+  draw(estate, { open, whole, start }) {
+    const { aspect } = this.camera.room, key = JSON.stringify([[open, whole, start].map((ids) => [...ids].sort()), aspect]);
+    if (this.#drawn.estate === estate && this.#drawn.key === key) return;
     this.#drawn = { estate, key };
-    const { boxes, boxOf } = (this.drawing = positioned(layOut(estate, open, whole, aspect)));
+    const { boxes, boxOf } = (this.drawing = positioned(layOut(estate, { open, whole, start }, aspect)));
     const edges = bundled((this.drawing.edges = exactEdges(boxOf)));
     this.camera.extent = this.drawing;
     for (const box of boxes) box.element = drawBox(box);
@@ -43,16 +43,17 @@ export class Canvas {
     this.#boxes = new Map(boxes.map((box) => [box.item.id, box]));
     const layer = (parts) => svg("g", {}, parts.map((part) => part.element));
     const lanes = boxes.filter((box) => box.shape === "lane"), others = boxes.filter((box) => box.shape !== "lane");
-    keepingFocus(this.element, () => fill(this.world, layer(lanes), layer(edges), layer(others), this.#litLayer));
-    return true;
+    fill(this.world, layer(lanes), layer(edges), layer(others), this.#litLayer);
   }
 
-  light(selected, matches) {
+  /** `own` is the selection's box, or that of the card which hides it. */
+  light(selected, own, matches) {
     this.#selected = selected;
-    const entry = this.box(selected?.id) ?? this.drawing.boxes[0];
+    const entry = own ?? this.drawing.boxes[0];
     for (const box of this.drawing.boxes) {
       const { element, item } = box;
       element.classList.toggle("selected", item === selected);
+      element.classList.toggle("holds-selection", box === own && item !== selected);
       element.classList.toggle("dimmed", Boolean(matches) && !item.below.some((node) => matches.has(node)));
       element.setAttribute("tabindex", box === entry ? 0 : -1);
       if (box.shape === "card" && (matches || box.wasFiltered)) {
@@ -64,7 +65,7 @@ export class Canvas {
   }
 
   flash(nodes) {
-    for (const { element } of new Set(nodes.map((node) => this.drawing.boxOf.get(node)))) element.classList.add("flash");
+    for (const box of new Set(nodes.map((node) => this.drawing.boxOf.get(node)))) box?.element.classList.add("flash");
   }
 
   #lightEdges(item, afresh = false) {
@@ -104,7 +105,7 @@ export class Canvas {
 
   #focus(box) {
     box?.element.focus({ preventScroll: true });
-    if (box) this.camera.reveal(box.shape === "lane" ? { ...box, width: 160, height: 36 } : box);
+    if (box) this.camera.moveTo(this.camera.revealing(box.shape === "lane" ? { ...box, width: 160, height: 36 } : box, READABLE));
   }
 
   /** Boxes are measured from their top left corners, where a lane has its title. */

@@ -1,12 +1,13 @@
 // From the estate and what is open, to boxes and edges with their places.
 
 import { packed, place } from "./placing.js";
+import { stretched } from "./stretching.js";
 
 export const NODE = { width: 176, height: 44 };
 export const CARD = { width: 176, cell: 9, step: 12, perRow: 13, mostRows: 6, top: 54 };
 export const LANE = { padding: 14, title: 36 };
 export const FIRST_MEMBERS = 200;
-const CLUSTER_CONTROLS = 34;
+const CLUSTER_CONTROLS = { width: 232, height: 34 };
 
 /** A large module gets smaller cells, so that each of its resources still has one. */
 export function cellGrid(count) {
@@ -16,24 +17,29 @@ export function cellGrid(count) {
   return { perRow, step: span / perRow, height: Math.ceil((Math.ceil(count / perRow) * span) / perRow) };
 }
 
-/** `open` holds the ids of open modules and clusters, and `whole` those of clusters that show every member. */
-export function layOut(estate, open, whole, aspect) {
-  const measured = (item) => {
+/**
+ * `open` holds the ids of open modules and clusters, and `whole` those of clusters that show every member.
+ * Boxes are arranged as they are when just `start` is open, and only make room for what has opened since.
+ */
+export function layOut(estate, { open, whole = new Set(), start = open }, aspect) {
+  const atStart = new Map();
+  const sizeAtStart = (item) => atStart.get(item) ?? atStart.set(item, measured(item, start)).get(item);
+  const measured = (item, opened) => {
     if (item.kind === "node") return { item, shape: "node", ...NODE };
-    if (item.holder && !open.has(item.id)) {
+    if (item.holder && !opened.has(item.id)) {
       return { item, shape: "card", width: CARD.width, height: CARD.top + cellGrid(item.below.length).height + 9 };
     }
     const isCluster = item.kind === "cluster";
     const shown = isCluster ? item.below.slice(0, whole.has(item.id) ? undefined : FIRST_MEMBERS) : item.children;
-    const inner = shown.map(measured);
-    const sizes = inner.map(({ width, height }) => ({ width, height }));
-    const placed = isCluster ? packed(sizes, aspect, 8) : place(sizes, linksWithin(item), aspect);
+    const inner = shown.map(opened === start ? sizeAtStart : (each) => measured(each, opened));
+    const sizes = (isCluster ? inner : shown.map(sizeAtStart)).map(({ width, height }) => ({ width, height }));
+    const placed = isCluster ? packed(sizes, aspect, 8) : stretched(place(sizes, linksWithin(item), aspect), sizes, inner);
     const [side, top] = item.holder ? [LANE.padding, LANE.title] : [0, 0];
-    const width = Math.max(placed.width, CARD.width) + 2 * side;
-    const height = placed.height + top + side + (isCluster ? CLUSTER_CONTROLS : 0);
+    const width = Math.max(placed.width, isCluster ? CLUSTER_CONTROLS.width : CARD.width) + 2 * side;
+    const height = placed.height + top + side + (isCluster ? CLUSTER_CONTROLS.height : 0);
     return { item, shape: "lane", inner, placed, side, top, width, height };
   };
-  const { width, height, ...root } = measured(estate.root);
+  const { width, height, ...root } = measured(estate.root, open);
   return { root, width, height };
 }
 

@@ -1,7 +1,8 @@
 // Which modules and clusters are open: the first view's choice, and a link's on top of it.
 
 import { FILTERS, find, holdersOf } from "../estate.js";
-import { layOut } from "./layout.js";
+import { ALL } from "../link.js";
+import { FIRST_MEMBERS, layOut } from "./layout.js";
 
 const LEAST_SCALE = 0.8;
 const PIXELS_FOR_A_BOX = 9000;
@@ -13,7 +14,7 @@ export function firstView(estate, canvas) {
   const open = new Set();
   const mostBoxes = Math.max(12, (canvas.width * canvas.height) / PIXELS_FOR_A_BOX);
   const fits = () => {
-    const { width, height } = layOut(estate, open, new Set(), canvas.aspect);
+    const { width, height } = layOut(estate, { open }, canvas.aspect);
     return Math.min(canvas.width / width, canvas.height / height) >= LEAST_SCALE;
   };
   let boxes = estate.root.children.length;
@@ -47,14 +48,19 @@ function peersInOrder(level, estate) {
   return groups.sort((left, right) => right.urgent - left.urgent || right.size - left.size).map((group) => group.modules);
 }
 
+/** What is open, what was at the start, and the clusters that must show every member. */
 export function openIn(view, estate, first, matches) {
-  const open = new Set(view.expand.includes("all") ? estate.modules.keys() : view.collapse.includes("all") ? [] : first);
+  const start = new Set(view.expand.includes(ALL) ? estate.modules.keys() : view.collapse.includes(ALL) ? [] : first);
+  const open = new Set(start), whole = new Set(view.whole), selected = find(estate, view.sel);
   const expanded = view.expand.map((id) => estate.modules.get(id) ?? estate.clusters.get(id)).filter(Boolean);
-  const sought = view.q && matches?.size <= MOST_MATCHES_TO_OPEN ? matches : [];
+  const sought = matches?.size <= MOST_MATCHES_TO_OPEN ? matches : [];
   for (const item of expanded) open.add(item.id);
-  for (const item of [...expanded, ...sought, find(estate, view.sel)]) {
+  for (const item of [...expanded, ...sought, selected]) {
     for (const holder of item ? holdersOf(item) : []) open.add(holder.id);
   }
   for (const id of view.collapse) open.delete(id);
-  return open;
+  for (const cluster of estate.clusters.values()) {
+    if (cluster.below.slice(FIRST_MEMBERS).some((node) => node === selected || matches?.has(node))) whole.add(cluster.id);
+  }
+  return { open, whole, start };
 }

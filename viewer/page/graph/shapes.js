@@ -2,31 +2,11 @@
 
 import { classes, icon, svg } from "../dom.js";
 import { counted, signOf, tally } from "../words.js";
+import { fitted, fittedName, widthOf } from "./labels.js";
 import { CARD, LANE, cellGrid } from "./layout.js";
 import { wayOf } from "./routing.js";
 
-const FONTS = { name: "600 13px", detail: "400 11px" };
-const pen = document.createElement("canvas").getContext("2d");
-const widths = new Map();
-
-function widthOf(text, style) {
-  const key = style + text;
-  if (!widths.has(key)) {
-    pen.font = `${FONTS[style]} ${(widths.family ??= getComputedStyle(document.body).fontFamily)}`;
-    widths.set(key, pen.measureText(text).width);
-  }
-  return widths.get(key);
-}
-
-function fitted(text, style, room) {
-  if (widthOf(text, style) <= room) return text;
-  const letters = [...text].slice(0, Math.ceil(room / 4));
-  while (letters.length > 1 && widthOf(`${letters.join("")}…`, style) > room) letters.pop();
-  return `${letters.join("")}…`;
-}
-
-const label = (text, style, x, y, room, tone) =>
-  svg("text", { class: classes(style, tone && `toned tone-${tone}`), x, y }, fitted(text, style, room));
+const nameLabel = (item, x, y, room) => svg("text", { class: "name", x, y }, fittedName(item, room));
 
 const summary = (marks) => marks.map(({ count, word }) => `${count} ${word}`).join(", ");
 
@@ -61,8 +41,8 @@ function nodeFace({ item, width }, marks) {
   const badges = marks.filter((mark) => mark.tone === "lock" || signOf(mark.tone)).slice(0, 2);
   const type = item.mode === "managed" ? item.type : `${item.mode} ${item.type}`;
   return [
-    label(item.name, "name", 12, 19, width - 22 - badges.length * 20),
-    label(type, "detail", 12, 34, width - 22),
+    nameLabel(item, 12, 19, width - 22 - badges.length * 20),
+    svg("text", { class: "detail", x: 12, y: 34 }, fitted(type, "detail", width - 22)),
     badges.map(({ tone }, index) =>
       svg("g", { class: `badge tone-${tone}`, transform: `translate(${width - 15 - index * 20} 14)` },
         svg("circle", { r: 8 }),
@@ -75,7 +55,7 @@ function cardFace({ item, width }, marks) {
   const said = marks.flatMap(({ count, word, tone }, index) => [index > 0 && " · ", svg("tspan", { class: `toned tone-${tone}` }, `${count} ${word}`)]);
   const brief = marks.map(({ count, tone }) => svg("tspan", { class: `toned tone-${tone}` }, `${signOf(tone) || "●"}${count}\u2002`));
   return [
-    label(item.name, "name", 12, 23, width - 36 - widthOf(count, "name")),
+    nameLabel(item, 12, 23, width - 36 - widthOf(count, "name")),
     svg("text", { class: "count", x: width - 12, y: 23 }, count),
     svg("text", { class: "detail", x: 12, y: 41 },
       !marks.length ? fitted(contents(item), "detail", width - 24) : widthOf(summary(marks), "detail") < width - 32 ? said : brief),
@@ -95,7 +75,7 @@ export function drawCells({ below }, matches) {
 
 function laneFace({ item, inner, width, height }) {
   const count = String(item.below.length), room = width - 70 - widthOf(count, "name");
-  const name = fitted(item.name, "name", room), hidden = item.below.length - inner.length;
+  const name = fittedName(item, room), hidden = item.below.length - inner.length;
   const control = (action, text, x) => svg("g", { class: "control", role: "button", tabindex: 0, "data-action": action, transform: `translate(${x} ${height - 38})` },
     svg("rect", { width: 112, height: 26, rx: 7 }), svg("text", { x: 56, y: 17 }, text));
   return [

@@ -1,10 +1,10 @@
 // What the inspector shows of the project, of a revision, and of a module.
 
 import { html } from "../dom.js";
-import { changes, counted, exactly, tally } from "../words.js";
+import { changes, counted, exactly, outcomeTone, tally } from "../words.js";
 import { avatar, callout, cells, command, links, lockCallout, pill, quiet, section, when } from "./parts.js";
 import { doubtCallout } from "./state.js";
-import { value } from "./values.js";
+import { differences, value } from "./values.js";
 
 const PLAN_NUMBERS = [["add", "create"], ["change", "update"], ["destroy", "delete"], ["read", "move"]];
 
@@ -16,11 +16,13 @@ export function projectOverview({ estate, revisions }, actions) {
   return [
     estate.at === null
       ? figures([[estate.nodes.size, "resources"], [estate.modules.size, "modules"], [estate.edges.length, "edges"], [estate.revision, "revisions"]])
-      : [estate.since === null && revision && revisionSummary(revision), revision && wayBack(revision, estate, revisions)],
-    estate.in_doubt.map((doubt) => doubtCallout(doubt, estate)),
+      : [estate.since === null && revision && revisionSummary(revision, actions), revision && wayBack(revision, estate, revisions)],
+    estate.in_doubt.map((doubt) => doubtCallout(doubt)),
     estate.locks.map((lock) => lockCallout(lock, `${lock.address}${lock.count > 1 ? ` and ${lock.count - 1} more are` : " is"}`)),
-    estate.plan && planSummary(estate.plan, estate),
-    changed.length ? section("Changes", changed.length, links(changed, actions)) : estate.at !== null && quiet("No resource differs."),
+    estate.plan && planSummary(estate.plan),
+    changed.length > 0 && section("Changes", changed.length, links(changed, actions)),
+    estate.at !== null && !changed.length && !estate.output_changes.length && quiet("No resource or output differs."),
+    estate.output_changes.length > 0 && section("Changed outputs", estate.output_changes.length, differences(estate.output_changes)),
     estate.outputs.length > 0 && section("Outputs", estate.outputs.length, estate.outputs.map((output) =>
       html("div", { class: "attribute", "data-name": output.name },
         html("div", { class: "line" }, html("code", { class: "name" }, output.name), html("span", { class: "type" }, output.description)), value(output.value)))),
@@ -28,22 +30,22 @@ export function projectOverview({ estate, revisions }, actions) {
   ];
 }
 
-function planSummary({ file, actor, reason, created, summary, ran, hints, stale }, estate) {
+function planSummary({ file, actor, reason, created, summary, ran, total, hints, stale }) {
   return section("Plan", file,
     figures(PLAN_NUMBERS.map(([name, tone]) => [summary[name], `to ${name}`, tone])),
     reason && html("p", {}, reason),
-    quiet([`Made by ${actor} `, when(created), `. It ran ${ran} of ${counted(estate.nodes.size, "node")}.`]),
+    quiet([`Made by ${actor} `, when(created), `. It ran ${ran} of ${counted(total, "node")}.`]),
     stale.length > 0 && callout("delete", "Stale: it cannot be applied", stale.map((why) => html("p", {}, why))),
     hints.map((hint) => callout("update", "Hint", html("p", {}, hint))));
 }
 
-function revisionSummary({ actor, reason, kind, at, txn, outcome, whole, undoes, git_commit }) {
+function revisionSummary({ actor, reason, kind, at, txn, outcome, whole, undoes, git_commit }, actions) {
   return [
     html("div", { class: "line" }, avatar(actor), html("b", {}, actor), html("span", { class: "quiet" }, exactly(at))),
     reason ? html("blockquote", {}, reason) : quiet("No reason was given."),
     cells([
-      ["Command", kind], ["Outcome", pill(outcome, outcome === "succeeded" ? "create" : "doubt")], ["Revision", whole ? "whole" : "mixed"],
-      ["Transaction", html("code", { title: txn }, txn.slice(0, 8))],
+      ["Command", kind], ["Outcome", pill(outcome, outcomeTone(outcome))], ["Revision", whole ? "whole" : "mixed"],
+      ["Transaction", html("button", { class: "inline", title: "Open it in the Log", "data-key": "txn", onclick: () => actions.openTransaction(txn) }, html("code", {}, txn.slice(0, 8)))],
       git_commit && ["Commit", html("code", { title: git_commit }, git_commit.slice(0, 8))],
       undoes.length > 0 && ["Undoes", undoes.map((number) => `r${number}`).join(", ")],
     ]),

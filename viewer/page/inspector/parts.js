@@ -4,12 +4,18 @@ import { html, icon, iconButton } from "../dom.js";
 import { LOCK_WORDS, ago, exactly, signOf } from "../words.js";
 
 const MOST_LINKS = 100;
-const COUNT_TONES = { added: "create", imported: "create", changed: "update", destroyed: "delete", forgotten: "delete", moved: "move" };
+const COUNT_TONES = { added: "create", imported: "create", changed: "update", destroyed: "delete", forgotten: "delete", moved: "move", tainted: "replace" };
 
 export const pill = (word, tone = "plain") => html("span", { class: `pill tone-${tone}` }, word);
 export const quiet = (text) => html("p", { class: "quiet" }, text);
 export const when = (time) => html("time", { datetime: time, title: exactly(time) }, ago(time));
 export const more = (count, noun) => count > 0 && quiet(`${count.toLocaleString("en")} more ${noun} left out.`);
+
+export function advanceTimes() {
+  for (const time of document.querySelectorAll("time")) {
+    if (time.textContent !== ago(time.dateTime)) time.textContent = ago(time.dateTime);
+  }
+}
 
 export function section(title, count, ...content) {
   return html("section", { "aria-label": title }, html("h3", {}, title, count != null && html("span", {}, String(count))), content);
@@ -49,6 +55,6 @@ export function lockCallout(lock, what) {
 /** `items` are nodes and modules, or bare addresses of what the picture does not hold. */
 export function links(items, actions, beside = (item) => item.marks?.[0] && pill(item.marks[0].word, item.marks[0].tone)) {
   const link = (item) => (typeof item === "string" ? html("code", {}, item)
-    : html("button", { class: "link", onclick: () => actions.jump(item.id) }, html("code", {}, item.id), beside(item)));
+    : html("button", { class: "link", "data-key": `link ${item.id}`, onclick: () => actions.jump(item.id) }, html("code", {}, item.id), beside(item)));
   return [html("div", { class: "links" }, items.slice(0, MOST_LINKS).map(link)), more(items.length - MOST_LINKS, "are")];
 }

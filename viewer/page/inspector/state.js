@@ -1,7 +1,7 @@
 // The State tab: the record, its attributes with who last changed each, and its neighbours.
 
 import { html } from "../dom.js";
-import { isOrphan, isTransient, recordState, shellWord } from "../words.js";
+import { isOrphan, isTransient, recordState } from "../words.js";
 import { avatar, callout, cells, command, links, lockCallout, more, pill, quiet, section, when } from "./parts.js";
 import { differences, value } from "./values.js";
 
@@ -21,17 +21,24 @@ export function stateTab({ item: node, detail, estate }, actions) {
       record?.read_at && ["Last read", when(record.read_at)],
       record && ["Written by", record.written_by.actor],
     ]),
-    detail.in_doubt.map((doubt) => doubtCallout(doubt, estate)),
+    detail.in_doubt.map((doubt) => doubtCallout(doubt)),
     detail.locks.map((lock) => lockCallout(lock, "It is")),
     record?.drift && driftCallout(record.drift),
     notes(node, record, estate).map(quiet),
     Object.entries(GROUPS).map(([group, title]) => groups.has(group)
       && section(title, groups.get(group).length, groups.get(group).map((each) => attribute(each, actions)))),
-    groups.has("unset") && section("Not set", groups.get("unset").length, html("code", { class: "quiet" }, groups.get("unset").map((each) => each.name).join(", "))),
+    groups.has("unset") && notSet(groups.get("unset"), actions),
     neighbours("Depends on", node.needs),
     neighbours("Used by", node.users),
     reached.length > 0 && section("A change can reach", reached.length + reaches.more, links(reached, actions), more(reaches.more, "are")),
   ];
+}
+
+/** One that somebody set to null has an author, as any other value has. */
+function notSet(attributes, actions) {
+  const neverSet = attributes.filter((each) => !each.blame);
+  return section("Not set", attributes.length, attributes.filter((each) => each.blame).map((each) => attribute(each, actions)),
+    html("code", { class: "quiet" }, neverSet.map((each) => each.name).join(", ")));
 }
 
 function notes(node, record, estate) {
@@ -48,24 +55,29 @@ function notes(node, record, estate) {
 }
 
 function attribute({ name, type, value: shown, blame }, actions) {
-  return html("div", { class: "attribute", "data-name": name },
-    html("div", { class: "line" }, html("code", { class: "name" }, name), html("span", { class: "type" }, type), blame && blamed(blame, actions)),
-    value(shown));
+  const author = (by) => blamed(by, actions), isByLeaf = JSON.stringify(shown).includes('"blame":{');
+  return html("div", { class: "attribute", "data-name": name, "data-key": `attribute ${name}` },
+    html("div", { class: "line" }, html("code", { class: "name" }, name), html("span", { class: "type" }, type)),
+    value(shown, author), blame && !isByLeaf && author(blame));
 }
 
-function blamed({ actor, revision, reason, kind, outside }, actions) {
+function blamed({ actor, revision, reason, kind, outside, at, txn }, actions) {
   const title = outside ? `Changed outside deed, and found by ${actor}` : `${kind} by ${actor}${reason ? `: ${reason}` : ""}`;
-  return html("button", { class: "blame", title, disabled: !revision, onclick: () => actions.travel(revision, "change") },
-    !outside && avatar(actor), outside ? "outside deed" : actor, revision && html("b", {}, `r${revision}`));
+  const onclick = () => (revision ? actions.travel(revision, { tab: "change" }) : actions.openTransaction(txn));
+  return html("button", { class: "blame", title, onclick },
+    !outside && avatar(actor), html("span", { class: "who" }, outside ? "outside deed" : actor), revision && html("b", {}, `r${revision}`),
+    when(at), reason && html("span", { class: "why" }, reason));
 }
 
 function driftCallout({ status, since, found_by, attributes }) {
-  return callout("drift", status === "gone" ? "Deleted outside deed" : "Changed outside deed",
+  const isGone = status === "gone";
+  return callout("drift", isGone ? "Not found by its provider" : "Changed outside deed",
+    isGone && html("p", {}, "It may have been deleted, or changed so much that the provider takes it for another."),
     html("p", { class: "quiet" }, `Found by ${found_by.actor}'s ${found_by.kind}, `, when(since)), differences(attributes));
 }
 
-export function doubtCallout({ address, operation, actor, at, holder }, { environment }) {
+export function doubtCallout({ address, operation, actor, at, holder, command: recover }) {
   return callout("doubt", `In doubt: ${address}`,
     html("p", {}, `${actor} started to ${operation} it `, when(at), `, and no result came. That process is ${holder}.`),
-    command(["deed", "recover", address, ...(environment ? ["--env", environment] : [])].map(shellWord).join(" ")));
+    command(recover));
 }

@@ -1,8 +1,8 @@
-// The Source, Schema, History and Change tabs.
+// The Source, Schema and Change tabs.
 
 import { classes, html } from "../dom.js";
 import { actionTone } from "../words.js";
-import { avatar, more, pill, quiet, section, when } from "./parts.js";
+import { more, pill, quiet, section } from "./parts.js";
 import { differences } from "./values.js";
 
 const ROLES = { resource: "Resource", instance: "Module instance", definition: "Module definition" };
@@ -11,6 +11,9 @@ const NO_DIFFERENCE = {
   "no-op": "Nothing about it changes.",
   "not read": "The plan did not look at it.",
   delete: "It is destroyed, and its record removed.",
+  forget: "Its record is dropped, and the object left alone.",
+  vanish: "Its provider did not find it, so its record is dropped.",
+  amend: "Only deed's own notes on it change, such as its dependencies or its taint.",
 };
 
 export function sourceTab({ detail }) {
@@ -40,19 +43,6 @@ export function schemaTab({ detail: { schema } }) {
     return element;
   };
   return [schema.description && html("p", {}, schema.description), html("div", {}, schema.rows.map(row)), more(schema.more, "attributes are")];
-}
-
-export function historyTab({ detail: { history } }, actions) {
-  if (!history?.entries.length) return quiet("No transaction has written it.");
-  const entry = ({ revision, action, actor, reason, at, kind, txn, outcome, attributes, moved_from }, index) => html("li", { class: `tone-${actionTone(action)}` },
-    html("div", { class: "line" },
-      revision && html("button", { class: "revision", title: "Show the estate as it was then", onclick: () => actions.travel(revision) }, `r${revision}`),
-      pill(action, actionTone(action)), outcome !== "succeeded" && pill(outcome, "doubt"), avatar(actor), html("span", { class: "who" }, actor), when(at)),
-    reason && html("p", {}, reason),
-    quiet([`${kind}, txn ${txn}`, moved_from && `, moved from ${moved_from}`]),
-    attributes.length > 0 && html("details", { open: index === 0 && action !== "create" },
-      html("summary", {}, attributes.map((each) => each.name).join(", ")), differences(attributes)));
-  return [html("ol", { class: "history" }, history.entries.map(entry)), more(history.more, "transactions are")];
 }
 
 export function changeTab({ detail: { change }, estate }) {

@@ -8,16 +8,18 @@ from functools import cache, cached_property, lru_cache
 
 from ...domain.address import Address
 from ...domain.errors import KeyUnavailable
-from ...domain.events import RecordChanged
+from ...domain.events import Forgotten, RecordChanged, Vanished
 from ...domain.records.record import Output, Record
 from ...domain.state.history import OutputRow, RecordRow, ResourceEntry, TransactionRow
 from ...domain.values.value import Marked
-from ...store.history_queries import Filter
+from ...store.browse_queries import BrowseQueries
 from ...store.store import Store
-from .redaction import Withholder
-from .schemas import Schemas
 
 _KEPT_REVISIONS = 4
+ENDINGS: dict[object, str] = {
+    Forgotten: "forget",
+    Vanished: "vanish",
+}  # of a record, with no deletion by deed
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +33,9 @@ class Difference:
 
 class Recorded:
     def __init__(self, store: Store) -> None:
-        self.store = store
+        self.store, self.browse = store, BrowseQueries(store.projections)
+        self._present_records: dict[tuple[str, int], Record] = {}
+        self.kinds_of = lru_cache(1024)(self.browse.kinds_of)
         self.key_error: KeyUnavailable | None = None
         self.last_revision = store.state.last_revision()
         self.marks = store.state.marks()
@@ -45,15 +49,26 @@ class Recorded:
     def rows(self, revision: int | None) -> dict[Address, RecordRow]:
         if revision is None:
             return self._present_rows
-        return {step.event.address: RecordRow(step) for step in self._versions(revision).values()}
+        steps = self._versions(revision).values()
+        return {step.event.address: RecordRow(step) for step in steps if step.event.metadata}
 
     def record(self, version: RecordChanged) -> Record | None:
         """None where the version left no record, or its key cannot be had."""
         try:
-            return self.store.record(version) if version.metadata else None
+            return self.opened(version) if version.metadata else None
         except KeyUnavailable as error:
             self.key_error = error
             return None
+
+    def opened(self, version: RecordChanged) -> Record:
+        """Those of today are kept, since the first picture asks for each twice."""
+        key = version.resource, version.revision
+        if record := self._present_records.get(key):
+            return record
+        record, row = self.store.record(version), self._present_rows.get(version.address)
+        if row and (row.step.event.resource, row.step.event.revision) == key:
+            self._present_records[key] = record
+        return record
 
     def observed(self, address: Address) -> Marked | None:
         mark = self.marks.get(address)
@@ -70,14 +85,18 @@ class Recorded:
     def _differences(self, old: int, new: int) -> dict[Address, Difference]:
         """Resources are matched by their permanent ids, so one that moved is not lost and found."""
         before, after = self._versions(old), self._versions(new)
-        found = {
-            step.event.address: Difference("delete", step, None)
-            for resource, step in before.items()
-            if resource not in after
-        }
+        found = {}
+        for resource, step in before.items():
+            if step.event.metadata and not (resource in after and after[resource].event.metadata):
+                last = type(after[resource].event) if resource in after else None
+                found[step.event.address] = Difference(ENDINGS.get(last, "delete"), step, None)
         for resource, step in after.items():
-            if action := self.action_between(before.get(resource), step):
-                found[step.event.address] = Difference(action, before.get(resource), step)
+            then = earlier if (earlier := before.get(resource)) and earlier.event.metadata else None
+            # One revision always did something, if only to deed's own notes.
+            is_amended = then is not None and new - old == 1 and then.seq != step.seq
+            action = step.event.metadata and (self.action_between(then, step) or (is_amended and "amend"))
+            if action:
+                found[step.event.address] = Difference(action, then, step)
         return found
 
     def action_between(
@@ -97,34 +116,12 @@ class Recorded:
             return "update"
         return "move" if old.address != new.address else None
 
-    def teach(self, withholder: Withholder, schemas: Schemas, taught: set[str]) -> None:
-        """Every version of every record counts: an old password is in the old files made from it."""
-        past = self.store.history
-        for row in past.transactions(Filter()):
-            txn = row.opened.txn
-            if txn in taught:
-                continue
-            for step in past.steps_of(txn):
-                if isinstance(step.event, RecordChanged) and (record := self.record(step.event)):
-                    for obj in record.objects:
-                        withholder.learn(schemas.of_record(record), obj.object.attributes, obj.secret)
-                        withholder.learn_marked(obj.binding.config, obj.binding.config_secret)
-            for output in self._opened(past.outputs_of(txn)):
-                withholder.learn_marked(output.value, output.secret)
-            if row.outcome is not None and self.key_error is None:
-                taught.add(txn)
-        for address in self.marks:
-            found, record = self.observed(address), self.record(self._present_rows[address].step.event)
-            if found and record:
-                withholder.learn(schemas.of_record(record), found.value, found.secret)
-
     @cached_property
     def _present_rows(self) -> dict[Address, RecordRow]:
         return {row.step.event.address: row for row in self.store.state.records()}
 
     def _versions_at(self, revision: int) -> dict[str, ResourceEntry[RecordChanged]]:
-        steps = self.store.history.versions_at(revision)
-        return {step.event.resource: step for step in steps if step.event.metadata}
+        return {step.event.resource: step for step in self.store.history.versions_at(revision)}
 
     def _opened(self, rows: Iterable[OutputRow]) -> list[Output]:
         outputs: list[Output] = []
