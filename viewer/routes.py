@@ -47,6 +47,8 @@ class Routes:
                 Route("/api/history", self._answering(self._history)),
                 Route("/api/log", self._answering(self._log)),
                 Route("/api/transaction", self._answering(self._transaction)),
+                Route("/api/proposals", self._answering(lambda request: self._viewing.proposals())),
+                Route("/api/proposal", self._answering(self._proposal)),
                 Route("/api/news", self._answering(self._news)),
                 Route("/api/events", self._events),
                 Route("/{name:path}", self._file),
@@ -81,6 +83,9 @@ class Routes:
                 f"txn={quote(txn)} names no transaction", hint="Give its id, or its revision."
             )
         return self._viewing.transaction(txn, _number(request, "skip") or 0)
+
+    def _proposal(self, request: Request) -> dict[str, Any]:
+        return self._viewing.proposal(request.query_params.get("id", ""))
 
     def _news(self, request: Request) -> dict[str, Any]:
         with _as_bad_request():

@@ -3,13 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
-from ...domain import events as ev
 from ...domain.errors import KeyUnavailable
-from ...store.audit_queries import Criteria
 from ..operations.authorize import team_of
 from ..options import Command, Flag, Reveal
 from ..project.session import Session
-from ..queries.proposals import ProposalView, find_proposal, proposal_view
+from ..queries.proposals import ProposalView, find_proposal, proposal_view, proposal_views
 
 if TYPE_CHECKING:
     from ..operations.plan_result import PlanResult
@@ -34,13 +32,7 @@ def list_proposals(session: Session, command: ListProposals) -> list[ProposalVie
     """Newest first."""
     store = session.open_existing()
     session.check_team(team_of(store))
-    rows = store.audit.candidates(Criteria(meta=command.meta, actions=["propose"]))
-    events = (each for row in rows for each in store.events_of(row.opened.txn))
-    allowed = (
-        each for each in events if isinstance(each, ev.Proposed) and store.team_state.proposal(each.txn)
-    )
-    views = (proposal_view(store, each) for each in allowed)
-    return [each for each in views if command.all or each.status not in ("applied", "rejected")]
+    return [each for each in proposal_views(store, command.meta) if command.all or each.is_open]
 
 
 def show_proposal(session: Session, command: ShowProposal) -> ProposalDetail:

@@ -51,12 +51,9 @@ def unmarked_secrets(plan: Plan, snapshot: Snapshot, declaration: Declaration) -
         if isinstance(leaf, str) and any(each.text in leaf for each in inputs)
         if not is_covered(path, marked.secret)
     ]
-    is_terraform = any(
-        name.endswith((".tf", ".tf.json", ".tofu")) and "/" not in name for name in snapshot.files
-    )
     how = (
         "Make it a variable with `sensitive = true`."
-        if is_terraform
+        if snapshot.language == "hcl"
         else 'Read it from `pravo.#Env & {name: "…", sensitive: true}`.'
     )
     return [

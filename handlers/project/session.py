@@ -151,6 +151,13 @@ class Session:
                 return store
         raise StoreError("the log changed each time it was read", hint="Try again.")
 
+    def reconnect(self, store: Store) -> None:
+        """For a store whose log was closed. Its keys may be kept there too. It writes no byte."""
+        if log := self.existing_log(untouched=True):
+            store.log = log
+            store.own_keyring.file = self.location.keyring(log.backend, self.passphrase).file
+            store.team_keyring.file = log.backend.team_key_file()
+
     def warn_if_key_is_lost(self, store: Store) -> None:
         """For commands that work without the key, and would otherwise seem to vouch for it."""
         if store.has_lost_its_key():

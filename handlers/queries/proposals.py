@@ -1,7 +1,7 @@
 """Proposals, as those who review them see them. None of this needs a key."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -13,6 +13,7 @@ from ...domain.state.history import TransactionRow
 from ...domain.state.locks import Claim, first_staleness
 from ...domain.team.members import describe_change
 from ...domain.team.proposals import Proposal
+from ...store.audit_queries import Criteria
 from ...store.store import Store
 from ...store.transaction import stale_error
 
@@ -48,6 +49,20 @@ class ProposalView:
     reviews: tuple[ReviewView, ...]
     stale: str | None  # why
     applied_in: tuple[str, ...]  # the transactions that set out to
+
+    @property
+    def is_open(self) -> bool:
+        return self.status not in ("applied", "rejected")
+
+
+def proposal_views(store: Store, meta: Mapping[str, str] | None = None) -> Iterator[ProposalView]:
+    """Newest first."""
+    if store.team is None:
+        return
+    for row in store.audit.candidates(Criteria(meta=meta or {}, actions=["propose"])):
+        for each in store.events_of(row.opened.txn):
+            if isinstance(each, ev.Proposed) and store.team_state.proposal(each.txn):
+                yield proposal_view(store, each)
 
 
 def find_proposal(store: Store, text: str) -> ev.Proposed:

@@ -20,6 +20,7 @@ from .loader import Loader
 from .log_page import LogFilters, log_page
 from .log_secrets import LogSecrets
 from .node import node
+from .proposals import open_proposals, proposal
 from .recorded import Recorded
 from .sqlite_read_lock import steadied
 from .timeline import timeline
@@ -66,8 +67,9 @@ class EstateViews:
             return versions(session, self._plan, self._picture and self._picture.recorded, self.secret)
 
     def graph(self, at: int | None = None, since: int | None = None) -> dict[str, Any]:
-        picture = _persistently(self._current)
-        moment = picture.moment(at, since)
+        return self._with_the_log(lambda picture: self._graph(picture, picture.moment(at, since)))
+
+    def _graph(self, picture: ViewModel, moment: Moment) -> dict[str, Any]:
         if moment not in self._graphs:
             if len(self._graphs) == _KEPT_GRAPHS:
                 del self._graphs[next(iter(self._graphs))]
@@ -75,8 +77,9 @@ class EstateViews:
         return self._graphs[moment]
 
     def node(self, address: str, at: int | None = None, since: int | None = None) -> dict[str, Any]:
-        picture = _persistently(self._current)
-        return node(picture, parse_address(address), picture.moment(at, since))
+        return self._with_the_log(
+            lambda picture: node(picture, parse_address(address), picture.moment(at, since))
+        )
 
     def timeline(self, around: tuple[int | None, int | None] | None = None) -> dict[str, Any]:
         picture = _persistently(self._current)
@@ -95,6 +98,13 @@ class EstateViews:
             )
         )
 
+    def proposals(self) -> dict[str, Any]:
+        return {"proposals": self._with_the_log(open_proposals)}
+
+    def proposal(self, name: str) -> dict[str, Any]:
+        with self._open_session() as session:
+            return self._asking(lambda picture, recorded: proposal(picture, recorded, session, name))
+
     def news(self, link: int, watched: str | None) -> dict[str, Any]:
         return self._asking(lambda picture, recorded: news(picture, recorded, link, watched))
 
@@ -107,13 +117,13 @@ class EstateViews:
         return self._with_the_log(ask)
 
     def _with_the_log(self, question: Callable[[ViewModel], Result]) -> Result:
-        """For what the projections lack. The log is open only while it is asked."""
+        """The log is open only while it is asked."""
 
         def ask() -> Result:
             picture = self._current()
             with self._open_session() as session, steadied(session):
-                if picture.recorded and (log := session.existing_log(untouched=True)):
-                    picture.recorded.store.log = log
+                if picture.recorded:
+                    session.reconnect(picture.recorded.store)
                 return question(picture)
 
         return _persistently(ask)

@@ -70,6 +70,7 @@ class Loader:
             self._declared,
             recorded,
             self._declared_by,
+            self._declaration_in,
         )
         if recorded:
             self._log_secrets.catch_up(recorded, self._schemas, self._declaration_in)

@@ -46,21 +46,25 @@ class Planned:
 
     def change(self, address: Address, block: Block | None, withholder: Withholder) -> dict[str, Any]:
         row = self.rows.get(address)
-        if row is None:
-            return {"action": self.action(address), "attributes": []}
-        names = {str(each.steps[0]) for each in row.changes}
-        before, after = sides(row)
-        forcing = {each.steps[0] for each in row.changes if each.forces_replacement}
-        return {
-            "action": row.action,
-            "moved_from": row.moved_from,
-            "why": row.why and withholder.text(row.why),
-            "reason": row.reason,
-            "attributes": [
-                change | {"forces": change["name"] in forcing}
-                for change in withholder.changes(Side(block, before), Side(block, after), names)
-            ],
-        }
+        return (
+            row_change(row, block, withholder) if row else {"action": self.action(address), "attributes": []}
+        )
+
+
+def row_change(row: PlanRow, block: Block | None, withholder: Withholder) -> dict[str, Any]:
+    names = {str(each.steps[0]) for each in row.changes}
+    before, after = sides(row)
+    forcing = {each.steps[0] for each in row.changes if each.forces_replacement}
+    return {
+        "action": row.action,
+        "moved_from": row.moved_from,
+        "why": row.why and withholder.text(row.why),
+        "reason": row.reason,
+        "attributes": [
+            change | {"forces": change["name"] in forcing}
+            for change in withholder.changes(Side(block, before), Side(block, after), names)
+        ],
+    }
 
 
 def sides(row: PlanRow) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:

@@ -43,6 +43,7 @@ class Recorded:
         self.intents = [store.intent(step) for step in store.state.intents()]
         self.open_transactions = [row.opened.txn for row in store.state.open_transactions()]
         self.transaction: Callable[[str], TransactionRow] = cache(store.history.transaction)
+        self.grant = cache(store.team_state.grant)
         self.differences = lru_cache(_KEPT_REVISIONS)(self._differences)
         self._versions = lru_cache(_KEPT_REVISIONS)(self._versions_at)
 

@@ -25,6 +25,7 @@ def timeline(picture: ViewModel, around: Moment | None = None) -> dict[str, Any]
 
 def described(picture: ViewModel, row: TransactionRow) -> dict[str, Any]:
     opened = row.opened
+    grant = picture.recorded and picture.recorded.grant(opened.results_of or opened.txn)
     return {
         "txn": opened.txn,
         "seq": row.seq,
@@ -34,6 +35,8 @@ def described(picture: ViewModel, row: TransactionRow) -> dict[str, Any]:
         "reason": opened.reason and picture.withholder.text(opened.reason),
         "at": row.closed_at or opened.started_at,
         "outcome": row.outcome or "open",
+        "approved_by": grant.approvers if grant else (),
+        "break_glass": grant and grant.break_glass and picture.withholder.text(grant.break_glass),
     }
 
 

@@ -9,7 +9,7 @@ from ...domain.errors import KeyUnavailable
 from ...domain.records.record import Output
 from ...domain.state.history import TransactionRow
 from ...domain.values.value import NO_PATHS, Marked, same, value_at
-from ..queries.acts import Act, acts_of
+from ..queries.acts import Act, ChangeEntry, acts_of
 from ..queries.transaction_view import TransactionView, transaction_view, with_error
 from .recorded import Recorded
 from .redaction import Side
@@ -23,9 +23,11 @@ _MOST_NEWS = 20
 
 def summary(picture: ViewModel, recorded: Recorded, view: TransactionView) -> dict[str, Any]:
     store, row, text = recorded.store, recorded.transaction(view.txn), picture.withholder.text
-    addresses = recorded.browse.addresses_in(view.txn) or [
-        each.entry.address for each in _acts(recorded, view)
-    ]
+    addresses, said = recorded.browse.addresses_in(view.txn), None
+    if not addresses:
+        entries = [each.entry for each in _acts(recorded, view)]
+        addresses = [each.address for each in entries if not each.detail]
+        said = next(map(_team_words, (each for each in entries if each.detail)), None)
     error = with_error(store, view).error
     return described(picture, row) | {
         "outcome": view.outcome,
@@ -34,7 +36,14 @@ def summary(picture: ViewModel, recorded: Recorded, view: TransactionView) -> di
         "more": len(addresses[_NAMED_IN_A_LINE:]),
         "error": error and picture.withholder.text_without_literals(error),
         "meta": {text(key): text(value) for key, value in {**view.plan_meta, **view.meta}.items()},
+        "said": said and text(said),
         "planned_by": view.planned_by,
+        "co_author": view.co_author,
+        "proposal": view.txn
+        if view.is_proposal
+        else view.plan
+        if store.team_state.proposal(view.plan)
+        else None,
         "plan_reason": view.plan_reason and text(view.plan_reason),
     }
 
@@ -89,6 +98,11 @@ def _acts(recorded: Recorded, view: TransactionView) -> Iterator[Act]:
     return acts_of(recorded.store, recorded.transaction(view.txn), is_running=view.outcome == "running")
 
 
+def _team_words(entry: ChangeEntry) -> str:
+    is_review = entry.action in ("approve", "reject")
+    return f"{entry.detail} proposal {entry.address}" if is_review else entry.detail or ""
+
+
 def _change(picture: ViewModel, recorded: Recorded, act: Act) -> dict[str, Any]:
     entry, withholder, attributes = act.entry, picture.withholder, None
     with suppress(KeyUnavailable):
@@ -110,6 +124,7 @@ def _change(picture: ViewModel, recorded: Recorded, act: Act) -> dict[str, Any]:
             )
         },
         "error": entry.error and text(entry.error),
+        "detail": entry.detail and withholder.text(entry.detail),
         "sealed": attributes is None,
         "attributes": attributes or [],
     }

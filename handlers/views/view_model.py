@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...domain.address import Address
+from ...domain.config.nodes import Declaration, Snapshot
 from ...domain.errors import NotFound
 from ...domain.state.history import RecordRow
 from ...domain.text_output import command_line
@@ -35,6 +36,7 @@ class ViewModel:
     declared: Declared | None
     recorded: Recorded | None
     declared_by: Callable[[str], Declared | None]  # an earlier spec, by its snapshot
+    declaration_in: Callable[[Snapshot], Declaration | None]
     planned: Planned | None = None
     warnings: list[dict[str, Any]] = field(default_factory=list)
 

@@ -37,6 +37,7 @@ def declaration_of(
         notes=tuple(dict.fromkeys(notes)),
         calls={address: position_of(pos) for address, pos in graph.calls.items()},
         refactoring=refactoring,
+        secret_looking=graph.secret_looking,
     )
 
 

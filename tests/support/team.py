@@ -26,8 +26,8 @@ class Person(Project):
         with self.acting():
             return super().deed(*arguments, code=code)
 
-    def start(self, *arguments):
-        return super().start(*arguments, env=self.variables)
+    def start(self, *arguments, env=None, **options):
+        return super().start(*arguments, env=self.variables | (env or {}), **options)
 
     @property
     def id(self):

@@ -33,7 +33,7 @@ class Served:
         self.client.close()
         self.process.terminate()
         _, said = self.process.communicate(timeout=30)
-        assert (self.process.returncode, said) == (0, "")
+        assert (self.process.returncode, said) == (0, ""), said
 
     def get(self, route, **parameters):
         response = self.client.get(f"/api/{route}", params=parameters)
@@ -62,6 +62,8 @@ class Served:
         if log["transactions"]:
             answers.append(self.get("news", after=0))
             answers += [self.get("transaction", txn=each["txn"]) for each in log["transactions"]]
+            answers.append(proposals := self.get("proposals"))
+            answers += [self.get("proposal", id=each["id"]) for each in proposals["proposals"]]
             resources = {each["resource"] for each in answers if each.get("resource")}
             answers += [self.get("history", resource=each) for each in resources]
         with self.client.stream("GET", "/api/events") as events:

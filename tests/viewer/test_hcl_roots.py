@@ -52,3 +52,64 @@ def test_source_is_shown_with_its_call_and_no_secret(project):
 
         project.put({"pets/more.tf": 'resource "random_pet" "new" {}'})
         assert "module.pets.random_pet.new" in served.nodes()
+
+
+# Each file's content is "is <secret>", and nothing marks the secret but for `marked`.
+WAYS = {
+    "flag": "var.db_password",
+    "variable": "var.api_token",
+    "tfvars": "var.db.password",
+    "default": "var.passphrase",
+    "local": "local.secret",
+    "renamed": "local.admin.password",
+    "argument": "module.inner.it",
+    "marked": "var.quiet",
+}
+GIVEN = """
+variable "db_password" {}
+variable "api_token" {}
+variable "db" {}
+variable "passphrase" { default = "PLANTED-default-EDITION" }
+variable "first" {}
+variable "second" {}
+variable "quiet" { sensitive = true }
+locals {
+  half   = "PLANTED-local"
+  secret = "${local.half}-EDITION"
+  admin  = { password = var.first }
+}
+module "inner" {
+  source     = "./inner"
+  credential = var.second
+}
+resource "terraform_data" "plain" { input = "shown-EDITION" }
+"""
+
+
+def test_no_secret_of_any_revision_is_sent_however_it_was_given(project, monkeypatch):
+    files = "".join(
+        f'resource "local_file" "{way}" {{\n  filename = "{way}"\n  content = "is ${{{value}}}"\n}}\n'
+        for way, value in WAYS.items()
+    )
+    for edition in ("old", "new"):
+        monkeypatch.setenv("TF_VAR_api_token", f"PLANTED-variable-{edition}")
+        project.put(
+            {
+                "main.tf": GIVEN.replace("EDITION", edition) + files,
+                "inner/main.tf": 'variable "credential" {}\noutput "it" { value = var.credential }',
+                "terraform.tfvars": f'db = {{ password = "PLANTED-tfvars-{edition}" }}',
+            }
+        )
+        given = {name: f"PLANTED-{name}-{edition}" for name in ("db_password", "first", "second", "quiet")}
+        applied = project.apply(variables=given, reason=f"Now {given['quiet']}")
+    monkeypatch.delenv("TF_VAR_api_token")
+
+    warned = [each for each in applied.plan.warnings if "`sensitive = true`" in each]
+    assert {each.split(" in local_file.")[1].partition(".")[0] for each in warned} == WAYS.keys() - {"marked"}
+    others = [f"--var={name}=other" for name in (*given, "api_token")]
+    for flags, more in ((others, ""), ([], "resource {")):
+        with Served(project.put({"more.tf": more}), *flags) as served:
+            assert served.get("graph")["spec_loads"] == (not more)
+            answers = served.everything()
+        assert "shown-old" in answers and "shown-new" in answers
+        assert "PLANTED-" not in answers, answers[answers.index("PLANTED-") - 200 :][:400]

@@ -59,10 +59,11 @@ function lapsedLocks(old, next) {
 }
 
 function transactionNews(transaction) {
-  const { actor, kind, outcome, revision, reason, error, addresses } = transaction;
+  const { actor, kind, outcome, revision, reason, error, addresses, said, break_glass } = transaction;
   const why = reason ? ` (${reason})` : "", what = addresses.length ? someOf(transaction) : "";
   if (kind in LOCKING && outcome === "succeeded") return `A lock changed: ${actor} ${LOCKING[kind]} ${what}${why}.`;
+  if (said && !what && !break_glass && outcome === "succeeded") return kind === "team" ? `${actor} changed the team${why}: ${said}.` : `${actor} ${said}${why}.`;
   const ending = ENDINGS[outcome] ?? (revision ? `made r${revision}` : what ? "changed no record" : "changed nothing");
   const detail = error?.split("\n")[0] ?? what;
-  return `${actor}'s ${kind}${why} ${ending}${detail && `: ${detail}`}.`;
+  return `${break_glass ? `Break-glass (${break_glass}): ` : ""}${actor}'s ${kind}${why} ${ending}${detail && `: ${detail}`}.`;
 }

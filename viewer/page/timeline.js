@@ -1,7 +1,7 @@
 // The strip of revisions along the bottom, and the note on the canvas of which one is shown.
 
 import { byId, classes, fill, html, iconButton } from "./dom.js";
-import { avatar, countsOf, when } from "./inspector/parts.js";
+import { avatar, countsOf, glassPill, when } from "./inspector/parts.js";
 import { keepingScroll } from "./steady.js";
 
 let scrolledTo; // the moment that the strip last went to
@@ -22,11 +22,11 @@ export function drawTimeline({ estate, view, revisions, isPicking, stage }, acti
   const chosen = (revision) => ({ "aria-current": String(revision === at), tabindex: revision === at ? 0 : -1, onclick: choose(revision) });
   const isBetween = (number) => since !== null && number >= Math.min(since, estate.at) && number <= Math.max(since, estate.at);
   const stop = ({ revision, kind, actor, reason, outcome, ...rest }) => html("button", {
-    class: classes("stop", isBetween(revision) && "between", revision === since && "base", outcome !== "succeeded" && "failed"),
+    class: classes("stop", isBetween(revision) && "between", revision === since && "base", (outcome !== "succeeded" || rest.break_glass) && "failed"),
     "data-key": `r${revision}`, title: `${kind} by ${actor}${reason ? `: ${reason}` : ""}`, ...chosen(revision),
   },
-    html("span", { class: "line" }, html("b", {}, `r${revision}`), countsOf(rest), when(rest.at)),
-    html("span", { class: "line" }, avatar(actor), html("span", { class: "who" }, actor), html("span", { class: "why" }, reason ?? kind)));
+    html("span", { class: "line" }, html("b", {}, `r${revision}`), glassPill(rest) || countsOf(rest), when(rest.at)),
+    html("span", { class: "line" }, avatar(actor), html("span", { class: "who" }, actor), html("span", { class: "why" }, reason ?? rest.break_glass ?? kind)));
   // A long history shows a window of itself, and says where the rest is.
   const gap = (first, last) => first <= last && html("button", { class: "stop gap", "data-key": `gap ${first}`, tabindex: -1, onclick: () => actions.showLog() },
     html("span", { class: "line" }, html("b", {}, first === last ? `r${first}` : `r${first} to r${last}`)), html("span", { class: "line quiet" }, "in the Log"));

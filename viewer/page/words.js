@@ -5,6 +5,7 @@ const ACTION_TONES = {
   replace: "replace", delete: "delete", forget: "delete", vanish: "delete", read: "move", move: "move",
   deferred: "absent", unknown: "doubt", attempt: "doubt", depose: "replace", drifted: "drift", gone: "drift",
   lock: "lock", reserve: "lock", unlock: "lock", break: "lock",
+  approve: "create", reject: "delete", "break-glass": "delete", unapproved: "delete",
 };
 const OUTCOME_TONES = { succeeded: "create", running: "move", open: "move", declined: "plain", skipped: "plain", "in doubt": "doubt", lost: "doubt" };
 const SIGNS = { create: "+", update: "~", replace: "±", delete: "−", move: "→", drift: "!", doubt: "?" };

@@ -25,6 +25,7 @@ from .lazy import Dependencies, Evaluation, Lazy, cycle
 from .nodes import CheckBlock, Graph, GraphNode, ReplaceTrigger, UndecidedPart
 from .plain_values import MarkedPaths
 from .scopes import APPLY_TIME, InstanceScope
+from .secret_values import secret_values
 
 _Result = TypeVar("_Result")
 
@@ -72,7 +73,9 @@ class Builder:
         for value in self._conditions:
             self._enforce_when_ready(value)
         undecided = self._undecided(edges)
-        return Graph(self._nodes, undecided, tuple(self._checks), self._calls)
+        return Graph(
+            self._nodes, undecided, tuple(self._checks), self._calls, tuple(secret_values(self._root))
+        )
 
     def _pos(self, address: Address) -> Pos:
         return self._gaps[address][0] if address in self._gaps else self._nodes[address].pos

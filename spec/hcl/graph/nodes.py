@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ....domain.address import Address
-from ....domain.config.nodes import NodeKind, ProviderInstance, Results
+from ....domain.config.nodes import NodeKind, ProviderInstance, Results, SecretLookingField
 from ....domain.errors import InvalidSpec
 from ....domain.values.value import Marked, ValuePath
 from ..config.blocks import Lifecycle
@@ -60,3 +60,4 @@ class Graph:
     undecided: tuple[UndecidedPart, ...]
     checks: tuple[CheckBlock, ...]
     calls: Mapping[Address, Pos]  # each module's, and each of its instances'
+    secret_looking: tuple[SecretLookingField, ...]

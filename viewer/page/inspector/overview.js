@@ -2,7 +2,7 @@
 
 import { html } from "../dom.js";
 import { changes, counted, exactly, outcomeTone, tally } from "../words.js";
-import { avatar, callout, cells, command, links, lockCallout, pill, quiet, section, when } from "./parts.js";
+import { avatar, callout, cells, command, glassCallout, links, lockCallout, pill, quiet, section, when } from "./parts.js";
 import { doubtCallout } from "./state.js";
 import { differences, value } from "./values.js";
 
@@ -39,13 +39,15 @@ function planSummary({ file, actor, reason, created, summary, ran, total, hints,
     hints.map((hint) => callout("update", "Hint", html("p", {}, hint))));
 }
 
-function revisionSummary({ actor, reason, kind, at, txn, outcome, whole, undoes, git_commit }, actions) {
+function revisionSummary({ actor, reason, kind, at, txn, outcome, whole, undoes, git_commit, approved_by, break_glass }, actions) {
   return [
+    glassCallout({ actor, break_glass }),
     html("div", { class: "line" }, avatar(actor), html("b", {}, actor), html("span", { class: "quiet" }, exactly(at))),
-    reason ? html("blockquote", {}, reason) : quiet("No reason was given."),
+    reason ? html("blockquote", {}, reason) : !break_glass && quiet("No reason was given."),
     cells([
       ["Command", kind], ["Outcome", pill(outcome, outcomeTone(outcome))], ["Revision", whole ? "whole" : "mixed"],
       ["Transaction", html("button", { class: "inline", title: "Open it in the Log", "data-key": "txn", onclick: () => actions.openTransaction(txn) }, html("code", {}, txn.slice(0, 8)))],
+      approved_by.length > 0 && ["Approved by", approved_by.join(", ")],
       git_commit && ["Commit", html("code", { title: git_commit }, git_commit.slice(0, 8))],
       undoes.length > 0 && ["Undoes", undoes.map((number) => `r${number}`).join(", ")],
     ]),

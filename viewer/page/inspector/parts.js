@@ -58,3 +58,7 @@ export function links(items, actions, beside = (item) => item.marks?.[0] && pill
     : html("button", { class: "link", "data-key": `link ${item.id}`, onclick: () => actions.jump(item.id) }, html("code", {}, item.id), beside(item)));
   return [html("div", { class: "links" }, items.slice(0, MOST_LINKS).map(link)), more(items.length - MOST_LINKS, "are")];
 }
+
+export const glassPill = ({ break_glass }) => break_glass && html("span", { class: "pill alarm tone-delete", title: break_glass }, "break-glass");
+
+export const glassCallout = ({ break_glass, actor }) => break_glass && callout("delete", `Break-glass: ${actor} went ahead with no approvals`, html("p", {}, break_glass));

@@ -2,7 +2,7 @@
 
 import { html } from "../dom.js";
 import { isOrphan, isTransient, recordState } from "../words.js";
-import { avatar, callout, cells, command, links, lockCallout, more, pill, quiet, section, when } from "./parts.js";
+import { avatar, callout, cells, command, glassPill, links, lockCallout, more, pill, quiet, section, when } from "./parts.js";
 import { differences, value } from "./values.js";
 
 const GROUPS = { arguments: "Arguments", computed: "Computed", sensitive: "Sensitive" };
@@ -61,12 +61,12 @@ function attribute({ name, type, value: shown, blame }, actions) {
     value(shown, author), blame && !isByLeaf && author(blame));
 }
 
-function blamed({ actor, revision, reason, kind, outside, at, txn }, actions) {
+function blamed({ actor, revision, reason, kind, outside, at, txn, break_glass }, actions) {
   const title = outside ? `Changed outside deed, and found by ${actor}` : `${kind} by ${actor}${reason ? `: ${reason}` : ""}`;
   const onclick = () => (revision ? actions.travel(revision, { tab: "change" }) : actions.openTransaction(txn));
   return html("button", { class: "blame", title, onclick },
     !outside && avatar(actor), html("span", { class: "who" }, outside ? "outside deed" : actor), revision && html("b", {}, `r${revision}`),
-    when(at), reason && html("span", { class: "why" }, reason));
+    glassPill({ break_glass }), when(at), reason && html("span", { class: "why" }, reason));
 }
 
 function driftCallout({ status, since, found_by, attributes }) {

@@ -7,6 +7,7 @@ import { ask } from "../server.js";
 import { carryFolds, keepingFocus, keepingScroll } from "../steady.js";
 import { entry } from "./entry.js";
 import { filterForm, offerChoices, showFilters } from "./filters.js";
+import { openProposals } from "./proposals.js";
 
 let shown = {};
 
@@ -18,7 +19,7 @@ export async function drawLog(element, state, actions) {
   const query = { ...Object.fromEntries(LOG_FILTERS.map((name) => [name, view[name]])), before: view.pages.at(-1) };
   const asked = JSON.stringify(query), isSameLog = shown.estate === estate, before = shown;
   if (isSameLog && shown.asked === asked && shown.txn === view.txn && !restores) return;
-  const page = isSameLog && shown.asked === asked ? shown.page : ask("log", query);
+  const page = isSameLog && shown.asked === asked ? shown.page : withProposals(query);
   const detail = view.txn && (isSameLog && shown.txn === view.txn ? shown.detail : withChanges(view.txn, shown.txn === view.txn ? shown.count : 0));
   const mine = (shown = { estate, asked, txn: view.txn, page, detail, drawn: before.drawn });
   const draw = async () => {
@@ -46,9 +47,16 @@ function refusal(error) {
   return { refusal: html("p", { class: "callout tone-delete", role: "status" }, error.message) };
 }
 
+/** They stand above the newest transactions, where no filter is on. */
+async function withProposals(query) {
+  const [page, open] = await Promise.all([ask("log", query), !Object.values(query).some(Boolean) && ask("proposals")]);
+  return { ...page, ...open };
+}
+
 /** With at least so many of its changes, which the reader had asked for before the log moved on. */
 async function withChanges(txn, count) {
   const detail = await ask("transaction", { txn });
+  if (detail.proposal === detail.txn) detail.proposed = await ask("proposal", { id: detail.txn });
   while (detail.changes_left && detail.changes.length < count) await addChanges(detail);
   return detail;
 }
@@ -59,7 +67,8 @@ async function addChanges(detail) {
 }
 
 function content(found, opened, view, actions) {
-  const { transactions = [], next } = found, { pages } = view, detail = opened?.changes ? opened : null;
+  const { transactions = [], proposals = [], next } = found, { pages } = view;
+  const isAbove = proposals.some((each) => each.id === opened?.txn), detail = opened?.changes && !isAbove ? opened : null;
   const onkeydown = (event) => {
     const neighbour = { ArrowUp: "previousSibling", ArrowDown: "nextSibling" }[event.key];
     if (!neighbour || !event.target.matches(".entry > button")) return;
@@ -70,6 +79,7 @@ function content(found, opened, view, actions) {
   const isFiltered = LOG_FILTERS.some((name) => view[name]);
   return [
     found.refusal, opened?.refusal,
+    openProposals(proposals, opened?.proposed, actions, onkeydown),
     // A link may name one that is not on this page.
     detail && !transactions.some((line) => line.txn === detail.txn) && list([detail]),
     transactions.length ? list(transactions) : !found.refusal && quiet(isFiltered ? "No transaction matches." : "Nothing has been recorded yet."),
