@@ -123,15 +123,15 @@ def time_large_estate(browser: Browser, root: Path, resources: int, runs: int) -
 
 
 def grow(root: Path, revisions: int) -> None:
-    """Each tenth revision replaces a pet, and the others taint and untaint one."""
+    """Each fiftieth revision replaces a pet, and the others taint and untaint one."""
     estate = Estate(root, actor="usual")
     if not root.exists():
         root.mkdir(parents=True)
         (root / "main.cue").write_text(LONG_SPEC)
         Estate(root, actor="rare").apply(reason="In the beginning")
     for number in range(int((estate.log(limit=1)[0].revision or "r0")[1:]), revisions):
-        pet = f"pets[{number // 10 % 20}]"
-        if number % 10 == 0:
+        pet = f"pets[{number // 50 % 20}]"
+        if number % 50 == 0:
             estate.apply(replace=[pet], reason=f"Change {number}")
         else:
             (estate.taint if number % 2 else estate.untaint)(pet)

@@ -1,5 +1,6 @@
 """Listening on the loopback address."""
 
+import gc
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -45,13 +46,23 @@ class Server:
 
     def run(self) -> None:
         """Until a signal, or `stop`."""
-        self._worker.submit(self._viewing.graph)
+        self._worker.submit(self._draw_first_graph)
         try:
             self._server.run([self._socket])
         finally:
             self._socket.close()
             self._worker.shutdown(cancel_futures=True)
             self._viewing.close()
+
+    def _draw_first_graph(self) -> None:
+        """Nearly all that it allocates stays, so it goes to the oldest generation without being searched."""
+        gc.disable()
+        try:
+            self._viewing.graph()
+        finally:
+            gc.freeze()
+            gc.unfreeze()
+            gc.enable()
 
     def stop(self) -> None:
         self._server.should_exit = True

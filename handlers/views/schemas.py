@@ -82,6 +82,10 @@ class Schemas:
         return {"description": function.description, "rows": rows, "more": 0}
 
 
+def has_sensitive_attribute(block: Block) -> bool:
+    return any(_sensitive_names(block))
+
+
 def type_name(type: Type) -> str:
     return f"{type.kind}({type_name(type.element)})" if type.element else type.kind
 

@@ -21,7 +21,7 @@ from ...spec.sites import Host
 from ...store.store import Store
 from .hcl_source_text import HclSourceText, secret_variables
 from .redaction import Withholder
-from .schemas import Schemas
+from .schemas import Schemas, has_sensitive_attribute
 from .source_text import Names, SourceText
 
 MODES = {
@@ -82,6 +82,8 @@ class Declared:
         for node in self.declaration.nodes.values():
             mode = MODES.get(node.kind, node.kind.value)
             block = node.provider and self._schemas.block(node.provider.source, mode, node.type)
+            if block and self._snapshot.terraform is None and not has_sensitive_attribute(block):
+                continue  # what looks secret by its name is in the declaration already
             with suppress(DeedError):  # its literals are still masked by their labels
                 written = node.configure(unknown)
                 if block:

@@ -66,6 +66,7 @@ def joined(
         undecided=tuple(each for each in waiting if each.address not in hidden | checks),
         notes=tuple(dict.fromkeys(note for each in (declaration, *modules) for note in each.notes)),
         calls={at: position for each in modules for at, position in each.calls.items()},
+        secret_looking=tuple(field for each in (declaration, *modules) for field in each.secret_looking),
         refactoring=partial(_refactoring, modules),
     ), inlined
 
