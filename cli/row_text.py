@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from ..domain.address import quote
 from ..domain.diff import (
     SCOPE_CHANGED,
     SCOPE_COMMENT,
@@ -108,9 +107,9 @@ def _remarks(row: PlanRow) -> Iterable[str]:
         yield f"{row.shared_with} holds the same real object, and keeps it"
     if row.action in ("forget", "reinstate"):
         yield "the real object is not touched"
-    if row.could_move_from:
+    if row.move_to_add:
         yield f"{row.could_move_from} has this same configuration. To move its object here instead, add:"
-        yield f"  $from: {quote(row.could_move_from)}"
+        yield from (f"  {line}" for line in row.move_to_add.splitlines())
     if row.triggered_by:
         yield f"replace_triggered_by: {', '.join(row.triggered_by)} changed in an earlier apply"
     elif row.reason in _REASONS:

@@ -13,7 +13,7 @@ from ..domain.plans.moves import MODES, moves_done_by, relabelled, resolve_moves
 from ..domain.plans.plan import Change, PlanOptions
 from ..domain.plans.selection import may_select_within, select
 from ..domain.plans.unmanaged import unmanaged_address, up_to_listing
-from ..domain.records.record import Record, ResourceObject
+from ..domain.records.record import Record, ResourceObject, recorded_results
 from ..domain.state.prior_state import Intent, PriorState
 from ..domain.state.working_state import StateEdits, WorkingState
 from .run import Run
@@ -40,6 +40,8 @@ class PlanScope:
         self.unmade_moves: dict[Address, Address] = {}  # left out by `only` or `exclude`: new address to old
         self.conditions: set[Undecided] = set()  # every struct that has been undecided
         self._run, self._prior_state, self._options, self._given_edits = run, prior_state, options, edits
+        if any(address not in declaration.nodes for address, _ in options.imports):
+            declaration = declaration.decided_by(recorded_results(prior_state.records))
         self.take(declaration)
 
     def take(self, declaration: Declaration) -> None:

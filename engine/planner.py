@@ -124,6 +124,7 @@ class _Planner:
             excluded=tuple(sorted({*plan_scope.left_out, *left_unmanaged})),
             called=settled.count(NodeKind.CALL),
             earlier=plan_scope.earlier,
+            language=plan_scope.declaration.language,
             opened=settled.count(NodeKind.EPHEMERAL),
         )
         apply_lifecycle(plan, plan_scope.declaration.nodes)

@@ -90,6 +90,8 @@ class At(Model):
 
 
 class SpecInputs(Model):
+    NEEDS_VARIABLES: ClassVar[bool] = True  # or else one that has no value is unknown
+
     tags: Annotated[dict[str, str], Flag("Set a @tag.", "KEY=VALUE", ("-t", "--tag"))] = {}
     system_tags: Annotated[
         bool, Flag("Fill @tag(…,var=now) and its like.", names=("-T", "--system-tags"))
@@ -101,6 +103,12 @@ class SpecInputs(Model):
     var_files: Annotated[tuple[Path, ...], Flag("Set those in this file.", "FILE", ("--var-file",))] = ()
     # How many of those files follow a variable on the command line, and so may override it.
     var_files_after: Annotated[dict[str, int], Field(exclude=True)] = {}
+
+
+class OptionalSpecInputs(SpecInputs):
+    """For a command that only looks at the spec."""
+
+    NEEDS_VARIABLES = False
 
 
 class Parallelism(Model):

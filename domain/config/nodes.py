@@ -178,6 +178,7 @@ class Declaration:
     renamed_providers: Mapping[str, str] = field(default_factory=dict)
     state_path: str | None = None  # `$settings.state.path`
     secret_looking: tuple[SecretLookingField, ...] = ()
+    language: Language = "cue"  # only for wording hints
     calls: Mapping[Address, SourcePosition] = field(default_factory=dict)  # of Terraform modules
     # From the type of each managed record, by address.
     refactoring: Callable[[Mapping[Address, str]], Refactoring] | None = None

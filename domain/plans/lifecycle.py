@@ -99,10 +99,10 @@ def _protection(
         return None
     allow = f"--allow-destroy {command_line(change.address)}"
     if is_protected(node, metadata):
-        return Obstacle(
-            "prevent_destroy is set on it",
-            f"Pass {allow}, or set `$lifecycle: prevent_destroy: false` in the spec.",
+        setting = (
+            "prevent_destroy = false" if plan.language == "hcl" else "$lifecycle: prevent_destroy: false"
         )
+        return Obstacle("prevent_destroy is set on it", f"Pass {allow}, or set `{setting}` in the spec.")
     return _not_ours(plan, change, adopted=metadata is not None and metadata.adopted)
 
 
@@ -145,11 +145,18 @@ def _block_second_records(plan: Plan) -> None:
 
 
 def _held_already(plan: Plan, holder: Address) -> Obstacle:
+    is_hcl = plan.language == "hcl"
     if holder not in plan.records:
-        return Obstacle(f"{holder} imports the same object", "Keep `$import` on one of them.")
+        keep = "Keep one of the two `import` blocks." if is_hcl else "Keep `$import` on one of them."
+        return Obstacle(f"{holder} imports the same object", keep)
+    rename = (
+        "a `moved` block in place of `import`"
+        if is_hcl
+        else f"`$from: {quote(holder)}` in place of `$import`"
+    )
     return Obstacle(
         f"the object that it imports is recorded already, as {holder}",
-        f"To rename that record, write `$from: {quote(holder)}` in place of `$import`.",
+        f"To rename that record, write {rename}.",
     )
 
 

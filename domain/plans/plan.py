@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 from ..address import Address
 from ..config.nodes import Node, Results, Undecided
+from ..config.terraform_inputs import Language
 from ..errors import DeedError
 from ..records.record import Mode, Output, Record, ResourceObject
 from ..state.working_state import StateEdits
@@ -196,6 +197,7 @@ class Plan:
     opened: int = 0
     listed: Listed | None = None
     warnings: list[str] = field(default_factory=list)
+    language: Language = "cue"  # of the spec, for wording hints
     earlier: Mapping[Address, EarlierObject] = field(default_factory=dict)  # what it goes back to
 
     @property

@@ -1,5 +1,6 @@
 """What deed knows of a resource or an output, split into what anyone may read and what is sealed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -198,3 +199,8 @@ class Output:
     description: str = ""
     snapshot: str | None = field(default=None, compare=False)
     type: Any = field(default=None, compare=False)  # as HCL gave it, in cty's JSON form
+
+
+def recorded_results(records: Mapping[Address, Record]) -> dict[Address, Marked]:
+    """The records, in the place of their nodes' results."""
+    return {address: record.current.marked for address, record in records.items() if record.current}

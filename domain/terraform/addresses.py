@@ -95,6 +95,10 @@ def exported_addresses(metadata: Mapping[Address, RecordMetadata]) -> dict[Addre
     return placed
 
 
+def terraform_address_of(address: Address, type_name: str) -> TerraformAddress | None:
+    return _mirrored(address_steps(address), type_name)
+
+
 def _choices(address: Address, type_name: str, original: str | None) -> Iterator[TerraformAddress]:
     if original:
         yield replace(TerraformAddress.parse(original), type=type_name)

@@ -4,14 +4,14 @@ from typing import Annotated
 
 from ...domain.plans.moves import MODES
 from ..operations.prepare import prior_state_of
-from ..options import Command, Flag, Reveal, SpecInputs
+from ..options import Command, Flag, OptionalSpecInputs, Reveal
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import load_working_spec
 from ..queries.evaluated import Evaluated
 
 
-class Evaluate(Command, SpecInputs, Reveal):
+class Evaluate(Command, OptionalSpecInputs, Reveal):
     expression: Annotated[str | None, Flag("Only this expression.", "EXPR", ("-e", "--expression"))] = None
     concrete: Annotated[bool, Flag("Fail unless every value is concrete.", names=("-c", "--concrete"))] = (
         False

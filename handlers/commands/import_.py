@@ -9,7 +9,7 @@ from ...domain.config.nodes import Declaration, ProviderInstance
 from ...domain.errors import InvalidCommand, NotFound, Refused, did_you_mean
 from ...domain.plans.plan import Plan, PlanOptions
 from ...domain.records.object_identity import ObjectOwners
-from ...domain.records.record import ResourceObject
+from ...domain.records.record import ResourceObject, recorded_results
 from ...domain.state.prior_state import PriorState
 from ...domain.terraform.imported_resources import ImportedResource
 from ...domain.terraform.providers import TerraformProvider
@@ -73,6 +73,14 @@ def import_object(session: Session, command: Import) -> ObjectImport:
 
 
 def _refuse_unless_importable(declaration: Declaration, prior_state: PriorState, address: Address) -> None:
+    if declaration.may_yet_declare(address):
+        declaration = declaration.decided_by(recorded_results(prior_state.records))
+    if address not in declaration.nodes and declaration.may_yet_declare(address):
+        written = "an `import` block" if declaration.language == "hcl" else "`$import`"
+        raise NotFound(
+            f"whether {address} is declared hangs on a result that has no record yet",
+            hint=f"Apply what it reads first, or import it with {written} in the spec.",
+        )
     resources = declared_resources(declaration)
     if address not in resources:
         raise NotFound(

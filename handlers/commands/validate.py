@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import Annotated
 
 from ...domain.config.nodes import NodeKind, Snapshot
-from ...domain.errors import InvalidCommand, InvalidSpec, NotFound
+from ...domain.errors import InvalidCommand, InvalidSpec, NotFound, some_of
 from ...engine import validator
 from ...engine.context import Context
 from ...engine.loop import run_to_end
 from ..operations.external_inputs import LiveInputs
 from ..operations.policies import check_fields
-from ..options import Command, Flag, SpecInputs
+from ..options import Command, Flag, OptionalSpecInputs
 from ..project.provider_resolver import ProviderResolver
 from ..project.session import Session
 from ..project.working_spec import load_working_spec
 
 
-class Validate(Command, SpecInputs):
+class Validate(Command, OptionalSpecInputs):
     cross_check: Annotated[bool, Flag("Compare every value with the cue program's.")] = False
 
 
@@ -41,6 +41,10 @@ def validate(session: Session, command: Validate) -> Validation:
     warnings = run_to_end(validator.validate(declaration, context), context.interruption, context.progress)
     kinds = [node.kind for node in declaration.nodes.values()]
     counts = [kinds.count(kind) for kind in (NodeKind.RESOURCE, NodeKind.DATA, NodeKind.OUTPUT)]
+    if snapshot.terraform and (later := [each.address for each in declaration.undecided]):
+        warnings.append(
+            f"Only names and references were checked in what hangs on a later value: {some_of(later, 3)}"
+        )
     agreed = _cross_check(snapshot, resolver) if command.cross_check else None
     return Validation(
         counts[0],

@@ -69,7 +69,7 @@ def _not_compared(plan: Plan, address: Address) -> tuple[str, str]:
     """The action and the reason for an address that the plan has no row for."""
     record = plan.records.get(address)
     if address in plan.edits.moves:
-        return "move", f"`$from` moves it to {plan.edits.moves[address]}"
+        return "move", f"{_mover(plan)} moves it to {plan.edits.moves[address]}"
     if address in plan.stale_data:
         return "no-op", "it is a data source that is no longer wanted, and owns no object"
     if any(each.holds(address) for each in plan.undecided):
@@ -82,16 +82,20 @@ def _not_compared(plan: Plan, address: Address) -> tuple[str, str]:
         return "no-op", "it has no record"
     if record.metadata.unclaimed:
         return "no-op", "it was imported, and is left alone until a spec declares it"
-    return "deferred", "where `$from` moves it is known only after apply"
+    return "deferred", f"where {_mover(plan)} moves it is known only after apply"
+
+
+def _mover(plan: Plan) -> str:
+    return "`moved`, or a change of `count`," if plan.language == "hcl" else "`$from`"
 
 
 def _reasons(plan: Plan, row: PlanRow, rows: dict[Address, PlanRow]) -> Iterator[str]:
     if row.why:
         yield row.why
     if row.moved_from:
-        yield f"`$from` moves it from {row.moved_from}"
+        yield f"{_mover(plan)} moves it from {row.moved_from}"
     if row.imported:
-        yield "`$import` names an object, and it has no record"
+        yield f"{'`import`' if plan.language == 'hcl' else '`$import`'} names an object, and it has no record"
     if row.drift == "gone":
         yield "it was deleted outside deed"
     elif row.drift:

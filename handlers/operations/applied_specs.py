@@ -10,7 +10,7 @@ from ...domain.errors import DeedError
 from ...domain.plans.drift import same_but_for_blanks
 from ...domain.plans.ignore_changes import without_ignored
 from ...domain.plans.plan import Change
-from ...domain.records.record import Record
+from ...domain.records.record import Record, recorded_results
 from ...domain.values.value import UNKNOWN, Marked, untyped
 from ...store.blobs import Blobs
 from ...store.store import Store
@@ -79,5 +79,8 @@ class AppliedSpecs:
             with suppress(DeedError):  # without it, more counts as drift and more is due: never less
                 snapshot = Blobs(self._store).snapshot(digest)
                 self._resolver.allow(spec.requirements(snapshot))
-                self._loaded[digest] = spec.load(snapshot, self._resolver.providers.schema).declaration.nodes
+                declaration = spec.load(snapshot, self._resolver.providers.schema).declaration
+                if snapshot.terraform:  # most of a module hangs on what a data source gave
+                    declaration = declaration.decided_by(recorded_results(self._records))
+                self._loaded[digest] = declaration.nodes
         return self._loaded[digest]

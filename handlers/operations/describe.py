@@ -13,6 +13,7 @@ from ...domain.records.object_diff import changes_between
 from ...domain.records.record import Record, ResourceObject
 from ...domain.secrets.redaction import redact, up_to_secret
 from ...domain.state.prior_state import PriorState
+from ...domain.terraform.addresses import terraform_address_of
 from ...domain.values.value import NO_PATHS
 from ..options import RunOptions
 from ..project.session import Session
@@ -179,8 +180,15 @@ class _Rows:
             hint=obstacle and obstacle.hint,
             effect=effect if self._plan.options.going_back else None,
             triggered_by=record.metadata.triggered_by if record and change.reason == "dependency" else (),
-            could_move_from=None if change.deposed else self._likely_moves.get(change.address),
+            could_move_from=(twin := None if change.deposed else self._likely_moves.get(change.address)),
+            move_to_add=twin and self._move_from(twin, change),
         )
+
+    def _move_from(self, old: Address, change: Change) -> str | None:
+        if self._plan.language == "cue":
+            return f"$from: {quote(old)}"
+        ends = [terraform_address_of(each, change.type) for each in (old, change.address)]
+        return None if None in ends else "moved {{\n  from = {}\n  to   = {}\n}}".format(*ends)
 
 
 def _is_configured_alike(prior: ResourceObject | None, planned: ResourceObject | None) -> bool:

@@ -56,6 +56,7 @@ class PlanRow:
     effect: str | None = None  # of going back: restored, made again, destroyed, blocked, …
     triggered_by: tuple[Address, ...] = ()  # whose changes in an earlier apply call for this replacement
     could_move_from: Address | None = None  # an object that is to go has the same type and configuration
+    move_to_add: str | None = None  # the line of the spec that would move it here
 
     @property
     def is_left_unasked(self) -> bool:

@@ -9,7 +9,6 @@ from ...domain.config.nodes import Snapshot
 from ...domain.config.terraform_inputs import ModulePin
 from ...domain.errors import InvalidCommand, NotFound, Refused
 from ...domain.limits import SETTINGS_FILE, SPEC_FILE
-from ...domain.text_input import decoded
 from ...providers.install.modules.installer import ModuleInstaller
 from ...spec import hcl
 from ...store.history_queries import Filter
@@ -30,7 +29,13 @@ def root_snapshot(session: Session, given: SpecInputs, *, upgrade: bool, repair:
             "tags are for CUE, and this spec is in Terraform's language",
             hint=f"Use --var NAME=VALUE, or an environment's var_files in {FILE_NAME}.",
         )
-    inputs = hcl.Inputs(_arguments(session, given), os.environ, _workspace(session), machine_facts(session))
+    inputs = hcl.Inputs(
+        _arguments(session, given),
+        os.environ,
+        _workspace(session),
+        machine_facts(session),
+        may_lack_values=not given.NEEDS_VARIABLES,
+    )
     return hcl.read_root(session.root, inputs, module_installer(session, upgrade=upgrade, repair=repair))
 
 
@@ -110,7 +115,7 @@ def _var_file(session: Session, path: Path) -> "hcl.VarFile":
     name = str(path) if name.startswith("..") else name
     if (content := read_bytes(path, SPEC_FILE)) is None:
         raise NotFound(f"there is no variables file {quote(name)}", hint="Check its path.")
-    return hcl.VarFile(name, decoded(content, name))
+    return hcl.VarFile(name, hcl.text_of_file(content, name))
 
 
 def _workspace(session: Session) -> str:

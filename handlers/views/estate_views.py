@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from ...domain.address import parse_address
 from ...domain.errors import BrokenLog, NotFound, StoreError
 from ...store.errors import LogUnavailable
-from ..options import SpecInputs
+from ..options import OptionalSpecInputs
 from ..project.session import Session
 from ..queries.revisions import transaction_of
 from .change_detection import versions
@@ -45,7 +45,7 @@ class EstateViews:
     ) -> None:
         self._open_session: Callable[[], Session] = lambda: Session(root, env=env)
         self._plan = plan and plan.absolute()
-        self._inputs = SpecInputs(**inputs)
+        self._inputs = OptionalSpecInputs(**inputs)
         self._held = ExitStack()
         self._loader: Loader | None = None
         self._picture: ViewModel | None = None

@@ -9,6 +9,7 @@ from ...domain.address import Address, address_steps, is_within
 from ...domain.config.nodes import Node, NodeKind, Snapshot
 from ...domain.errors import DeedError, SourcePosition
 from ...domain.graph import reachable
+from ...domain.records.record import recorded_results
 from ...domain.values.value import NO_PATHS, UNKNOWN, WHOLE, Marked
 from ...spec.cue.errors import Failure
 from ...spec.cue.source import NOWHERE
@@ -41,14 +42,13 @@ class Declared:
         self.declaration = spec.load(snapshot, schemas.resolver.providers.schema).declaration
         if snapshot.terraform and store and self.declaration.undecided:
             with suppress(DeedError):  # most of a module hangs on what a data source gave
-                records = store.prior_state().records
-                results = {at: each.current.marked for at, each in records.items() if each.current}
-                self.declaration = self.declaration.decided_by(results)
+                self.declaration = self.declaration.decided_by(recorded_results(store.prior_state().records))
         self.nodes = {address: node for address, node in self.declaration.nodes.items() if node.kind in MODES}
         self.places = cache(self._places)
         self._learn_secrets()
         names = Names.of(self.nodes)
-        sensitive = schemas.sensitive_names()
+        tf_files = {name: text for name, text in snapshot.files.items() if name.endswith((".tf", ".tofu"))}
+        sensitive = {**schemas.sensitive_names(), "variable": secret_variables(tf_files.values())}
         texts = {
             name: SourceText(name, text, sensitive, names)
             for name, text in snapshot.files.items()
@@ -57,8 +57,7 @@ class Declared:
         for text in texts.values():
             withholder.learn_marked(list(text.named_secrets()))
         self._texts: dict[str, SourceText | HclSourceText] = dict(texts)
-        tf_files = {name: text for name, text in snapshot.files.items() if name.endswith((".tf", ".tofu"))}
-        suspect = secret_variables(tf_files.values()).union(*sensitive.values())
+        suspect = set[str]().union(*sensitive.values())
         self._texts |= {name: HclSourceText(name, text, suspect) for name, text in tf_files.items()}
 
     def dependencies(self, node: Node) -> list[Address]:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ...domain.address import Address, format_address
+from ...domain.errors import DeedError
 from ...domain.values.value import NO_PATHS, UNKNOWN, ValuePath, value_at
 from ..cue.evaluator import Evaluator
 from ..cue.source import NOWHERE, Pos, user_positions
@@ -53,8 +54,12 @@ class ModuleSite(Site):
         ]
 
     def hides(self, steps: list[str | int]) -> bool:
-        is_input = len(steps) > 1 and steps[0] == "inputs" and "module" in vars(self)
-        return is_input and self.module.is_secret(str(steps[1]))
+        if len(steps) < 2 or steps[0] != "inputs":
+            return False
+        try:
+            return self.host.modules is None or self.module.is_secret(str(steps[1]))
+        except DeedError:  # a module that does not load cannot say which of its inputs are secret
+            return True
 
     def read(self, struct: Vertex, label: str, lexical: bool) -> Vertex | None:
         if label != "outputs":

@@ -12,6 +12,7 @@ from ...domain.config.terraform_inputs import MODULE_ENDINGS
 
 if TYPE_CHECKING:
     from .config.lock_file import locked_versions
+    from .config.modules import text_of_file
     from .config.tree import Configuration, ModuleLocation, ModuleRequest, ModuleResolver
     from .config.variables import Inputs, Var, VarFile
     from .errors import Unsupported
@@ -48,6 +49,7 @@ __all__ = [
     "read",
     "read_root",
     "requirements",
+    "text_of_file",
     "with_modules",
 ]
 
@@ -61,6 +63,7 @@ _MODULES = {
         "snapshots",
     ),
     "locked_versions": "config.lock_file",
+    "text_of_file": "config.modules",
     "Unsupported": "errors",
 }
 

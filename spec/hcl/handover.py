@@ -35,6 +35,7 @@ def declaration_of(
         undecided=undecided,
         decide=decide if undecided else None,
         notes=tuple(dict.fromkeys(notes)),
+        language="hcl",
         calls={address: position_of(pos) for address, pos in graph.calls.items()},
         refactoring=refactoring,
         secret_looking=graph.secret_looking,

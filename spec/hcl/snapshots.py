@@ -77,6 +77,7 @@ def read_root(root: Path, inputs: Inputs, install: ModuleInstaller) -> Snapshot:
     tree.note_facts()
     configuration.inputs = replace(inputs, system=tree.facts)
     variables, given = configuration.root.module.variables, configuration.assignments
+    given = {name: each for name, each in given.items() if each.value.known}
     withheld = sorted(name for name in given if variables[name].ephemeral)
     for name in withheld:
         tree.ephemeral_values[f"TF_VAR_{name}"] = text_of(variables[name], given[name])

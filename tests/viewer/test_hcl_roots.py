@@ -113,3 +113,14 @@ def test_no_secret_of_any_revision_is_sent_however_it_was_given(project, monkeyp
             answers = served.everything()
         assert "shown-old" in answers and "shown-new" in answers
         assert "PLANTED-" not in answers, answers[answers.index("PLANTED-") - 200 :][:400]
+
+
+def test_a_call_from_cue_is_shown_without_its_secret_inputs(project):
+    call = 'pets: pravo.#TerraformModule & {source: "./pets", inputs: {number: 1, motto: "marked-by-the-module"}}'
+    project.put({"pets/main.tf": PETS}).apply(call)
+
+    with Served(project) as served:
+        blocks = served.get("node", address="pets.random_pet.this[0]")["source"]
+
+        assert [each["file"] for each in blocks] == ["pets/main.tf", "main.cue"]
+        assert "marked-by-the-module" not in served.everything()

@@ -112,7 +112,7 @@ def import_tfstate(session: Session, command: ImportState) -> StateImport:
         tuple(sorted({*occupied, *twins})),
         tuple(sorted(instances.keys() - declared)),
         tuple(sorted(declared - instances.keys() - kept.records.keys())),
-        dict.fromkeys(state.only_read, "it is only read, and owns no object")
+        dict.fromkeys(() if fitted.explained else state.only_read, "it is only read, and owns no object")
         | {
             str(each.address): "it is built into Terraform, and only kept for an export"
             for each in state.built_in

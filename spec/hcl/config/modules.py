@@ -44,12 +44,16 @@ def _is_override(path: str) -> bool:
 
 
 def file_text(files: ProjectFiles, path: str) -> str:
-    """Line ends stay as they are, since a heredoc's are part of its value."""
     if (content := files.read(path)) is None:
         raise InvalidSpec(
             f"cannot read {shown_path(path)}: it is not a plain file",
             hint="If it is a link, check its target.",
         )
+    return text_of_file(content, path)
+
+
+def text_of_file(content: bytes, path: str) -> str:
+    """Line ends stay as they are, since a heredoc's are part of its value."""
     try:
         return content.decode()
     except UnicodeDecodeError as fault:

@@ -12,7 +12,7 @@ from ..functions.encodings import json_text
 from ..syntax.parser import parse_expression
 from ..syntax.tree import Block
 from ..values.types import DYNAMIC, PRIMITIVES
-from ..values.value import SENSITIVE_MARKS, Misfit, Value, all_marks, is_ephemeral, null, string
+from ..values.value import SENSITIVE_MARKS, Misfit, Value, all_marks, is_ephemeral, null, string, unknown
 from .blocks import Module, Variable
 from .constants import constant
 from .contents import only, shown
@@ -48,6 +48,7 @@ class Inputs:
     workspace: str = "default"
     system: Mapping[str, str] = field(default_factory=dict)  # cwd (the root), home and now
     withheld: frozenset[str] = frozenset()  # ephemeral variables that were given when a snapshot was made
+    may_lack_values: bool = False  # a variable with no value is then unknown, and no error
     reads_automatic_files: bool = True  # terraform.tfvars and its like
 
 
@@ -80,6 +81,9 @@ def root_assignments(
         else:
             hint = near(argument.name, module.variables, "Declare it in a variable block.")
             raise InvalidSpec(f"--var {shown(argument.name)}: there is no such variable", hint=hint)
+    for name, variable in module.variables.items() if inputs.may_lack_values else ():
+        if variable.default is None and not variable.ephemeral:
+            written.setdefault(name, Assignment(unknown(variable.constraint.type.plain), None))
     return {
         name: from_text(module.variables[name], each) if isinstance(each, str) else each
         for name, each in written.items()
@@ -173,5 +177,8 @@ def _accepted(variable: Variable, given: Assignment, address: str) -> Value:
             else ""
         )
         what = f"invalid value for {address}{place}: {misfit.what}"
-        raise error_at(given.pos, what, misfit.hint, also=[variable.pos], hides_literals=is_secret) from None
+        hint = misfit.hint or (
+            None if given.pos else f"Check --var {variable.name} and TF_VAR_{variable.name}."
+        )
+        raise error_at(given.pos, what, hint, also=[variable.pos], hides_literals=is_secret) from None
     return variable.default

@@ -339,3 +339,39 @@ def test_emptied_files_destroy_nothing(project):
 
     with pytest.raises(InvalidSpec, match="the spec's files are empty"):
         project.put("").apply()
+
+
+def test_validate_and_eval_need_no_variables_and_a_plan_does(project):
+    project.put(
+        'variable "n" { type = number }\nresource "random_pet" "p" { length = var.n }\n'
+        'resource "terraform_data" "it" { count = var.n }'
+    )
+
+    assert "hangs on a later value: terraform_data.it" in project.deed("validate", code=0).err
+    assert project.deed("eval", "-e", "var.n", code=0).out == "(known after apply)\n"
+    assert "var.n has no value" in project.deed("plan", code=1).err
+    assert "Check --var n and TF_VAR_n" in project.deed("plan", "-var", "n=x", code=1).err
+
+
+def test_an_object_is_imported_under_a_count_that_reads_data(project):
+    data = 'data "local_file" "n" { filename = "n" }\n'
+    project.put(
+        {"main.tf": data + 'resource "terraform_data" "it" { count = data.local_file.n.content }', "n": "1"}
+    )
+    assert "an `import` block" in project.deed("import", "terraform_data.it[0]", "mine").err
+    project.estate.apply(only=["data.local_file.n"])
+
+    project.deed("import", "terraform_data.it[0]", "mine", code=0)
+
+    assert project.attributes("terraform_data.it[0]")["id"] == "mine" and replays(project)
+    project.deed("plan", code=0)
+
+
+def test_the_move_that_a_plan_suggests_is_in_terraforms_language_and_works(project):
+    project.put(NOTE).apply()
+    renamed = NOTE.replace('"note" {', '"my-note" {\n for_each = toset(["a"])')
+
+    suggested = re.search(r"moved \{.*?\}", project.put(renamed).deed("plan", code=2).out, re.DOTALL)[0]
+
+    done = project.put(renamed + suggested).apply()
+    assert (done.added, done.destroyed) == (0, 0)
