@@ -29,7 +29,7 @@ from moto_server import MotoServer
 
 SAME, REFUSED, SKIPPED, DIFFERENT, FAILED = "same", "refused", "skipped", "different", "failed"
 _DEED = Path(sys.executable).with_name("deed")
-_TIMEOUT_SECONDS = 900
+_TIMEOUT_SECONDS = 300
 
 
 class Stopped(Exception):

@@ -205,6 +205,9 @@ class Projector:
 
     @_fold_event.register
     def _(self, event: ev.RecordChanged) -> None:
+        if isinstance(event, ev.Imported) and event.metadata and (snapshot := event.metadata.snapshot):
+            # A takeover has a spec, though it keeps no plan.
+            self._execute("UPDATE transactions SET snapshot = ? WHERE txn = ?", (snapshot, event.txn))
         step, resource = self._add_step(event), event.resource
         self._execute(
             "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from ...domain.address import format_address
+from ...domain.address import Address, format_address, quote
 from ...domain.config.nodes import NodeKind
 from ...domain.plans.likely_moves import likely_moves
 from ...domain.plans.plan import UNPLANNED, WRITING, Action, Change, OutputChange, Plan

@@ -48,7 +48,9 @@ class Declared:
         self._learn_secrets()
         names = Names.of(self.nodes)
         tf_files = {name: text for name, text in snapshot.files.items() if name.endswith((".tf", ".tofu"))}
-        sensitive = {**schemas.sensitive_names(), "variable": secret_variables(tf_files.values())}
+        sensitive = schemas.sensitive_names()
+        if variables := secret_variables(tf_files.values()):  # a call's inputs are in no resource's type
+            sensitive[""] = variables.union(*sensitive.values())
         texts = {
             name: SourceText(name, text, sensitive, names)
             for name, text in snapshot.files.items()

@@ -112,7 +112,9 @@ def test_secrets_cross_both_ways(project):
     body += f"\nf: {file('f', '<key.outputs.password.hidden> <names.outputs.echo.a>')}\ng: {file('g', '<key.outputs.password.open>')}"
 
     ran = [project.write(body).deed("apply", "--auto-approve", code=0), project.deed("eval", code=0)]
-    ran += [project.deed(*words, code=0) for words in (["state", "show", "f"], ["eval", "-e", "key.inputs.word"])]
+    ran += [
+        project.deed(*words, code=0) for words in (["state", "show", "f"], ["eval", "-e", "key.inputs.word"])
+    ]
 
     secrets = dict(enumerate([*project.read("f").split(" "), "written-in-the-spec"]))
     assert leaks(secrets, "".join(each.text for each in ran)) == []

@@ -159,6 +159,18 @@ def test_what_the_files_declared_is_deleted_once_they_no_longer_do(applied):
     assert applied.put("locals {}").actions() == {"random_pet.p": "delete"}
 
 
+def test_a_takeover_with_a_change_pending_still_keeps_its_files(applied, tmp_path):
+    pending = PET + 'resource "random_pet" "new" {}'
+    applied.put(pending).deed("state", "import-tfstate", applied.root / "terraform.tfstate", code=0)
+    applied.apply()
+
+    applied.put({"main.tf": None}).estate.rollback("r1")
+
+    assert applied.addresses() == ["random_pet.p"]
+    assert not applied.estate.checkout("r1", tmp_path / "r1").whole
+    assert (tmp_path / "r1/main.tf").read_text() == pending
+
+
 def test_files_that_do_not_load_only_warn_and_generate_makes_cue_the_language(applied):
     applied.put(
         {"deed.toml": 'language = "hcl"', "more.tf": 'resource "random_pet" "q" {\n provisioner "x" {}\n}'}
