@@ -8,6 +8,8 @@ import signal
 import sys
 from contextlib import suppress
 
+from ..domain.release import VERSION
+
 # Nearly all that a command allocates lives until it ends, so frequent collections find nothing to free.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
 
@@ -25,9 +27,7 @@ def main() -> None:
         for stream in (sys.stdin, sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
-        from .main import run
-
-        status = run(sys.argv[1:])
+        status = _run(sys.argv[1:])
     except BaseException as error:
         if not _comes_of_ctrl_c(error):
             raise
@@ -35,6 +35,16 @@ def main() -> None:
         status = 1
     ended.append(status)
     sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    if arguments == ["--version"]:  # loading the parser would be nine tenths of its time
+        with suppress(OSError):  # which the parser then words
+            os.write(sys.stdout.fileno(), f"deed {VERSION}\n".encode())
+            return 0
+    from .main import run
+
+    return run(arguments)
 
 
 def _comes_of_ctrl_c(error: BaseException | None) -> bool:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from ..domain.address import format_address
 from ..domain.config.nodes import Node, NodeKind
 from ..domain.errors import DeedError, InvalidSpec
+from ..domain.immutable import immutable
 from ..domain.plans.ignore_changes import without_ignored
 from ..domain.values.conform import BadValue, conform
 from ..domain.values.packing import fingerprint
@@ -17,7 +17,7 @@ from ..domain.values.value import Attributes, Marked, Paths, ValuePath
 _MAY_HOLD_EPHEMERAL = (NodeKind.PROVIDER, NodeKind.EPHEMERAL)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Configuration:
     block: Block
     values: Attributes

@@ -1,9 +1,10 @@
 """The conversations about one object: reading it, importing it, and deciding what to do with it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..domain.config.nodes import Node
 from ..domain.errors import ProviderError
+from ..domain.immutable import immutable
 from ..domain.plans.drift import drifted_attributes
 from ..domain.plans.ignore_changes import ignore_changes, restore_ignored
 from ..domain.plans.plan import Action, Reading
@@ -19,7 +20,7 @@ from .configuration import Configuration, at_node
 from .run import Run, broken_contract
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Decision:
     action: Action
     planned: RemoteObject

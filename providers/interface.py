@@ -5,11 +5,11 @@ answers with an error and `ProviderLost` when no answer comes, except as `apply`
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol, TypeAlias
 
 from ..domain.errors import ProviderError
+from ..domain.immutable import immutable
 from ..domain.providers.remote_object import RemoteObject
 from ..domain.values.schema import Family, ProviderSchema
 from ..domain.values.value import Attributes, Value, ValuePath
@@ -17,7 +17,7 @@ from ..domain.values.value import Attributes, Value, ValuePath
 ChangingDependency: TypeAlias = tuple[str, str, str]  # its address, its type, and "update" or "replace"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Answer:
     """A provider's reply. Each request fills only the fields that its method names."""
 

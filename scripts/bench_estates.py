@@ -92,6 +92,36 @@ for i in list.Range(0, {pairs}, 1) {{
     return Estate(cue, {"main.tf": "".join(links)})
 
 
+def aws(resources: int, edited: bool) -> Estate:
+    """Half SNS topics, half SSM parameters that hold their ARNs. The endpoint comes from the environment."""
+    pairs = resources // 2
+    settings = {"region": '"eu-west-1"', "skip_credentials_validation": "true"}
+    settings |= {"skip_requesting_account_id": "true", "skip_metadata_api_check": '"true"'}
+    cue = f"""package bench
+
+import "list"
+import amazon "pravo.dev/providers/hashicorp/aws"
+
+$aws: amazon.#Provider & {{{", ".join(f"{name}: {value}" for name, value in settings.items())}}}
+for i in list.Range(0, {pairs}, 1) {{
+	topics: "t\\(i)": $aws.#Resource.aws_sns_topic & {{name_prefix: "t\\(i)"}}
+	parameters: "p\\(i)": $aws.#Resource.aws_ssm_parameter & {{
+		name:  "/\\(topics["t\\(i)"].name)"
+		type:  "String"
+		value: "\\(topics["t\\(i)"].arn)\\([if i == 0 {{"{_mark(edited)}"}}, ""][0])"
+	}}
+}}
+"""
+    provider = "".join(f" {name} = {value}\n" for name, value in settings.items())
+    blocks = (
+        f'resource "aws_sns_topic" "t{i}" {{\n name_prefix = "t{i}"\n}}\n'
+        f'resource "aws_ssm_parameter" "p{i}" {{\n name = "/${{aws_sns_topic.t{i}.name}}"\n type = "String"\n'
+        f' value = "${{aws_sns_topic.t{i}.arn}}{_mark(edited and i == 0)}"\n}}\n'
+        for i in range(pairs)
+    )
+    return Estate(cue, {"main.tf": f'provider "aws" {{\n{provider}}}\n' + "".join(blocks)})
+
+
 SHAPES: dict[str, Callable[[int, bool], Estate]] = {"flat": flat, "modules": modules, "chain": chain}
 _CUE_MARK = "\\(mark)"
 

@@ -1,8 +1,9 @@
 """Runs deed and OpenTofu alternately, as whole processes, on the same estate and the same providers.
 
-    scripts/bench [--sizes 2 1000 5000] [--shapes flat modules chain] [--runs 3] [--deed-only]
+    scripts/bench [--sizes 2 1000 5000] [--shapes flat modules chain aws] [--runs 3] [--deed-only] [--hcl]
 
-It prints median wall seconds, and peak memory with providers counted, as a Markdown table.
+It prints median wall seconds, and peak memory with providers counted, as a Markdown table. The shape
+`aws` runs against moto, on loopback. With --hcl, deed is given OpenTofu's files.
 """
 
 import argparse
@@ -16,16 +17,18 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from bench_estates import SHAPES, Estate
+from bench_estates import SHAPES, Estate, aws
 from bench_floor import floors
 from fetch_tools import PROVIDER_CACHE, mirror, tofu
+from moto_server import MotoServer
 
-CASES = ("First plan", "Apply", "No change", "One edit")
+CASES = ("First plan", "Apply", "No change", "One edit, applied")
+_ESTATES = {**SHAPES, "aws": aws}
 _SAMPLE_SECONDS = 0.1
 
 
@@ -34,9 +37,10 @@ class Tool:
     name: str
     program: Path
     commands: tuple[tuple[str, int], ...]  # for each case, its words and the exit code that shows it worked
+    reads_hcl: bool
 
     def write(self, root: Path, estate: Estate) -> None:
-        for name, text in ({"main.cue": estate.cue} if self.name == "deed" else estate.hcl).items():
+        for name, text in (estate.hcl if self.reads_hcl else {"main.cue": estate.cue}).items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(text)
 
@@ -63,18 +67,20 @@ class Tool:
         return seconds, peak / 2**20
 
 
-def tools() -> list[Tool]:
-    planning = "plan -detailed-exitcode"
+def tools(*, hcl: bool) -> list[Tool]:
+    planning, applying = "plan -detailed-exitcode", "apply --auto-approve"
     return [
         Tool(
             "deed",
             Path(sys.executable).with_name("deed"),
-            (("plan", 2), ("apply --auto-approve", 0), ("plan", 0), ("plan --against state", 2)),
+            (("plan", 2), (applying, 0), ("plan", 0), (f"{applying} --against changed", 0)),
+            reads_hcl=hcl,
         ),
         Tool(
             "tofu",
             tofu(),
-            ((planning, 2), ("apply -auto-approve", 0), (planning, 0), (f"{planning} -refresh=false", 2)),
+            ((planning, 2), (applying, 0), (planning, 0), (applying, 0)),
+            reads_hcl=True,
         ),
     ]
 
@@ -84,13 +90,13 @@ def compare(scratch: Path, chosen: list[Tool], shape: str, size: int, runs: int)
     for _ in range(runs):
         for tool in chosen:
             shutil.rmtree(scratch / tool.name, ignore_errors=True)
-            tool.write(scratch / tool.name, SHAPES[shape](size, False))
+            tool.write(scratch / tool.name, _ESTATES[shape](size, False))
             tool.run(scratch / tool.name, "init", 0)
         for number, case in enumerate(CASES):
             for tool in chosen:
-                tool.write(scratch / tool.name, SHAPES[shape](size, case == "One edit"))
+                tool.write(scratch / tool.name, _ESTATES[shape](size, case == CASES[-1]))
                 seen[case, tool.name].append(tool.run(scratch / tool.name, *tool.commands[number]))
-    checked = check(scratch / "deed", chosen[0], SHAPES[shape](size, False))
+    checked = check(scratch / "deed", chosen[0])
     floor = [f"{seconds:.2f}" for seconds in floors(size, scratch)] if shape == "flat" and chosen[1:] else []
     for number, case in enumerate(CASES):
         seconds = [statistics.median(each for each, _ in seen[case, tool.name]) for tool in chosen]
@@ -109,31 +115,39 @@ def compare(scratch: Path, chosen: list[Tool], shape: str, size: int, runs: int)
     return f"{shape}, {size:,}: {checked}"
 
 
-def check(root: Path, deed: Tool, estate: Estate) -> str:
+def check(root: Path, deed: Tool) -> str:
     """That an empty plan writes little, and still reads everything."""
 
     def logged() -> int:
         with closing(sqlite3.connect(root / ".deed/log.db")) as log:
             return log.execute("SELECT sum(length(state)) FROM stored_events").fetchone()[0]
 
-    deed.write(root, estate)
     before = logged()
     deed.run(root, "plan", 0)
-    added, files = logged() - before, sorted((root / "out").iterdir())
-    files[len(files) // 2].write_text("edited by hand")
-    deed.run(root, "plan", 2)
-    return f"an empty plan adds {added:,} bytes of events, and a file edited by hand is found."
+    said = f"an empty plan adds {logged() - before:,} bytes of events"
+    if files := sorted(root.glob("out/*")):
+        files[len(files) // 2].write_text("edited by hand")
+        deed.run(root, "plan", 2)
+        said += ", and a file edited by hand is found"
+    return f"{said}."
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sizes", type=int, nargs="+", default=[2, 1000, 5000])
-    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=["flat"])
+    parser.add_argument("--shapes", nargs="+", choices=_ESTATES, default=["flat"])
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--deed-only", action="store_true")
+    parser.add_argument("--hcl", action="store_true")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as directory:
-        scratch, providers = Path(directory), mirror(("random", "local"))
+    uses_aws = "aws" in arguments.shapes
+    with tempfile.TemporaryDirectory() as directory, ExitStack() as stack:
+        scratch, providers = Path(directory), mirror(("random", "local", *["aws"] * uses_aws))
+        chosen = tools(hcl=arguments.hcl)[: 1 if arguments.deed_only else 2]
+        if uses_aws:
+            moto = stack.enter_context(closing(MotoServer()))
+            moto.wait()
+            os.environ.update(moto.environment)
         (scratch / "tofurc").write_text(
             f'provider_installation {{\n filesystem_mirror {{ path = "{providers}" }}\n}}\n'
         )
@@ -147,7 +161,6 @@ def main() -> None:
         )
         print("| Shape | Resources | Case | deed s | tofu s | deed is faster | Floor s | deed MB | tofu MB |")
         print("|---|--:|---|--:|--:|--:|--:|--:|--:|")
-        chosen = tools()[: 1 if arguments.deed_only else 2]
         checks = [
             compare(scratch, chosen, shape, size, arguments.runs)
             for shape in arguments.shapes

@@ -7,13 +7,13 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from ..domain.config.nodes import Snapshot
 from ..domain.errors import DeedError
+from ..domain.immutable import immutable
 from ..domain.values.schema import ProviderSchema
 from .builtin import BUILTIN_IMPORT
 from .cue.embedding import held_content
@@ -37,7 +37,7 @@ _MODULE = 'module: "deed.invalid/spec"\nlanguage: version: "v0.16.0"\n'
 Steps = tuple[str | int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class CrossCheck:
     compared: int
     differences: tuple[str, ...]  # each names a path, never a value

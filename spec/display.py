@@ -5,6 +5,7 @@ from typing import Any
 
 from ..domain.address import address_steps, format_address
 from ..domain.errors import DeedError
+from ..domain.immutable import immutable
 from ..domain.secrets.redaction import HIDDEN, Redacted
 from ..domain.values.value import UNKNOWN, Marked
 from .configuration import plain
@@ -30,7 +31,7 @@ from .views import shape_within, view
 _MARKERS = {REGULAR: ":", MAYBE: "?:", REQUIRED: "!:", OPTIONAL: "?:"}
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Shown:
     text: str  # as CUE, with no newline at its end
     value: Redacted  # UNKNOWN wherever it is not concrete

@@ -1,11 +1,11 @@
 """Where nodes meet the evaluator: what reading one gives, with the results now at hand."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..domain.address import Address, format_address
 from ..domain.config.nodes import NodeKind, ProviderInstance, Results
+from ..domain.immutable import immutable
 from ..domain.values.schema import Attribute, Block
 from ..domain.values.value import NO_PATHS, UNKNOWN, Marked, is_covered, value_at
 from .builtin import BUILTIN_BLOCKS
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 # Not a tuple: one for a node named `secret` would equal the mark SECRET, and be lost in a set beside it.
-@dataclass(frozen=True, slots=True)
+@immutable
 class Ephemeral:
     """The mark of a value that came from an ephemeral node."""
 

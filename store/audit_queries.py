@@ -3,12 +3,13 @@
 import heapq
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from itertools import groupby
 from typing import Any
 
 from ..domain.address import Address
+from ..domain.immutable import immutable
 from ..domain.state.history import TransactionRow
 from . import rows
 from .projections import Projections
@@ -17,7 +18,7 @@ from .projector import timestamp
 _FEW_ACTS = 2000  # a span of time with no more is read whole
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Criteria:
     author: str | None = None
     kinds: Collection[str] = ()

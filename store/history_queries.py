@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -20,13 +19,14 @@ from ..domain.events import (
     Triggered,
     Vanished,
 )
+from ..domain.immutable import immutable
 from ..domain.state.history import OutputRow, ResourceEntry, TransactionRow
 from . import rows
 from .projections import Projections
 from .projector import timestamp
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Filter:
     kinds: Collection[str] = ()
     resources: Collection[str] | None = None

@@ -3,7 +3,6 @@
 import sqlite3
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from itertools import accumulate
@@ -25,6 +24,7 @@ from ..domain.events import (
     NewerEvent,
     Position,
 )
+from ..domain.immutable import immutable
 from . import chain
 from .backend import Backend
 from .errors import LogUnavailable
@@ -39,7 +39,7 @@ _PAGE_BYTES = 8 * 2**20
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Commit:
     entries: list[Entry]
     link: CommitSigned

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from eventsourcing.domain import DomainEventProtocol
 from eventsourcing.persistence import JSONTranscoder, Mapper, StoredEvent
 
 from ..domain.events import Event, Sealed, event_from_data
+from ..domain.immutable import immutable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Entry:
     """An event at its place in its stream."""
 

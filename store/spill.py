@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from ..domain.events import (
 )
 from ..domain.events.late import LateEvent
 from ..domain.events.payloads import ProviderAnswers
+from ..domain.immutable import immutable
 from ..domain.state.late_results import event_key, with_records_before
 from .files import write_durably
 from .keyring import Key, KeyFile, Keyring, key_id_of
@@ -32,7 +33,7 @@ from .transaction import Transaction
 SPILL_FORMAT = 2
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Spill:
     txn: str
     events: Sequence[LateEvent]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from types import TracebackType
 
@@ -28,6 +27,7 @@ from ..domain.events import (
     resource_stream,
 )
 from ..domain.events.payloads import ErrorMessage
+from ..domain.immutable import immutable
 from ..domain.records.record import Identity, Record
 from ..domain.state.history import TransactionRow, revision_name
 from ..domain.state.late_results import event_key, intent_key
@@ -47,7 +47,7 @@ class TransactionLost(Locked):
     """Another command closed it, so it may start nothing more. Its results are still wanted."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class PlannedAt:
     """Where a saved plan was made, and the transactions that have carried out parts of it since."""
 

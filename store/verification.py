@@ -4,13 +4,13 @@ import sqlite3
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
 from ..domain.errors import BrokenLog, DeedError
 from ..domain.events import CommitSigned, Position, TransactionOpened
 from ..domain.events.trust import TrustedSigner, distrust
+from ..domain.immutable import immutable
 from ..domain.team.state import TeamState
 from ..domain.text_output import command_line
 from . import chain
@@ -22,7 +22,7 @@ from .tables import TABLES, make_empty
 from .team_projection import fold_team
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Checked:
     head: Position
     events: int

@@ -1,12 +1,13 @@
 """What a spec declares, in the only form that the engine sees."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from ..address import Address, is_within
 from ..errors import DeedError, SourcePosition
+from ..immutable import immutable
 from ..values.value import Marked, Value, ValuePath
 from .terraform_inputs import Language, TerraformInputs, WorkingFiles
 
@@ -42,7 +43,7 @@ class Trigger(NamedTuple):
     path: ValuePath = ()  # empty for any change of the node
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Lifecycle:
     create_before_destroy: bool = False
     prevent_destroy: bool | None = None  # None: the spec does not say, so the record's flag stands
@@ -51,14 +52,14 @@ class Lifecycle:
     replace_triggered_by: tuple[Trigger, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ProviderInstance:
     source: str  # HOST/NAMESPACE/TYPE
     key: str  # "random", or "local.$primary" where one source has several instances
     address: Address  # of the provider's own node
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Node:
     """One declaration.
 
@@ -86,7 +87,7 @@ class Node:
     waits_for: tuple[Address, ...] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Move:
     """`$from`: whatever is recorded at or below `old` belongs at or below `new`."""
 
@@ -96,7 +97,7 @@ class Move:
     by_way_of: tuple[Address, ...] = ()  # of a chain: the addresses that it had between the two
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Refactoring:
     """What `moved` and `removed` blocks make of the records that there are."""
 
@@ -105,7 +106,7 @@ class Refactoring:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Undecided:
     """A struct or list whose members hang on an `if`, `for` or key that reads other nodes."""
 
@@ -121,14 +122,14 @@ class Undecided:
         return not self.address or is_within(address, self.address)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Violation:
     path: ValuePath  # within the plan document, such as ("changes", 3, "after", "size")
     message: str  # holds no secret
     position: SourcePosition | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class StrayField:
     """A field of a rule that no plan has."""
 
@@ -136,14 +137,14 @@ class StrayField:
     is_mistake: bool  # or else it may be a helper
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Judgement:
     violations: tuple[Violation, ...]
     stray_fields: tuple[StrayField, ...]
     approvals: int = 0  # the rule's `approvals: min`
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Policy:
     """A rule that a plan's document must satisfy."""
 
@@ -154,7 +155,7 @@ class Policy:
     text: Callable[[], str] = str  # equal for rules that say the same; never shown
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class SecretLookingField:
     """A field whose name says that it is a secret, with its text or the variable that it reads."""
 
@@ -163,7 +164,7 @@ class SecretLookingField:
     variable: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Declaration:
     """All that one spec declares."""
 
@@ -198,7 +199,7 @@ class Declaration:
         return any(each.holds(address) for each in self.undecided)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Snapshot:
     """Everything that a spec's meaning depends on, apart from providers."""
 
@@ -214,7 +215,7 @@ class Snapshot:
         return "hcl" if self.terraform and self.terraform.is_root else "cue"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Requirement:
     """A provider that a spec needs."""
 

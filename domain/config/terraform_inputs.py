@@ -3,8 +3,10 @@
 import json
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 from typing import Any, Literal, Protocol, Self, TypeAlias
+
+from ..immutable import immutable
 
 Language: TypeAlias = Literal["cue", "hcl"]
 FileKind: TypeAlias = Literal["file", "directory", "other", "absent"]
@@ -13,7 +15,7 @@ MODULE_ENDINGS = ".tf", ".tofu", ".tf.json", ".tofu.json"
 MODULES_DIRECTORY = ".terraform/modules"  # as tofu has it, since `path.module` ends up in attributes
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ModulePin:
     """Which package a call's source stood for."""
 
@@ -25,7 +27,7 @@ class ModulePin:
     constraints: str | None = None  # the call's `version`
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class TerraformInputs:
     is_root: bool = False  # the root's .tf files are the spec; or else CUE calls modules
     variables: Mapping[str, str] = field(default_factory=dict)  # the values that were given, as JSON

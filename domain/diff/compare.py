@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from ..address import quote
+from ..immutable import immutable
 from ..secrets.redaction import HIDDEN
 from ..values.schema import Block
 from ..values.value import (
@@ -90,7 +90,7 @@ def document_changes(before: Any, after: Any) -> tuple[AttributeChange, ...]:
     return tuple(_Comparison(reveal=False, exact=True).values(old, new, _ROOT))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Place:
     steps: ValuePath
     written: str
@@ -109,7 +109,7 @@ class _Place:
 _ROOT = _Place((), "")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Comparison:
     reveal: bool
     exact: bool

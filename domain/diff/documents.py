@@ -4,8 +4,9 @@ import json
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from ..immutable import immutable
 
 _DEEPEST = 64
 _LONGEST_YAML = 200_000  # characters; the parser is slow, and lines serve nearly as well
@@ -17,14 +18,14 @@ _YAML_NON_STRING = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Verbatim:
     """A number or keyword as the document spells it: `1.10` is not `1.1` to every reader."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Documents:
     format: str
     before: Any

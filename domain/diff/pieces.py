@@ -1,7 +1,8 @@
 """Labelled text. The labels are TextMate scopes, so that an editor's theme can colour them."""
 
-from dataclasses import dataclass
 from typing import Final
+
+from ..immutable import immutable
 
 SCOPE_INSERTED: Final = "markup.inserted.diff"
 SCOPE_DELETED: Final = "markup.deleted.diff"
@@ -16,7 +17,7 @@ SCOPE_TYPE: Final = "entity.name.type"
 SCOPE_PROPERTY: Final = "variable.other.property"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Piece:
     text: str
     scope: str = ""  # empty for indentation, punctuation, placeholders and the summary

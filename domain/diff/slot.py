@@ -1,8 +1,8 @@
 """What a schema, if there is one, says of a place in a value, as far as comparing goes."""
 
-from dataclasses import dataclass
 from typing import Final, Literal, TypeAlias
 
+from ..immutable import immutable
 from ..values.schema import DYNAMIC, Nested, Type
 from ..values.shapes import Shape, attribute_at, is_set, member, type_from_json
 from ..values.value import Typed
@@ -12,7 +12,7 @@ from ..values.value import Typed
 DictKind: TypeAlias = Literal["object", "map", "struct", "loose"]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Slot:
     shape: Shape | None
     sensitive: bool = False

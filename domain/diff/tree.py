@@ -1,15 +1,15 @@
 """A value made ready for comparing: each part knows its kind, its secrecy and what it equals."""
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..immutable import immutable
 from ..secrets.redaction import HIDDEN
 from ..values.value import UNKNOWN, Typed, ValuePath
 from .slot import DictKind, Slot
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Tree:
     kind: DictKind | Literal["list", "set", "scalar"]
     scalar: Any

@@ -1,12 +1,12 @@
 """What every event has, and its stored form."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Generic, Protocol, TypeVar, get_args
 
 from pydantic import Field, GetPydanticSchema
 from pydantic_core import core_schema
 
 from ..errors import StoreError
+from ..immutable import immutable
 from ..model import Model
 
 LOG_FORMAT = 1
@@ -24,7 +24,7 @@ class Payload(Protocol):
 P = TypeVar("P", covariant=True)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Sealed(Generic[P]):
     """A payload as it is stored. It opens only with its key, and only at its own place."""
 

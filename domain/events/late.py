@@ -1,9 +1,9 @@
 """Events that reached the log late, as the transaction that takes them in keeps them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from ..immutable import immutable
 from ..records.record import Identity, Record, RecordObjects
 from .base import event_from_data, event_to_data
 from .resource import RecordChanged, ResourceEvent
@@ -11,7 +11,7 @@ from .resource import RecordChanged, ResourceEvent
 Slot = tuple[str, str | None]  # a resource, and the key of one of its deposed objects or None for the current
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class LateEvent:
     event: ResourceEvent
     before: Record | None  # its record, as its own transaction knew it just before
@@ -37,7 +37,7 @@ class LateEvent:
         return cls(event, data[1] and Record.from_data(data[1]))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class HandIn:
     """Late events, with all else that fitting them to the records needs. The log keeps it, for replay."""
 

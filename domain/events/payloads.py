@@ -1,16 +1,17 @@
 """The sealed part of each event. `to_data` gives a stored format: add keys to it, and never change one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Self
 
 from ..address import Address
+from ..immutable import immutable
 from ..records.record import Binding, Output, Record, RecordMetadata, RecordObjects
 from ..values.packing import paths_from_data, paths_to_data
 from ..values.value import Attributes, Paths, Value
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class BlobContent:
     content: bytes
 
@@ -22,7 +23,7 @@ class BlobContent:
         return cls(data)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class CommandArguments:
     arguments: Mapping[str, Any]  # the command's fields that were not at their defaults
 
@@ -34,7 +35,7 @@ class CommandArguments:
         return cls(data["arguments"])
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ErrorMessage:
     error: str
     unsent: bool = False  # of a change: its provider was never asked
@@ -47,7 +48,7 @@ class ErrorMessage:
         return cls(data["error"], data.get("unsent", False))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ObservedObject:
     observed: Attributes
     secret: Paths
@@ -60,7 +61,7 @@ class ObservedObject:
         return cls(data["observed"], paths_from_data(data["secret"]))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ChangeRequest:
     """What is about to be sent to a provider."""
 
@@ -83,7 +84,7 @@ class ChangeRequest:
         return cls(binding, data["config"], secret, tuple(data.get("moves_done", ())))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class OutputValue:
     value: Value
     secret: Paths
@@ -113,7 +114,7 @@ class OutputValue:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class PlanInputs:
     """All that replaying a plan needs, besides its snapshot and its providers' answers."""
 
@@ -148,7 +149,7 @@ class Answers:
         return ProviderAnswers(data) if isinstance(data, list) else ImportedRecords.from_data(data)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ProviderAnswers(Answers):
     calls: Sequence[Sequence[Any]]  # each with its step, its method, a digest of the request, and the answer
 
@@ -156,7 +157,7 @@ class ProviderAnswers(Answers):
         return self.calls
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class StateRemainder:
     """What a Terraform state held that became no record, kept for an export."""
 
@@ -166,7 +167,7 @@ class StateRemainder:
     skip_destroy: Sequence[str] = ()  # the instances with `destroy = false`, by Terraform's addresses
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ImportedRecords(Answers):
     forget: Sequence[Address]
     records: Sequence[tuple[Address, RecordMetadata, RecordObjects]]

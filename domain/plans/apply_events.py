@@ -1,7 +1,7 @@
 """What carrying out a plan does to the records, as events. No provider is asked here."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from ..address import Address
@@ -24,6 +24,7 @@ from ..events import (
 )
 from ..events.payloads import OutputValue
 from ..graph import reachable
+from ..immutable import immutable
 from ..providers.contract import changed_attributes
 from ..records.record import Identity, Output, Record, RecordMetadata, ResourceObject
 from ..state.locks import Claim
@@ -34,7 +35,7 @@ from .moves import MODES
 from .plan import UNPLANNED, Action, Change, Plan
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Provenance:
     """The snapshot that a node comes from, and the addresses in it that have moved since."""
 

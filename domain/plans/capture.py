@@ -1,9 +1,10 @@
 """What providers said of each object at one time, without its secrets."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, TypeAlias
 
+from ..immutable import immutable
 from ..records.record import ResourceObject
 from ..values.conform import BadValue, conform_value, no_such_attribute
 from ..values.schema import Block
@@ -16,7 +17,7 @@ from .unmanaged import unmanaged_id
 Status: TypeAlias = Literal["present", "absent", "unknown"]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class CapturedObject:
     kind: str
     id: str
@@ -26,7 +27,7 @@ class CapturedObject:
     reason: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Capture:
     name: str  # its file's
     rows: Mapping[tuple[str, str], CapturedObject]  # by kind and id

@@ -1,13 +1,13 @@
 """What the planner is told of each object that a rollback or a revert goes back to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from ..immutable import immutable
 from ..records.record import ResourceObject
 from ..values.value import Attributes
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class EarlierObject:
     object: ResourceObject  # as it was then
     is_held: bool = True  # today's record has this very object

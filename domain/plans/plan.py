@@ -9,6 +9,7 @@ from ..address import Address
 from ..config.nodes import Node, Results, Undecided
 from ..config.terraform_inputs import Language
 from ..errors import DeedError
+from ..immutable import immutable
 from ..records.record import Mode, Output, Record, ResourceObject
 from ..state.working_state import StateEdits
 from ..values.schema import Block
@@ -45,14 +46,14 @@ class Scope(TypedDict):
     filters: dict[str, dict[str, Any]]  # by type
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Listed:
     objects: int
     types: tuple[str, ...]
     unlistable: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class PlanOptions:
     purpose: Purpose = "converge"
     refresh: bool = True  # False: against the records alone
@@ -96,7 +97,7 @@ class PlanOptions:
         return cls(**{"planner_version": 1, **data, **sets, **patterns, "imports": imports})
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Obstacle:
     """Why a row cannot be planned or carried out, and the route that does work."""
 
@@ -109,7 +110,7 @@ class Obstacle:
         return cls("\n".join(filter(None, (error.what, error.excerpt))), error.hint)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Reading:
     """What a provider said of a recorded object."""
 
@@ -165,7 +166,7 @@ class Change:
         return self.action is not Action.NOOP or self.imported or bool(self.amendments)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class OutputChange:
     name: Address
     before: Output | None

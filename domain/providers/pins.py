@@ -1,10 +1,12 @@
 """A provider's entry in the lock file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from ..immutable import immutable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Pin:
     """The version that was chosen, and what its bytes must be.
 

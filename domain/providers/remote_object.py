@@ -1,12 +1,12 @@
 """A real object, as its provider describes it."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from ..immutable import immutable
 from ..values.value import Attributes
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RemoteObject:
     attributes: Attributes  # every attribute and block of its schema; in a plan, some may be unknown
     schema_version: int = 0

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from ..address import quote
 from ..errors import InvalidSpec, SourcePosition
+from ..immutable import immutable
 from ..limits import CONSTRAINT_LENGTH, VERSION_LENGTH
 
 _VERSION = re.compile(
@@ -35,7 +36,7 @@ class Version:
     stated: int = field(compare=False)  # how many of the numbers were written
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Constraint:
     terms: tuple[tuple[str, Version], ...] = ()
 

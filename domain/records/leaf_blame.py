@@ -1,20 +1,21 @@
 """Who gave each leaf of a value its content. An element keeps its author when its neighbours change."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Generic, TypeVar
 
 from ..diff.align import equal_pairs
 from ..diff.pairing import set_fates
 from ..diff.slot import NO_SCHEMA
 from ..diff.tree import Forest, Tree
+from ..immutable import immutable
 from ..secrets.redaction import HIDDEN
 from ..values.value import Value, ValuePath
 
 Author = TypeVar("Author")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Authored(Generic[Author]):
     """A value's shape, with whoever last changed anything at or below each place."""
 

@@ -1,11 +1,12 @@
 """What deed knows of a resource or an output, split into what anyone may read and what is sealed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, Literal, TypeAlias
 
 from ..address import Address
 from ..config.nodes import ProviderInstance
+from ..immutable import immutable
 from ..model import Model
 from ..providers.remote_object import RemoteObject
 from ..values.packing import paths_from_data, paths_to_data
@@ -38,7 +39,7 @@ class RecordMetadata(Model):
     moves_done: tuple[Address, ...] = ()  # where a `$from` that names its address led before it came here
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Binding:
     """How an object is reached, even after its provider has left the spec."""
 
@@ -74,7 +75,7 @@ class Binding:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ResourceObject:
     """An object in deed's care."""
 
@@ -111,7 +112,7 @@ class ResourceObject:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RecordObjects:
     """The sealed part of a record."""
 
@@ -130,7 +131,7 @@ class RecordObjects:
         return cls(current, {key: ResourceObject.from_data(obj) for key, obj in data["deposed"].items()})
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Identity:
     """A resource's place in the log, which outlives its record."""
 
@@ -138,7 +139,7 @@ class Identity:
     revision: int = 0  # how often its record has changed
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Record:
     address: Address
     identity: Identity
@@ -191,7 +192,7 @@ class Record:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Output:
     name: Address
     value: Value

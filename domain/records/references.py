@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from ..address import Address
+from ..immutable import immutable
 from ..values.schema import Block
 from ..values.value import is_covered
 from .record import ResourceObject
@@ -14,13 +14,13 @@ _EMBEDDED_LENGTH = 6
 _NAMING = ("id", "arn", "result", "name", "bucket", "filename", "function_name")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Reference:
     address: Address
     attribute: str
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Template:
     """A string, some or all of which is read from elsewhere."""
 
@@ -31,7 +31,7 @@ class Template:
         return [part for part in self.parts if isinstance(part, Reference)]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Holder:
     reference: Reference
     rank: int  # an id or a result is likelier to be what was read than a setting that passes it on

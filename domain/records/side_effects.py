@@ -1,16 +1,17 @@
 """What a transaction's changes did to a resource that they only depend on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ..address import Address
+from ..immutable import immutable
 from ..values.value import Attributes, same
 from .record import ResourceObject
 
 _TANGLED: Any = object()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ObservedEffect:
     """One object, read before the changes that hang on it and after them."""
 

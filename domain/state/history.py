@@ -1,18 +1,19 @@
 """The past, as the projections give it. Nothing here is opened, so none of it needs a key."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from typing import Generic, TypeGuard, TypeVar
 
 from ..address import Address
 from ..events import DriftSeen, RecordChanged, ResourceEvent, Sealed, TransactionOpened
 from ..events.payloads import OutputValue
+from ..immutable import immutable
 from .locks import LockKind
 
 E = TypeVar("E", bound=ResourceEvent, covariant=True)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class TransactionRow:
     seq: int
     opened: TransactionOpened
@@ -26,7 +27,7 @@ class TransactionRow:
     explained_by: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ResourceEntry(Generic[E]):
     """One event of one resource."""
 
@@ -36,7 +37,7 @@ class ResourceEntry(Generic[E]):
     revision: int | None  # the estate's
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RecordRow:
     """A record's version, still sealed."""
 
@@ -45,7 +46,7 @@ class RecordRow:
     applied_at: datetime | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class OutputRow:
     seq: int
     name: Address
@@ -54,13 +55,13 @@ class OutputRow:
     at: datetime
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class DriftMarkRow:
     seen: DriftSeen
     since: datetime
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class LockRow:
     txn: str
     address: Address

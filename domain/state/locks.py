@@ -1,7 +1,6 @@
 """Who may work on which resources at once, and when a plan no longer holds."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, TypeAlias
 
@@ -18,6 +17,7 @@ from ..events import (
     Resealed,
     SideEffect,
 )
+from ..immutable import immutable
 from ..text_output import command_line
 from ..times import age, format_time
 
@@ -25,7 +25,7 @@ LockKind: TypeAlias = Literal["write", "note", "read", "freeze", "reservation"]
 OF_RUNNING = ("write", "note", "read")  # these end with their transaction
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Claim:
     """Exclusive on what a transaction writes, shared on what it reads. Taken all at once or not at all."""
 
@@ -36,7 +36,7 @@ class Claim:
     notes: frozenset[Address] = frozenset()  # those of `writes` where only deed's own notes change
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Lock:
     """A running transaction's `write`, `note` or `read`, or one that outlives its process.
 
@@ -88,7 +88,7 @@ def conflicts(claim: Claim, locks: Iterable[Lock], actor: str) -> Iterator[tuple
             yield from ((address, lock) for address in sorted(changed) if is_within(address, lock.address))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Staleness:
     address: Address
     txn: str

@@ -1,18 +1,19 @@
 """The recorded side of a plan: what the log says at one position."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
 from ..address import Address
 from ..events import Operation, Position
+from ..immutable import immutable
 from ..records.record import Output, Record
 from ..values.value import Attributes
 from .locks import Lock
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class DriftMark:
     """What the last read found, where that differs from the record."""
 
@@ -21,7 +22,7 @@ class DriftMark:
     since: datetime
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Intent:
     """A change that was started and has no result."""
 
@@ -48,7 +49,7 @@ class Intent:
         return self.operation != "create" and self.holder == "gone"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class PriorState:
     position: Position
     records: dict[Address, Record] = field(default_factory=dict)

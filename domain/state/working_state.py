@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from ..address import Address
@@ -19,11 +19,12 @@ from ..events import (
 )
 from ..events.payloads import ChangeRequest, ErrorMessage
 from ..graph import reachable
+from ..immutable import immutable
 from ..records.record import Binding, Identity, Record, RecordMetadata, ResourceObject
 from ..values.value import Attributes, Paths, same
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class StateEdits:
     """Changes to the records alone, which a plan assumes and an apply writes first."""
 

@@ -2,20 +2,20 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from functools import partial
 from typing import Any
 
 import msgpack
 
+from ..immutable import immutable
 from ..limits import DATA_DEPTH
 from .value import UNKNOWN, Paths, Typed, with_sorted_keys
 
 _UNKNOWN, _DECIMAL, _BIG_INTEGER, _TYPED, _BLOB = range(5)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class BlobReference:
     """Stands for a value that is stored elsewhere."""
 

@@ -1,15 +1,17 @@
 """What a provider says of its own types and functions."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import Final, Literal, Protocol, TypeAlias
+
+from ..immutable import immutable
 
 TypeKind: TypeAlias = Literal["string", "number", "bool", "dynamic", "list", "set", "map", "object", "tuple"]
 Nesting: TypeAlias = Literal["single", "group", "list", "set", "map"]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Type:
     kind: TypeKind
     element: "Type | None" = None  # of a list, set or map
@@ -23,7 +25,7 @@ BOOL: Final = Type("bool")
 DYNAMIC: Final = Type("dynamic")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Nested:
     """A nested block, or the shape of a nested attribute."""
 
@@ -33,7 +35,7 @@ class Nested:
     max_items: int = 0  # 0 is no limit
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Attribute:
     type: Type  # for a nested attribute, the type that its shape implies
     nested: Nested | None = None
@@ -46,7 +48,7 @@ class Attribute:
     description: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Block:
     attributes: dict[str, Attribute] = field(default_factory=dict)
     blocks: dict[str, Nested] = field(default_factory=dict)
@@ -65,7 +67,7 @@ class Block:
         object.__setattr__(self, "holds_write_only", write_only)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class TypeSchema:
     """One resource type, data source or ephemeral resource."""
 
@@ -79,7 +81,7 @@ class TypeSchema:
     needs: tuple[tuple[str, str, str], ...] = ()  # an attribute, the type that it names, and that type's key
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Parameter:
     name: str
     type: Type
@@ -88,7 +90,7 @@ class Parameter:
     description: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class FunctionSchema:
     parameters: tuple[Parameter, ...]
     returns: Type

@@ -1,11 +1,10 @@
 """The fourth stage: the transaction takes its locks, and commits all that a replay will need."""
 
-from dataclasses import dataclass
-
 from ...domain.address import Address
 from ...domain.errors import KeyUnavailable
 from ...domain.events import ChangesPlanned, Event, LockReleased
 from ...domain.events.payloads import PlanInputs
+from ...domain.immutable import immutable
 from ...domain.plans.apply_events import ApplyEvents, Provenance
 from ...domain.plans.order import Order, order_of
 from ...domain.secrets.named_inputs import secret_looking_inputs
@@ -21,7 +20,7 @@ from .prepare import PreparedPlan
 from .source import recipe_of
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class OpenTransaction:
     txn: Transaction
     snapshot: str | None  # its digest

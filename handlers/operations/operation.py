@@ -1,10 +1,10 @@
 """One command's run through the pipeline: what stays the same in every round."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from ...domain.events import Position
+from ...domain.immutable import immutable
 from ...domain.plans.plan import Plan
 from ...domain.state.prior_state import PriorState
 from ...store.transaction import Transaction
@@ -15,7 +15,7 @@ from .plan_result import PlanResult
 from .policies import read_policy_files
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Approval:
     """`review` sees every plan. `approve` is asked when one has work, and without it nobody is attending."""
 
@@ -24,7 +24,7 @@ class Approval:
     check: Callable[[Plan, PriorState], None] | None = None  # the command's own reasons to refuse a plan
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Operation:
     session: Session
     kind: str  # of its transactions

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from ...domain.config.terraform_inputs import TerraformInputs
 from ...domain.diff import printable
 from ...domain.errors import BrokenLog, DeedError, NotFound, Refused
 from ...domain.events import Position, Sealed
+from ...domain.immutable import immutable
 from ...domain.limits import PLAN_FILE
 from ...domain.model import Model
 from ...domain.plans.plan import PlanOptions
@@ -45,7 +46,7 @@ class PlanHeader(Model):
         return f"plan/{json.dumps(self.model_dump(mode='json'), sort_keys=True)}"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class SavedPlan:
     header: PlanHeader
     snapshot: Snapshot | None

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from ...domain.address import Address, refuse_long_address
 from ...domain.config.nodes import Snapshot
 from ...domain.events import Position
+from ...domain.immutable import immutable
 from ...domain.plans.lifecycle import block_what_is_locked
 from ...domain.plans.likely_moves import spent_moves
 from ...domain.plans.plan import Plan
@@ -24,7 +25,7 @@ from .source import WorkingTree
 from .state_path import state_path_change
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class PreparedPlan:
     desired: DesiredState
     prior_state: PriorState

@@ -1,12 +1,12 @@
 """Where the desired side of a plan comes from. The log keeps it as a recipe, from which a replay starts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ...domain.address import Address
 from ...domain.config.nodes import Declaration, Snapshot
 from ...domain.events import Position
+from ...domain.immutable import immutable
 
 if TYPE_CHECKING:
     from ...domain.plans.capture import Capture
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 NOTHING_DECLARED = Declaration({})
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class WorkingTree:
     """The spec as it was loaded. A destroy or a drift read may have none."""
 
@@ -25,19 +25,19 @@ class WorkingTree:
     reads_all: bool = False  # whatever ages the spec declares
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Revision:
     number: int
     records_only: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RevertedTransaction:
     txn: str
     only: tuple[str, ...] = ()  # as it was typed. The plan's own names all that is affected
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Adoption:
     """A creation in doubt, whose object exists."""
 
@@ -45,7 +45,7 @@ class Adoption:
     resource: str
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class SavedPlanPart:
     """What is left of a saved plan, or the part of that which `only` and `exclude` leave."""
 

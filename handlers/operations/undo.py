@@ -1,9 +1,9 @@
 """What `rollback` and `revert` share: their options, and their way into the pipeline."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from ...domain.errors import InvalidCommand
+from ...domain.immutable import immutable
 from ...domain.plans.plan import PlanOptions
 from ...domain.state.prior_state import PriorState
 from ...store.store import Store
@@ -63,7 +63,7 @@ def plan_undo(operation: Operation, source: Revision | RevertedTransaction, comm
     return plan_and_record(operation, source, command.plan_options())[1]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Undone:
     source: Revision | RevertedTransaction
     before: PriorState

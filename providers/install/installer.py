@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from ...domain.address import quote
 from ...domain.config.nodes import Requirement
 from ...domain.errors import DeedError, ProviderError, did_you_mean
+from ...domain.immutable import immutable
 from ...domain.progress import Progress, ProgressCallback
 from ...domain.providers.pins import Pin
 from ...domain.providers.sources import PUBLIC_HOSTS, short_source
@@ -27,7 +28,7 @@ from .origin import (
 DEFAULT_SOURCES = ("registry", "conda-forge")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Installed:
     source: str
     version: str  # "dev" for `$path`

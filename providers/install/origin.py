@@ -4,12 +4,13 @@ import platform
 import re
 import sys
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Protocol
 
 from ...domain.address import quote
 from ...domain.errors import InvalidSpec, ProviderError, SourcePosition
+from ...domain.immutable import immutable
 from ...domain.providers.sources import DEFAULT_HOST, PUBLIC_HOSTS
 from ...domain.providers.versions import Constraint, in_order
 
@@ -26,7 +27,7 @@ class Untrusted(ProviderError):
     """What an origin supplied is not what it should be. No other origin is asked."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ProviderName:
     host: str
     namespace: str
@@ -61,7 +62,7 @@ class ProviderName:
         return f"{self.host}/{self.namespace}/{self.type}"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Wanted:
     name: ProviderName
     platform: str
@@ -103,7 +104,7 @@ class Wanted:
             )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Build:
     """A provider's files, checked and ready to run."""
 

@@ -7,11 +7,11 @@ import signal
 import subprocess
 import threading
 from concurrent.futures import Future, wait
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 from ...domain.errors import ProviderError
+from ...domain.immutable import immutable
 from .lifeline import Lifeline
 from .logs import ProviderLog, variable_for
 from .output import OutputTail
@@ -29,7 +29,7 @@ _NO_PROMPTS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Program:
     """What to run, and where."""
 
@@ -51,7 +51,7 @@ class Program:
         return f"provider {self.source} ({self.version if self.version == 'dev' else 'v' + self.version})"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Endpoint:
     major: int  # of the protocol
     target: str  # as gRPC names it

@@ -6,9 +6,10 @@ The file is a line of JSON that says where each type is, and then the types, eac
 import json
 import zlib
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import TypeAlias
 
+from ...domain.immutable import immutable
 from ...domain.values.schema import Block, Family, FunctionSchema, TypeSchema
 from ...domain.values.schema_codec import decode_block, decode_function, decode_type_schema, encode_schema
 
@@ -17,7 +18,7 @@ FORMAT = 3  # part of a cached file's name
 Entry: TypeAlias = tuple[Family, str, TypeSchema | FunctionSchema]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Capabilities:
     plan_destroy: bool  # wants to plan its deletions
     schema_optional: bool  # works without first being asked for its schema

@@ -37,6 +37,7 @@ class PluginSession:
         self._running = 0
         self._idle = asyncio.Event()
         self._exchange: asyncio.Task[None] | None = None
+        self._closing: list[asyncio.Task[None]] = []
         self._interrupted = False
         self._logging: asyncio.Task[None] | None = None
 
@@ -91,8 +92,7 @@ class PluginSession:
             await asyncio.wait([exchange])
         connection, self._connection = self._connection, None
         try:
-            if connection:
-                await connection.close()
+            await asyncio.gather(*self._closing, *([connection.close()] if connection else []))
         finally:
             self._end_logging()
 
@@ -132,7 +132,7 @@ class PluginSession:
             if old and not self.leases and not old.process.has_ended:
                 self._connection = await self._start()
                 self._calls_left = self._calls_a_process
-                await old.close()
+                self._closing.append(asyncio.create_task(old.close()))  # it is idle, so no call need wait
         except (TimeoutError, ProviderError):
             pass  # a long call, or credentials that no longer configure a process: the old one serves on
         finally:

@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
 from typing import TypeAlias
 from urllib.parse import unquote
 
 from ....domain.address import quote
 from ....domain.errors import InvalidSpec
+from ....domain.immutable import immutable
 from ....domain.providers.sources import DEFAULT_HOST
 
 _NAME = r"[0-9A-Za-z](?:[\w-]{0,62}[0-9A-Za-z])?"
@@ -21,19 +21,19 @@ _USER = re.compile(r"(?<=://)[^/@\s]*:[^/\s]*@|(?<=https://)[^/@\s]*@")
 _KINDS = "A source is a path that starts with ./ or ../, a registry's address, a git URL or an HTTPS archive."
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RegistrySource:
     host: str
     name: str  # NAMESPACE/NAME/SYSTEM
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class GitSource:
     url: str
     ref: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ArchiveSource:
     url: str
     is_zip: bool
