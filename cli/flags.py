@@ -28,8 +28,22 @@ def complete_address(context: typer.Context, incomplete: str) -> list[str]:
     return [record.address for record in records if record.address.startswith(incomplete)]
 
 
-AddressArgument = Annotated[str, typer.Argument(metavar="ADDR", autocompletion=complete_address)]
-AddressArguments = Annotated[list[str], typer.Argument(metavar="ADDR", autocompletion=complete_address)]
+AddressArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="ADDR",
+        help="A resource's address, as `deed state list` prints it.",
+        autocompletion=complete_address,
+    ),
+]
+AddressArguments = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="ADDR",
+        help="A resource's address, as `deed state list` prints it.",
+        autocompletion=complete_address,
+    ),
+]
 AutoApprove = Annotated[bool, typer.Option("--auto-approve", help="Do not ask.")]
 Summary = Annotated[
     bool, typer.Option("--summary", help="Show only counts, grouped updates, and what is destroyed.")

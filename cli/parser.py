@@ -11,7 +11,13 @@ from .arguments import command_first
 FLAG_ORDER = "deed.flag_order"  # in a context's `meta`: the name of each flag, each time that it was typed
 
 
-class ProgramParser(TyperGroup):
+class GroupParser(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _hide_python_types(self.get_params(ctx))
+        super().format_help(ctx, formatter)
+
+
+class ProgramParser(GroupParser):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if ctx.resilient_parsing:  # a shell is completing, and its words come here as they were typed
             groups = [name for name, each in self.commands.items() if isinstance(each, TyperGroup)]
@@ -30,10 +36,12 @@ class CommandParser(TyperCommand):
         return super().parse_args(ctx, args)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        for parameter in self.get_params(ctx):
-            if isinstance(parameter, TyperOption) and parameter.is_flag:
-                parameter.metavar = ""  # `<bool>` would invite a value, and a switch takes none
+        _hide_python_types(self.get_params(ctx))
         super().format_help(ctx, formatter)
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        pieces = super().collect_usage_pieces(ctx)
+        return [piece.replace("{", "").replace("}", "") for piece in pieces]
 
     def _refuse_what_is_no_path(self, typed: dict[str, Any]) -> None:
         """This needs the text as typed: as a `Path`, an unset variable is the working directory."""
@@ -51,3 +59,11 @@ class CommandParser(TyperCommand):
                     f"{name} cannot be -, which is no name for standard input or output here",
                     hint="Give a path.",
                 )
+
+
+def _hide_python_types(parameters: list[Any]) -> None:
+    """A flag shows only the word for its value. A switch takes none, and an argument's name says enough."""
+    for parameter in parameters:
+        takes_value = isinstance(parameter, TyperOption) and not parameter.is_flag
+        word = (parameter.metavar or "TEXT") if takes_value else None
+        parameter.display_type_rich = lambda ctx, word=word: word

@@ -13,14 +13,14 @@ from ..domain.errors import BrokenLog, DeedError, Interrupted
 from ..handlers.estate import Estate
 from .arguments import command_first, has_one_dash, with_two_dashes
 from .flags import ModelFlags
-from .parser import FLAG_ORDER, CommandParser, ProgramParser
+from .parser import FLAG_ORDER, CommandParser, GroupParser, ProgramParser
 from .terminal import Terminal
 
 Function = TypeVar("Function", bound=Callable[..., int | None])
 
 _COMMON = "Common options"
 _GROUPS = {
-    "state": "Read and mend the records.",
+    "state": "Read and edit the state.",
     "team": "Say who may read, apply, approve and administer.",
     "key": "Look after the keys that seal the log's values.",
 }
@@ -29,7 +29,10 @@ _GROUPS = {
 @dataclass(frozen=True)
 class _Common:
     directory: Annotated[
-        Path, typer.Option("-C", "--directory", help="The project's directory.", rich_help_panel=_COMMON)
+        Path,
+        typer.Option(
+            "-C", "--directory", metavar="DIR", help="The project's directory.", rich_help_panel=_COMMON
+        ),
     ] = Path(".")
     env: Annotated[
         str | None,
@@ -44,7 +47,8 @@ class _Common:
         bool, typer.Option("--no-color", help="Print no colour.", rich_help_panel=_COMMON)
     ] = False
     actor: Annotated[
-        str | None, typer.Option(help="Who is acting (or DEED_ACTOR).", rich_help_panel=_COMMON)
+        str | None,
+        typer.Option(metavar="NAME", help="Who is acting (or DEED_ACTOR).", rich_help_panel=_COMMON),
     ] = None
 
 
@@ -132,7 +136,7 @@ class Commands:
             flags = ModelFlags(command.model) if named or words is None else None
             *group, name = command.words
             if group and group[0] not in groups:
-                groups[group[0]] = typer.Typer(help=_GROUPS[group[0]])
+                groups[group[0]] = typer.Typer(cls=GroupParser, help=_GROUPS[group[0]])
                 app.add_typer(groups[group[0]], name=group[0], rich_help_panel=command.panel)
             parent = groups[group[0]] if group else app
             register = parent.command(

@@ -112,7 +112,7 @@ class OptionalSpecInputs(SpecInputs):
 
 
 class Parallelism(Model):
-    parallelism: Annotated[int, Field(ge=1, le=1000), Flag("Provider operations at once.")] = 10
+    parallelism: Annotated[int, Field(ge=1, le=1000), Flag("Provider operations at once.", "N")] = 10
 
 
 class Only(Model):
@@ -196,7 +196,8 @@ class Comparing(SpecInputs, Only, AllowDestroy, Parallelism, AcceptStatePath, Re
         Literal["refreshed", "changed", "state", "live", "recorded"] | None,
         Flag(
             "What to read first: every resource (refreshed, unless deed.toml says otherwise), those that"
-            " change, none (state), unmanaged objects too (live), or a capture (recorded)."
+            " change (changed), none (state), unmanaged objects too (live), or a capture (recorded).",
+            "WHAT",
         ),
     ] = None
     recorded: Annotated[Path | None, Flag("The capture to plan against.", "FILE")] = None

@@ -3,9 +3,11 @@
 import base64
 import re
 import shutil
+from itertools import takewhile
 
 import pytest
 from deed import Estate
+from deed.cli.main import run
 from deed.domain.events import EVENT_TYPES
 from ruamel.yaml import YAML
 from support.manual import Step, fences, follow, matches, page, steps_of
@@ -117,3 +119,13 @@ def test_the_page_on_architecture_names_files_that_exist():
     named = re.findall(r"`(\w+/[\w/]+\.py)`", page("architecture.md"))
 
     assert named and [path for path in named if not (REPOSITORY / path).exists()] == []
+
+
+@pytest.mark.parametrize("command", sorted(set(re.findall(r"`deed (\w[^`]*)`", page("from-tofu.md")))))
+def test_the_table_for_tofu_users_names_commands_and_flags_that_exist(command, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    words = list(takewhile(lambda word: word[0].islower(), command.split()))
+
+    assert run([*words, "--help"]) == 0
+
+    assert set(re.findall(r"(?<= )--?[\w-]+", command)) <= set(capsys.readouterr().out.split())

@@ -39,7 +39,9 @@ def diff(
     old: Annotated[str | None, typer.Argument(metavar="REV", help="Compare two revisions instead.")] = None,
     new: Annotated[str | None, typer.Argument(metavar="REV", help="The newest, if left out.")] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="For a pull request's comment.")] = False,
-    theme: Annotated[Path | None, typer.Option(help="Colour with a VS Code theme file.")] = None,
+    theme: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Colour with a VS Code theme file.")
+    ] = None,
 ) -> int:
     """Show only the changes, writing nothing. Exits as plan does."""
     from ...highlight import AnsiRenderer, Markdown, load_theme

@@ -16,14 +16,21 @@ from ..terminal import Lines, counted, one_line, table
 
 commands = Commands("History")
 
-Moment = Annotated[str, typer.Argument(metavar="REV|TXN|TIME")]
+Moment = Annotated[
+    str, typer.Argument(metavar="REV|TXN|TIME", help="A revision such as r3, a transaction's id, or a time.")
+]
 OnlyPlan = Annotated[bool, typer.Option("--plan", help="Show the plan and stop. Exits as plan does.")]
 
 
 @commands.add("log", model="commands.log:ListTransactions", example='deed log web.config --since "2d ago" -p')
 def log(
     call: Call,
-    what: Annotated[list[str] | None, typer.Argument(metavar="WHAT", autocompletion=complete_address)] = None,
+    what: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="WHAT", help="An address, a module, a type or a glob.", autocompletion=complete_address
+        ),
+    ] = None,
     csv: Annotated[bool, typer.Option("--csv", help="A row for each change, for an auditor.")] = False,
     jsonl: Annotated[bool, typer.Option("--jsonl", help="A line for each change, oldest first.")] = False,
     after: Annotated[
@@ -31,7 +38,7 @@ def log(
     ] = None,
     follow: Annotated[bool, typer.Option("--follow", help="With --jsonl: wait for more.")] = False,
 ) -> None:
-    """List transactions, newest first. WHAT is an address, a module, a type or a glob."""
+    """List transactions, newest first."""
     from ...handlers.documents import to_json
     from ..audit_csv import audit_csv
     from ..history_text import log_lines
@@ -61,7 +68,9 @@ def log(
 
 
 @commands.add("export", model="commands.export:Export", example="deed export audit.db")
-def export(call: Call, file: Annotated[Path, typer.Argument(metavar="FILE.db")]) -> None:
+def export(
+    call: Call, file: Annotated[Path, typer.Argument(metavar="FILE.db", help="The SQLite file to write.")]
+) -> None:
     """Write the history as a SQLite database, with secrets hidden."""
     result = call.estate.export(file)
 
@@ -76,7 +85,12 @@ def export(call: Call, file: Annotated[Path, typer.Argument(metavar="FILE.db")])
 @commands.add("show", model="commands.show:Show", example="deed show r7, or deed show prod.plan")
 def show(
     call: Call,
-    moment: Annotated[str, typer.Argument(metavar="REV|TXN|FILE")],
+    moment: Annotated[
+        str,
+        typer.Argument(
+            metavar="REV|TXN|FILE", help="A revision, a transaction or proposal, or a saved plan."
+        ),
+    ],
     terraform_json: Annotated[
         bool,
         typer.Option(
@@ -113,7 +127,12 @@ def show(
 
 @commands.add("blame", model="commands.blame:Blame", example="deed blame web.config")
 def blame(
-    call: Call, address: AddressArgument, path: Annotated[str | None, typer.Argument(metavar="PATH")] = None
+    call: Call,
+    address: AddressArgument,
+    path: Annotated[
+        str | None,
+        typer.Argument(metavar="PATH", help="An attribute, or a path within one, such as tags.Team."),
+    ] = None,
 ) -> None:
     """Say which transaction last changed each attribute, or each leaf below PATH."""
     from ..history_text import blame_lines
@@ -123,7 +142,11 @@ def blame(
 
 
 @commands.add("checkout", model="commands.checkout:Checkout", example="deed checkout r3 /tmp/r3")
-def checkout(call: Call, moment: Moment, into: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def checkout(
+    call: Call,
+    moment: Moment,
+    into: Annotated[Path, typer.Argument(metavar="DIR", help="The directory to write to.")],
+) -> None:
     """Write out the spec as it was."""
     result = call.estate.checkout(moment, into, **call.options)
 
@@ -152,7 +175,9 @@ def checkout(call: Call, moment: Moment, into: Annotated[Path, typer.Argument(me
 @commands.add("replay", model="commands.replay:Replay", example="deed replay --all")
 def replay(
     call: Call,
-    moment: Annotated[str | None, typer.Argument(metavar="REV|TXN")] = None,
+    moment: Annotated[
+        str | None, typer.Argument(metavar="REV|TXN", help="A revision such as r3, or a transaction's id.")
+    ] = None,
     all: Annotated[bool, typer.Option("--all", help="Every transaction that changed something.")] = False,
 ) -> int:
     """Make a transaction's decisions again from what it stored. Exits 0 only if every step is the same."""

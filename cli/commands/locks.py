@@ -44,7 +44,10 @@ def unlock(call: Call, addresses: AddressArguments) -> None:
 @commands.add("recover", model="commands.recover:Adopt", example="deed recover web --adopt i-0abc123")
 def recover(
     call: Call,
-    addresses: Annotated[list[str] | None, typer.Argument(metavar="ADDR")] = None,
+    addresses: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ADDR", help="A resource's address, as `deed state list` prints it."),
+    ] = None,
     adopt: Annotated[str | None, typer.Option(metavar="ID", help="It exists, with this id.")] = None,
     absent: Annotated[bool, typer.Option("--absent", help="It does not exist.")] = False,
 ) -> None:

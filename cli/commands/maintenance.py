@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from ...handlers.commands.key.erase import Erasure
     from ...handlers.commands.key.show import Keys
 
-commands = Commands("The log and its keys")
+commands = Commands("Maintenance")
 
-File = Annotated[Path, typer.Argument(metavar="FILE")]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The backup.")]
 
 
 @commands.add("verify", model="commands.verify:Verify", example="deed verify --head 9c1185a5c5e9fc54")

@@ -14,7 +14,7 @@ from .spec import cue_lines
 if TYPE_CHECKING:
     from ...handlers.operations.state_edits import Receipt
 
-commands = Commands("Records")
+commands = Commands("State")
 
 
 @commands.add("state list", model="queries.records:ReadRecords", example="deed state list --at r3")
@@ -53,7 +53,10 @@ def show_record(call: Call, address: AddressArgument) -> None:
     model="commands.state.query:Query",
     example="""deed state query '[for a, r in resources if r.type == "local_file" {a}]'""",
 )
-def query(call: Call, expression: Annotated[str, typer.Argument(metavar="EXPR")]) -> None:
+def query(
+    call: Call,
+    expression: Annotated[str, typer.Argument(metavar="EXPR", help="A CUE expression over the state.")],
+) -> None:
     """Evaluate CUE over resources, edges and outputs."""
     result = call.estate.query(expression, **call.options)
     call.terminal.result(result, lambda: cue_lines(result.text))
@@ -90,8 +93,10 @@ def dependents(call: Call, address: AddressArgument) -> None:
 @commands.add("state mv", model="commands.state.mv:MoveRecords", example="deed state mv web frontend.web")
 def move(
     call: Call,
-    source: Annotated[str, typer.Argument(metavar="FROM", autocompletion=complete_address)],
-    destination: Annotated[str, typer.Argument(metavar="TO")],
+    source: Annotated[
+        str, typer.Argument(metavar="FROM", help="The address that it has.", autocompletion=complete_address)
+    ],
+    destination: Annotated[str, typer.Argument(metavar="TO", help="The address that it gets.")],
 ) -> None:
     """Give a record, or all those of a module, another address. Nothing real changes."""
     receipt = call.estate.move(source, destination, **call.options)
@@ -131,7 +136,7 @@ def _show_marked(call: Call, done: str, receipt: "Receipt") -> None:
 @commands.add("output", model="commands.output:ReadOutputs", example="deed output db.host --raw")
 def output(
     call: Call,
-    name: Annotated[str | None, typer.Argument(metavar="NAME")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="Every output, if left out.")] = None,
     raw: Annotated[bool, typer.Option("--raw", help="One string, without quotes or a line end.")] = False,
 ) -> None:
     """Print the recorded outputs, or one of them."""

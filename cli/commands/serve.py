@@ -11,13 +11,13 @@ import typer
 from ...domain.errors import InvalidCommand
 from ..registry import Call, Commands
 
-commands = Commands("The viewer")
+commands = Commands("Viewer")
 
 
 @commands.add("serve", model="options:SpecInputs", example="deed serve --plan next.plan")
 def serve(
     call: Call,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 is any that is free.")] = 0,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 is any that is free.")] = 0,
     no_open: Annotated[bool, typer.Option("--no-open", help="Print the link, and open no browser.")] = False,
     plan: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Lay a saved plan over the graph.")

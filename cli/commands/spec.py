@@ -7,7 +7,7 @@ import typer
 from ..registry import Call, Commands
 from ..terminal import Lines, counted
 
-commands = Commands("The spec")
+commands = Commands("Specification")
 
 
 @commands.add("init", model="commands.init:Init", example="deed init --upgrade")
@@ -60,7 +60,7 @@ def evaluate(call: Call) -> None:
 def schema(
     call: Call,
     names: Annotated[
-        list[str], typer.Argument(metavar="TYPE...", help="TYPE, PROVIDER/TYPE or NAMESPACE/PROVIDER/TYPE.")
+        list[str], typer.Argument(metavar="TYPE", help="TYPE, PROVIDER/TYPE or NAMESPACE/PROVIDER/TYPE.")
     ],
 ) -> None:
     """Print a type or a function, with its provider's documentation."""

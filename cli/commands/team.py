@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 commands = Commands("Team")
 
-Name = Annotated[str, typer.Argument(metavar="NAME")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The member's name in the log.")]
 Identity = Annotated[str, typer.Argument(metavar="ID", help="What `deed team id` prints for them.")]
-Proposal = Annotated[str, typer.Argument(metavar="ID")]
+Proposal = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id, as `deed proposals` lists it.")]
 
 
 @commands.add("team id", example="deed team id")
@@ -113,8 +113,13 @@ def checkpoint(call: Call) -> None:
 @commands.add("prove", model="commands.prove:Prove", example="deed prove r7 web.config --out r7.proof")
 def prove(
     call: Call,
-    moment: Annotated[str, typer.Argument(metavar="REV|TXN")],
-    addresses: Annotated[list[str] | None, typer.Argument(metavar="ADDR")] = None,
+    moment: Annotated[
+        str, typer.Argument(metavar="REV|TXN", help="A revision such as r3, or a transaction's id.")
+    ],
+    addresses: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ADDR", help="A resource's address, as `deed state list` prints it."),
+    ] = None,
 ) -> None:
     """Write a proof of one transaction, which can be checked with no log and no secret."""
     result = call.estate.prove(moment, *addresses or (), **call.options)

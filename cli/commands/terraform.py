@@ -8,9 +8,9 @@ import typer
 from ..registry import Call, Commands
 from ..terminal import Lines, counted, table
 
-commands = Commands("Import and export")
+commands = Commands("State")
 
-StateFile = Annotated[Path, typer.Argument(metavar="FILE")]
+StateFile = Annotated[Path, typer.Argument(metavar="FILE", help="A Terraform or OpenTofu state file.")]
 
 
 @commands.add(
@@ -20,8 +20,10 @@ StateFile = Annotated[Path, typer.Argument(metavar="FILE")]
 )
 def import_object(
     call: Call,
-    address: Annotated[str, typer.Argument(metavar="ADDR")],
-    id: Annotated[str, typer.Argument(metavar="ID")],
+    address: Annotated[
+        str, typer.Argument(metavar="ADDR", help="A resource's address, as `deed state list` prints it.")
+    ],
+    id: Annotated[str, typer.Argument(metavar="ID", help="The id that its provider imports it by.")],
 ) -> None:
     """Record an object that exists already."""
     result = call.estate.import_object(address, id, **call.options)

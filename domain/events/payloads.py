@@ -1,7 +1,7 @@
 """The sealed part of each event. `to_data` gives a stored format: add keys to it, and never change one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import field, fields
 from typing import Any, Self
 
 from ..address import Address
@@ -129,11 +129,11 @@ class PlanInputs:
     secret_looking: Sequence[str] | None = None
 
     def to_data(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__}
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**{name: data[name] for name in cls.__slots__ if name in data})
+        return cls(**{each.name: data[each.name] for each in fields(cls) if each.name in data})
 
 
 class Answers:
@@ -179,7 +179,9 @@ class ImportedRecords(Answers):
         return record.address, record.metadata, record.sealed_part()
 
     def to_data(self) -> dict[str, Any]:
-        state = self.state and {"state": {name: getattr(self.state, name) for name in self.state.__slots__}}
+        state = self.state and {
+            "state": {each.name: getattr(self.state, each.name) for each in fields(self.state)}
+        }
         return {
             "forget": self.forget,
             "records": [

@@ -29,7 +29,7 @@ class Drift(UsingProviders, Only, AcceptVanished):
     strict: Annotated[bool, Flag("Exit 2 also for what an apply would leave, unless it is ignored.")] = False
     accept: Annotated[bool, Flag("Take what is found into the records. It needs --reason.")] = False
     due: Annotated[bool, Flag("Only what is past its `$lifecycle: refresh` age.")] = False
-    limit: Annotated[int | None, Field(ge=1), Flag("Read so many, the longest unread first.")] = None
+    limit: Annotated[int | None, Field(ge=1), Flag("Read so many, the longest unread first.", "N")] = None
     webhook: Annotated[str | None, Flag("POST the JSON there, unless all is well.", "URL")] = None
 
 

@@ -17,7 +17,9 @@ from ..project.working_spec import has_spec, working_snapshot
 class DescribeTypes(Command, SpecInputs):
     names: tuple[str, ...]
     required: Annotated[bool, Flag("Only what must be set.")] = False
-    kind: Annotated[Family | None, Flag("Where a resource and a data source share the name.")] = None
+    kind: Annotated[
+        Family | None, Flag("resource, data or ephemeral, where they share the name.", "KIND")
+    ] = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import field, replace
+from dataclasses import field, fields, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -65,7 +65,8 @@ class SavedPlan:
     def to_data(self) -> dict[str, Any]:
         """All but the header."""
         snapshot = self.snapshot
-        data = {name: getattr(self, name) for name in self.__slots__ if name not in ("header", "recipe")}
+        names = (each.name for each in fields(self) if each.name not in ("header", "recipe"))
+        data = {name: getattr(self, name) for name in names}
         return data | {
             "snapshot": snapshot
             and [dict(each) for each in (snapshot.files, snapshot.tags, snapshot.env, snapshot.system)],

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 
 import deed
@@ -17,7 +18,8 @@ COMMANDS = [" ".join(command.words) for command in all_commands().table]
 def test_each_command_has_help_with_an_example_and_is_in_the_manual(command, capsys):
     assert run([*command.split(), "--help"]) == 0
 
-    assert "Example: " in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "Example: " in said and not re.search(r"<(bool|str|int|path|list)|\{[A-Z]", said)
     assert f"deed {command}" in (REPOSITORY / "docs/commands.md").read_text()
 
 
