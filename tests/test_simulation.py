@@ -130,3 +130,13 @@ def test_histories_of_tf_files_keep_every_promise():
 
     assert [each.violation for each in outcomes] == [None] * 3
     assert any("moved {" in line for each in outcomes for line in each.transcript)
+
+
+def test_a_spill_that_was_taken_in_is_handed_in_again_if_the_log_loses_that_too(world):
+    applied(world, {"a": Resource("sim_network")}, Fault("fallback", "change", 1, True, "removed", 10))
+    world.put_log_back()
+    spec = {"a": Resource("sim_network"), "b": Resource("sim_network")}
+
+    applied(world, spec, Fault("fallback", "change", 1, True, "replaced", 10))
+
+    assert sorted(world.log.by_address()) == ["a", "b"]

@@ -1,7 +1,5 @@
 """`deed apply ID`: carry out a proposal that has its approvals."""
 
-from dataclasses import replace
-
 from ...domain.errors import InvalidCommand, StalePlan
 from ..operations.apply_result import ApplyResult
 from ..operations.operation import Approval, Operation
@@ -9,9 +7,11 @@ from ..operations.proposal import proposed_plan
 from ..operations.rounds import apply_in_rounds
 from ..operations.source import SavedPlanPart, undoing_in
 from ..operations.team_change import TeamUpdate, change_team
+from ..operations.undo import Undone
 from ..options import AuditedCommand, Only, RunOptions
 from ..project.session import Session
 from ..queries.proposals import find_proposal
+from ..views.way_back import with_way_back
 
 
 class ApplyProposal(AuditedCommand, Only, RunOptions):
@@ -35,12 +35,10 @@ def apply_proposal(session: Session, command: ApplyProposal, approval: Approval)
     source = SavedPlanPart(
         saved.header.position, command.only, file=saved, exclude=command.exclude, of=undoing
     )
+    before = store.prior_state()
     try:
-        _, result = apply_in_rounds(operation, source, saved.options)
+        last, result = apply_in_rounds(operation, source, saved.options)
     except StalePlan as stale:
         stale.hint = "Check out the commit that was proposed, or else propose it again."
         raise
-    if undoing and result.revision:
-        note = "Undo the same change in the spec, until `deed plan` is clean, or an apply will redo it."
-        return replace(result, notes=(*result.notes, note))
-    return result
+    return with_way_back(operation, store, Undone(undoing, before, last, result)) if undoing else result

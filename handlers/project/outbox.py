@@ -55,7 +55,12 @@ class Outbox:
         left = {each.txn: each for each in spills}
         if reopen:
             with suppress(DeedError, OSError, KeyboardInterrupt):
+                # What this command took in may be lost with its own work, which stands on it.
+                taken_in, self._taken_in = self._taken_in, set()
                 store = reopen()
+                for earlier, _ in self._waiting(store) if taken_in else ():
+                    if earlier.txn in taken_in:
+                        self._hand_in(store, earlier)
                 for spill in spills:
                     if self._hand_in(store, spill) == 0:
                         del left[spill.txn]

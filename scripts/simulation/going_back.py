@@ -48,7 +48,7 @@ class Undoing:
                 self._check_advice(process)
         elif process.struck:
             outcome = "stopped by a fault"
-        elif not (outcome := self._cause_of_failure(process.prose)):
+        elif not (outcome := self._cause_of_failure(process.prose, process.exit_code)):
             raise Violation("no cause", process.prose)
         self._world.model.undoings[outcome] += 1
 
@@ -175,7 +175,7 @@ class Undoing:
 
     # What stopped it
 
-    def _cause_of_failure(self, text: str) -> str | None:
+    def _cause_of_failure(self, text: str, exit_code: int | None) -> str | None:
         """One that deed names, and that the model bears out."""
         world, log = self._world, self._log
         objects = [
@@ -188,6 +188,10 @@ class Undoing:
         has_fallen_back = any(fault.kind == "fallback" for each in world.processes for fault in each.struck)
         causes = {
             "team's rules": ("can give one: deed approve|can add the line", world.team is not None),
+            "a further proposal needed": (
+                "left for the next plan|deferred",
+                world.team is not None and exit_code == 2,
+            ),
             "in doubt": ("in doubt", bool(log.intents)),
             "frozen": ("is frozen", any(each.arguments[0] == "lock" for each in world.processes)),
             "key erased": ("erased", world.model.has_erased_keys()),

@@ -117,8 +117,9 @@ def test_a_proposed_rollback_can_reuse_an_object_and_lift_a_taint(crew):
     crew.write(2).ci.deed("apply", crew.approved())
     crew.ann.deed("state", "taint", "password")
 
-    crew.ci.deed("apply", crew.approved("rollback", "r1", "--reuse", "pet"))
+    said = crew.ci.deed("apply", crew.approved("rollback", "r1", "--reuse", "pet")).out
 
+    assert "deed checkout r4 . --force" in said
     assert crew.ann.deed("state", "show", "pet", "--json").json["attributes"] == first
     crew.write(1).dee.deed("plan")
     crew.dee.deed("replay", "--all")
