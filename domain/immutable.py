@@ -2,6 +2,7 @@
 
 The standard one compiles six methods for each class, which is a quarter of a small plan's time. This one
 compiles only `__init__`, and leaves it to the type checker to refuse an assignment.
+What the library returns to its callers uses the standard one.
 """
 
 from dataclasses import dataclass, field, fields

@@ -4,9 +4,9 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from ..domain.errors import BrokenLog
-from ..domain.immutable import immutable
 from ..domain.team.identity import SIGNING_PREFIX
 from .signer import Signer, is_signed_by
 
@@ -15,7 +15,7 @@ _TEXT = re.compile(r"deed/([0-9a-z]{1,32})\n([1-9][0-9]{0,14})\n([A-Za-z0-9+/]{4
 _SIGNATURE = re.compile(r"^— (\S+) ((?:[A-Za-z0-9+/]{4}){22}[A-Za-z0-9+/]{3}=)$", re.MULTILINE)
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Checkpoint:
     estate: str
     size: int  # in links

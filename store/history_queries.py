@@ -296,10 +296,6 @@ class HistoryQueries:
             "SELECT resource FROM steps WHERE address = ? ORDER BY revision DESC LIMIT 1", address
         )
 
-    def resources_ever_at(self, address: Address) -> list[str]:
-        found = self._execute("SELECT DISTINCT resource FROM steps WHERE address = ?", (address,))
-        return [resource for (resource,) in found]
-
     def every_address(self) -> list[Address]:
         return [address for (address,) in self._execute("SELECT DISTINCT address FROM records")]
 

@@ -74,7 +74,7 @@ def missing_blobs(log: "Log", key: Key, contents: Mapping[str, bytes]) -> list[E
 def large_value(log: "Log", key: Key, reference: BlobReference) -> Any:
     """`key` sealed the payload that refers to it, and so the blob too."""
     for entry in log.stream(blob_stream(reference.digest)):
-        if sealing_key_of(entry.event) == key.id:
-            content: bytes = key.open(entry.event.payload)
+        content = key.open(entry.event.payload) if sealing_key_of(entry.event) == key.id else None
+        if content is not None and key.digest(content) == reference.digest:
             return content.decode(errors="surrogatepass") if reference.is_text else unpack(content)
     raise BrokenLog(f"the log lacks {blob_stream(reference.digest)}", hint="Run `deed verify`.")

@@ -1,14 +1,14 @@
 """Credentials for the wrong account make everything look deleted."""
 
 from collections import Counter
+from dataclasses import dataclass
 
-from ..immutable import immutable
 from .plan import Plan
 
 _FEWEST = 3  # one or two may well have been deleted by hand
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Vanishing:
     provider: str
     gone: int

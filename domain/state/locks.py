@@ -1,6 +1,7 @@
 """Who may work on which resources at once, and when a plan no longer holds."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, TypeAlias
 
@@ -36,7 +37,7 @@ class Claim:
     notes: frozenset[Address] = frozenset()  # those of `writes` where only deed's own notes change
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Lock:
     """A running transaction's `write`, `note` or `read`, or one that outlives its process.
 

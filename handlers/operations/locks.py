@@ -1,18 +1,18 @@
 """Locks that outlive their transaction: freezes, and a plan's reservation."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from ...domain.address import Address, is_within
 from ...domain.errors import InvalidCommand
 from ...domain.events import Event, LockPlaced
-from ...domain.immutable import immutable
 from ...domain.state.locks import Lock
 from ...domain.times import parse_duration
 from ...store.store import Store
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class LocksChanged:
     txn: str
     locks: tuple[Lock, ...]

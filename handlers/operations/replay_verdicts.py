@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from ...domain import events as ev
 from ...domain.address import Address
-from ...domain.immutable import immutable
 from ...domain.values.packing import fingerprint
 from ...engine.applier import Applied
 from ...providers.call_log import NoAnswer
@@ -16,7 +16,7 @@ Verdict = Literal["same", "different", "not replayable"]
 _RESULTS = {kind.TOPIC for kind in (ev.Created, ev.Updated, ev.Deleted)}
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class ReplayedStep:
     address: Address
     verdict: Verdict

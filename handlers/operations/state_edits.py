@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from ...domain.address import Address, refuse_long_address
 from ...domain.errors import Refused
 from ...domain.events import Event, Moved, ResourceEvent
-from ...domain.immutable import immutable
 from ...domain.plans.unmanaged import refuse_unmanaged_address
 from ...domain.state.history import revision_name
 from ...domain.state.locks import Claim
@@ -19,7 +19,7 @@ from ..options import AuditedCommand
 from ..project.session import Session
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Receipt:
     txn: str
     revision: str | None

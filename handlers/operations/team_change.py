@@ -1,9 +1,10 @@
 """Changing the team. The keyring is written around the commit, so that no crash gives anyone too much."""
 
+from dataclasses import dataclass
+
 from ...domain.address import Address
 from ...domain.events import Event, KeyRotated, Proposed, TeamChanged
 from ...domain.events.team import Membership, TeamChange
-from ...domain.immutable import immutable
 from ...domain.team.members import Team, describe_change
 from ...store.keyring import Key
 from ...store.store import Store
@@ -16,7 +17,7 @@ class ChangeTeam(AuditedCommand, Propose, BreakGlass):
     pass
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class TeamUpdate:
     txn: str
     change: str  # in words
