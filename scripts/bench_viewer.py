@@ -22,6 +22,8 @@ from pathlib import Path
 
 import fetch_tools
 from deed import Estate
+from deed.handlers.commands.state.taint import TaintRecords, UntaintRecords, taint_records, untaint_records
+from deed.handlers.project.session import Session
 from playwright.sync_api import Browser, sync_playwright
 
 DEED = str(Path(sys.executable).with_name("deed"))
@@ -123,18 +125,22 @@ def time_large_estate(browser: Browser, root: Path, resources: int, runs: int) -
 
 
 def grow(root: Path, revisions: int) -> None:
-    """Each fiftieth revision replaces a pet, and the others taint and untaint one."""
+    """Each hundredth revision replaces a pet, and the others taint and untaint one."""
     estate = Estate(root, actor="usual")
     if not root.exists():
         root.mkdir(parents=True)
         (root / "main.cue").write_text(LONG_SPEC)
         Estate(root, actor="rare").apply(reason="In the beginning")
-    for number in range(int((estate.log(limit=1)[0].revision or "r0")[1:]), revisions):
-        pet = f"pets[{number // 50 % 20}]"
-        if number % 50 == 0:
-            estate.apply(replace=[pet], reason=f"Change {number}")
-        else:
-            (estate.taint if number % 2 else estate.untaint)(pet)
+    done = int((estate.log(limit=1)[0].revision or "r0")[1:])
+    with Session(root, actor="usual") as session:  # one for all, since opening the log is most of a taint
+        for number in range(done, revisions):
+            pet = f"pets[{number // 100 % 20}]"
+            if number % 100 == 0:
+                estate.apply(replace=[pet], reason=f"Change {number}")
+            elif number % 2:
+                taint_records(session, TaintRecords(addresses=(pet,)))
+            else:
+                untaint_records(session, UntaintRecords(addresses=(pet,)))
 
 
 def time_long_history(browser: Browser, root: Path, revisions: int, runs: int) -> None:

@@ -49,6 +49,7 @@ def test_it_pages_back_to_the_first_transaction_which_opens_to_its_diff(visit):
     assert page.locator("img").count() == 1  # deed's own
 
 
+@pytest.mark.slow
 def test_each_filter_narrows_it(visit, long):
     page = visit.open("view=log").page
     for name, text, found in [

@@ -54,7 +54,9 @@ def rotated(tmp_path_factory):
     return project, apply(project, "new")
 
 
-@pytest.mark.parametrize("tree", ["as applied", "broken", "with nothing of it"])
+@pytest.mark.parametrize(
+    "tree", ["as applied", "broken", pytest.param("with nothing of it", marks=pytest.mark.slow)]
+)
 def test_no_secret_of_any_revision_is_sent(rotated, tree):
     project, _ = rotated
     applied = project.read("main.cue")

@@ -157,6 +157,7 @@ def test_notices_say_what_happened_to_what_and_by_whom(browser, project, either_
         expect(visit.notices).to_contain_text("The state changed: 1 gone.")
 
 
+@pytest.mark.slow
 def test_a_page_outlives_a_first_apply_and_a_rotated_key(browser, project, tmp_path, monkeypatch):
     monkeypatch.setenv("DEED_CONFIG_DIR", str(tmp_path / "a new user"))
     first = Served(project.write(f"a: {pet()}"))

@@ -38,11 +38,11 @@ export function proposalBody(proposal) {
     ]),
     stale && callout("delete", "Stale: it cannot be applied", html("p", {}, stale)),
     reviews.length > 0 && html("div", { class: "reviews" }, reviews.map(review)),
+    proposal.command && command(proposal.command),
     team_change && html("p", {}, team_change),
     trouble && quiet(`Its values cannot be shown: ${trouble}.`),
     changes.length > 0 && changeList(changes, `proposal ${id}`),
     changes_left > 0 && [quiet(`It has ${counted(changes_left, "more change")}. This prints them all:`), command(show)],
-    proposal.command && command(proposal.command),
   ];
 }
 
