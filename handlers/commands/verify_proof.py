@@ -118,15 +118,16 @@ def _events(commits: list[Commit]) -> Iterator[tuple[ev.Event, ev.CommitSigned]]
 
 
 def _changes(commits: list[Commit], txn: str) -> Iterator[ProvenChange]:
-    waiting: dict[Address, ProvenChange] = {}
+    waiting: dict[tuple[Address, str | None], ProvenChange] = {}  # each deposed object has its own intent
     for event, link in _events(commits):
         if getattr(event, "txn", None) != txn:
             continue
         if isinstance(event, ev.ChangeStarted):
-            waiting[event.address] = ProvenChange(event.address, event.operation, "in doubt", link.at)
+            in_doubt = ProvenChange(event.address, event.operation, "in doubt", link.at)
+            waiting[event.address, event.deposed] = in_doubt
         elif isinstance(event, ev.ResourceEvent) and (action := action_of(event)):
             if isinstance(event, ev.Created | ev.Updated | ev.Deleted | ev.ChangeFailed):
-                waiting.pop(event.address, None)
+                waiting.pop((event.address, getattr(event, "deposed", None)), None)
             outcome = (
                 ("in doubt" if event.in_doubt else "failed") if isinstance(event, ev.ChangeFailed) else "done"
             )

@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from deed.domain import events as ev
 from support.project import Project, pet
 
 on_sqlite = pytest.mark.sqlite_only
@@ -66,6 +67,29 @@ def test_an_edited_proof_is_refused(crew, proof):
     ):
         proof.write_bytes(saved)
         crew.eve.deed("verify", "--proof", proof, "--signer", crew.dee.id)
+
+
+@on_sqlite
+def test_a_proof_shows_a_deletion_in_doubt_beside_another_change_at_its_address(crew):
+    def events(txn, store):
+        pet = {"txn": txn, "resource": store.history.resource_at("pet"), "address": "pet"}
+        return [
+            ev.GlassBroken(txn=txn, reason="Test"),
+            ev.ChangeStarted(**pet, operation="delete", type="random_pet", deposed="0a1b2c3d"),
+            ev.ChangeStarted(**pet, operation="update", type="random_pet"),
+            ev.ChangeFailed(**pet, operation="update"),
+        ]
+
+    with crew.ann.changed_copy_of_deed() as append:
+        append("apply", events)
+    with crew.ann.acting():
+        txn = crew.ann.estate.log()[0].txn
+    crew.ann.deed("prove", txn, "--out", crew.home / "proof")
+
+    proven = crew.eve.deed("verify", "--proof", crew.home / "proof", "--signer", crew.ann.id, "--json").json
+
+    told = [(each["action"], each["outcome"]) for each in proven["changes"]]
+    assert told == [("update", "failed"), ("delete", "in doubt")]
 
 
 @on_sqlite
