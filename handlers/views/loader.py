@@ -70,7 +70,7 @@ class Loader:
             self._declared,
             recorded,
             self._declared_by,
-            self._declaration_in,
+            self._declared_in,
         )
         if recorded:
             self._log_secrets.catch_up(recorded, self._schemas, self._declaration_in)
@@ -131,13 +131,18 @@ class Loader:
             return spec.load(snapshot, self._schemas.resolver.providers.schema).declaration
         return None
 
+    def _declared_in(self, snapshot: Snapshot, withholder: Withholder, store: Store) -> Declared | None:
+        with suppress(DeedError):
+            self._schemas.resolver.allow(spec.requirements(snapshot))
+            return Declared(snapshot, self._schemas, withholder, store)
+        return None
+
     def _earlier_spec(self, digest: str) -> Declared | None:
         with suppress(DeedError), self._open_session() as session, steadied(session):
             store = session.open_existing(untouched=True)
             snapshot = Blobs(store).snapshot(digest)
-            self._schemas.resolver.allow(spec.requirements(snapshot))
             # What it learns serves its own source alone, so that looking at it changes no other answer.
-            return Declared(snapshot, self._schemas, Withholder(beside=self._withholder), store)
+            return self._declared_in(snapshot, Withholder(beside=self._withholder), store)
         return None
 
     def _warning(self, title: str, error: DeedError) -> dict[str, Any]:

@@ -77,7 +77,8 @@ def _changes(
     hidden, revealed = (describe_saved(session, recorded.store, saved, reveal=each) for each in (False, True))
     # What it learns serves this answer alone, so that looking at it changes no other.
     withholder = Withholder(beside=picture.withholder)
-    declaration = saved.snapshot and picture.declaration_in(saved.snapshot)
+    declared = saved.snapshot and picture.declared_in(saved.snapshot, withholder, recorded.store)
+    declaration = declared and declared.declaration
     block_of = partial(_block, picture, declaration)
     if saved.snapshot:
         inputs = secret_looking_inputs(saved.snapshot, declaration)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...domain.address import Address
-from ...domain.config.nodes import Declaration, Snapshot
+from ...domain.config.nodes import Snapshot
 from ...domain.errors import NotFound
 from ...domain.state.history import RecordRow
 from ...domain.text_output import command_line
 from ...domain.values.schema import Block
+from ...store.store import Store
 from .plan_view import Planned
 from .recorded import Recorded
 from .redaction import Withholder
@@ -36,7 +37,7 @@ class ViewModel:
     declared: Declared | None
     recorded: Recorded | None
     declared_by: Callable[[str], Declared | None]  # an earlier spec, by its snapshot
-    declaration_in: Callable[[Snapshot], Declaration | None]
+    declared_in: Callable[[Snapshot, Withholder, Store], Declared | None]  # the withholder learns its secrets
     planned: Planned | None = None
     warnings: list[dict[str, Any]] = field(default_factory=list)
 

@@ -73,3 +73,15 @@ def test_someone_who_is_no_member_sees_what_is_proposed_and_no_value(crew):
 
     assert record["sealed"] and "not a member's" in shown["trouble"]
     assert {"address": "pet", "type": "", "action": "replace", "attributes": []} in shown["changes"]
+
+
+def test_what_a_proposal_marks_only_in_an_output_is_withheld_from_its_resources(crew):
+    marked = 'it: pravo.#Output & {value: "PLANTED-output", sensitive: true}'
+    proposal = crew.write(1, f"{marked}\nconfig: {file('config', 'is PLANTED-output')}").dee.propose()
+
+    for person in (crew.dee, crew.bob.write("")):
+        with Served(person) as served:
+            changes = served.get("proposal", id=proposal)["changes"]
+
+        assert {each["address"] for each in changes} == {"config", "it"}
+        assert "PLANTED" not in str(changes), person.name
