@@ -1,1 +1,1 @@
-"""The pipeline: source, prepare, approve, begin, execute, close, and the loop over rounds."""
+"""The pipeline: resolve, prepare, review, approve, begin, execute, close, and the loop over rounds."""

@@ -1,4 +1,4 @@
-"""The third stage: all that must hold before a plan may be carried out."""
+"""The fourth stage: all that must hold before a plan may be carried out."""
 
 from datetime import UTC, datetime
 

@@ -1,4 +1,4 @@
-"""The fourth stage: the transaction takes its locks, and commits all that a replay will need."""
+"""The fifth stage: the transaction takes its locks, and commits all that a replay will need."""
 
 from ...domain.address import Address
 from ...domain.errors import KeyUnavailable

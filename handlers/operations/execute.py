@@ -1,4 +1,4 @@
-"""The fifth stage: the engine makes the changes."""
+"""The sixth stage: the engine makes the changes."""
 
 from ...domain.plans.apply_events import ApplyEvents
 from ...domain.plans.order import Order

@@ -1,4 +1,4 @@
-"""A prepared plan as people and policies see it, and as the log keeps what it read."""
+"""The third stage: a prepared plan as people and policies see it, and as the log keeps what it read."""
 
 from dataclasses import replace
 
