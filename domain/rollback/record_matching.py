@@ -28,7 +28,7 @@ class EarlierRecords:
     last_seen: Callable[[Record], Record] = lambda record: record
 
 
-class Return:
+class RecordMatching:
     """How today's records become the earlier ones. Creating, updating and destroying are left to the plan."""
 
     def __init__(

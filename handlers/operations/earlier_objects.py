@@ -11,7 +11,7 @@ from ...domain.errors import KeyUnavailable
 from ...domain.plans.earlier_object import EarlierObject
 from ...domain.plans.selection import select
 from ...domain.records.record import Identity, Record
-from ...domain.rollback.record_matching import EarlierRecords, Return, last_before_release
+from ...domain.rollback.record_matching import EarlierRecords, RecordMatching, last_before_release
 from ...domain.state.history import ResourceEntry
 from ...domain.state.prior_state import PriorState
 from ...domain.state.working_state import StateEdits
@@ -42,17 +42,17 @@ class EarlierObjects:
 
     def added_to(self, desired: DesiredState, by_value: Mapping[Address, frozenset[str]]) -> DesiredState:
         """`by_value` has, for each that no spec explains, the attributes that other resources manage."""
-        way = Return(self.history, self._today, self._planner_version)
+        matching = RecordMatching(self.history, self._today, self._planner_version)
         if self._planner_version == 1:
-            return replace(desired, edits=way.edits())
+            return replace(desired, edits=matching.edits())
         types = {
             at: each.metadata.type for at, each in self.records.items() if each.metadata.mode == "managed"
         }
         wanted = select(desired.options.reuse, types, among="was recorded then", flag="--reuse")
 
         def reusing(addresses: Collection[Address]) -> tuple[StateEdits, dict[Address, EarlierObject]]:
-            edits = way.edits(addresses)
-            held = way.held | {record.address for record in edits.reinstate}
+            edits = matching.edits(addresses)
+            held = matching.held | {record.address for record in edits.reinstate}
             return edits, {
                 address: EarlierObject(
                     record.current,
@@ -61,11 +61,11 @@ class EarlierObjects:
                     is_declared_by_value=address in by_value,
                     owned_by_others=by_value.get(address, frozenset()),
                     was_owed_replacing=bool(record.metadata.triggered_by),
-                    configs=self._configs(record, way.pairs.get(address)),
+                    configs=self._configs(record, matching.pairs.get(address)),
                     has_overlapped=any(
                         each.metadata and each.metadata.deposed for each in self._since(record, held)
                     ),
-                    has_namesake=address in way.namesakes,
+                    has_namesake=address in matching.namesakes,
                     was_released=address not in held and self._released(record) is not None,
                     is_wanted=address in wanted and address not in held,
                 )

@@ -5,13 +5,13 @@ from dataclasses import replace
 import pytest
 from deed.domain.errors import Refused
 from deed.domain.records.record import Identity
-from deed.domain.rollback.record_matching import EarlierRecords, Return, edits_to_restore_records
+from deed.domain.rollback.record_matching import EarlierRecords, RecordMatching, edits_to_restore_records
 from deed.domain.state.working_state import StateEdits
 from support.given import a_record, an_object, by_address
 
 
 def edits_to_return(then, today):
-    return Return(then, today).edits()
+    return RecordMatching(then, today).edits()
 
 
 def earlier(*records, released=()):
