@@ -47,7 +47,7 @@ class Blobs:
             self.contents[digest] = self.get(digest)
 
     def events(self) -> list[Event]:
-        """Ask while holding the turn, so that two transactions never store the same piece."""
+        """Ask while holding the commit lock, so that two transactions never store the same piece."""
         return missing_blobs(self._store.log, self._store.sealing_key(), self.contents)
 
     def key_of(self, digest: str) -> str | None:

@@ -77,7 +77,7 @@ class KeyFile:
     read: Callable[[], bytes | None]
     write: Callable[[bytes, bool], None]  # with whether the content is wrapped
     sweep: Callable[[], None] = lambda: None  # removes the copies that a killed write left behind
-    # Several estates may share a file, and the log's turn keeps out only its own estate's writers.
+    # Several estates may share a file, and the commit lock keeps out only its own estate's writers.
     lock: Callable[[], AbstractContextManager[None]] = nullcontext
 
     @classmethod

@@ -154,7 +154,7 @@ class Log:
         head: Position,
         versions: Mapping[str, int] | None = None,
     ) -> tuple[list[StoredEvent], Position]:
-        """The rows of one commit after `head`, and where it ends. The caller holds the turn.
+        """The rows of one commit after `head`, and where it ends. The caller holds the commit lock.
 
         `versions` has the last version of any streams that the caller knows it of, which saves asking.
         """

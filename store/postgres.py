@@ -1,4 +1,4 @@
-"""The log in PostgreSQL, a table for each estate, with advisory locks for turns and for showing life."""
+"""The log in PostgreSQL, a table for each estate, with advisory locks for commits and for showing life."""
 
 import hashlib
 from collections.abc import Collection, Iterator
@@ -76,7 +76,7 @@ class _LockNotAvailable(LogUnavailable):
 
 
 class PostgresBackend:
-    """Everything goes over one connection, so a write can never outlive the turn that allowed it."""
+    """Everything goes over one connection, so a write can never outlive the commit lock that allowed it."""
 
     def __init__(self, connection_string: str, estate: str, holders: Path, patience: Patience) -> None:
         """`holders` is a directory of this host's, where a file lock can prove that a holder is dead."""

@@ -41,9 +41,8 @@ class Projector:
         self._link, self._at = commit.link.number, timestamp(commit.link.at)
         self._tree.add(commit.link)
         if problem := fold_team(self._team, commit):
-            TeamState(self._team).set_breach(
-                self._link, problem
-            )  # it can still be read, and no longer written
+            # The log can still be read, and no longer written.
+            TeamState(self._team).set_breach(self._link, problem)
         fold_event = self._fold_event
         for entry in commit.entries:
             fold_event(entry.event)
@@ -256,9 +255,8 @@ class Projector:
         """Late events belong with the intents of the transaction that they came from."""
         if event.txn not in self._originals:
             query = "SELECT json_extract(opened, '$.results_of') FROM transactions WHERE txn = ?"
-            self._originals[event.txn] = (self._execute(query, (event.txn,)).fetchone() or [None])[
-                0
-            ] or event.txn
+            row = self._execute(query, (event.txn,)).fetchone()
+            self._originals[event.txn] = (row and row[0]) or event.txn
         return event.resource, getattr(event, "deposed", None) or "", self._originals[event.txn]
 
 

@@ -1,4 +1,4 @@
-"""The log in a file, with file locks for taking turns and for showing life."""
+"""The log in a file, with file locks for commits and for showing life."""
 
 import json
 import sqlite3

@@ -152,7 +152,7 @@ class Store:
             yield
 
     def commit(self, events: Sequence[Event], signer: Signer) -> Position:
-        """The caller holds the turn."""
+        """The caller holds the commit lock."""
         rows, position = self.prepare(events, signer, self.sealing_key(), self.position())
         self.append(rows, position)
         return position
@@ -176,7 +176,7 @@ class Store:
         return rows, position
 
     def append(self, rows: Sequence[StoredEvent], ending_at: Position) -> None:
-        """The caller holds the turn. Unless the rows follow our own, the projections are up to date."""
+        """Under the commit lock. Unless the rows follow our own, the projections are up to date."""
         own = self.own_commits
         last = own.head.link if own.head else 0
         if ending_at.link != last + 1:

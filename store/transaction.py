@@ -112,7 +112,7 @@ class Transaction:
         counts: Mapping[str, int] | None = None,
         error: DeedError | None = None,
     ) -> None:
-        """For a caller that holds the turn, because the events rest on what it has just seen."""
+        """For a caller that holds the commit lock, because the events rest on what it has just seen."""
         self._commit(
             [self.opened, *self._without_unsure_drift(events), self._closed(outcome, counts, error, None)]
         )
@@ -348,7 +348,7 @@ def stale_error(store: Store, stale: Staleness) -> StalePlan:
 
 
 def close_abandoned(store: Store, signer: Signer) -> list[TransactionRow]:
-    """Closes the transactions whose holders no longer show life. The caller holds the turn."""
+    """Closes the transactions whose holders no longer show life. The caller holds the commit lock."""
     backend, closed = store.log.backend, []
     for transaction in store.state.open_transactions():
         txn = transaction.opened.txn

@@ -39,9 +39,8 @@ def apply_saved(session: Session, command: ApplySaved, approval: Approval) -> Ap
     session.limit_waits(command.lock_timeout)
     store = session.open_for_writing(create=False)
     file = read_plan_file(command.file, store)
-    if file.recipe or store.team_state.proposal(
-        file.header.txn
-    ):  # approvals are of the plan in the log alone
+    # Approvals are of the plan in the log alone.
+    if file.recipe or store.team_state.proposal(file.header.txn):
         raise Refused(f"{command.file} claims to be a proposal", hint=f"Run `deed apply {file.header.txn}`.")
     kind = "destroy" if file.options.purpose == "destroy" else "apply"
     operation = Operation.start(session, kind, command, Approval(approval.review))

@@ -54,9 +54,8 @@ def prove(session: Session, command: Prove) -> ProofWritten:
         commits = [store.log.commit_at(link) for link in sorted(set(_links(store, row, command.addresses)))]
         tree = LinkTree(store.projections.database)
         proof = Proof.of(row.opened.txn, command.addresses, commits, store.position(), tree, signer)
-    proof.checked(
-        signer.public_key, "the new proof"
-    )  # the tree comes from the projections, which are not signed
+    # The tree comes from the projections, which are not signed.
+    proof.checked(signer.public_key, "the new proof")
     content = proof.model_dump_json().encode() + b"\n"
     write_durably(real_path(command.out), content, mode=0o644)
     events = [entry.event for commit in commits for entry in commit.entries]

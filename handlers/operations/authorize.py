@@ -40,9 +40,8 @@ def authorize(
     if store.team is None and not (needed or break_glass):
         return
     store.catch_up()
-    if (
-        needed and store.team is None and not prepared.plan.options.going_back
-    ):  # an old spec never blocks that
+    # A policy's wish for approvals never blocks a rollback where there is no team to give them.
+    if needed and store.team is None and not prepared.plan.options.going_back:
         raise Refused(
             f"a policy asks for {needed} approval{'s' * (needed != 1)}, and this estate has no team",
             effect=NOTHING_APPLIED,

@@ -13,9 +13,7 @@ from ...domain.plans.apply_events import Provenance
 from ...domain.plans.plan import PLANNER_VERSION, PlanOptions
 from ...domain.records.record import Output, Record
 from ...domain.rollback.composite import Composite, as_of_then, decided_by
-from ...domain.rollback.record_matching import (
-    edits_to_restore_records,
-)
+from ...domain.rollback.record_matching import edits_to_restore_records
 from ...domain.state.prior_state import PriorState
 from ...domain.values.schema import ProviderSchema
 from ...domain.values.value import Marked

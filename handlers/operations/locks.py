@@ -21,7 +21,7 @@ class LocksChanged:
 def reservation(
     store: Store, txn: str, actor: str, addresses: Collection[Address], duration: str
 ) -> list[Event]:
-    """The caller holds the turn."""
+    """The caller holds the commit lock."""
     for lock in locks_touching(store, addresses):
         if lock.kind in ("write", "freeze") or (lock.kind == "reservation" and lock.actor != actor):
             raise lock.error(lock.address, datetime.now(UTC))
