@@ -30,8 +30,8 @@ _MOST_POLLS_TO_SETTLE = 6
 
 
 class Routes:
-    def __init__(self, viewing: EstateViews, worker: Executor, is_stopping: Callable[[], bool]) -> None:
-        self._viewing, self._worker, self._is_stopping = viewing, worker, is_stopping
+    def __init__(self, views: EstateViews, worker: Executor, is_stopping: Callable[[], bool]) -> None:
+        self._views, self._worker, self._is_stopping = views, worker, is_stopping
         self._files = {
             path.relative_to(_PAGE).as_posix(): path
             for path in _PAGE.rglob("*")
@@ -41,13 +41,13 @@ class Routes:
     def app(self) -> Starlette:
         return Starlette(
             routes=[
-                Route("/api/graph", self._answering(lambda request: self._viewing.graph(*_moment(request)))),
+                Route("/api/graph", self._answering(lambda request: self._views.graph(*_moment(request)))),
                 Route("/api/node", self._answering(self._node)),
                 Route("/api/timeline", self._answering(self._timeline)),
                 Route("/api/history", self._answering(self._history)),
                 Route("/api/log", self._answering(self._log)),
                 Route("/api/transaction", self._answering(self._transaction)),
-                Route("/api/proposals", self._answering(lambda request: self._viewing.proposals())),
+                Route("/api/proposals", self._answering(lambda request: self._views.proposals())),
                 Route("/api/proposal", self._answering(self._proposal)),
                 Route("/api/news", self._answering(self._news)),
                 Route("/api/events", self._events),
@@ -60,13 +60,13 @@ class Routes:
             address = parse_address(request.query_params.get("address", ""))
         except DeedError as error:
             raise InvalidCommand(error.what, hint="Ask for /api/node?address=ADDRESS.") from None
-        return with_coloured_source(self._viewing.node(address, *_moment(request)))
+        return with_coloured_source(self._views.node(address, *_moment(request)))
 
     def _timeline(self, request: Request) -> dict[str, Any]:
-        return self._viewing.timeline(_moment(request) if "window" in request.query_params else None)
+        return self._views.timeline(_moment(request) if "window" in request.query_params else None)
 
     def _history(self, request: Request) -> dict[str, Any]:
-        return self._viewing.history(request.query_params.get("resource", ""), _number(request, "before"))
+        return self._views.history(request.query_params.get("resource", ""), _number(request, "before"))
 
     def _log(self, request: Request) -> dict[str, Any]:
         filters = LogFilters(
@@ -74,7 +74,7 @@ class Routes:
         )
         with _as_bad_request():
             filters.check()
-        return self._viewing.log(filters, _number(request, "before"))
+        return self._views.log(filters, _number(request, "before"))
 
     def _transaction(self, request: Request) -> dict[str, Any]:
         txn = request.query_params.get("txn", "")
@@ -82,15 +82,15 @@ class Routes:
             raise InvalidCommand(
                 f"txn={quote(txn)} names no transaction", hint="Give its id, or its revision."
             )
-        return self._viewing.transaction(txn, _number(request, "skip") or 0)
+        return self._views.transaction(txn, _number(request, "skip") or 0)
 
     def _proposal(self, request: Request) -> dict[str, Any]:
-        return self._viewing.proposal(request.query_params.get("id", ""))
+        return self._views.proposal(request.query_params.get("id", ""))
 
     def _news(self, request: Request) -> dict[str, Any]:
         with _as_bad_request():
             watched = (text := request.query_params.get("address")) and parse_address(text)
-        return self._viewing.news(_number(request, "after") or 0, watched)
+        return self._views.news(_number(request, "after") or 0, watched)
 
     def _answering(self, question: Callable[[Request], Any]) -> Callable[[Request], Awaitable[Response]]:
         async def answer(request: Request) -> Response:
@@ -135,13 +135,13 @@ class Routes:
                 yield f"event: change\ndata: {_json(told)}\n\n"
 
     def _warm(self) -> None:
-        """Which locks are watched depends on the picture, so the new one is made before the event goes."""
+        """Which locks are watched depends on the view model, so a new one is made before the event goes."""
         with suppress(DeedError):
-            self._viewing.graph()
+            self._views.graph()
 
     async def _versions(self) -> dict[str, str]:
         try:
-            return await self._in_worker(self._viewing.versions)
+            return await self._in_worker(self._views.versions)
         except DeedError as error:
             return {"error": error.what, "lock": ""}
 

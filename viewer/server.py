@@ -14,7 +14,7 @@ from .routes import Routes
 
 
 class Server:
-    def __init__(self, viewing: EstateViews, port: int) -> None:
+    def __init__(self, views: EstateViews, port: int) -> None:
         """It listens at once, so its link works as soon as it is printed."""
         try:
             self._socket = socket.create_server(("127.0.0.1", port))
@@ -25,12 +25,12 @@ class Server:
             ) from None
         # Connections inherit it. Without it, each answer's body waits for its headers to be acknowledged.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._viewing = viewing
-        self._worker = ThreadPoolExecutor(1, "viewing")
+        self._views = views
+        self._worker = ThreadPoolExecutor(1, "views")
         self.port: int = self._socket.getsockname()[1]
-        entry = Pass(self.port, viewing.secret)
+        entry = Pass(self.port, views.secret)
         self.token, self.url = entry.token, f"http://127.0.0.1:{self.port}/?token={entry.token}"
-        app = Routes(viewing, self._worker, lambda: self._server.should_exit).app()
+        app = Routes(views, self._worker, lambda: self._server.should_exit).app()
         # No access log: the first request's address holds the token.
         config = uvicorn.Config(
             Guard(app, entry),
@@ -52,13 +52,13 @@ class Server:
         finally:
             self._socket.close()
             self._worker.shutdown(cancel_futures=True)
-            self._viewing.close()
+            self._views.close()
 
     def _draw_first_graph(self) -> None:
         """Nearly all that it allocates stays, so it goes to the oldest generation without being searched."""
         gc.disable()
         try:
-            self._viewing.graph()
+            self._views.graph()
         finally:
             gc.freeze()
             gc.unfreeze()

@@ -48,7 +48,7 @@ class EstateViews:
         self._inputs = OptionalSpecInputs(**inputs)
         self._held = ExitStack()
         self._loader: Loader | None = None
-        self._picture: ViewModel | None = None
+        self._model: ViewModel | None = None
         self._graphs: dict[Moment, dict[str, Any]] = {}
         self._log_secrets = LogSecrets()
         with self._open_session() as session:
@@ -64,38 +64,34 @@ class EstateViews:
 
     def _versions(self) -> dict[str, str]:
         with self._open_session() as session, steadied(session):
-            return versions(session, self._plan, self._picture and self._picture.recorded, self.secret)
+            return versions(session, self._plan, self._model and self._model.recorded, self.secret)
 
     def graph(self, at: int | None = None, since: int | None = None) -> dict[str, Any]:
-        return self._with_the_log(lambda picture: self._graph(picture, picture.moment(at, since)))
+        return self._with_the_log(lambda model: self._graph(model, model.moment(at, since)))
 
-    def _graph(self, picture: ViewModel, moment: Moment) -> dict[str, Any]:
+    def _graph(self, model: ViewModel, moment: Moment) -> dict[str, Any]:
         if moment not in self._graphs:
             if len(self._graphs) == _KEPT_GRAPHS:
                 del self._graphs[next(iter(self._graphs))]
-            self._graphs[moment] = graph(picture, moment)
+            self._graphs[moment] = graph(model, moment)
         return self._graphs[moment]
 
     def node(self, address: str, at: int | None = None, since: int | None = None) -> dict[str, Any]:
-        return self._with_the_log(
-            lambda picture: node(picture, parse_address(address), picture.moment(at, since))
-        )
+        return self._with_the_log(lambda model: node(model, parse_address(address), model.moment(at, since)))
 
     def timeline(self, around: tuple[int | None, int | None] | None = None) -> dict[str, Any]:
-        picture = _persistently(self._current)
-        return timeline(picture, around and picture.moment(*around))
+        model = _persistently(self._current)
+        return timeline(model, around and model.moment(*around))
 
     def history(self, resource: str, before: int | None) -> dict[str, Any]:
-        return self._asking(lambda picture, recorded: history(picture, recorded, resource, before))
+        return self._asking(lambda model, recorded: history(model, recorded, resource, before))
 
     def log(self, filters: LogFilters, before: int | None = None) -> dict[str, Any]:
-        return self._with_the_log(lambda picture: log_page(picture, filters, before))
+        return self._with_the_log(lambda model: log_page(model, filters, before))
 
     def transaction(self, moment: str, skip: int = 0) -> dict[str, Any]:
         return self._asking(
-            lambda picture, recorded: transaction(
-                picture, recorded, transaction_of(recorded.store, moment), skip
-            )
+            lambda model, recorded: transaction(model, recorded, transaction_of(recorded.store, moment), skip)
         )
 
     def proposals(self) -> dict[str, Any]:
@@ -103,16 +99,16 @@ class EstateViews:
 
     def proposal(self, name: str) -> dict[str, Any]:
         with self._open_session() as session:
-            return self._asking(lambda picture, recorded: proposal(picture, recorded, session, name))
+            return self._asking(lambda model, recorded: proposal(model, recorded, session, name))
 
     def news(self, link: int, watched: str | None) -> dict[str, Any]:
-        return self._asking(lambda picture, recorded: news(picture, recorded, link, watched))
+        return self._asking(lambda model, recorded: news(model, recorded, link, watched))
 
     def _asking(self, question: Callable[[ViewModel, Recorded], Result]) -> Result:
-        def ask(picture: ViewModel) -> Result:
-            if picture.recorded is None:
+        def ask(model: ViewModel) -> Result:
+            if model.recorded is None:
                 raise NotFound("this project has no log yet", hint="`deed apply` makes one.")
-            return question(picture, picture.recorded)
+            return question(model, model.recorded)
 
         return self._with_the_log(ask)
 
@@ -120,17 +116,17 @@ class EstateViews:
         """The log is open only while it is asked."""
 
         def ask() -> Result:
-            picture = self._current()
+            model = self._current()
             with self._open_session() as session, steadied(session):
-                if picture.recorded:
-                    session.reconnect(picture.recorded.store)
-                return question(picture)
+                if model.recorded:
+                    session.reconnect(model.recorded.store)
+                return question(model)
 
         return _persistently(ask)
 
     def _current(self) -> ViewModel:
         # Taken before anything is read, so that a change made meanwhile shows as one next time.
-        now, last = self._versions(), self._picture
+        now, last = self._versions(), self._model
         if last and last.versions == now:
             return last
         with ExitStack() as held, ExitStack() as reading:
@@ -146,12 +142,12 @@ class EstateViews:
                 self._loader = Loader(
                     self._open_session, session, store, self._inputs, self._plan, self._log_secrets
                 )
-            picture = self._loader.picture(session, recorded, now)
+            model = self._loader.view_model(session, recorded, now)
             if store:
                 store.log.close()  # the projections are in memory, and an open log could hold up a checkpoint
             self._held.close()
-            self._held, self._picture, self._graphs = held.pop_all(), picture, {}
-        return picture
+            self._held, self._model, self._graphs = held.pop_all(), model, {}
+        return model
 
 
 def _persistently(read: Callable[[], Result]) -> Result:

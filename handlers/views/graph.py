@@ -15,26 +15,26 @@ from .view_model import Moment, ViewModel
 _SLIGHT = ("read", "note")  # locks under which the object itself does not change
 
 
-def graph(picture: ViewModel, moment: Moment) -> dict[str, Any]:
-    recorded, is_now = picture.recorded, moment.at is None
-    drawing = _Drawing(picture)
+def graph(model: ViewModel, moment: Moment) -> dict[str, Any]:
+    recorded, is_now = model.recorded, moment.at is None
+    drawing = _Drawing(model)
     if moment.at is None:
         drawing.draw_present()
     elif recorded:
         drawing.draw_past(recorded, moment.at, moment.since)
     nodes = drawing.nodes
-    plan = picture.planned if is_now else None
+    plan = model.planned if is_now else None
     return {
-        "project": picture.project,
-        "environment": picture.environment,
-        "versions": picture.versions,
+        "project": model.project,
+        "environment": model.environment,
+        "versions": model.versions,
         "revision": recorded.last_revision if recorded else 0,
         "link": recorded.store.position().link if recorded else 0,
         "at": moment.at,
         "since": moment.since,
-        "spec_loads": picture.declared is not None,
+        "spec_loads": model.declared is not None,
         "nodes": list(nodes.values()),
-        "modules": _modules(nodes, picture.declared if is_now else None),
+        "modules": _modules(nodes, model.declared if is_now else None),
         "edges": [
             {"from": dependency, "to": address}
             for address, dependencies in drawing.dependencies.items()
@@ -44,16 +44,16 @@ def graph(picture: ViewModel, moment: Moment) -> dict[str, Any]:
         "outputs": [
             {
                 "name": output.name,
-                "description": picture.withholder.text(output.description),
-                "value": picture.withholder.output(output),
+                "description": model.withholder.text(output.description),
+                "value": model.withholder.output(output),
             }
             for output in (recorded.outputs(moment.at) if recorded else ())
         ],
-        "output_changes": _output_changes(picture, moment),
-        "plan": plan and plan.summary(picture.withholder),
-        "locks": _lock_holders(picture) if is_now else [],
-        "in_doubt": doubts(picture) if is_now else [],
-        "warnings": picture.warnings,
+        "output_changes": _output_changes(model, moment),
+        "plan": plan and plan.summary(model.withholder),
+        "locks": _lock_holders(model) if is_now else [],
+        "in_doubt": doubts(model) if is_now else [],
+        "warnings": model.warnings,
     }
 
 
@@ -70,17 +70,17 @@ def modules_above(address: Address) -> list[Address]:
     return [module, *modules_above(module)] if module else []
 
 
-def doubts(picture: ViewModel) -> list[dict[str, Any]]:
-    intents = picture.recorded.intents if picture.recorded else ()
+def doubts(model: ViewModel) -> list[dict[str, Any]]:
+    intents = model.recorded.intents if model.recorded else ()
     return [
-        own_fields(intent) | {"command": picture.command("recover", intent.address)}
+        own_fields(intent) | {"command": model.command("recover", intent.address)}
         for intent in intents
         if intent.holder != "running"
     ]
 
 
-def described_lock(picture: ViewModel, lock: Lock) -> dict[str, Any]:
-    return own_fields(lock) | {"reason": lock.reason and picture.withholder.text(lock.reason)}
+def described_lock(model: ViewModel, lock: Lock) -> dict[str, Any]:
+    return own_fields(lock) | {"reason": lock.reason and model.withholder.text(lock.reason)}
 
 
 def holds(lock: Lock, address: Address) -> bool:
@@ -88,14 +88,14 @@ def holds(lock: Lock, address: Address) -> bool:
 
 
 class _Drawing:
-    def __init__(self, picture: ViewModel) -> None:
-        self._picture = picture
+    def __init__(self, model: ViewModel) -> None:
+        self._model = model
         self.nodes: dict[Address, dict[str, Any]] = {}
         self.dependencies: dict[Address, list[Address]] = {}
 
     def draw_present(self) -> None:
-        picture = self._picture
-        declared, rows = picture.declared, picture.rows(None)
+        model = self._model
+        declared, rows = model.declared, model.rows(None)
         for address, node in declared.nodes.items() if declared else ():
             assert declared is not None
             self._add(address, rows.get(address), "both" if address in rows else "spec")
@@ -109,9 +109,9 @@ class _Drawing:
                     node["moves_to"] = target
                 elif undecided or (metadata and metadata.unclaimed):
                     node["undecided" if undecided else "unclaimed"] = True
-        if picture.recorded:
-            self._add_marks(picture.recorded)
-        if planned := picture.planned:
+        if model.recorded:
+            self._add_marks(model.recorded)
+        if planned := model.planned:
             for address, row in planned.rows.items():
                 if address not in self.nodes and row.action != "delete":  # a stale plan's, since undeclared
                     self._add(address, None, "spec").update(mode=row.mode, type=row.type)
@@ -130,18 +130,18 @@ class _Drawing:
                 self.nodes[address]["action"] = found.action
 
     def _add(self, address: Address, row: RecordRow | None, presence: str) -> dict[str, Any]:
-        picture = self._picture
+        model = self._model
         module, name = place_of(address)
-        _, mode, type = picture.kind_of(address, row) or ("", "managed", "")
+        _, mode, type = model.kind_of(address, row) or ("", "managed", "")
         node = {"address": address, "name": name, "module": module, "mode": mode, "type": type}
         self.nodes[address] = node = node | {"presence": presence}
-        if row and picture.recorded and (metadata := row.step.event.metadata):
+        if row and model.recorded and (metadata := row.step.event.metadata):
             node["revision"] = row.step.event.revision
             self.dependencies[address] = list(metadata.dependencies)
-            record = picture.recorded.record(row.step.event)
+            record = model.recorded.record(row.step.event)
             if record and (obj := record.current):
-                block = picture.schemas.of_record(record)
-                if obj.secret or picture.withholder.reasons(block, obj.object.attributes):
+                block = model.schemas.of_record(record)
+                if obj.secret or model.withholder.reasons(block, obj.object.attributes):
                     node["sensitive"] = True
             if metadata.tainted:
                 node["tainted"] = True
@@ -181,12 +181,12 @@ def _modules(nodes: dict[Address, Any], declared: Declared | None) -> list[dict[
     return modules
 
 
-def _output_changes(picture: ViewModel, moment: Moment) -> list[dict[str, Any]]:
-    if moment.at is None or picture.recorded is None:
+def _output_changes(model: ViewModel, moment: Moment) -> list[dict[str, Any]]:
+    if moment.at is None or model.recorded is None:
         return []
     revisions = moment.at - 1 if moment.since is None else moment.since, moment.at
-    old, new = ({each.name: each for each in picture.recorded.outputs(revision)} for revision in revisions)
-    show = picture.withholder.output
+    old, new = ({each.name: each for each in model.recorded.outputs(revision)} for revision in revisions)
+    show = model.withholder.output
     return [
         {
             "name": name,
@@ -198,11 +198,9 @@ def _output_changes(picture: ViewModel, moment: Moment) -> list[dict[str, Any]]:
     ]
 
 
-def _lock_holders(picture: ViewModel) -> list[dict[str, Any]]:
+def _lock_holders(model: ViewModel) -> list[dict[str, Any]]:
     """One entry for each holder, since an apply may hold thousands."""
-    locks = [
-        lock for lock in (picture.recorded.locks if picture.recorded else ()) if lock.kind not in _SLIGHT
-    ]
+    locks = [lock for lock in (model.recorded.locks if model.recorded else ()) if lock.kind not in _SLIGHT]
     counts = Counter(lock.txn for lock in locks)
     first = {lock.txn: lock for lock in reversed(locks)}
-    return [described_lock(picture, lock) | {"count": counts[txn]} for txn, lock in first.items()]
+    return [described_lock(model, lock) | {"count": counts[txn]} for txn, lock in first.items()]

@@ -1,4 +1,4 @@
-"""Making a picture. Whatever has not changed since the last one is used again."""
+"""Making the view model. Whatever has not changed since the last one is used again."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -59,8 +59,8 @@ class Loader:
         snapshot = snapshot or Snapshot(_loose_files(session.root), inputs.tags)
         self._learn_inputs(snapshot, self._declared and self._declared.declaration)
 
-    def picture(self, session: Session, recorded: Recorded | None, versions: dict[str, str]) -> ViewModel:
-        picture = ViewModel(
+    def view_model(self, session: Session, recorded: Recorded | None, versions: dict[str, str]) -> ViewModel:
+        model = ViewModel(
             session.root.name,
             session.env,
             _command_of(session),
@@ -76,17 +76,17 @@ class Loader:
             self._log_secrets.catch_up(recorded, self._schemas, self._declaration_in)
         troubles = [("The specification does not load, so only the records are shown", self._spec_error)]
         try:
-            self._lay_plan_over(picture, session)
+            self._lay_plan_over(model, session)
         except DeedError as error:
-            picture.planned = None
+            model.planned = None
             troubles.append(("The plan cannot be shown", error))
         troubles.append(("Some values cannot be opened", recorded and recorded.key_error))
         troubles += [
             (f"The schema of {source} cannot be read, so its values are withheld", error)
             for source, error in self._schemas.failures.items()
         ]
-        picture.warnings = [self._warning(title, error) for title, error in troubles if error]
-        return picture
+        model.warnings = [self._warning(title, error) for title, error in troubles if error]
+        return model
 
     def _snapshot(self, session: Session, store: Store | None, inputs: SpecInputs) -> Snapshot:
         snapshot = working_snapshot(session, inputs)
@@ -107,19 +107,19 @@ class Loader:
             )
         return read_plan_file(self._plan, store)
 
-    def _lay_plan_over(self, picture: ViewModel, session: Session) -> None:
+    def _lay_plan_over(self, model: ViewModel, session: Session) -> None:
         if self._plan is None:
             return
-        store = picture.recorded.store if picture.recorded else None
+        store = model.recorded.store if model.recorded else None
         saved = self._saved(store)
         result = show_saved(session, self._plan, reveal=False, store=store)
-        picture.planned = Planned(self._plan.name, result, walked(saved.options, result, picture))
+        model.planned = Planned(self._plan.name, result, walked(saved.options, result, model))
         if not self._knows_plans_secrets:
             if saved.snapshot:
                 self._learn_inputs(saved.snapshot, self._declaration_in(saved.snapshot))
             for row in show_saved(session, self._plan, reveal=True, store=store).rows:
                 for side in sides(row):
-                    self._withholder.learn(picture.planned_block(row.address), side)
+                    self._withholder.learn(model.planned_block(row.address), side)
             self._knows_plans_secrets = True
 
     def _learn_inputs(self, snapshot: Snapshot, declaration: Declaration | None) -> None:

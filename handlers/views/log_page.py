@@ -39,13 +39,11 @@ class LogFilters(Model):
         return Filters(what=what, by=self.by, kinds=kinds, since=self.since, until=self.until, id=self.id)
 
 
-def log_page(picture: ViewModel, filters: LogFilters, before: int | None) -> dict[str, Any]:
+def log_page(model: ViewModel, filters: LogFilters, before: int | None) -> dict[str, Any]:
     """Newest first. `next` is the `before` of the following page."""
-    recorded = picture.recorded
-    found = (
-        list(islice(_matching(picture, recorded, filters, before or 2**62), _PAGE + 1)) if recorded else []
-    )
-    lines = [summary(picture, recorded, view) for view in found[:_PAGE]] if recorded else []
+    recorded = model.recorded
+    found = list(islice(_matching(model, recorded, filters, before or 2**62), _PAGE + 1)) if recorded else []
+    lines = [summary(model, recorded, view) for view in found[:_PAGE]] if recorded else []
     return {
         "transactions": lines,
         "next": lines[-1]["seq"] if found[_PAGE:] else None,
@@ -55,9 +53,9 @@ def log_page(picture: ViewModel, filters: LogFilters, before: int | None) -> dic
 
 
 def _matching(
-    picture: ViewModel, recorded: Recorded, filters: LogFilters, before: int
+    model: ViewModel, recorded: Recorded, filters: LogFilters, before: int
 ) -> Iterator[TransactionView]:
-    if filters.id and picture.withholder.holds_secret(filters.id):
+    if filters.id and model.withholder.holds_secret(filters.id):
         return
     try:
         search = Search(recorded.store, filters.for_audit(), lambda progress: None)
@@ -70,25 +68,25 @@ def _matching(
         with_acts=False, before=before, within=named | valued if text else None
     ):
         row = recorded.transaction(view.txn)
-        if text and not (row.seq in named and _is_named(picture, view, text)):
+        if text and not (row.seq in named and _is_named(model, view, text)):
             among = acts or acts_of(recorded.store, row, is_running=view.outcome == "running")
-            if not any(_shows(picture, recorded, act, text, has_values=row.seq in valued) for act in among):
+            if not any(_shows(model, recorded, act, text, has_values=row.seq in valued) for act in among):
                 continue
         yield view
 
 
-def _is_named(picture: ViewModel, view: TransactionView, text: str) -> bool:
+def _is_named(model: ViewModel, view: TransactionView, text: str) -> bool:
     said = (view.reason or "", *(f"{key}={value}" for key, value in view.meta.items()))
-    fields = view.txn, view.actor, view.git_commit or "", *map(picture.withholder.text, said)
+    fields = view.txn, view.actor, view.git_commit or "", *map(model.withholder.text, said)
     return any(text.casefold() in each.casefold() for each in fields)
 
 
-def _shows(picture: ViewModel, recorded: Recorded, act: Act, text: str, *, has_values: bool) -> bool:
+def _shows(model: ViewModel, recorded: Recorded, act: Act, text: str, *, has_values: bool) -> bool:
     if text.casefold() in act.entry.address.casefold():
         return True
     with suppress(KeyUnavailable):
         if has_values and act.sides:
-            before, after = visible_sides(picture, recorded, act)
+            before, after = visible_sides(model, recorded, act)
             return text_change(before, after, text, (), reveal=False) is not None
     return False
 

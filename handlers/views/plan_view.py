@@ -72,9 +72,9 @@ def sides(row: PlanRow) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
     return before, after
 
 
-def walked(options: PlanOptions, result: PlanResult, picture: "ViewModel") -> frozenset[Address]:
+def walked(options: PlanOptions, result: PlanResult, model: "ViewModel") -> frozenset[Address]:
     """The nodes that the plan ran. It has rows only for those where it found something."""
-    declared, rows = picture.declared, picture.rows(None)
+    declared, rows = model.declared, model.rows(None)
     if declared is None or options.purpose != "converge":
         return frozenset()
     # A resource with neither a record nor a row was declared after the plan.

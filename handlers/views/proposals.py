@@ -27,28 +27,28 @@ _MOST_CHANGES = 200
 _NAMED_IN_A_LINE = 3
 
 
-def open_proposals(picture: ViewModel) -> list[dict[str, Any]]:
+def open_proposals(model: ViewModel) -> list[dict[str, Any]]:
     """Newest first."""
-    views = proposal_views(picture.recorded.store) if picture.recorded else ()
-    return [_described(picture, each) for each in views if each.is_open]
+    views = proposal_views(model.recorded.store) if model.recorded else ()
+    return [_described(model, each) for each in views if each.is_open]
 
 
-def proposal(picture: ViewModel, recorded: Recorded, session: Session, name: str) -> dict[str, Any]:
+def proposal(model: ViewModel, recorded: Recorded, session: Session, name: str) -> dict[str, Any]:
     proposed = find_proposal(recorded.store, name)
     try:
-        changes, trouble = list(_changes(picture, recorded, session, proposed)), None
+        changes, trouble = list(_changes(model, recorded, session, proposed)), None
     except DeedError as error:
         changes = [_change(address, "", action, []) for address, action in proposed.actions]
-        trouble = picture.withholder.text_without_literals(error.what)
-    return _described(picture, proposal_view(recorded.store, proposed)) | {
+        trouble = model.withholder.text_without_literals(error.what)
+    return _described(model, proposal_view(recorded.store, proposed)) | {
         "changes": changes[:_MOST_CHANGES],
         "changes_left": len(changes[_MOST_CHANGES:]),
         "trouble": trouble,
     }
 
 
-def _described(picture: ViewModel, view: ProposalView) -> dict[str, Any]:
-    text = picture.withholder.text
+def _described(model: ViewModel, view: ProposalView) -> dict[str, Any]:
+    text = model.withholder.text
     next_step = {"waiting": "approve", "approved": "apply"}.get(view.status)
     addresses = list(dict.fromkeys(address for address, _ in view.actions))
     plain = "id", "kind", "status", "author", "co_author", "created", "team_change"
@@ -63,23 +63,23 @@ def _described(picture: ViewModel, view: ProposalView) -> dict[str, Any]:
         "reviews": [
             own_fields(each) | {"reason": each.reason and text(each.reason)} for each in view.reviews
         ],
-        "command": next_step and picture.command(next_step, view.id),
-        "show": picture.command("show", view.id),
+        "command": next_step and model.command(next_step, view.id),
+        "show": model.command("show", view.id),
     }
 
 
 def _changes(
-    picture: ViewModel, recorded: Recorded, session: Session, proposed: Proposed
+    model: ViewModel, recorded: Recorded, session: Session, proposed: Proposed
 ) -> Iterator[dict[str, Any]]:
     if proposed.plan is None:
         return
     saved = proposed_plan(recorded.store, proposed)
     hidden, revealed = (describe_saved(session, recorded.store, saved, reveal=each) for each in (False, True))
     # What it learns serves this answer alone, so that looking at it changes no other.
-    withholder = Withholder(beside=picture.withholder)
-    declared = saved.snapshot and picture.declared_in(saved.snapshot, withholder, recorded.store)
+    withholder = Withholder(beside=model.withholder)
+    declared = saved.snapshot and model.declared_in(saved.snapshot, withholder, recorded.store)
     declaration = declared and declared.declaration
-    block_of = partial(_block, picture, declaration)
+    block_of = partial(_block, model, declaration)
     if saved.snapshot:
         inputs = secret_looking_inputs(saved.snapshot, declaration)
         withholder.learn_marked([each.text for each in inputs])
@@ -109,13 +109,13 @@ def _outputs(recorded: Recorded, plan: PlanResult, withholder: Withholder) -> It
             yield _change(row.name, "output", row.action, [value])
 
 
-def _block(picture: ViewModel, declaration: Declaration | None, row: PlanRow) -> Block | None:
+def _block(model: ViewModel, declaration: Declaration | None, row: PlanRow) -> Block | None:
     """By the proposal's own spec, since its reader may have another branch checked out."""
     node = declaration and declaration.nodes.get(row.address)
     if node and node.provider:
-        return picture.schemas.block(node.provider.source, row.mode, row.type)
-    kind = picture.kind_of(row.address, picture.rows(None).get(row.address))
-    return picture.schemas.block(kind[0], row.mode, row.type) if kind else None
+        return model.schemas.block(node.provider.source, row.mode, row.type)
+    kind = model.kind_of(row.address, model.rows(None).get(row.address))
+    return model.schemas.block(kind[0], row.mode, row.type) if kind else None
 
 
 def _change(address: Address, type: str, action: str, attributes: list[Any]) -> dict[str, Any]:

@@ -62,7 +62,7 @@ class Recorded:
             return None
 
     def opened(self, version: RecordChanged) -> Record:
-        """Those of today are kept, since the first picture asks for each twice."""
+        """Those of today are kept, since the first view model asks for each twice."""
         key = version.resource, version.revision
         if record := self._present_records.get(key):
             return record

@@ -21,20 +21,20 @@ _CHANGES_IN_A_PAGE = 50
 _MOST_NEWS = 20
 
 
-def summary(picture: ViewModel, recorded: Recorded, view: TransactionView) -> dict[str, Any]:
-    store, row, text = recorded.store, recorded.transaction(view.txn), picture.withholder.text
+def summary(model: ViewModel, recorded: Recorded, view: TransactionView) -> dict[str, Any]:
+    store, row, text = recorded.store, recorded.transaction(view.txn), model.withholder.text
     addresses, said = recorded.browse.addresses_in(view.txn), None
     if not addresses:
         entries = [each.entry for each in _acts(recorded, view)]
         addresses = [each.address for each in entries if not each.detail]
         said = next(map(_team_words, (each for each in entries if each.detail)), None)
     error = with_error(store, view).error
-    return described(picture, row) | {
+    return described(model, row) | {
         "outcome": view.outcome,
         "counts": row.counts,
         "addresses": addresses[:_NAMED_IN_A_LINE],
         "more": len(addresses[_NAMED_IN_A_LINE:]),
-        "error": error and picture.withholder.text_without_literals(error),
+        "error": error and model.withholder.text_without_literals(error),
         "meta": {text(key): text(value) for key, value in {**view.plan_meta, **view.meta}.items()},
         "said": said and text(said),
         "planned_by": view.planned_by,
@@ -48,21 +48,21 @@ def summary(picture: ViewModel, recorded: Recorded, view: TransactionView) -> di
     }
 
 
-def transaction(picture: ViewModel, recorded: Recorded, row: TransactionRow, skip: int) -> dict[str, Any]:
+def transaction(model: ViewModel, recorded: Recorded, row: TransactionRow, skip: int) -> dict[str, Any]:
     view = transaction_view(recorded.store, row)
     acts = list(_acts(recorded, view))
     page = acts[skip : skip + _CHANGES_IN_A_PAGE]
-    return summary(picture, recorded, view) | {
+    return summary(model, recorded, view) | {
         "host": view.host,
         "git_commit": view.git_commit,
         "undoes": row.opened.undoes,
-        "rollback": row.revision and picture.command("rollback", f"r{row.revision}"),
-        "changes": [_change(picture, recorded, each) for each in page],
+        "rollback": row.revision and model.command("rollback", f"r{row.revision}"),
+        "changes": [_change(model, recorded, each) for each in page],
         "changes_left": len(acts[skip + len(page) :]),
     }
 
 
-def news(picture: ViewModel, recorded: Recorded, link: int, watched: Address | None) -> dict[str, Any]:
+def news(model: ViewModel, recorded: Recorded, link: int, watched: Address | None) -> dict[str, Any]:
     """What has happened since the link, and what that did to the address that is being read."""
     rows = recorded.browse.closed_or_opened_after(link, _MOST_NEWS)
     views = [transaction_view(recorded.store, row) for row in rows]
@@ -75,21 +75,21 @@ def news(picture: ViewModel, recorded: Recorded, link: int, watched: Address | N
         and not entry.deposed
         if watched == (entry.moved_from or entry.address)
     )
-    return {"transactions": [summary(picture, recorded, view) for view in views], "fate": next(fates, None)}
+    return {"transactions": [summary(model, recorded, view) for view in views], "fate": next(fates, None)}
 
 
-def visible_sides(picture: ViewModel, recorded: Recorded, act: Act) -> list[Marked | None]:
+def visible_sides(model: ViewModel, recorded: Recorded, act: Act) -> list[Marked | None]:
     """With all that the viewer withholds marked secret. Raises `KeyUnavailable`."""
     assert act.sides is not None
     sides = act.sides()
     if act.entry.type == "output":
-        reasons = (picture.withholder.output_reasons(each) for each in _outputs(act, sides) if each)
+        reasons = (model.withholder.output_reasons(each) for each in _outputs(act, sides) if each)
         hidden = frozenset(("value", *path) for each in reasons for path in each)
     else:
-        known = [_side(picture, recorded, act, each) for each in sides if each]
+        known = [_side(model, recorded, act, each) for each in sides if each]
         hidden = NO_PATHS.union(
             *(each.secret for each in sides if each),
-            *(picture.withholder.reasons(each.block, each.attributes or {}) for each in known),
+            *(model.withholder.reasons(each.block, each.attributes or {}) for each in known),
         )
     return [each and Marked(each.value, hidden) for each in sides]
 
@@ -103,10 +103,10 @@ def _team_words(entry: ChangeEntry) -> str:
     return f"{entry.detail} proposal {entry.address}" if is_review else entry.detail or ""
 
 
-def _change(picture: ViewModel, recorded: Recorded, act: Act) -> dict[str, Any]:
-    entry, withholder, attributes = act.entry, picture.withholder, None
+def _change(model: ViewModel, recorded: Recorded, act: Act) -> dict[str, Any]:
+    entry, withholder, attributes = act.entry, model.withholder, None
     with suppress(KeyUnavailable):
-        attributes = _attributes(picture, recorded, act)
+        attributes = _attributes(model, recorded, act)
     # A provider's message is about an applied spec, whose secrets are known. A policy's is not.
     text = withholder.text if entry.resource else withholder.text_without_literals
     return {
@@ -130,26 +130,26 @@ def _change(picture: ViewModel, recorded: Recorded, act: Act) -> dict[str, Any]:
     }
 
 
-def _attributes(picture: ViewModel, recorded: Recorded, act: Act) -> list[dict[str, Any]]:
+def _attributes(model: ViewModel, recorded: Recorded, act: Act) -> list[dict[str, Any]]:
     if act.sides is None:
         return []
-    sides, withholder = act.sides(), picture.withholder
+    sides, withholder = act.sides(), model.withholder
     if act.entry.type == "output":
         old, new = _outputs(act, sides)
         return [
             {"name": "value", "before": withholder.output(old, new), "after": withholder.output(new, old)}
         ]
-    before, after = (_side(picture, recorded, act, each) for each in sides)
+    before, after = (_side(model, recorded, act, each) for each in sides)
     old, new = before.attributes or {}, after.attributes or {}
     names = [name for name in old.keys() | new if not same(old.get(name), new.get(name))]
     return withholder.changes(before, after, names, NO_PATHS.union(*(each.secret for each in sides if each)))
 
 
-def _side(picture: ViewModel, recorded: Recorded, act: Act, values: Marked | None) -> Side:
+def _side(model: ViewModel, recorded: Recorded, act: Act, values: Marked | None) -> Side:
     if values is None or not isinstance(values.value, dict):
         return Side(None, None)
     return Side(
-        picture.schemas.fitting(recorded.kinds_of(act.entry.resource or ""), values.value), values.value
+        model.schemas.fitting(recorded.kinds_of(act.entry.resource or ""), values.value), values.value
     )
 
 
