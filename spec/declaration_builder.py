@@ -15,7 +15,7 @@ from .cue.traces import Trace, subjects
 from .cue.vertex import Vertex
 from .discovery import Discovery, Found, address_of, position_of
 from .instances import instances_of, native_of, provider_of, renamed_providers
-from .meta import Meta, invalid, refuse_remote_state, settings_of
+from .meta import Meta, invalid, refuse_remote_state, settings_of, unsupported_field
 from .policies import declared_policy
 from .possibilities import old_addresses_within
 from .program import HEADING
@@ -151,6 +151,7 @@ class Declaring:
             policies,
             renamed_providers(self.discovery, self.instances),
             self.state_path,
+            unsupported=unsupported_field(self.ev, self.host.root),
         )
 
     def module_moves(self) -> None:

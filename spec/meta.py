@@ -213,6 +213,17 @@ def refuse_remote_state(ev: Evaluator, vertex: Vertex) -> None:
             raise invalid(arc, "pravo's s3 and http state back ends are not supported", _SHARED_LOG)
 
 
+def unsupported_field(ev: Evaluator, root: Vertex) -> InvalidSpec | None:
+    arc = ev.default(root).arcs.get("$environments")
+    if arc is None or arc.presence != REGULAR or isinstance(ev.default(arc).origin, Site):
+        return None
+    return invalid(
+        arc,
+        "pravo's environments are not supported",
+        "Remove this field, and give each environment an [env.NAME] in deed.toml, with its own tags.",
+    )
+
+
 def settings_of(ev: Evaluator, root: Vertex) -> tuple[Meta, Lifecycle, str | None]:
     """The top-level `$settings`: the lifecycle that they make the default, and the state's path."""
     root = ev.default(root)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from ..address import Address, is_within
-from ..errors import DeedError, SourcePosition
+from ..errors import DeedError, InvalidSpec, SourcePosition
 from ..immutable import immutable
 from ..values.value import Marked, Value, ValuePath
 from .terraform_inputs import Language, TerraformInputs, WorkingFiles
@@ -183,6 +183,8 @@ class Declaration:
     calls: Mapping[Address, SourcePosition] = field(default_factory=dict)  # of Terraform modules
     # From the type of each managed record, by address.
     refactoring: Callable[[Mapping[Address, str]], Refactoring] | None = None
+    # Raised for the working tree alone, so that a spec which the log holds already still loads.
+    unsupported: InvalidSpec | None = None
 
     def decided_by(self, results: Results) -> "Declaration":
         """As far as these results settle it."""

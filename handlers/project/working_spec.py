@@ -97,7 +97,10 @@ def load_snapshot(snapshot: Snapshot, resolver: ProviderResolver) -> "spec.Spec"
             hint="To delete all that is recorded, remove them and run `deed destroy`.",
         )
     resolver.require_for(snapshot)
-    return spec.load(snapshot, resolver.providers.schema)
+    loaded = spec.load(snapshot, resolver.providers.schema)
+    if loaded.declaration.unsupported:
+        raise loaded.declaration.unsupported
+    return loaded
 
 
 def changes_since(session: Session, snapshot: Snapshot) -> list[str]:
