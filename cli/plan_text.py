@@ -64,18 +64,18 @@ def plan_lines(plan: PlanResult, *, summary: bool = False) -> Lines:
         yield from ("", f"An apply will record {counted(to_record, 'changed output')}.")
     for redo in plan.redoes:
         yield from ("", f"Note: {redo}.", f"An unattended apply of it needs --supersede {redo.revision}.")
-    if plan.proposal:
-        needs = counted(plan.approvals_needed, "approval")
-        yield from ("", f"Proposed as {plan.proposal}. It needs {needs}: deed approve {plan.proposal}")
     if plan.reusable:
         names = some_of([command_line(address) for address in plan.reusable], _MOST_NAMED)
         yield from ("", f"Earlier objects, with their generated values, still exist for: {names}.")
-        yield "--reuse ADDR takes one back. Do not reuse a secret that was rotated for a reason."
+        yield "Plan with --reuse ADDR to take one back. Do not reuse a secret that was rotated for a reason."
     if plan.saved_to:
         yield from ("", f"Saved. Carry it out with: deed apply {command_line(_not_a_flag(plan.saved_to))}")
     for cause in plan.stale:
         yield from ("", f"This plan is stale: {cause}.")
     yield from loss_lines(plan)
+    if plan.proposal:  # no prompt follows, so what to do next comes last
+        needs = counted(plan.approvals_needed, "approval")
+        yield from ("", f"Proposed as {plan.proposal}. It needs {needs}: deed approve {plan.proposal}")
 
 
 def _not_a_flag(path: Path) -> str:

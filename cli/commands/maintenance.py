@@ -33,9 +33,14 @@ def verify(
     if proof is not None:
         from ..team_text import proven_lines
 
-        if call.options.keys() != {"signer"}:
+        if "signer" not in call.options:
             raise InvalidCommand(
-                "--proof goes with --signer alone", hint="Give the public key of whoever made it."
+                "--proof needs --signer, the public key of whoever made the proof",
+                hint="Ask them for the line that `deed team id` prints.",
+            )
+        if len(call.options) > 1:
+            raise InvalidCommand(
+                "--proof goes with --signer alone", hint="Check the log itself with a separate `deed verify`."
             )
         proven = call.estate.verify_proof(proof, **call.options)
         call.terminal.result(proven, lambda: proven_lines(proven))

@@ -66,7 +66,8 @@ class Proposal(Model):
             lapsed = {each.name for each in self.reviews if each.verdict == "approve"} - set(given)
             void = f" (that of {', '.join(sorted(lapsed))} no longer counts)" if lapsed else ""
             raise Refused(
-                f"proposal {self.id} has {len(given)} of the {needed} approvals that it needs{void}",
+                f"proposal {self.id} has {len(given)} of the {needed} approval{'s' * (needed != 1)}"
+                f" that it needs{void}",
                 hint=who_can(self.could_approve(team), f"deed approve {self.id}"),
             )
         return given

@@ -12,6 +12,7 @@ from ...domain.rollback.redo import redoes
 from ...domain.state.history import ResourceEntry, TransactionRow
 from ...store.history_queries import Filter
 from ...store.store import Store
+from ..queries.transaction_view import with_origins
 from .plan_result import Redo
 from .prepare import PreparedPlan
 from .source import Revision, SavedPlanPart
@@ -43,7 +44,7 @@ def redone_rollbacks(store: Store, plan: Plan) -> tuple[Redo, ...]:
                 is_redone = True  # what was undone can no longer be read, so it cannot be ruled out
             if is_redone:
                 redone[last.event.txn].append(change.address)
-    return tuple(_redo(by_id[txn], addresses) for txn, addresses in redone.items())
+    return tuple(_redo(store, by_id[txn], addresses) for txn, addresses in redone.items())
 
 
 def revisions_undone(store: Store, prepared: PreparedPlan) -> tuple[int, ...]:
@@ -80,7 +81,9 @@ def _opened(store: Store, version: ResourceEntry[RecordChanged] | None) -> Recor
     return store.record(version.event) if version and version.event.metadata else None
 
 
-def _redo(undoing: TransactionRow, addresses: list[Address]) -> Redo:
+def _redo(store: Store, undoing: TransactionRow, addresses: list[Address]) -> Redo:
     opened = undoing.opened
     undid = tuple(f"r{revision}" for revision in opened.undoes)
-    return Redo(f"r{undoing.revision}", opened.kind, opened.actor, opened.reason, undid, tuple(addresses))
+    # One that was proposed has its reason on the proposal.
+    reason = next(filter(None, (each.opened.reason for each in with_origins(store, undoing))), None)
+    return Redo(f"r{undoing.revision}", opened.kind, opened.actor, reason, undid, tuple(addresses))

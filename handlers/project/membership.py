@@ -39,5 +39,13 @@ def require_member(store: Store, caller: Caller) -> None:
         try:
             member_of(team, caller.actor, caller.signer.public_key)
         except Refused as refusal:
+            if (
+                member is None and not caller.is_named
+            ):  # the name is only a login's; it is the key that counts
+                raise Refused(
+                    "your signing key is not in the team",
+                    effect="Nothing was written.",
+                    hint=f"{refusal.hint} If you are a member, check DEED_SIGNING_KEY and DEED_CONFIG_DIR.",
+                ) from None
             refusal.effect = "Nothing was written."
             raise

@@ -27,7 +27,7 @@ def test_propose_approve_apply_and_the_audit_names_everyone(crew, tmp_path):
     proposal = crew.ci.propose("plan", "--for", "cai", "--reason", "Longer")
 
     refusal = crew.ci.deed("apply", proposal, code=5).err
-    assert "0 of the 1 approvals" in refusal and f"bob can give one: deed approve {proposal}" in refusal
+    assert "0 of the 1 approval that" in refusal and f"bob can give one: deed approve {proposal}" in refusal
     assert "pet (random_pet) must be replaced" in crew.bob.deed("show", proposal).out
     assert "waiting, with 0 of 1 approval" in crew.bob.deed("proposals").out
     crew.bob.deed("approve", proposal[:6])
@@ -110,6 +110,13 @@ def test_a_rollback_and_a_revert_are_proposed_too(crew):
     assert crew.dee.deed("state", "list").out.split() == ["extra", "moved"]
     crew.dee.deed("replay", "--all")
     crew.dee.deed("verify")
+
+
+def test_a_plan_that_would_redo_a_proposed_rollback_gives_the_proposals_reason(crew):
+    crew.write(2).ci.deed("apply", crew.approved())
+    crew.ci.deed("apply", crew.approved("rollback", "r1", "--reason", "Too long"))
+
+    assert "with the rollback r3 (Too long): pet" in crew.dee.deed("plan", code=2).out
 
 
 def test_a_proposed_rollback_can_reuse_an_object_and_lift_a_taint(crew):
@@ -283,7 +290,7 @@ def joining(person):
 
 FORGERIES = {
     "it was not proposed": lambda crew, p: (crew.ci, "apply", change(ev.Updated), {}),
-    "0 of the 1 approvals": lambda crew, p: (
+    "0 of the 1 approval that": lambda crew, p: (
         crew.ci,
         "apply",
         change(ev.Created),

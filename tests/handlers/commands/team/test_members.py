@@ -52,6 +52,15 @@ def test_a_removed_member_opens_nothing_new_and_their_stale_clone_writes_nothing
     assert crew.ann.deed("verify", "--json").json["head"] == head
 
 
+def test_a_stranger_who_gave_no_name_is_told_that_it_is_the_key_that_counts(crew):
+    crew.eve.variables["DEED_ACTOR"] = ""
+
+    said = crew.eve.deed("lock", "pet", "--reason", "x", code=5).err
+
+    assert "your signing key is not in the team" in said
+    assert "ann can add" in said and "DEED_CONFIG_DIR" in said
+
+
 @pytest.mark.slow_on_postgres
 def test_an_estate_with_a_passphrase_and_trusted_signers_becomes_a_team(tmp_path, monkeypatch, store):
     crew = Crew(tmp_path)

@@ -38,6 +38,7 @@ def test_a_proof_needs_no_log_project_or_secret(crew, proof, tmp_path, monkeypat
         "not signed by that key"
         in outsider.deed("verify", "--proof", proof, "--signer", stranger, code=7).err
     )
+    assert "--proof needs --signer" in outsider.deed("verify", "--proof", proof, code=1).err
     assert list(outsider.root.iterdir()) == []
 
 
