@@ -45,6 +45,10 @@ def test_coming_from_terraform(tmp_path, tofu):
     follow(steps_of(page("how-to/come-from-terraform.md")), tmp_path, programs=[tofu])
 
 
+def test_an_object_is_not_imported_twice(tmp_path):
+    follow(steps_of(page("terraform.md")), tmp_path)
+
+
 def test_a_shared_log_serves_the_ci_recipe(shop, postgres, monkeypatch):
     sharing = page("how-to/share-a-log.md").replace(DATABASE, postgres.url)
     assert "example.com" not in sharing
