@@ -140,3 +140,10 @@ def test_a_spill_that_was_taken_in_is_handed_in_again_if_the_log_loses_that_too(
     applied(world, spec, Fault("fallback", "change", 1, True, "replaced", 10))
 
     assert sorted(world.log.by_address()) == ["a", "b"]
+
+
+def test_a_deposed_object_that_fails_to_go_beside_the_current_one_replays_the_same():
+    outcome = run_history(20003, history_of(20003, 30, goes_back=True), verbose=True, goes_back=True)
+
+    assert "n650 (deposed): Destroying...\nn650: Failed" in "".join(outcome.transcript)
+    assert outcome.violation is None

@@ -35,8 +35,8 @@ def serve(
             hint="To see one, run `deed state show ADDR --reveal-sensitive`.",
         )
     estate, terminal = call.estate, call.terminal
-    viewing = EstateViews(estate.path, env=estate.env, plan=plan, **call.options)
-    server = Server(viewing, port)
+    views = EstateViews(estate.path, env=estate.env, plan=plan, **call.options)
+    server = Server(views, port)
     with suppress(KeyboardInterrupt):  # the way to stop it, and no failure
         if terminal.json:
             terminal.write(json.dumps({"port": server.port, "token": server.token, "url": server.url}) + "\n")

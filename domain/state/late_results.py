@@ -207,7 +207,9 @@ class _Fitting:
         if not (after.current and now.current and _key_in(now, *_objects_of(before)[""]) == ""):
             return None
         # Which of two changes came last is not known, so no spec explains it and no plan may skip it.
-        unexplained = replace(now, current=replace(after.current, config_fingerprint=b""))
+        assert before.current is not None
+        merged = _merged(before.current, after.current, now.current)
+        unexplained = replace(now, current=replace(merged, config_fingerprint=b""))
         return self._working_state.put(
             Updated, unexplained.with_metadata(snapshot=None), attributes=event.attributes
         )
@@ -224,6 +226,16 @@ def _answers_intent(event: ResourceEvent) -> bool:
 def _is_unchanged(before: Record | None, now: Record | None) -> bool:
     """By content: after a fallback, two different versions can have one number."""
     return before is now if before is None or now is None else replace(before, identity=now.identity) == now
+
+
+def _merged(before: ResourceObject, after: ResourceObject, now: ResourceObject) -> ResourceObject:
+    """A late update does not take back what others have since done to attributes that it left alone."""
+    old, new, recorded = (each.object.attributes for each in (before, after, now))
+    if after.object.schema_version != now.object.schema_version:
+        return after
+    left_alone = {name: recorded[name] for name in new if name in recorded and same(old.get(name), new[name])}
+    secret = after.secret | {path for path in now.secret if not path or path[0] in left_alone}
+    return replace(after, object=replace(after.object, attributes=new | left_alone), secret=secret)
 
 
 def _objects_of(record: Record) -> dict[str, tuple[str, ResourceObject]]:

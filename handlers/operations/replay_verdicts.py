@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from ...domain import events as ev
@@ -34,7 +35,7 @@ Decisions = Mapping[Address, list[Decision]]
 
 def decisions_in(events: Iterable[ev.Event], store: Store) -> Decisions:
     found: dict[Address, list[Decision]] = defaultdict(list)
-    for event in events:
+    for event, following in pairwise([*events, None]):
         if isinstance(event, ev.SideEffect):
             continue  # it was observed, and not decided
         if isinstance(event, ev.OutputRecorded | ev.OutputRemoved):
@@ -42,6 +43,9 @@ def decisions_in(events: Iterable[ev.Event], store: Store) -> Decisions:
             found[event.name].append(Decision(event.TOPIC, None, fingerprint(value)))
         elif isinstance(event, ev.Triggered):
             continue  # it comes with another address's step, so its place among this one's is chance
+        elif isinstance(event, ev.Amended) and (deposed := _surviving_deposed(event, following)):
+            left = store.record(event).deposed[deposed].object.to_data()
+            found[event.address].append(Decision(event.TOPIC, deposed, fingerprint(left)))
         elif isinstance(event, ev.ChangeStarted | ev.ChangeFailed | ev.RecordChanged):
             deposed = getattr(event, "deposed", None)
             found[event.address].append(Decision(event.TOPIC, deposed, fingerprint(_decided(event, store))))
@@ -88,6 +92,12 @@ def verdicts(
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     found = set(verdicts)
     return "different" if "different" in found else "not replayable" if "not replayable" in found else "same"
+
+
+def _surviving_deposed(amended: ev.Amended, following: ev.Event | None) -> str | None:
+    """What a failed deletion left of an object is recorded just before the failure, which names it."""
+    is_its_failure = isinstance(following, ev.ChangeFailed) and following.resource == amended.resource
+    return following.deposed if is_its_failure else None
 
 
 def _of(deposed: str | None, decisions: Sequence[Decision]) -> list[Decision]:

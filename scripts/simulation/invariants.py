@@ -218,6 +218,8 @@ class Model:
         is_whole = process.arguments[0] == "apply" and not re.search(
             r"--only|--exclude|\.plan", " ".join(process.arguments)
         )
+        if "--against" in process.arguments:  # it does not look for what was done outside deed
+            is_whole &= not any("by hand" in line for line in self._world.transcript)
         if (
             process.exit_code == 0
             and is_whole

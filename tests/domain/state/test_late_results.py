@@ -19,3 +19,15 @@ def test_the_successor_of_an_imported_object_is_recorded_though_it_has_the_same_
     take_in(now, HandIn("late", with_records_before(done, [imported]), {"web": 1}, ()))
 
     assert now.records["web"].metadata.origin == "late"
+
+
+def test_a_late_update_keeps_what_was_changed_since_in_other_attributes():
+    def web(**attributes):
+        return a_record("web", attributes={"id": "web", "size": 1, "label": None} | attributes)
+
+    done = [WorkingState("late", by_address(web())).put(ev.Updated, web(size=2), attributes=("size",))]
+    now = WorkingState("recovery", by_address(web(label="red")))
+
+    take_in(now, HandIn("late", with_records_before(done, [web()]), {"web": 2}, ()))
+
+    assert now.records["web"].attributes == {"id": "web", "size": 2, "label": "red"}
