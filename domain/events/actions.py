@@ -27,14 +27,9 @@ LOCK_ACTIONS = ("lock", "reserve", "unlock", "break")
 TEAM_ACTIONS = ("team", "propose", "approve", "reject", "break-glass", "unapproved")
 # With these, a transaction only found what had been done outside deed.
 OUTSIDE_ACTIONS = ("refresh", "vanish", *DRIFT_ACTIONS)
-ACTIONS = (
-    *dict.fromkeys(_OF_RECORDS.values()),
-    "replace",
-    *DRIFT_ACTIONS,
-    *LOCK_ACTIONS,
-    "policy",
-    *TEAM_ACTIONS,
-)
+# These belong to no one resource: a lock may be on a module, or on an address with no record.
+ESTATE_ACTIONS = (*LOCK_ACTIONS, "policy", *TEAM_ACTIONS)
+ACTIONS = (*dict.fromkeys(_OF_RECORDS.values()), "replace", *DRIFT_ACTIONS, *ESTATE_ACTIONS)
 
 
 def action_of(event: Event) -> str | None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from ...domain.address import address_steps, quote
 from ...domain.errors import InvalidCommand, KeyUnavailable, NotFound, did_you_mean
-from ...domain.events.actions import ACTIONS
+from ...domain.events.actions import ACTIONS, ESTATE_ACTIONS
 from ...domain.plans.selection import selector
 from ...domain.progress import Progress, ProgressCallback
 from ...domain.records.value_search import differs_at, text_change
@@ -51,6 +51,12 @@ class Filters(Reveal):
         """Refuses whatever could match nothing in any log."""
         _refuse_unknown("no transaction is of the kind", "kinds", self.kinds, KINDS)
         _refuse_unknown("there is no action", "actions", self.actions, ACTIONS)
+        picks_resources = self.what or (self.id, self.value, self.attribute) != (None, None, None)
+        if picks_resources and (action := next(filter(ESTATE_ACTIONS.__contains__, self.actions), None)):
+            raise InvalidCommand(
+                f"--action {action} is not the change of a resource, so no filter on resources finds it",
+                hint=f"`deed log --action {action}` lists them all, each with what it concerns.",
+            )
         for flag, text in (("--id", self.id), ("--value", self.value), ("--attribute", self.attribute)):
             if text == "":
                 raise InvalidCommand(f"{flag} is empty", hint="Is a variable unset?")

@@ -108,6 +108,7 @@ def test_a_search_says_when_a_value_came_and_went(history):
         (["--action", "delet"], "Did you mean delete?"),
         (["--id", "sg-0abc"], "no object in the log has had the id"),
         (["--value", ""], "--value is empty"),
+        (["--id", "x", "--action", "create,lock"], "--action lock is not the change of a resource"),
         (["--follow"], "need --jsonl"),
         (["--jsonl", "--after", "7"], "is not a cursor"),
         (["--jsonl", "--after", f"{'0' * 12}-1-{'0' * 16}-1"], "is of another estate"),
