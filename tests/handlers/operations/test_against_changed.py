@@ -61,8 +61,8 @@ def test_a_dependency_that_changed_by_hand_gives_the_plan_that_reading_everythin
     whole = applied.actions(applied.estate.plan(record=False))
 
     if saved:
-        applied.deed("plan", "--against", "changed", "--out", "plan", code=2)
-        applied.deed("apply", "plan", code=0)
+        applied.deed("plan", "--against", "changed", "--out", applied.root / "plan", code=2)
+        applied.deed("apply", applied.root / "plan", code=0)
     else:
         assert applied.actions(applied.apply(against="changed").plan) == whole
 
@@ -106,11 +106,16 @@ def test_deed_toml_makes_it_the_default_but_not_for_going_back_drift_or_destroy(
 
     assert unread("plan") == 1
     assert unread("plan", "--against", "refreshed") == unread("plan", "--refresh=true") == 0
-    assert unread("plan", "--destroy") == unread("plan", "--capture", "capture") == unread("drift") == 0
+    assert (
+        unread("plan", "--destroy")
+        == unread("plan", "--capture", applied.root / "capture")
+        == unread("drift")
+        == 0
+    )
     assert applied.apply().plan.stats.not_read == 1
     assert applied.estate.rollback("r1").plan.stats.not_read == 0
 
 
 def test_a_capture_cannot_be_of_a_part(applied):
     with pytest.raises(InvalidCommand, match="holds every resource"):
-        applied.estate.plan(against="changed", capture="capture")
+        applied.estate.plan(against="changed", capture=applied.root / "capture")
