@@ -137,10 +137,10 @@ def test_a_closed_stream(project, closing, code, said):
 
 
 def test_ctrl_c_while_the_flags_are_read_is_as_at_any_other_time(project, monkeypatch):
-    def pressed() -> None:
+    def pressed(words) -> None:
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(main, "_program", pressed)
+    monkeypatch.setattr(main, "_parser_for", pressed)
 
     assert project.deed("plan", "--json", code=1).json["error"] == "interrupted"
 
