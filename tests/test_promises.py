@@ -8,8 +8,18 @@ from deed import Estate
 from deed.domain.release import VERSION
 from interface import interface
 from keep_release import RELEASES, answers, unpack
+from kept_estates import ESTATES, acting_as
 
 each_release = pytest.mark.parametrize("kept", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
+each_estate = pytest.mark.parametrize(
+    ("estate", "kept"),
+    [
+        pytest.param(estate, kept, id=str(kept.relative_to(RELEASES)))
+        for release in sorted(RELEASES.iterdir())
+        for estate in ESTATES
+        if (kept := release / estate.folder).is_dir()
+    ],
+)
 
 
 def as_then(now, then):
@@ -30,28 +40,31 @@ def test_no_name_argument_flag_setting_or_event_is_gone(kept):
     assert set((kept / "interface.txt").read_text().splitlines()) - interface() == set()
 
 
-@each_release
-def test_its_log_plan_capture_and_lock_file_give_the_answers_that_they_gave(kept, tmp_path):
+@each_estate
+def test_its_files_give_the_answers_that_they_gave(estate, kept, tmp_path):
     unpack(kept, tmp_path)
 
-    today = answers(tmp_path)
+    today = answers(estate, tmp_path)
 
     for asked, then in json.loads((kept / "answers.json").read_text()).items():
         now = today[asked]
         if "keys" in then:
             now["keys"] = sorted(set(now["keys"]) & set(then["keys"]))
         assert as_then(now, then) == then, asked
-    assert Estate(tmp_path).replay().verdict == "same"
+    with acting_as(estate.member):
+        assert Estate(tmp_path).replay().verdict == "same"
 
 
-@each_release
-def test_its_backup_restores_into_postgresql(kept, tmp_path, postgres, monkeypatch):
+@each_estate
+def test_its_backup_restores_into_postgresql(estate, kept, tmp_path, postgres, monkeypatch):
     shutil.copytree(kept / "project", tmp_path, dirs_exist_ok=True)
     monkeypatch.setenv("DEED_STORE", postgres.url)
     monkeypatch.setenv("DEED_KEY_FILE", str(shutil.copy(kept / "key", tmp_path)))
-    estate = Estate(tmp_path)
+    head = json.loads((kept / "answers.json").read_text())["verify"]["answer"]["head"]
 
-    estate.restore(tmp_path / "estate.backup")
+    with acting_as(estate.member):
+        restored = Estate(tmp_path)
+        restored.restore(tmp_path / "estate.backup")
 
-    assert estate.verify().head == json.loads((kept / "answers.json").read_text())["verify"]["answer"]["head"]
-    assert estate.replay().verdict == "same"
+        assert restored.verify().head == head
+        assert restored.replay().verdict == "same"
