@@ -1,0 +1,16 @@
+package kept
+
+import (
+	"pravo.dev/pravo"
+	loc "pravo.dev/providers/hashicorp/local"
+	rnd "pravo.dev/providers/hashicorp/random"
+)
+
+$random: rnd.#Provider
+$local:  loc.#Provider
+
+named: pet: $random.#Resource.random_pet & {length: 2}
+password: $random.#Resource.random_password & {length: 12}
+card: $local.#Resource.local_file & {filename: "out/card.txt", content: "Goodbye, \(named.pet.id)!"}
+copy: $local.#Data.local_file & {filename: card.filename}
+name: pravo.#Output & {value: named.pet.id}
