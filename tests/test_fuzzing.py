@@ -107,12 +107,15 @@ def within_types(depth):
 
 @pytest.mark.parametrize(
     "packed",
-    [msgpack.packb(msgpack.ExtType(1, b"x")), msgpack.packb(msgpack.ExtType(3, b"\x01")), within_types(900)],
-    ids=range(3),
+    [
+        *(msgpack.packb(msgpack.ExtType(*each)) for each in [(1, b"x"), (3, b"\x01"), (4, b"")]),
+        within_types(900),
+    ],
+    ids=range(4),
 )
 def test_bytes_that_were_not_packed_are_refused(packed):
     with pytest.raises(ValueError, match=r"not a number|cannot be read"):
-        unpack(packed)
+        unpack(packed, lambda reference: reference.digest)
 
 
 def exported(tmp_path, text):

@@ -76,7 +76,7 @@ def _from_extension(
             raise ValueError("not a number") from None
     if code == _BIG_INTEGER:
         return int.from_bytes(data, signed=True)
-    if code == _BLOB and resolve:
+    if code == _BLOB and resolve and data:
         return resolve(BlobReference(data[1:].decode(), bool(data[0])))
     # Each level takes tens of kilobytes of the C stack, whose end is a crash and not an exception.
     if code == _TYPED and depth < DATA_DEPTH:
