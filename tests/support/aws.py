@@ -145,6 +145,7 @@ def tamper(moto, objects):
         ResourceType="hostedzone", ResourceId=ids["aws_route53_zone"], AddTags=[tag]
     )
     client("logs").put_retention_policy(logGroupName=ids["aws_cloudwatch_log_group"], retentionInDays=30)
+    # Not the tags' text, which deed would then hide as a copy of this secret.
     client("ssm").put_parameter(
-        Name=ids["aws_ssm_parameter"], Value="by hand", Type="SecureString", Overwrite=True
+        Name=ids["aws_ssm_parameter"], Value="s3cret of a hand", Type="SecureString", Overwrite=True
     )
