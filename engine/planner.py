@@ -93,7 +93,7 @@ class _Planner:
         await self._walk_nodes(nodes)
         await self._walk(dict.fromkeys(options.imports, ()), self._plan_import)
         await self._walk(dict.fromkeys(objects, ()), self._plan_undeclared)
-        if options.reads_only_changed and not await self._confirm_dependencies():
+        if options.reads_only_changed and not await self._confirm_dependencies(nodes):
             return None
         unmanaged, listed = await self._find_unmanaged()
         left_unmanaged = matching(options.exclude, {each.address: each.type for each in unmanaged})
@@ -148,7 +148,7 @@ class _Planner:
             if (after.undecided, after.nodes.keys()) == (before.undecided, before.nodes.keys()):
                 return
 
-    async def _confirm_dependencies(self) -> bool:
+    async def _confirm_dependencies(self, chosen: set[Address]) -> bool:
         """Reads what the changed resources depend on, and says whether it is all as it was recorded."""
         plan_scope, changes = self._plan_scope, self._steps.changes
         nodes, records = plan_scope.declaration.nodes, plan_scope.records
@@ -156,7 +156,7 @@ class _Planner:
         used = {each for at in changed & records.keys() for each in records[at].metadata.dependencies}
         assumed = {
             at: change
-            for at in sorted(plan_scope.with_inputs((changed | used) & nodes.keys()))
+            for at in sorted(plan_scope.with_inputs((changed | used) & chosen) & chosen)
             if (change := changes.get(at)) and change.reading and not change.reading.was_read
         }
         self._to_read.update(assumed)

@@ -147,3 +147,14 @@ def test_a_deposed_object_that_fails_to_go_beside_the_current_one_replays_the_sa
 
     assert "n650 (deposed): Destroying...\nn650: Failed" in "".join(outcome.transcript)
     assert outcome.violation is None
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(100079, id="a condition reads what --exclude leaves out of --against changed"),
+        pytest.param(100098, id="a late creation has the name of an import whose deletion was lost"),
+    ],
+)
+def test_a_history_that_once_broke_an_invariant(seed):
+    assert run_history(seed, history_of(seed, 12)).violation is None

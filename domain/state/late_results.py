@@ -85,8 +85,13 @@ class _Fitting:
         self._working_state, self._hand_in = working_state, hand_in
         self._revisions, self._open = dict(hand_in.revisions), set(hand_in.open_intents)
         self._addresses = {record.identity.id: address for address, record in working_state.records.items()}
-        # Someone may have imported a late object meanwhile, at any address.
-        self._imported = {at: each for at, each in working_state.records.items() if each.metadata.adopted}
+        # Someone may have imported a late object meanwhile, at any address. An earlier import is of another
+        # object, even with the same name: the log has lost its deletion.
+        self._imported = {
+            at: each
+            for at, each in working_state.records.items()
+            if each.metadata.adopted and each.metadata.origin not in hand_in.superseded
+        }
         self._importers = ObjectOwners(self._imported.values())
 
     def events(self) -> Iterator[ResourceEvent]:

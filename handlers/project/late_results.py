@@ -135,7 +135,7 @@ def _inputs(
         met = (
             each
             for at, each in prior_state.records.items()
-            if at in addresses or each.identity.id in resources
+            if at in addresses or each.identity.id in resources or each.metadata.adopted
         )
         origins = filter(None, map(store.history.find_transaction, {each.metadata.origin for each in met}))
         superseded = {each.opened.txn for each in origins if each.opened.started_at < spill.opened.started_at}

@@ -98,6 +98,11 @@ class Undoing:
         held_today = {each.current["serial"] for each in self._log.records.values() if each.current}
         deleted = {call.serial for call in process.calls if call.operation == "delete"} & held_today
         changed = {call.address for call in process.calls if call.operation != "update"}
+        changed |= {
+            self._log.records[resource].address
+            for resource in self._goal.keys() & self._log.records.keys()
+            if self._goal[resource].address in changed
+        }
         for resource, record in self._goal.items():
             today = self._log.records.get(resource, record)
             is_owed = record.facts.get("triggered_by") or (
@@ -150,6 +155,8 @@ class Undoing:
         elif self._arguments[0] == "revert":
             del then["parent"]  # it follows whatever has taken its parent's place
         described = cloud.describe(found)
+        if found.serial in self._world.model.lost_by_the_store:
+            del then["size"]  # it lingers, and no spec that the log still has set it
         for name in (
             "zone",
             "label",
@@ -187,7 +194,10 @@ class Undoing:
         forgotten = {_attributes(each)["serial"] for each in self._goal.values()} & log.forgotten.keys()
         has_fallen_back = any(fault.kind == "fallback" for each in world.processes for fault in each.struck)
         causes = {
-            "team's rules": ("can give one: deed approve|can add the line", world.team is not None),
+            "team's rules": (
+                "can give one: deed approve|can add the line|Nobody else may approve",
+                world.team is not None,
+            ),
             "a further proposal needed": (
                 "left for the next plan|deferred",
                 world.team is not None and exit_code == 2,
