@@ -10,7 +10,7 @@ from ..domain.plans.drift import drifted_attributes
 from ..domain.plans.earlier_object import EarlierObject
 from ..domain.plans.plan import Action
 from ..domain.providers.remote_object import RemoteObject
-from ..domain.records.drafts import draft, first_draft, removable
+from ..domain.records.drafts import chosen_by_others, draft, first_draft, is_zero, removable
 from ..domain.values.schema import Block
 from ..domain.values.schema_flags import without
 from ..domain.values.value import (
@@ -61,7 +61,7 @@ class Restoring:
         trials, block, owned = await self._trials(), self._block, self._earlier.owned_by_others
         first = first_draft(block, self._written, owned)
         full = draft(block, self._written, "all")
-        left_out = draft(block, self._written, "telling").keys() - first.keys()
+        left_out = chosen_by_others(block, self._written, owned)
 
         async def missed_by(settings: Attributes) -> list[str]:
             decision = await trials.decision(settings, prior)
@@ -78,7 +78,14 @@ class Restoring:
             ]
 
         settings = await trials.completed(await trials.made_valid(first), self._written, missed_by)
-        self._warn_of([(name,) for name in await missed_by(settings) if name not in settings])
+        has_now = prior.attributes if prior else {}
+        self._warn_of(
+            [
+                (name,)
+                for name in await missed_by(settings)
+                if name not in settings and not (is_zero(self._written[name]) and is_zero(has_now.get(name)))
+            ]
+        )
 
         def configure(results: Results) -> Marked:
             written = self._node.configure(results)
@@ -101,8 +108,11 @@ class Restoring:
         pinned: dict[ValuePath, Value] = {}
         for path in lingering:
             if (value := value_at(values, path)) is not None and not self._names_what_is_gone(value):
-                settings = _with_values(self._written, pinned | {path: value})
-                tried = None if await trials.problems(settings) else await trials.decision(settings, kept)
+                # A block that was off may hold zeros that cannot be written, such as a period of 0 days.
+                valid = await trials.made_valid(_with_values(self._written, pinned | {path: value}))
+                settings = _with_values(self._written, pinned | {path: (value := value_at(valid, path))})
+                is_valid = value is not None and not await trials.problems(settings)
+                tried = await trials.decision(settings, kept) if is_valid else None
                 # A value that the provider once chose is not worth the object's data.
                 pinned |= {path: value} if tried and tried.action is not Action.REPLACE else {}
         self._warn_of([path for path in lingering if kept and path not in pinned])

@@ -5,6 +5,15 @@ import subprocess
 import sys
 import time
 
+# moto keeps the tags that a launch template was made with, so no plan would be empty after a change to them.
+_PROGRAM = """
+from moto.ec2.models.launch_templates import LaunchTemplate
+from moto.server import main
+
+LaunchTemplate.tags = property(LaunchTemplate.get_tags, lambda template, tags: None)
+main()
+"""
+
 
 class MotoServer:
     def __init__(self) -> None:
@@ -12,7 +21,7 @@ class MotoServer:
             probe.bind(("127.0.0.1", 0))
             self._port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self._port}"
-        command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(self._port)]
+        command = [sys.executable, "-c", _PROGRAM, "-H", "127.0.0.1", "-p", str(self._port)]
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def wait(self) -> None:

@@ -52,6 +52,8 @@ def pytest_collection_modifyitems(config, items):
     if slow and not config.getoption("--slow"):
         config.hook.pytest_deselected(items=slow)
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    # The longest start first, so that no run ends by waiting for them alone.
+    items.sort(key=lambda item: not item.path.name.startswith("test_aws"))
 
 
 def pytest_generate_tests(metafunc):

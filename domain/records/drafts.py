@@ -25,12 +25,23 @@ def draft(block: Block, attributes: Attributes, keeping: Keeping) -> Attributes:
 
 def first_draft(block: Block, attributes: Attributes, owned_by_others: Collection[str]) -> Attributes:
     """The telling values, less those that are plainly not their author's choice."""
-    settings = draft(block, attributes, "telling")
+    left_out = chosen_by_others(block, attributes, owned_by_others)
     return {
         name: value
-        for name, value in settings.items()
-        if name not in owned_by_others and not _came_from_a_prefix(block, settings, name)
-        if is_required(block, name) or not (_says_nothing(value) or _repeats_a_count(block, attributes, name))
+        for name, value in draft(block, attributes, "telling").items()
+        if name not in left_out and (is_required(block, name) or not _says_nothing(value))
+    }
+
+
+def chosen_by_others(block: Block, attributes: Attributes, owned_by_others: Collection[str]) -> set[str]:
+    """The telling values that the provider made up, or that other resources manage."""
+    settings = draft(block, attributes, "telling")
+    return {
+        name
+        for name in settings
+        if name in owned_by_others
+        or _came_from_a_prefix(block, settings, name)
+        or (not is_required(block, name) and _repeats_a_count(block, attributes, name))
     }
 
 

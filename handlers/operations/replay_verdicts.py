@@ -96,8 +96,9 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
 
 def _surviving_deposed(amended: ev.Amended, following: ev.Event | None) -> str | None:
     """What a failed deletion left of an object is recorded just before the failure, which names it."""
-    is_its_failure = isinstance(following, ev.ChangeFailed) and following.resource == amended.resource
-    return following.deposed if is_its_failure else None
+    if isinstance(following, ev.ChangeFailed) and following.resource == amended.resource:
+        return following.deposed
+    return None
 
 
 def _of(deposed: str | None, decisions: Sequence[Decision]) -> list[Decision]:
