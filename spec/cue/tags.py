@@ -49,14 +49,14 @@ class Tags:
                 raise error_at(
                     pos, f"invalid type {quote(kind)} for a tag", f"Use one of {', '.join(_TYPES)}."
                 )
-            if variable is not None and variable not in SYSTEM_VARIABLES:
-                hint = f"Use one of {', '.join(SYSTEM_VARIABLES)}."
-                raise error_at(pos, f"there is no tag variable {quote(variable)}", hint)
             name, shorts = bare[0], list(filter(None, named.get("short", "").split("|")))
             self.declared.update([name, *shorts])
             texts = [short for short in shorts if self.values.get(short) == ""]
             texts += [self.values[name]] if name in self.values else []
             terms: list[Expr] = [Atom(pos, _typed(text, kind, name, pos)) for text in texts]
+            if not terms and variable and self.system and variable not in SYSTEM_VARIABLES:
+                hint = f"Use one of {', '.join(SYSTEM_VARIABLES)}, or give the tag with -t."
+                raise error_at(pos, f"there is no tag variable {quote(variable)}", hint)
             if not terms and variable and variable in self.system:
                 value = _typed(self.system[variable], "int" if variable == "rand" else "string", name, pos)
                 terms = [Atom(pos, value)]

@@ -5,6 +5,7 @@ import subprocess
 from decimal import Decimal
 
 import pytest
+from deed.domain.errors import DeedError
 from deed.spec.cue import CueError, export_json, limits
 
 BIG = "{" + ", ".join(f"k{i}: n: {i}" for i in range(20)) + "}"
@@ -297,3 +298,12 @@ def test_system_variables_fill_tags(spec):
     assert spec(body).evaluate("os", {}).value == "none"
     assert spec(body, system={"os": "linux"}).evaluate("os", {}).value == "linux"
     assert spec(body, system={"os": "linux"}, tags={"os": "mine"}).evaluate("os", {}).value == "mine"
+
+
+def test_another_programs_tag_variable_is_an_error_only_where_it_would_be_used(spec):
+    body, system = 'version: *"none" | string @tag(version,var=moduleVersion)', {"os": "linux"}
+
+    assert spec(body).evaluate("version", {}).value == "none"
+    assert spec(body, system=system, tags={"version": "1"}).evaluate("version", {}).value == "1"
+    with pytest.raises(DeedError, match='no tag variable "moduleVersion"'):
+        spec(body, system=system)
