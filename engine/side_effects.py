@@ -21,6 +21,7 @@ from .walk import Walk
 class _Watch:
     origin: str | None = None  # of the object that is watched
     before: ResourceObject | None = None  # None: it could not be read
+    recorded: ResourceObject | None = None  # as the record had it then
     causes: dict[Address, None] = field(default_factory=dict)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -49,7 +50,7 @@ class SideEffects:
                 async with watch.lock:
                     if watch.origin != record.metadata.origin:
                         watch.before, watch.causes = await self._baseline(record), {}
-                        watch.origin = record.metadata.origin
+                        watch.origin, watch.recorded = record.metadata.origin, record.current
                 watch.causes[change.address] = None
 
     async def read_after(self) -> None:
@@ -75,13 +76,21 @@ class SideEffects:
         watch, record = self._watches[address], self._state.records.get(address)
         if not (watch.before and record and record.current and record.metadata.origin == watch.origin):
             return
-        after, before = await self._read(record), watch.before.object
+        after = await self._read(record)
+        before = (record.current if self._was_updated_since(watch, record) else watch.before).object
         is_comparable = after and after.object.schema_version == record.current.object.schema_version
         if after and is_comparable and after.object != before:
             changed = drifted_attributes(self._block(after), before.attributes, after.object.attributes)
             if changed:
                 effect = (before.attributes, after, changed, tuple(sorted(watch.causes)))
                 self.observed.append(ObservedEffect(record.identity.id, record.metadata.origin, *effect))
+
+    def _was_updated_since(self, watch: _Watch, record: Record) -> bool:
+        """The update's result is then the later read, and has the side effects that came before it."""
+        row = self._rows.get(record.address)
+        if not (row and row.action is Action.UPDATE and row.prior and record.current and watch.recorded):
+            return False
+        return record.current.object not in (row.prior.object, watch.recorded.object)
 
     async def _read(self, record: Record) -> ResourceObject | None:
         run, recorded, subject = self._run, record.current, f"{record.address} for side effects"

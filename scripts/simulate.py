@@ -7,6 +7,7 @@ History k has the seed N + k. A failure prints that seed, and the shortest histo
 """
 
 import argparse
+import gc
 import sys
 from collections import Counter
 
@@ -64,4 +65,6 @@ def _listed(counts: Counter[str]) -> str:
 
 
 if __name__ == "__main__":
+    gc.freeze()  # collections would otherwise be a tenth of a run
+    gc.set_threshold(50_000)
     sys.exit(main())

@@ -150,11 +150,16 @@ def test_a_deposed_object_that_fails_to_go_beside_the_current_one_replays_the_sa
 
 
 @pytest.mark.parametrize(
-    "seed",
+    ("seed", "goes_back"),
     [
-        pytest.param(100079, id="a condition reads what --exclude leaves out of --against changed"),
-        pytest.param(100098, id="a late creation has the name of an import whose deletion was lost"),
+        pytest.param(100079, False, id="a condition reads what --exclude leaves out of --against changed"),
+        pytest.param(100098, False, id="a late creation has the name of an import whose deletion was lost"),
+        pytest.param(
+            200129, True, id="a parent is updated between one child's deletion and another's creation"
+        ),
     ],
 )
-def test_a_history_that_once_broke_an_invariant(seed):
-    assert run_history(seed, history_of(seed, 12)).violation is None
+def test_a_history_that_once_broke_an_invariant(seed, goes_back):
+    history = history_of(seed, 30 if goes_back else 12, goes_back=goes_back)
+
+    assert run_history(seed, history, goes_back=goes_back).violation is None
