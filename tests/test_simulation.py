@@ -153,6 +153,7 @@ def test_a_deposed_object_that_fails_to_go_beside_the_current_one_replays_the_sa
     ("seed", "goes_back"),
     [
         pytest.param(100079, False, id="a condition reads what --exclude leaves out of --against changed"),
+        pytest.param(108112, False, id="a creation is declared absent, then sent, and never answered"),
         pytest.param(100098, False, id="a late creation has the name of an import whose deletion was lost"),
         pytest.param(
             200129, True, id="a parent is updated between one child's deletion and another's creation"

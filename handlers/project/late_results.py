@@ -109,12 +109,23 @@ def _pending(store: Store, spill: Spill, own: set[str], prior_state: PriorState)
             (each.event for each in kept.events) if kept else (s.event for s in store.history.steps_of(txn))
         )
         held.update(map(event_key, events))
+    still_open = {
+        (each.resource, each.deposed, each.operation) for each in prior_state.intents if each.txn in own
+    }
+    # Whoever declared a creation absent may have looked before it was sent, so it is in doubt again.
+    held -= {
+        (*slot_of(event), ChangeStarted.TOPIC, "create", None)
+        for each in spill.events
+        if isinstance(event := each.event, ChangeFailed) and event.in_doubt and event.operation == "create"
+        if event_key(event) not in held and (*slot_of(event), "create") not in still_open
+        if not any(store.history.adoptions_after(event.resource, spill.txn))
+    }
     # A change that was never sent, and whose intent never landed, did not happen at all.
     unsent = {
         (*slot_of(event), event.operation)
         for each in spill.events
         if isinstance(event := each.event, ChangeFailed) and store.open(event.payload).unsent
-    } - {(each.resource, each.deposed, each.operation) for each in prior_state.intents if each.txn in own}
+    } - still_open
     return [
         each
         for each in spill.events
