@@ -135,10 +135,7 @@ class Cloud:
         settle(state.get("endpoint"), port=443)
         for item in [*state.get("rule", ()), *state.get("disk", ())]:
             settle(item, id=secrets.token_hex(4))
-        file = self._file(state["id"])
-        file.parent.mkdir(exist_ok=True)
-        file.with_suffix(".draft").write_text(json.dumps(as_json(state)))
-        file.with_suffix(".draft").rename(file)
+        self._keep(as_json(state))
         self._mark_parent(state, "joined by")
         return {
             "state": state,
@@ -161,9 +158,15 @@ class Cloud:
         """A side effect: a thing whose tag `parent` holds another's id writes in that one's note."""
         parent = self._file((state.get("tags") or {}).get("parent", "none"))
         if parent.exists():
-            parent.write_text(
-                json.dumps(json.loads(parent.read_text()) | {"note": f"{words} {state['name']}"})
-            )
+            self._keep(json.loads(parent.read_text()) | {"note": f"{words} {state['name']}"})
+
+    def _keep(self, thing):
+        """At one stroke, since a test may be reading it."""
+        file = self._file(thing["id"])
+        file.parent.mkdir(exist_ok=True)
+        draft = file.with_suffix(f".{secrets.token_hex(4)}")
+        draft.write_text(json.dumps(thing))
+        draft.rename(file)
 
     def import_(self, request):
         id = request.id or next(iter(unpack(request.identity.data).values()))
