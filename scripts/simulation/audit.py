@@ -31,6 +31,8 @@ class Audit:
             return
         self._links = log.links
         self._collect()
+        if any(each.struck and each.struck[-1].site == "commit" for each in world.unfinished):
+            return  # its events have their time already, and are not in the log yet
         # Just after the last commit, and before any that is still to come.
         instant = datetime.now(UTC) - timedelta(milliseconds=4)
         serials = {at: each.serials[0] for at, each in log.by_address().items()}
