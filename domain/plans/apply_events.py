@@ -172,7 +172,9 @@ class ApplyEvents:
         moot = {
             (each.resource, each.deposed)
             for each in self._prior_state.intents
+            # No plan reads what it forgets.
             if self._prior_state.is_moot(each)
+            or (each.a_read_settles_it and each.address in plan.edits.forget)
         }
         for intent in self._prior_state.intents_after(plan.edits.moves):
             place = intent.address, intent.deposed

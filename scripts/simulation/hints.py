@@ -58,7 +58,7 @@ def follow(world: World, actor: Actor, text: str) -> list[str]:
         world.cloud.delete_with_children(int(serial))
         world.disturb_others()
         world.transcript.append(f"object {serial} is in the way, and is deleted by hand")
-    if re.search(r"`\$from`|\$import|cannot become|finds no sim_", text):
+    if re.search(r"`\$from`|`moved` block|\$import|cannot become|finds no sim_", text):
         world.spec = {at: replace(each, moved_from=None, import_id=None) for at, each in world.spec.items()}
         world.check_out(actor, world.spec)
         world.transcript.append("the spec loses its $from and $import")
