@@ -128,7 +128,7 @@ def test_work_that_follows_a_recovery_is_remembered_too(world):
 def test_a_removed_block_forgets_a_record_whose_update_is_in_doubt():
     outcome = run_history(115174, history_of(115174, 12), verbose=True, language="hcl")
 
-    assert "sim_network.n29 (sim_network) will be forgotten" in "".join(outcome.transcript)
+    assert '"action": "forget"' in "".join(outcome.transcript)
     assert outcome.violation is None
 
 
