@@ -161,6 +161,8 @@ def test_a_deposed_object_that_fails_to_go_beside_the_current_one_replays_the_sa
     [
         pytest.param(100079, False, id="a condition reads what --exclude leaves out of --against changed"),
         pytest.param(108112, False, id="a creation is declared absent, then sent, and never answered"),
+        pytest.param(119057, False, id="a late creation takes away a label, and blame sees it come back"),
+        pytest.param(116103, False, id="a creation in doubt is adopted after its record has moved"),
         pytest.param(100098, False, id="a late creation has the name of an import whose deletion was lost"),
         pytest.param(
             200129, True, id="a parent is updated between one child's deletion and another's creation"

@@ -24,7 +24,7 @@ from ..graph import reachable
 from ..records.object_identity import ObjectOwners
 from ..records.record import Identity, Record, ResourceObject
 from ..values.value import same
-from .working_state import StateEdits, WorkingState
+from .working_state import StateEdits, WorkingState, differing_attributes
 
 
 def is_result(event: Event) -> bool:
@@ -197,9 +197,11 @@ class _Fitting:
             if not ObjectOwners([replace(now, current=obj, deposed={})]).of(made)
         }
         successor = replace(after, address=now.address, deposed=deposed)
-        return working_state.put(
-            Created, successor, attributes=event.attributes, replaces=now.current is not None
+        # It may take the place of other values than those that it was planned against.
+        changed = tuple(
+            sorted({*event.attributes, *differing_attributes(now.attributes, made.object.attributes)})
         )
+        return working_state.put(Created, successor, attributes=changed, replaces=now.current is not None)
 
     def _deleted(self, event: Deleted, before: Record, now: Record) -> ResourceEvent | None:
         """An object that is recorded from another origin stays: the next read finds what became of it."""

@@ -43,12 +43,13 @@ def _creation_alone(store: Store, adoption: Adoption, options: PlanOptions) -> D
         if isinstance(event := step.event, ChangeStarted)
         if (event.resource, event.operation) == (adoption.resource, "create")
     )
+    ((address, _),) = options.imports  # a doubt follows its record, which may have moved since
     request = store.open(started.payload)
     binding = request.binding
     instance, settings = binding.instance, Marked(binding.config, binding.config_secret)
     provider = Node(instance.address, NodeKind.PROVIDER, lambda results: settings, provider=instance)
     resource = Node(
-        started.address,
+        address,
         NodeKind.RESOURCE,
         lambda results: Marked({}),
         binding.type,
@@ -59,5 +60,5 @@ def _creation_alone(store: Store, adoption: Adoption, options: PlanOptions) -> D
         source=adoption,
         declaration=Declaration({node.address: node for node in (provider, resource)}),
         options=options,
-        edits=StateEdits(moves_done={started.address: request.moves_done}),
+        edits=StateEdits(moves_done={address: request.moves_done if address == started.address else ()}),
     )
