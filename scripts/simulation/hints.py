@@ -79,6 +79,13 @@ def settle_doubts(world: World, actor: Actor) -> None:
             continue
         address, model = shlex.split(absent[1])[1], world.model
         made = [serial for serial in sorted(model.unrecorded()) if model.made[serial][1] == address]
+        # A late result may have moved the record, and its doubt with it.
+        made = made or [
+            serial
+            for serial in sorted(model.unrecorded())
+            if any(txn in doubt for txn in model.made[serial][0].transactions)
+            if f"{model.made[serial][1]} (sim_" not in listed.text
+        ]
         made = [serial for serial in made if f"(sim_{world.cloud.objects[serial].api}" in doubt]
         if adopt and made:
             settled = world.run(actor, *shlex.split(adopt[1])[:-1], world.cloud.objects[made[-1]].id)

@@ -58,7 +58,9 @@ class Model:
         self._owed.note_call(process, call, log)
         if call.operation == "create":
             for serial in self.unrecorded() - self.may_have_rivals:
-                if self.made[serial][1] == call.address:
+                # Someone may have forced its lock, and declared its creation absent, before it was sent.
+                is_overtaken = process.has_met_others and any(each.kind == "pause" for each in process.struck)
+                if self.made[serial][1] == call.address and not (is_overtaken and self._is_closed(process)):
                     self._found = Violation(
                         "made twice", f"{call.address}: objects {serial} and {call.serial}"
                     )
@@ -172,6 +174,9 @@ class Model:
             if seen != declared or records[address].deposed:
                 raise Violation("wrong estate", f"{address} is {seen}, and should be {declared}")
 
+    def _is_closed(self, process: Process) -> bool:
+        return process.transactions[-1] in self._world.log.closed
+
     def _was_paused(self, process: Process) -> bool:
         return any(fault.kind == "pause" and fault.site == "commit" for fault in process.struck)
 
@@ -218,6 +223,8 @@ class Model:
         is_whole = process.arguments[0] == "apply" and not re.search(
             r"--only|--exclude|\.plan", " ".join(process.arguments)
         )
+        if re.match(r"apply [0-9a-f]{16}", " ".join(process.typed)):  # a spill may have come in since
+            is_whole &= not any("Took in the late results" in each.text for each in self._world.processes)
         if "--against" in process.arguments:  # it does not look for what was done outside deed
             is_whole &= not any("by hand" in line for line in self._world.transcript)
         if (
