@@ -116,6 +116,20 @@ def test_back_undoes_a_view_a_tab_and_a_filter_one_at_a_time(visit):
     assert fragments == [{"sel", "tab", "view"}, {"sel", "tab"}, {"sel"}]
 
 
+def test_the_page_follows_back_before_any_timer_can_write_the_address(visit):
+    page = visit.open().page
+    page.locator("#query").press_sequentially("team1")
+
+    filter_as_the_address_changes = page.evaluate(
+        """new Promise((resolve) => {
+          addEventListener("popstate", () => resolve(document.getElementById("query").value));
+          history.back();
+        })"""
+    )
+
+    assert filter_as_the_address_changes == ""
+
+
 def test_the_selection_is_in_sight_and_legible_whatever_happens(visit):
     box, row = visit.box("many[250]"), visit.page.locator('.row[data-key="many[250]"]')
     visit.open("zoom=0.1")

@@ -22,7 +22,8 @@ byId("query").addEventListener("input", (event) => page.estate && actions.filter
 for (const list of [byId("tree"), byId("log")]) {
   list.addEventListener("scroll", () => list.hidden || actions.scrolled({ scroll: scrollOf(list) }));
 }
-addEventListener("hashchange", () => page.follow());
+// Not hashchange, which comes later: a move that came to rest in between would be written over the new address.
+addEventListener("popstate", () => page.follow());
 setInterval(advanceTimes, CLOCK_MILLISECONDS);
 
 let resizing;
