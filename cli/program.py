@@ -11,7 +11,7 @@ from contextlib import suppress
 from ..domain.release import VERSION
 
 # Nearly all that a command allocates lives until it ends, so frequent collections find nothing to free.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 2_000_000
 
 
 def main() -> None:

@@ -158,7 +158,12 @@ async def _plan(
     planned = _object_of(answer, binding)
     if not answer.legacy and (problems := plan_violations(block, before, config, planned.attributes)):
         raise broken_contract(binding, "planned", problems)
-    return replace(answer, object=replace(planned, attributes=without_write_only(block, planned.attributes)))
+    storable = without_write_only(block, planned.attributes)
+    return (
+        answer
+        if storable is planned.attributes
+        else replace(answer, object=replace(planned, attributes=storable))
+    )
 
 
 def _object_of(answer: Answer, binding: Binding) -> RemoteObject:

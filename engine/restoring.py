@@ -59,9 +59,9 @@ class Restoring:
     async def from_values(self, prior: RemoteObject | None) -> Node:
         """Recorded values are seldom valid together: a name conflicts with the prefix that it came from."""
         trials, block, owned = await self._trials(), self._block, self._earlier.owned_by_others
-        first = first_draft(block, self._written, owned)
         full = draft(block, self._written, "all")
         left_out = chosen_by_others(block, self._written, owned)
+        first = first_draft(block, self._written, left_out)
 
         async def missed_by(settings: Attributes) -> list[str]:
             decision = await trials.decision(settings, prior)

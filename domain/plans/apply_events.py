@@ -62,6 +62,7 @@ class ApplyEvents:
         self._plan = plan
         self._prior_state = prior_state
         self._provenance = provenance
+        self._up_to_date: dict[Address, tuple[Record, Change]] = {}  # each row is asked about twice
         # What is written before anything real happens: moves, imports, and what the reads found.
         self.opening = [*self.working_state.apply_edits(plan.edits), *self._taking_in()]
 
@@ -79,7 +80,7 @@ class ApplyEvents:
 
     def unchanged(self, change: Change, obj: ResourceObject) -> list[Event]:
         """For a row that needs nothing real done, though its record may be behind."""
-        if not self._is_out_of_date(replace(change, planned=obj)):
+        if not self._is_out_of_date(change if obj is change.planned else replace(change, planned=obj)):
             return []
         record = self.working_state.records.get(change.address)
         changed = differing_attributes(record.attributes if record else None, obj.object.attributes)
@@ -230,6 +231,9 @@ class ApplyEvents:
         if change.planned is None or change.address in self._left_alone:
             return False
         record = self.working_state.records.get(change.address)
+        judged = self._up_to_date.get(change.address)
+        if judged and judged[0] is record and judged[1] is change:
+            return False
         if record is None or record.current != change.planned:
             return True
         # A record that already has a snapshot keeps it: the spec has changed nothing about it.
@@ -238,7 +242,10 @@ class ApplyEvents:
             wanted = wanted.model_copy(
                 update={"snapshot": record.metadata.snapshot, "renamed": record.metadata.renamed}
             )
-        return wanted != record.metadata
+        if wanted != record.metadata:
+            return True
+        self._up_to_date[change.address] = record, change
+        return False
 
     def _metadata(self, change: Change, obj: ResourceObject) -> RecordMetadata:
         record = self.working_state.records.get(change.address) or self._plan.records.get(change.address)

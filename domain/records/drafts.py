@@ -23,9 +23,8 @@ def draft(block: Block, attributes: Attributes, keeping: Keeping) -> Attributes:
     }
 
 
-def first_draft(block: Block, attributes: Attributes, owned_by_others: Collection[str]) -> Attributes:
-    """The telling values, less those that are plainly not their author's choice."""
-    left_out = chosen_by_others(block, attributes, owned_by_others)
+def first_draft(block: Block, attributes: Attributes, left_out: Collection[str]) -> Attributes:
+    """The telling values, less those that say nothing. `left_out` is what `chosen_by_others` gave."""
     return {
         name: value
         for name, value in draft(block, attributes, "telling").items()

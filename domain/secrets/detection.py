@@ -22,6 +22,7 @@ _PIECE_STEP = 5
 _PEM_PIECE_STEP = 26  # keys are long and many, and are quoted by the line
 _LONGEST_RESPELT = 100  # the pieces of a longer secret find it, whatever becomes of its spaces
 _DIGEST_LENGTHS = (8, 24, 28, 32, 40, 44, 64, 88, 128)  # in hex and base64; 8 is a short secret in base64
+_WORTH_SEARCHING_FOR = 64  # a search for each of this many beginnings is quicker than one walk in Python
 _WORD = re.compile(r"""[^\s"'`]+""")
 
 _Span: TypeAlias = tuple[int, int]
@@ -108,6 +109,8 @@ class Secrets:
     def _occurrences(self, text: str) -> Iterator[_Span]:
         """In any letter case. Its cost does not grow with the number of secrets that start alike."""
         lengths, text = self._lengths, _folded(text)
+        if len(lengths) <= _WORTH_SEARCHING_FOR and not any(beginning in text for beginning in lengths):
+            return
         for start in range(len(text) - TELLING_LENGTH + 1):
             for length in lengths.get(text[start : start + TELLING_LENGTH], ()):
                 if start + length <= len(text) and text[start : start + length] in self._spellings:

@@ -43,9 +43,10 @@ def event_key(event: ResourceEvent) -> tuple[object, ...]:
     return *slot_of(event), topic, getattr(event, "operation", None), version
 
 
-def intent_key(result: Created | Updated | Deleted) -> tuple[object, ...]:
+def intent_key(result: Created | Updated | Deleted | ChangeFailed) -> tuple[object, ...]:
     """The `event_key` of the intent that it answers."""
-    operation = {Created: "create", Updated: "update", Deleted: "delete"}[type(result)]
+    operations = {Created: "create", Updated: "update", Deleted: "delete"}
+    operation = result.operation if isinstance(result, ChangeFailed) else operations[type(result)]
     return *slot_of(result), ChangeStarted.TOPIC, operation, None
 
 

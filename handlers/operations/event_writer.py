@@ -37,21 +37,25 @@ class EventWriter:
 
     def persistently(self, write: Callable[[], None]) -> None:
         """Meanwhile nothing new starts, since no intent can be made durable."""
-        patience = self._session.patience
-        deadline, pause = time.monotonic() + patience.seconds, _FIRST_PAUSE_SECONDS
-        while True:
-            try:
-                with self._waiting_until(deadline):
-                    return write()
-            except (LogUnavailable, OSError) as error:
-                self._spill()
-                if time.monotonic() >= deadline or self._is_hurried():
-                    raise
-                if pause == _FIRST_PAUSE_SECONDS:
-                    cause = getattr(error, "what", error)
-                    self._session.note(f"Starting nothing new, and trying again: {cause}")
-            time.sleep(pause)
-            pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+        # Imported here, so that a plan does not wait for it.
+        from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
+
+        def say_why(retry: RetryCallState) -> None:
+            if retry.attempt_number == 1 and retry.outcome:
+                error = retry.outcome.exception()
+                self._session.note(f"Starting nothing new, and trying again: {getattr(error, 'what', error)}")
+
+        deadline = time.monotonic() + self._session.patience.seconds
+        for attempt in Retrying(
+            retry=retry_if_exception_type((LogUnavailable, OSError)),
+            after=lambda _: self._spill(),
+            stop=lambda _: time.monotonic() >= deadline or self._is_hurried(),
+            wait=wait_exponential(_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS),
+            before_sleep=say_why,
+            reraise=True,
+        ):
+            with attempt, self._waiting_until(deadline):
+                write()
 
     @contextmanager
     def _waiting_until(self, deadline: float) -> Iterator[None]:

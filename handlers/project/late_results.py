@@ -25,7 +25,7 @@ from ...domain.events import (
 from ...domain.events.late import HandIn, LateEvent
 from ...domain.events.payloads import BlobContent, ErrorMessage, ProviderAnswers
 from ...domain.records.object_identity import ObjectOwners
-from ...domain.state.late_results import apart_from, event_key, slot_of, take_in
+from ...domain.state.late_results import apart_from, event_key, intent_key, slot_of, take_in
 from ...domain.state.locks import Claim
 from ...domain.state.prior_state import PriorState
 from ...domain.state.working_state import WorkingState
@@ -114,7 +114,7 @@ def _pending(store: Store, spill: Spill, own: set[str], prior_state: PriorState)
     }
     # Whoever declared a creation absent may have looked before it was sent, so it is in doubt again.
     held -= {
-        (*slot_of(event), ChangeStarted.TOPIC, "create", None)
+        intent_key(event)
         for each in spill.events
         if isinstance(event := each.event, ChangeFailed) and event.in_doubt and event.operation == "create"
         if event_key(event) not in held and (*slot_of(event), "create") not in still_open

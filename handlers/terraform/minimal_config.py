@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from ...domain.providers.contract import changed_attributes
-from ...domain.records.drafts import draft, first_draft, is_required, is_zero, without
+from ...domain.records.drafts import chosen_by_others, draft, first_draft, is_required, is_zero, without
 from ...domain.terraform.declarations import Composer, StandIn, Subject
 from ...domain.values.value import Attributes, is_known, leaves, same
 from ...engine.minimal_config import Trials
@@ -28,7 +28,7 @@ class Pruning:
 
     async def _settings(self) -> Attributes:
         block, attributes, trials = self._block, self._recorded.attributes, self._trials
-        first = first_draft(block, attributes, self._owned)
+        first = first_draft(block, attributes, chosen_by_others(block, attributes, self._owned))
         if not self._configured:
             unchosen = draft(block, attributes, "telling").keys() - first.keys()
             filled = draft(block, attributes, "filled")

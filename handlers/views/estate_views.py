@@ -1,10 +1,11 @@
 """A project, watched. It is not safe for two threads at once."""
 
-import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
+
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from ...domain.address import parse_address
 from ...domain.errors import BrokenLog, NotFound, StoreError
@@ -152,12 +153,14 @@ class EstateViews:
 
 def _persistently(read: Callable[[], Result]) -> Result:
     """A reader that takes no lock can meet a writer halfway through closing the log."""
-    for _ in range(_ATTEMPTS - 1):
-        with suppress(LogUnavailable, BrokenLog, OSError):
-            return read()
-        time.sleep(_PAUSE_SECONDS)
+    retrying = Retrying(
+        retry=retry_if_exception_type((LogUnavailable, BrokenLog, OSError)),
+        stop=stop_after_attempt(_ATTEMPTS),
+        wait=wait_fixed(_PAUSE_SECONDS),
+        reraise=True,
+    )
     try:
-        return read()
+        return retrying(read)
     except OSError as error:
         what = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         raise StoreError(what, hint="Check the path and its permissions.") from error

@@ -1,6 +1,7 @@
 """HTTPS for registries and mirrors: retries, progress, and failures in plain words."""
 
 import json
+import math
 import ssl
 import time
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import httpx
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from ...domain.progress import Progress, ProgressCallback
 from ...domain.text_output import printable
@@ -26,6 +28,29 @@ _REPORT_SECONDS = 0.1
 
 class Missing(Unavailable):
     """The server answered that it has no such thing."""
+
+
+class _Transient(Unavailable):
+    """It may pass. `attempts` is how many it is worth in all, where that is fewer than usual."""
+
+    def __init__(self, problem: str, *, asked_pause: float = 0, attempts: float = math.inf) -> None:
+        super().__init__(problem)
+        self.asked_pause, self.attempts = asked_pause, attempts
+
+
+def _failure_in(retry: RetryCallState) -> _Transient:
+    failure = retry.outcome and retry.outcome.exception()
+    assert isinstance(failure, _Transient)
+    return failure
+
+
+def _is_last_attempt(retry: RetryCallState) -> bool:
+    return retry.attempt_number >= min(len(RETRY_PAUSES) + 1, _failure_in(retry).attempts)
+
+
+def _pause(retry: RetryCallState) -> float:
+    usual = RETRY_PAUSES[retry.attempt_number - 1 : retry.attempt_number]  # none after the last attempt
+    return min(max([*usual, _failure_in(retry).asked_pause]), _LONGEST_PAUSE)
 
 
 class Web:
@@ -87,33 +112,40 @@ class Web:
         report: Callable[[int, int], None] | None,
     ) -> httpx.Response:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        pauses = list(RETRY_PAUSES)
-        while True:
-            asked_pause = 0.0
-            try:
-                with self._client.stream("GET", url, headers=headers) as response:
-                    if response.status_code in (200, 204):
-                        _receive(response, body, limit, report)
-                        return response
-                    problem = f"{shown(url)} answered {response.status_code}"
-                    if response.status_code in (404, 410):
-                        raise Missing(problem)
-                    if response.status_code == 401 or (response.status_code == 403 and token):
-                        raise Unavailable(f"{problem}: {_refusal(response.request)}")
-                    if response.status_code not in _TRANSIENT:
-                        raise Unavailable(problem)
-                    asked_pause = _number(response.headers.get("Retry-After"))
-            except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-                problem = f"{shown(url)} could not be reached: {_reason(error)}"
-                # With no route at all, the next source should get its turn soon.
-                pauses = pauses[:1] if len(pauses) == len(RETRY_PAUSES) and not _is_lasting(error) else []
-            except httpx.TransportError as error:
-                problem = f"{shown(url)} broke off: {_reason(error)}"
-            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-                raise Unavailable(f"{shown(url)} could not be fetched: {_reason(error)}") from None
-            if not pauses:
-                raise Unavailable(problem)
-            time.sleep(min(max(pauses.pop(0), asked_pause), _LONGEST_PAUSE))
+        retrying = Retrying(
+            retry=retry_if_exception_type(_Transient), stop=_is_last_attempt, wait=_pause, reraise=True
+        )
+        return retrying(self._get_once, url, headers, body, limit, report)
+
+    def _get_once(
+        self,
+        url: str,
+        headers: dict[str, str],
+        body: IO[bytes],
+        limit: int,
+        report: Callable[[int, int], None] | None,
+    ) -> httpx.Response:
+        try:
+            with self._client.stream("GET", url, headers=headers) as response:
+                if response.status_code in (200, 204):
+                    _receive(response, body, limit, report)
+                    return response
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            # With no route at all, the next source should get its turn soon.
+            problem = f"{shown(url)} could not be reached: {_reason(error)}"
+            raise _Transient(problem, attempts=1 if _is_lasting(error) else 2) from None
+        except httpx.TransportError as error:
+            raise _Transient(f"{shown(url)} broke off: {_reason(error)}") from None
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise Unavailable(f"{shown(url)} could not be fetched: {_reason(error)}") from None
+        problem = f"{shown(url)} answered {response.status_code}"
+        if response.status_code in (404, 410):
+            raise Missing(problem)
+        if response.status_code == 401 or (response.status_code == 403 and headers):
+            raise Unavailable(f"{problem}: {_refusal(response.request)}")
+        if response.status_code in _TRANSIENT:
+            raise _Transient(problem, asked_pause=_number(response.headers.get("Retry-After")))
+        raise Unavailable(problem)
 
 
 def same_server(url: str, other: str) -> bool:

@@ -155,7 +155,7 @@ class Undoing:
         elif self._arguments[0] == "revert":
             del then["parent"]  # it follows whatever has taken its parent's place
         described = cloud.describe(found)
-        if found.serial in self._world.model.lost_by_the_store:
+        if self._world.model.has_size_from_lost_work(found.serial):
             del then["size"]  # it lingers, and no spec that the log still has set it
         for name in (
             "zone",

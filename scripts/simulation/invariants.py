@@ -5,6 +5,7 @@ import re
 import shutil
 import traceback
 from collections import Counter
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from .cloud import DEFAULT_TIER, TYPES
@@ -36,6 +37,7 @@ class Model:
         self.lost_by_the_store: set[int] = set()
         self.must_notice: dict[str, int] = {}  # actors who lost such work, and how many processes had run
         self.may_have_rivals: set[int] = set()  # for a while, nothing in the log showed that they might exist
+        self._sizes: dict[int, tuple[Any, Process]] = {}  # by serial, with who last changed it
         self._owed = OwedReplacements()
         self.audits_each_step = True
         self.undoings = Counter[str]()  # the rollbacks and reverts that were judged, by what came of them
@@ -56,6 +58,10 @@ class Model:
             return
         log = self._world.log
         self._owed.note_call(process, call, log)
+        if found := self._world.cloud.objects.get(call.serial):
+            size = found.settings.get("size")
+            if call.serial not in self._sizes or self._sizes[call.serial][0] != size:
+                self._sizes[call.serial] = size, process
         if call.operation == "create":
             for serial in self.unrecorded() - self.may_have_rivals:
                 # Someone may have forced its lock, and declared its creation absent, before it was sent.
@@ -81,6 +87,9 @@ class Model:
             if not process.is_alive and before.links_with_changes & self._lost_links & set(process.commits):
                 is_lost = set(process.commits) - process.unconfirmed - set(self._world.log.links)
                 self._excuse(process, must_notice=bool(is_lost))
+
+    def has_size_from_lost_work(self, serial: int) -> bool:
+        return serial in self._sizes and not self._lost_links.isdisjoint(self._sizes[serial][1].commits)
 
     def unrecorded(self) -> set[int]:
         """Objects that deed made, which exist, and which it neither holds nor was told to let go."""
@@ -224,7 +233,8 @@ class Model:
             r"--only|--exclude|\.plan", " ".join(process.arguments)
         )
         if re.match(r"apply [0-9a-f]{16}", " ".join(process.typed)):  # a spill may have come in since
-            is_whole &= not any("Took in the late results" in each.text for each in self._world.processes)
+            since = takewhile(lambda each: "--propose" not in each.arguments, self._world.processes[::-1])
+            is_whole &= not any("Took in the late results" in each.text for each in since)
         if "--against" in process.arguments:  # it does not look for what was done outside deed
             is_whole &= not any("by hand" in line for line in self._world.transcript)
         if (
