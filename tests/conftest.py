@@ -11,9 +11,11 @@ import pytest
 from deed.providers.pool import ProviderPool
 from deed.store import keyring
 from postgres_server import Postgres
+from support import forked_deed
 from support.json_api import REST_SPEC, TOKEN, JsonApi
+from support.nursery import running_nursery
 from support.project import Project
-from support.scripted import Scripted, running_nursery
+from support.scripted import Scripted
 from support.tools import REPOSITORY, tools
 
 
@@ -33,8 +35,10 @@ def pytest_configure(config):
         DEED_CACHE=str(tools.PROVIDER_CACHE),
         DEED_CONFIG_DIR=config_directory,
         CUE_REGISTRY="none",
+        TF_DISABLE_PLUGIN_TLS="1",  # making certificates is much of what a small `tofu` run costs
         GOMAXPROCS="1",  # the workers fill the cores already, and idle Go threads spin
     )
+    config.add_cleanup(forked_deed.stop)
     # A script that starts the tests in the background has them ignore Ctrl-C, which some send.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # A key file names its own cost, so this one is cheap to open. `deed` as a process still writes the real one.
@@ -88,8 +92,8 @@ def project(tmp_path):
 
 @pytest.fixture(scope="session")
 def nursery():
-    with running_nursery() as address:
-        yield address
+    with running_nursery("scripted_provider") as command:
+        yield command
 
 
 @pytest.fixture

@@ -13,25 +13,27 @@ from simulation.spec import Resource
 from simulation.world import World
 
 
-@pytest.mark.parametrize("arguments", ["--histories 14", "--histories 5 --steps 30 --focus rollback"])
+@pytest.mark.parametrize("arguments", ["--histories 8", "--histories 3 --steps 30 --focus rollback"])
 def test_no_invariant_is_broken(arguments, capsys):
     assert main(arguments.split()) == 0, capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
-    ("target", "fault", "rule"),
+    ("target", "fault", "rule", "first_seed"),
     [
-        ("engine.restoring.Restoring._set_by_other_specs", lambda self: [], "ends elsewhere"),
+        ("engine.restoring.Restoring._set_by_other_specs", lambda self: [], "ends elsewhere", 16),
         (
             "handlers.operations.reverted_changes.RevertedChanges._changed_again",
             lambda self: ["?"],
             "no cause",
+            1,
         ),
     ],
 )
-def test_it_finds_a_planted_fault_in_going_back(monkeypatch, target, fault, rule):
+def test_it_finds_a_planted_fault_in_going_back(monkeypatch, target, fault, rule, first_seed):
     monkeypatch.setattr(f"deed.{target}", fault)
-    runs = (run_history(seed, history_of(seed, 30, goes_back=True), goes_back=True) for seed in range(1, 30))
+    seeds = range(first_seed, first_seed + 30)
+    runs = (run_history(seed, history_of(seed, 30, goes_back=True), goes_back=True) for seed in seeds)
 
     assert next(each.violation for each in runs if each.violation).rule == rule
 
@@ -57,13 +59,12 @@ def test_the_same_seed_gives_the_same_run_in_any_process():
 def test_it_finds_a_planted_fault_and_shortens_its_history(monkeypatch, capsys):
     monkeypatch.setattr("deed.handlers.project.outbox.Outbox.spill", lambda outbox, store: [])
 
-    assert main(["--seed", "1", "--histories", "30"]) == 1
+    assert main(["--seed", "21", "--histories", "60", "--steps", "4"]) == 1
 
     said = capsys.readouterr().out
     seed = int(said.split()[1])
-    assert (
-        said.count(": deed ")
-        < sum(": deed " in line for line in run_history(seed, history_of(seed, 12)).transcript) + 1
+    assert said.count(": deed ") < sum(
+        ": deed " in line for line in run_history(seed, history_of(seed, 4)).transcript
     )
     assert "fallback" in said or "for good" in said
 

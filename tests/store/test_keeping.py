@@ -77,7 +77,7 @@ def test_a_backup_taken_in_mid_apply_is_consistent(project, cloud, tmp_path):
         second: $s.#Resource.scripted_thing & {name: "second", zone: first.id}
     """)
     cloud.on("create", "second", "hang")
-    with project.start("apply", "--auto-approve") as applying:
+    with project.start("apply", "--auto-approve", forked=True) as applying:
         cloud.wait_for("create", "second")
         project.deed("backup", tmp_path / "backup", code=0)
         cloud.release()

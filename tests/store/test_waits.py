@@ -73,7 +73,7 @@ def test_a_plan_waits_for_a_lock_and_then_plans_again(project, command):
     project.write(f"a: {pet('length: 3')}")
     assert "frozen by" in project.deed(*command, "--lock-timeout", "0.3s", code=1).out
 
-    with project.start(*command, "--lock-timeout", "60s") as planning:
+    with project.start(*command, "--lock-timeout", "60s", forked=True) as planning:
         assert any("Waiting, and then planning again: a: it is frozen" in line for line in planning.stdout)
         project.estate.unlock("a")
         planning.communicate()
@@ -104,10 +104,10 @@ def test_a_connection_that_goes_quiet_in_mid_commit_loses_nothing_and_blocks_nob
     with StallingProxy(postgres.port) as proxy:
         proxy.stall_at(*requests, delivered=delivered)
         through = {"DEED_STORE": postgres.url.replace(str(postgres.port), str(proxy.port)), **PATIENT}
-        with project.start("apply", "--auto-approve", "--only", "a", env=through) as stalled:
+        with project.start("apply", "--auto-approve", "--only", "a", env=through, forked=True) as stalled:
             assert proxy.has_stalled.wait(60)
             # It gives up, with exit 4, if the lock is not free by its deadline.
-            with project.start("apply", "--auto-approve", "--only", "b", env=PATIENT) as other:
+            with project.start("apply", "--auto-approve", "--only", "b", env=PATIENT, forked=True) as other:
                 waited = other.communicate()[0]
             said = stalled.communicate()[0]
 
@@ -139,7 +139,7 @@ def test_a_holder_outlives_the_servers_idle_session_timeout(project, cloud, post
     monkeypatch.setenv("DEED_STORE", f"{postgres.url}?options=-c%20idle_session_timeout%3D200")
     cloud.write(thing("a"))
     cloud.on("create", "a", "hang")
-    with project.start("apply", "--auto-approve") as applying:
+    with project.start("apply", "--auto-approve", forked=True) as applying:
         cloud.wait_for("create", "a")
         threading.Event().wait(0.8)
         assert [lock.address for lock in project.estate.locks()] == ["a"]
@@ -158,7 +158,10 @@ def test_32_processes_that_apply_at_once_lose_no_update(project, postgres, monke
     names = [f"p{number}" for number in range(32)]
     project.write(f"shared: {pet()}\n" + "\n".join(f"{name}: {pet('prefix: shared.id')}" for name in names))
 
-    running = [project.start("apply", "--auto-approve", "--only", name, "--actor", name) for name in names]
+    running = [
+        project.start("apply", "--auto-approve", "--only", name, "--actor", name, forked=True)
+        for name in names
+    ]
     said = [each.communicate()[0] for each in running]
 
     assert [each.returncode for each in running] == [0] * 32, said

@@ -3,11 +3,10 @@
 import os
 import re
 import subprocess
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 from markdown_it import MarkdownIt
+from support import forked_deed
 from support.tools import REPOSITORY
 
 _MARK = "@@ next step "
@@ -51,13 +50,10 @@ def matches(printed, seen):
 def follow(steps, directory, *, programs=(), **variables):
     # `(exit)` hands each command's status on, for a reader's `echo $?`.
     script = "".join(f'{step.command}\ns=$?; echo "{_MARK}$s"; (exit $s)\n' for step in steps)
-    path = os.pathsep.join(
-        [*(str(Path(each).parent) for each in (sys.executable, *programs)), os.environ["PATH"]]
-    )
     said = subprocess.run(
         ["bash", "-c", script],
         cwd=directory,
-        env=os.environ | variables | {"PATH": path},
+        env=os.environ | variables | {"PATH": forked_deed.search_path(*programs)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

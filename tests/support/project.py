@@ -14,6 +14,7 @@ from pathlib import Path
 
 from deed import Estate
 from deed.cli.main import run
+from support import forked_deed
 
 _IMPORTS = {
     "$random": ("rnd", "random"),
@@ -103,11 +104,14 @@ class Project:
         assert code is None or ran.code == code, ran.text
         return ran
 
-    def start(self, *arguments, env=None, **options):
+    def start(self, *arguments, env=None, forked=False, **options):
         """The command line, as a process of its own."""
         defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.Popen(
-            [Path(sys.executable).with_name("deed"), *map(str, arguments)],
+            [
+                forked_deed.program() if forked else Path(sys.executable).with_name("deed"),
+                *map(str, arguments),
+            ],
             cwd=self.root,
             env=os.environ | (env or {}),
             text=True,
@@ -117,8 +121,9 @@ class Project:
     @staticmethod
     def shell(command, **options):
         """As if it were pasted."""
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        subprocess.run(command, shell=True, check=True, env=os.environ | {"PATH": path}, **options)
+        subprocess.run(
+            command, shell=True, check=True, env=os.environ | {"PATH": forked_deed.search_path()}, **options
+        )
 
     def sql(self, statement):
         """Runs a statement on the log, on whichever store it is. `EVENTS` and `ROW` name its table and order."""

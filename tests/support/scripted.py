@@ -28,14 +28,9 @@ What `on` can make of one:
     twice        (import) finds two objects
 """
 
-import contextlib
 import json
-import shlex
 import shutil
-import socket
-import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -44,6 +39,7 @@ from deed.domain.values.value import UNKNOWN
 from deed.providers.install import Installer
 from deed.providers.install.origin import current_platform
 from deed.providers.pool import ProviderPool
+from support.nursery import write_script
 
 SOURCE = "registry.opentofu.org/deed/scripted"
 UNKNOWN_MARK = "<unknown>"  # how `calls` shows an unknown
@@ -56,19 +52,6 @@ _DEFAULT_BUILD = {
     "schema_optional": True,
     "move": True,
 }
-
-
-@contextlib.contextmanager
-def running_nursery():
-    """Gives the address at which scripted_nursery.py starts providers quickly."""
-    with tempfile.TemporaryDirectory(dir="/tmp") as directory, socket.socket(socket.AF_UNIX) as listener:
-        address = f"{directory}/nursery"
-        listener.bind(address)
-        listener.listen()
-        command = [sys.executable, Path(__file__).with_name("scripted_nursery.py"), str(listener.fileno())]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]):
-            listener.close()  # so that a stand-in is refused, and does not wait, if the nursery has died
-            yield address
 
 
 class Scripted:
@@ -85,13 +68,8 @@ class Scripted:
     def rebuild(self, **build):
         """Replaces the program with another release of it. See `_DEFAULT_BUILD`."""
         assert build.keys() <= _DEFAULT_BUILD.keys()
-        if self._nursery:
-            program = ["-I", "-S", str(Path(__file__).with_name("scripted_stand_in.py")), self._nursery]
-        else:
-            program = [str(Path(__file__).with_name("scripted_provider.py"))]
-        command = [sys.executable, *program, str(self.home), json.dumps(_DEFAULT_BUILD | build)]
-        self.executable.write_text(f"#!/bin/sh\nexec {shlex.join(command)}\n")
-        self.executable.chmod(0o755)
+        program = self._nursery or [sys.executable, str(Path(__file__).with_name("scripted_provider.py"))]
+        write_script(self.executable, [*program, str(self.home), json.dumps(_DEFAULT_BUILD | build)])
 
     def publish(self, monkeypatch):
         """From now on it is version 1.0.0 from a mirror. At a `$path` it counts as another build in every run."""

@@ -22,9 +22,8 @@ ERROR, WARNING = 1, 2
 
 
 class Server(grpc.GenericRpcHandler):
-    def __init__(self, home, build, leave):
+    def __init__(self, home, build):
         self.home = home
-        self.leave = leave
         self.cloud = Cloud(build)
         self.stopped = threading.Event()
         self.methods = {method.path(6): name for name, method in METHODS.items()}
@@ -35,7 +34,7 @@ class Server(grpc.GenericRpcHandler):
         path = handler_call_details.method
         if path == SHUTDOWN:
             return grpc.unary_unary_rpc_method_handler(
-                lambda *_: self.log("shutdown", None, {}) or self.leave(0)
+                lambda *_: self.log("shutdown", None, {}) or os._exit(0)
             )
         if path in self.methods:
             return grpc.unary_unary_rpc_method_handler(partial(self.answer, self.methods[path]))
@@ -70,7 +69,7 @@ class Server(grpc.GenericRpcHandler):
             raise Refusal(rule["message"])
         if do == "crash":
             os.write(2, f"panic: {rule['message']}\n\ngoroutine 1 [running]:\nmain.main()\n".encode())
-            self.leave(2)
+            os._exit(2)
         if do == "chatter":
             print('{"@level":"trace","@message":"chatter"}\n' * 25_000, file=sys.stderr, flush=True)
         if do in ("hang", "freeze"):
@@ -161,9 +160,9 @@ def refused(call, request, summary, attribute=None):
     return fields
 
 
-def main(home, build, leave=os._exit):
+def main(home, build):
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    handler = Server(Path(home), json.loads(build), leave)
+    handler = Server(Path(home), json.loads(build))
     (handler.home / "environment").write_text(json.dumps({"cwd": os.getcwd(), "variables": dict(os.environ)}))
     server = grpc.server(ThreadPoolExecutor(64), [handler], options=[("grpc.max_receive_message_length", -1)])
     socket = Path(os.environ.get("PLUGIN_UNIX_SOCKET_DIR", home), f"plugin{os.getpid()}")

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 MARKUP = "<img src=x onerror=alert(1)>"
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first takes half the CPU
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 expect.set_options(timeout=20_000)
 
@@ -17,7 +18,7 @@ expect.set_options(timeout=20_000)
 class Served:
     def __init__(self, project, *arguments, env=None):
         self.process = project.start(
-            "serve", "--json", "--no-open", *arguments, env=env, stderr=subprocess.PIPE
+            "serve", "--json", "--no-open", *arguments, env=env, forked=True, stderr=subprocess.PIPE
         )
         line = self.process.stdout.readline()
         assert line.endswith("}\n"), line + self.process.stdout.read() + self.process.stderr.read()
@@ -73,11 +74,10 @@ class Served:
 
 @contextmanager
 def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, _BROWSERS)), None)
     if program is None:
-        pytest.fail(
-            "The viewer's tests need chromium on PATH. On Debian: apt-get install chromium", pytrace=False
-        )
+        advice = "On Debian: apt-get install chromium-headless-shell"
+        pytest.fail(f"The viewer's tests need Chromium on PATH. {advice}", pytrace=False)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
         yield browser

@@ -57,7 +57,7 @@ def test_an_apply_ends_while_the_page_shows_it_running(browser, project, cloud):
     cloud.on("create", "web", "hang")
     with Served(project) as served, visiting(browser, served) as visit:
         visit.open("sel=web")
-        with project.start("apply", "--auto-approve", "--actor", "ci") as apply:
+        with project.start("apply", "--auto-approve", "--actor", "ci", forked=True) as apply:
             try:
                 cloud.wait_for("create", "web")
                 expect(visit.panel).to_contain_text("locked by ci")

@@ -53,7 +53,7 @@ def test_a_writer_that_closes_while_the_viewer_looks_leaves_a_log_that_it_can_re
     project.apply(f"a: {pet()}")
 
     with Session(project.root) as session, steadied(session):
-        with project.start("lock", "a", "--reason", "Meanwhile") as writer:
+        with project.start("lock", "a", "--reason", "Meanwhile", forked=True) as writer:
             assert writer.wait(timeout=30) == 0
         assert project.has(".deed/log.db-wal") and project.has(".deed/log.db-shm")
         assert session.open_existing(untouched=True).state.locks()

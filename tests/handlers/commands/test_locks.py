@@ -81,7 +81,7 @@ def test_a_broken_holder_starts_nothing_more_and_still_hands_in_its_result(proje
 def test_a_late_object_that_conflicts_is_recorded_as_deposed(project, cloud):
     cloud.write('web: $s.#Resource.scripted_thing & {name: "web"}')
     cloud.on("create", "web", "hang")
-    with project.start("apply", "--auto-approve") as slow:
+    with project.start("apply", "--auto-approve", forked=True) as slow:
         cloud.wait_for("create", "web")
         project.estate.unlock("web", force=True)
         project.estate.declare_absent()
@@ -164,7 +164,10 @@ def test_eight_processes_at_once(project):
             ("--only", ",".join(names), "--replace", ",".join(names), "--lock-timeout", "5m")
             for names in wanted
         ]
-        running = [stack.enter_context(project.start("apply", "--auto-approve", *each)) for each in flags]
+        running = [
+            stack.enter_context(project.start("apply", "--auto-approve", *each, forked=True))
+            for each in flags
+        ]
         said = [process.communicate()[0] for process in running]
 
     assert [process.returncode for process in running] == [0] * 8, said
@@ -194,7 +197,7 @@ def test_first_commands_that_race_make_one_estate(project):
     project.write(f"a: {pet()}")
 
     with contextlib.ExitStack() as stack:
-        running = [stack.enter_context(project.start("plan")) for _ in range(3)]
+        running = [stack.enter_context(project.start("plan", forked=True)) for _ in range(3)]
         said = [process.communicate()[0] for process in running]
 
     assert [process.returncode for process in running] == [2] * 3, said

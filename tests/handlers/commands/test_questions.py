@@ -245,7 +245,7 @@ def test_times_are_those_of_the_changes_and_a_follower_sees_each_as_it_is_made(p
     project.estate.plan()
     cloud.on("create", "b", "hang")
     follower = project.estate.feed(follow=True, actions=["create"])
-    running = project.start("apply", "--auto-approve")
+    running = project.start("apply", "--auto-approve", forked=True)
 
     first = next(follower)
     cloud.wait_for("create", "b")

@@ -97,7 +97,7 @@ def test_it_is_recorded_though_another_change_fails(grouped, cloud):
 
 def test_a_read_beside_a_running_apply_calls_none_of_its_work_drift(grouped, cloud):
     cloud.on("create", "a", "hang_after")
-    running = grouped.start("apply", "--auto-approve")
+    running = grouped.start("apply", "--auto-approve", forked=True)
     cloud.wait_for("create", "a")
     while not any(each["note"] == "joined by a" for each in cloud.objects()):
         pass

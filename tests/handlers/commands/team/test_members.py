@@ -148,7 +148,7 @@ def test_a_member_who_is_removed_in_mid_apply_costs_no_record(crew, nursery):
     (crew.ann.root / "main.cue").write_text(cloud.spec(things))
     proposal = crew.share().approved()
     cloud.on("create", "a", "hang_after")
-    running = crew.ci.start("apply", proposal)
+    running = crew.ci.start("apply", proposal, forked=True)
     cloud.wait_for("create", "a")
 
     crew.ann.deed("team", "remove", "ci")
