@@ -38,17 +38,22 @@ def during(root, address, happening):
     )
 
 
-def test_nothing_is_lost_or_made_twice(moto, tmp_path):
+def write(root, moto, body):
     provider = (
         f'import "pravo.dev/providers/hashicorp/aws"\n$aws: aws.#Provider & {json.dumps(moto.settings)}'
     )
-    (tmp_path / "main.cue").write_text(f"package p\n{provider}\n{NETWORK}")
-    estate, ec2 = Estate(tmp_path), moto.client("ec2")
+    (root / "main.cue").write_text(f"package p\n{provider}\n{body}")
+
+
+def vpcs(moto):
+    return [each["VpcId"] for each in moto.client("ec2").describe_vpcs()["Vpcs"] if not each["IsDefault"]]
+
+
+def test_nothing_is_lost_or_made_twice(moto, tmp_path):
+    write(tmp_path, moto, NETWORK)
+    estate = Estate(tmp_path)
     estate.plan()
     estate.backup(tmp_path / "older")
-
-    def ours():
-        return [each["VpcId"] for each in ec2.describe_vpcs()["Vpcs"] if not each["IsDefault"]]
 
     def fall_back():
         with (
@@ -60,9 +65,27 @@ def test_nothing_is_lost_or_made_twice(moto, tmp_path):
     with pytest.raises(StoreError, match="fell back") as stopped:
         during(tmp_path, "group", fall_back).apply()
     assert (stopped.value.applied.added, estate.apply().added) == (3, 1)
-    assert ours() == [estate.record("vpc").attributes["id"]]
+    assert vpcs(moto) == [estate.record("vpc").attributes["id"]]
 
     with pytest.raises(Locked) as stopped:
         during(tmp_path, "subnet", lambda: estate.unlock("subnet", force=True)).destroy()
     assert (stopped.value.applied.destroyed, estate.destroy().destroyed) == (3, 1)
-    assert (ours(), estate.in_doubt(), estate.replay().verdict) == ([], [], "same")
+    assert (vpcs(moto), estate.in_doubt(), estate.replay().verdict) == ([], [], "same")
+
+
+def test_a_late_creation_that_has_a_rival_is_deposed_and_then_deleted(moto, tmp_path):
+    write(tmp_path, moto, NETWORK.strip().splitlines()[0])
+    estate = Estate(tmp_path)
+
+    def make_another():
+        estate.unlock("vpc", force=True)
+        estate.declare_absent("vpc")
+        estate.apply()
+
+    with pytest.raises(Locked):
+        during(tmp_path, "vpc", make_another).apply()
+
+    assert len(vpcs(moto)) == 2
+    assert estate.apply().destroyed == 1
+    assert vpcs(moto) == [estate.record("vpc").attributes["id"]]
+    assert (estate.in_doubt(), estate.replay().verdict) == ([], "same")

@@ -48,3 +48,16 @@ def test_secrets_that_overlap_leave_nothing_over():
 def test_an_echo_counts_in_any_case_but_a_plain_part_of_a_secret_does_not():
     secrets = knowing("Hunter2X", "postgres://app:hunter2x@db.internal.example.com")
     assert secrets.found_in({"echo": "it is hunter2x", "host": "db.internal.example.com"}) == {("echo",)}
+
+
+def test_a_search_for_beginnings_finds_what_a_walk_of_the_text_does(monkeypatch):
+    draw = random.Random(1)
+    words = ["".join(draw.choices("abİΣς", k=draw.randint(4, 9))) for _ in range(400)]
+    secrets = knowing(*words[:5])
+    texts = ["".join(draw.choices(words[:40], k=3)).upper() for _ in range(200)] + words
+
+    searched = [secrets.scrub(each) for each in texts]
+    monkeypatch.setattr("deed.domain.secrets.detection._WORTH_SEARCHING_FOR", 0)
+
+    assert searched == [secrets.scrub(each) for each in texts]
+    assert 20 < sum(HIDDEN in each for each in searched) < len(texts) - 20
