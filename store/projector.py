@@ -133,7 +133,9 @@ class Projector:
         # The reads were made at some time after the start, so the start never overstates their freshness.
         # The last in the log wins, not the latest: a clock that ran ahead would win for ever.
         self._execute(
-            "UPDATE records SET read_at = (SELECT started_at FROM transactions WHERE txn = ?)"
+            "UPDATE records SET (read_at, failed_link) = (SELECT started_at,"
+            " CASE WHEN failed_link > json_extract(opened, '$.started_from.link') THEN failed_link END"
+            " FROM transactions WHERE txn = ?)"
             " WHERE live = 1 AND (address IN (SELECT value FROM json_each(?))) != ?"
             " AND address NOT IN (SELECT value FROM json_each(?))",
             (event.txn, json.dumps(event.addresses), event.all_but, json.dumps(event.failed)),
@@ -187,6 +189,10 @@ class Projector:
     @_fold_event.register
     def _(self, event: ev.ChangeFailed | ev.DoubtSettled) -> None:
         self._add_step(event)
+        if isinstance(event, ev.ChangeFailed) and not event.deposed:
+            self._execute(
+                "UPDATE records SET failed_link = ? WHERE resource = ?", (self._link, event.resource)
+            )
         if isinstance(event, ev.DoubtSettled) and event.by != "result":
             self._execute(
                 "DELETE FROM intents WHERE resource = ? AND deposed = ?", self._intent_key(event)[:2]
@@ -209,10 +215,11 @@ class Projector:
             self._execute("UPDATE transactions SET snapshot = ? WHERE txn = ?", (snapshot, event.txn))
         step, resource = self._add_step(event), event.resource
         self._execute(
-            "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+            "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE SET"
             " address = excluded.address, live = excluded.live, step = excluded.step,"
             " revision = excluded.revision, read_at = coalesce(excluded.read_at, read_at),"
-            " applied_at = coalesce(excluded.applied_at, applied_at)",
+            " applied_at = coalesce(excluded.applied_at, applied_at),"
+            " failed_link = CASE WHEN excluded.read_at IS NULL THEN failed_link END",
             (
                 *(resource, event.address, event.metadata is not None, step, event.revision),
                 self._at if isinstance(event, _FROM_PROVIDER) else None,

@@ -32,6 +32,10 @@ class StateQueries:
     def record(self, address: Address) -> RecordRow | None:
         return next(iter(self._records("r.address = ? AND +r.live = 1", address)), None)
 
+    def unread_since_failure(self) -> frozenset[Address]:
+        found = self._execute("SELECT address FROM records WHERE live = 1 AND failed_link IS NOT NULL")
+        return frozenset(address for (address,) in found)
+
     def departed(self, addresses: Iterable[Address]) -> dict[Address, Identity]:
         """The resource that last left each address by deletion, where one did."""
         found = self._execute(

@@ -247,6 +247,7 @@ class Store:
                 intents=tuple(map(self.intent, self.state.intents())),
                 locks=tuple(self.locks(datetime.now(UTC))),
                 read_at={row.step.event.address: row.read_at for row in rows if row.read_at},
+                unread_since_failure=self.state.unread_since_failure(),
             )
 
     def prior_state_at(self, position: Position, settled: Iterable[Sequence[Any]] = ()) -> PriorState:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
-SHAPE = 5
+SHAPE = 6
 
 
 class Table(NamedTuple):
@@ -88,6 +88,7 @@ TABLES = {
             "revision": int,  # the record's own
             "read_at": str,
             "applied_at": str,
+            "failed_link": int,  # of a change that failed, until the object is next seen
         },
         "resource",
         (("address", "step"), ("live",)),

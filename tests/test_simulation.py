@@ -126,6 +126,24 @@ def test_work_that_follows_a_recovery_is_remembered_too(world):
     assert applied(world, spec).exit_code == 7
 
 
+@pytest.mark.parametrize(
+    ("change", "took_effect", "then"),
+    [({}, True, "1 read"), ({"a": Resource("sim_bucket", "a", label="red")}, False, "0 read")],
+)
+def test_against_changed_reads_what_a_failed_change_touched(world, change, took_effect, then):
+    ann, spec = world.actors[0], {"a": Resource("sim_bucket", "a"), "b": Resource("sim_bucket", "b")}
+    applied(world, spec)
+    applied(world, change | {"b": spec["b"]}, Fault("error", "change", 1, took_effect))
+    world.check_out(ann, spec)
+    world.run(ann, "state", "mv", "a", "c")
+    world.run(ann, "state", "mv", "c", "a")
+
+    first, second = (world.run(ann, "plan", "--against", "changed") for _ in range(2))
+
+    assert ("1 read" in first.text, "1 to add" in first.text) == (True, took_effect)
+    assert then in second.text
+
+
 def test_a_removed_block_forgets_a_record_whose_update_is_in_doubt():
     outcome = run_history(115174, history_of(115174, 12), verbose=True, language="hcl")
 

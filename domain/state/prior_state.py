@@ -58,6 +58,12 @@ class PriorState:
     intents: tuple[Intent, ...] = ()
     locks: tuple[Lock, ...] = ()
     read_at: dict[Address, datetime] = field(default_factory=dict)
+    unread_since_failure: frozenset[Address] = frozenset()  # a call that failed may still have taken effect
+
+    @property
+    def suspects(self) -> frozenset[Address]:
+        """The records that may be out of date, however lately they were read."""
+        return self.unread_since_failure.union(self.marks)
 
     def is_moot(self, intent: Intent) -> bool:
         """Whether it was to change an object that no record holds any more, so none is left to read."""

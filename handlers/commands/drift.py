@@ -90,11 +90,12 @@ def _longest_unread(
         for address in (select(command.only, types) if command.only else types)
         if prior_state.records[address].metadata.mode == "managed" and address not in excluded
     }
+    suspects = prior_state.suspects
     due = [
         address
         for address, moment in last_read.items()
         if not command.due
-        or address in prior_state.marks
+        or address in suspects
         or (now - moment).total_seconds() >= applied.refresh_seconds(address)
     ]
     return sorted(due, key=lambda address: (last_read[address], address))[: command.limit]

@@ -138,10 +138,11 @@ def _check_state_path(operation: Operation, store: Store, desired: DesiredState)
 
 
 def _with_reads_chosen(desired: DesiredState, prior_state: PriorState, now: datetime) -> DesiredState:
-    """A record with a drift mark is always read. One that is younger than the spec asks need not be."""
+    """What had drift or a failed change is always read. What is younger than the spec asks need not be."""
     options, read_at = desired.options, prior_state.read_at
+    suspects = prior_state.suspects
     if options.reads_only_changed:
-        return replace(desired, options=replace(options, suspects=frozenset(prior_state.marks)))
+        return replace(desired, options=replace(options, suspects=suspects))
     if options.purpose != "converge" or (
         isinstance(desired.source, WorkingTree) and desired.source.reads_all
     ):
@@ -149,7 +150,7 @@ def _with_reads_chosen(desired: DesiredState, prior_state: PriorState, now: date
     fresh: set[Address] = {
         address
         for address, node in desired.declaration.nodes.items()
-        if node.lifecycle.refresh_seconds and address in read_at and address not in prior_state.marks
+        if node.lifecycle.refresh_seconds and address in read_at and address not in suspects
         if (now - read_at[address]) / timedelta(seconds=1) < node.lifecycle.refresh_seconds
     }
     return replace(desired, options=replace(options, fresh=options.fresh | fresh))
