@@ -69,11 +69,12 @@ class HistoryQueries:
     def find_transaction(self, txn: str) -> TransactionRow | None:
         return next(iter(self._transactions("t.txn = ?", txn)), None)
 
-    def recoveries_of(self, txn: str) -> list[str]:
-        """The transactions that took in its late results, oldest first."""
+    def recoveries_of(self, txn: str | None) -> list[str]:
+        """The transactions that took in its late results, or with None anyone's, oldest first."""
         found = self._execute(
             "SELECT txn FROM transactions WHERE kind = 'recover' AND outcome = 'succeeded'"
-            " AND json_extract(opened, '$.results_of') = ? ORDER BY seq",
+            " AND json_extract(opened, '$.results_of') = coalesce(?, json_extract(opened, '$.results_of'))"
+            " ORDER BY seq",
             (txn,),
         )
         return [each for (each,) in found]

@@ -144,6 +144,39 @@ def test_against_changed_reads_what_a_failed_change_touched(world, change, took_
     assert then in second.text
 
 
+@pytest.mark.parametrize("is_imported", [False, True])
+def test_a_spill_does_not_bring_back_what_another_has_deleted_since(world, is_imported):
+    found = is_imported and world.cloud.create("sim_bucket", {"name": "own", "zone": "a"})
+    spec = {"a": Resource("sim_bucket", "own", import_id=found.id if found else None)}
+    applied(world, spec, Fault("lost connection", "commit", 2 if is_imported else 4, True, "for good"))
+    assert world.spills() and "a" in world.log.by_address()
+    applied(world, {}, Fault("fallback", "change", 1, True, "in place", 10), by=1)
+    ann = world.actors[0]
+    follow(world, ann, world.run(ann, "recover").text)
+
+    world.run(ann, "recover")
+
+    assert not any(each.is_relative_to(ann.project) for each in world.spills())
+    assert (world.cloud.objects, world.log.by_address()) == ({}, {})
+
+
+def test_a_fallback_that_takes_a_blob_away_is_not_taken_for_damage():
+    outcome = run_history(301127, history_of(301127, 12), verbose=True, language="hcl")
+
+    assert '"error": "log_fell_back"' in "".join(outcome.transcript)
+    assert outcome.violation is None
+
+
+def test_a_fallback_in_the_middle_of_a_commit_is_not_taken_for_damage(world):
+    applied(world, {"a": Resource("sim_network")}, Fault("lost connection", "commit", 4, False, "for good"))
+    fallback = Fault("fallback", "commit", 3, False, "in place", 10)
+
+    said = world.run(world.actors[0], "state", "taint", "a", faults=(fallback,)).text
+
+    assert "fell back to an older copy" in said and "restore" not in said
+    converge(world)
+
+
 def test_a_removed_block_forgets_a_record_whose_update_is_in_doubt():
     outcome = run_history(115174, history_of(115174, 12), verbose=True, language="hcl")
 

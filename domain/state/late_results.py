@@ -76,6 +76,16 @@ def apart_from(
     return [each for each in late if each.event.resource not in waiting]
 
 
+def is_undone_by(late: LateEvent, other: LateEvent) -> bool:
+    """Whether the other deleted the very object that the first one made or imported."""
+    made, deletion = late.after, other.event
+    if not (isinstance(late.event, Created | Imported) and made and made.current):
+        return False
+    if not (isinstance(deletion, Deleted) and other.before and deletion.resource == late.event.resource):
+        return False
+    return _key_in(other.before, made.metadata.origin, made.current) == (deletion.deposed or "")
+
+
 def take_in(working_state: WorkingState, hand_in: HandIn) -> list[ResourceEvent]:
     """The late events as the ledger's transaction's own, fitted to what has happened since."""
     return list(_Fitting(working_state, hand_in).events())

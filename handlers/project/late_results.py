@@ -12,6 +12,7 @@ from ...domain.events import (
     ChangeFailed,
     ChangeStarted,
     Created,
+    Deleted,
     Event,
     HeadLost,
     LateResultsKept,
@@ -25,7 +26,7 @@ from ...domain.events import (
 from ...domain.events.late import HandIn, LateEvent
 from ...domain.events.payloads import BlobContent, ErrorMessage, ProviderAnswers
 from ...domain.records.object_identity import ObjectOwners
-from ...domain.state.late_results import apart_from, event_key, intent_key, slot_of, take_in
+from ...domain.state.late_results import apart_from, event_key, intent_key, is_undone_by, slot_of, take_in
 from ...domain.state.locks import Claim
 from ...domain.state.prior_state import PriorState
 from ...domain.state.working_state import WorkingState
@@ -126,14 +127,26 @@ def _pending(store: Store, spill: Spill, own: set[str], prior_state: PriorState)
         for each in spill.events
         if isinstance(event := each.event, ChangeFailed) and store.open(event.payload).unsent
     } - still_open
+    # The log may have lost an object's whole life, and been handed its end first.
+    by_others = list(_deletions_handed_in(store, besides=own))
     return [
         each
         for each in spill.events
         if event_key(event := each.event) not in held
+        and not any(
+            is_undone_by(each, other) for other in by_others if other.event.resource == event.resource
+        )
         and not (
             isinstance(event, ChangeStarted | ChangeFailed) and (*slot_of(event), event.operation) in unsent
         )
     ]
+
+
+def _deletions_handed_in(store: Store, besides: set[str]) -> Iterator[LateEvent]:
+    for txn in store.history.recoveries_of(None):
+        with suppress(KeyUnavailable):
+            if txn not in besides and (kept := store.late_results_in(txn)):
+                yield from (each for each in kept.events if isinstance(each.event, Deleted))
 
 
 def _inputs(

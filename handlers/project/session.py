@@ -10,10 +10,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from eventsourcing.persistence import PersistenceError
+from eventsourcing.persistence import IntegrityError, PersistenceError
 
 from ...domain.config.terraform_inputs import MODULE_ENDINGS
-from ...domain.errors import BrokenLog, DeedError, NotFound, Refused, StoreError
+from ...domain.errors import BrokenLog, DeedError, KeyUnavailable, NotFound, Refused, StoreError
 from ...domain.events import Position
 from ...domain.events.trust import distrust
 from ...domain.progress import Progress, ProgressCallback
@@ -74,8 +74,11 @@ class Session:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with self._resources:
+            fallback = self._writable and _fallback_behind(error, self._writable)
             if self._writable and self._outbox:
-                self._see_to_results(self._writable, self._outbox, error)
+                self._see_to_results(self._writable, self._outbox, fallback or error)
+            if fallback:
+                raise fallback from error
             if isinstance(error, Exception) and not isinstance(error, DeedError | OSError):
                 for store in self._opened[-1:]:
                     blame_damaged_projections(store.log, store.projections, error)
@@ -368,6 +371,21 @@ class Session:
             raise Refused(
                 problem, hint=f"Nothing was written. Have it added to `trusted_signers` in {FILE_NAME}."
             )
+
+
+def _fallback_behind(error: BaseException | None, store: Store) -> LogFellBack | None:
+    """A log that falls back under a command may first seem to lack something, or refuse a commit."""
+    is_refused_commit = isinstance(error, LogUnavailable) and isinstance(error.__cause__, IntegrityError)
+    if isinstance(error, DeedError) and (
+        is_refused_commit or isinstance(error, BrokenLog | NotFound | KeyUnavailable)
+    ):
+        with suppress(DeedError, OSError):
+            try:
+                store.catch_up()
+            except LogFellBack as fallback:
+                fallback.applied, fallback.effect = error.applied, error.effect
+                return fallback
+    return None
 
 
 def _patience_in_seconds() -> float:

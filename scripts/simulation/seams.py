@@ -44,9 +44,9 @@ def simulated_machine(world: "World") -> Iterator[None]:
         inserted = insert(recorder, rows, **options)
         world.note_commit(json.loads(rows[-1].state)["hash"])
         if fault and lands_first:
-            process.unconfirmed.update(
-                process.commits[-1:] if fault.kind in ("death", "lost connection") else ()
-            )
+            is_broken_off = fault.kind == "cancel" and process.signal_handler is None
+            if is_broken_off or fault.kind in ("death", "lost connection"):
+                process.unconfirmed.add(process.commits[-1])
             world.strike(fault)
             _fail_during_outage(world, "lost connection")
         return inserted
