@@ -128,6 +128,12 @@ class Undoing:
     def _check_end(self, process: Process) -> None:
         records = self._world.log.by_address()
         ended = sorted(at for at, each in records.items() if each.current)
+        if self._world.team and self._world.log.records == self._log.records:
+            # With nothing to propose, it has no leave to drop the records of what is gone.
+            held = {each.address for each in self._goal.values()}
+            ended = [
+                at for at in ended if at in held or self._world.cloud.find(_attributes(records[at])["id"])
+            ]
         if not self._is_narrowed and ended != (
             wanted := sorted(each.address for each in self._goal.values())
         ):
@@ -155,8 +161,12 @@ class Undoing:
         elif self._arguments[0] == "revert":
             del then["parent"]  # it follows whatever has taken its parent's place
         described = cloud.describe(found)
-        if self._world.model.has_size_from_lost_work(found.serial):
-            del then["size"]  # it lingers, and no spec that the log still has set it
+        is_lost = self._world.model.was_set_by_lost_work
+        if is_lost(found.serial, "size", described["size"]):
+            del then["size"]  # it lingers
+        for name in ("label", "tier"):
+            if is_lost(then["serial"], name, then[name]):
+                del then[name]  # a read recorded it, and the rollback goes by the spec
         for name in (
             "zone",
             "label",

@@ -37,7 +37,7 @@ class Model:
         self.lost_by_the_store: set[int] = set()
         self.must_notice: dict[str, int] = {}  # actors who lost such work, and how many processes had run
         self.may_have_rivals: set[int] = set()  # for a while, nothing in the log showed that they might exist
-        self._sizes: dict[int, tuple[Any, Process]] = {}  # by serial, with who last changed it
+        self._set: dict[tuple[int, str], list[tuple[Any, Process]]] = {}  # each setting's values, by whom
         self._owed = OwedReplacements()
         self.audits_each_step = True
         self.undoings = Counter[str]()  # the rollbacks and reverts that were judged, by what came of them
@@ -59,9 +59,9 @@ class Model:
         log = self._world.log
         self._owed.note_call(process, call, log)
         if found := self._world.cloud.objects.get(call.serial):
-            size = found.settings.get("size")
-            if call.serial not in self._sizes or self._sizes[call.serial][0] != size:
-                self._sizes[call.serial] = size, process
+            for name, value in found.settings.items():
+                values = self._set.setdefault((call.serial, name), [])
+                values += [] if values and values[-1][0] == value else [(value, process)]
         if call.operation == "create":
             for serial in self.unrecorded() - self.may_have_rivals:
                 # Someone may have forced its lock, and declared its creation absent, before it was sent.
@@ -88,8 +88,12 @@ class Model:
                 is_lost = set(process.commits) - process.unconfirmed - set(self._world.log.links)
                 self._excuse(process, must_notice=bool(is_lost))
 
-    def has_size_from_lost_work(self, serial: int) -> bool:
-        return serial in self._sizes and not self._lost_links.isdisjoint(self._sizes[serial][1].commits)
+    def was_set_by_lost_work(self, serial: int, name: str, value: Any) -> bool:
+        """No spec that the log still has need declare it."""
+        return any(
+            each == value and not self._lost_links.isdisjoint(process.commits)
+            for each, process in self._set.get((serial, name), ())
+        )
 
     def unrecorded(self) -> set[int]:
         """Objects that deed made, which exist, and which it neither holds nor was told to let go."""
@@ -220,7 +224,7 @@ class Model:
                 raise Violation("wrong report", f"the log has revisions {revisions}:\n{text}")
         else:
             told = [int(count) for count in (_COUNTS.findall(text) or [(0, 0, 0)])[-1]]
-        is_hurried = any(fault.variant == "three times" for fault in process.struck)  # answers may go unread
+        is_hurried = process.interrupts >= 3  # answers may go unread
         if any(
             said > count or (said < count and not is_hurried) for said, count in zip(told, true, strict=True)
         ):

@@ -64,6 +64,7 @@ class Process:
         self.file_locks: set[int] = set()
         self.outage: Fault | None = None  # while it lasts, the store fails
         self.failures_left = 0.0
+        self.interrupts = 0
         self.has_met_others = False  # something else changed the cloud or the log while it ran
         self.signal_handler: Callable[[int, object], None] | None = None
         self.at_prompt: Callable[[], bool] = lambda: True
@@ -114,6 +115,7 @@ class Process:
         self.stop_if_unwinding()
 
     def interrupt(self, times: int) -> None:
+        self.interrupts += times
         if self.signal_handler is None:
             raise KeyboardInterrupt
         for _ in range(times):
