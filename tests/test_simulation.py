@@ -1,6 +1,7 @@
 """A short run of the simulator, and proof that it can fail. `scripts/simulate.py` makes the long ones."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -152,12 +153,12 @@ def test_a_spill_does_not_bring_back_what_another_has_deleted_since(world, is_im
     assert world.spills() and "a" in world.log.by_address()
     applied(world, {}, Fault("fallback", "change", 1, True, "in place", 10), by=1)
     ann = world.actors[0]
-    follow(world, ann, world.run(ann, "recover").text)
+    shutil.rmtree(ann.config / "heads")
 
     world.run(ann, "recover")
 
     assert not any(each.is_relative_to(ann.project) for each in world.spills())
-    assert (world.cloud.objects, world.log.by_address()) == ({}, {})
+    assert (world.cloud.objects, world.log.by_address(), world.log.intents) == ({}, {}, {})
 
 
 def test_a_fallback_that_takes_a_blob_away_is_not_taken_for_damage():

@@ -48,6 +48,8 @@ class HandIn:
     # Transactions whose objects are older than the original's, though it never saw them: the log fell back.
     superseded: Collection[str] = ()
     adopted: Collection[str] = ()  # resources whose late object someone has found and adopted meanwhile
+    # The resource and the topic of each creation or import whose object another's late result deleted.
+    undone: Collection[tuple[str, str]] = ()
 
     def to_data(self) -> dict[str, Any]:
         return {
@@ -57,6 +59,7 @@ class HandIn:
             "open_intents": list(self.open_intents),
             "superseded": sorted(self.superseded),
             "adopted": sorted(self.adopted),
+            "undone": sorted(self.undone),
         }
 
     @classmethod
@@ -69,4 +72,5 @@ class HandIn:
             list(slots),
             data["superseded"],
             data["adopted"],
+            list(map(tuple, data.get("undone", ()))),
         )

@@ -79,9 +79,9 @@ def apart_from(
 def is_undone_by(late: LateEvent, other: LateEvent) -> bool:
     """Whether the other deleted the very object that the first one made or imported."""
     made, deletion = late.after, other.event
-    if not (isinstance(late.event, Created | Imported) and made and made.current):
+    if not (isinstance(deletion, Deleted) and deletion.resource == late.event.resource):
         return False
-    if not (isinstance(deletion, Deleted) and other.before and deletion.resource == late.event.resource):
+    if not (made and made.current and other.before):
         return False
     return _key_in(other.before, made.metadata.origin, made.current) == (deletion.deposed or "")
 
@@ -159,6 +159,8 @@ class _Fitting:
             return None
         if isinstance(event, Created) and event.resource in self._hand_in.adopted:
             return None  # whatever has become of it since, the records know
+        if (event.resource, event.TOPIC) in self._hand_in.undone:
+            return None
         if _is_unchanged(late.before, now) and (now or event.address not in self._working_state.records):
             self._claim(event, now)
             own = event.model_dump(exclude={"txn", "resource", "address", "revision", "metadata"})

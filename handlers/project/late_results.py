@@ -15,6 +15,7 @@ from ...domain.events import (
     Deleted,
     Event,
     HeadLost,
+    Imported,
     LateResultsKept,
     Moved,
     Position,
@@ -127,26 +128,27 @@ def _pending(store: Store, spill: Spill, own: set[str], prior_state: PriorState)
         for each in spill.events
         if isinstance(event := each.event, ChangeFailed) and store.open(event.payload).unsent
     } - still_open
-    # The log may have lost an object's whole life, and been handed its end first.
-    by_others = list(_deletions_handed_in(store, besides=own))
     return [
         each
         for each in spill.events
         if event_key(event := each.event) not in held
-        and not any(
-            is_undone_by(each, other) for other in by_others if other.event.resource == event.resource
-        )
         and not (
             isinstance(event, ChangeStarted | ChangeFailed) and (*slot_of(event), event.operation) in unsent
         )
     ]
 
 
-def _deletions_handed_in(store: Store, besides: set[str]) -> Iterator[LateEvent]:
-    for txn in store.history.recoveries_of(None):
+def _deleted_by_others(store: Store, late: list[LateEvent], own: set[str]) -> Iterator[tuple[str, str]]:
+    """The log may have lost an object's whole life, and been handed its end first."""
+    arrivals = [each for each in late if isinstance(each.event, Created | Imported)]
+    for txn in set(store.history.recoveries_of(None)) - own if arrivals else ():
         with suppress(KeyUnavailable):
-            if txn not in besides and (kept := store.late_results_in(txn)):
-                yield from (each for each in kept.events if isinstance(each.event, Deleted))
+            kept = store.late_results_in(txn)
+            for deletion in (
+                each for each in (kept.events if kept else ()) if isinstance(each.event, Deleted)
+            ):
+                undone = (each.event for each in arrivals if is_undone_by(each, deletion))
+                yield from ((each.resource, each.TOPIC) for each in undone)
 
 
 def _inputs(
@@ -170,6 +172,7 @@ def _inputs(
         [(each.resource, each.deposed) for each in prior_state.intents if each.txn in own],
         superseded,
         {each.event.resource for each in late if _was_adopted(store, spill.txn, each)},
+        set(_deleted_by_others(store, late, own)),
     )
 
 

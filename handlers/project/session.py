@@ -379,7 +379,7 @@ def _fallback_behind(error: BaseException | None, store: Store) -> LogFellBack |
     if isinstance(error, DeedError) and (
         is_refused_commit or isinstance(error, BrokenLog | NotFound | KeyUnavailable)
     ):
-        with suppress(DeedError, OSError):
+        with suppress(Exception, KeyboardInterrupt):  # nothing may keep the results from being spilled
             try:
                 store.catch_up()
             except LogFellBack as fallback:

@@ -111,20 +111,20 @@ class Web:
         limit: int,
         report: Callable[[int, int], None] | None,
     ) -> httpx.Response:
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
         retrying = Retrying(
             retry=retry_if_exception_type(_Transient), stop=_is_last_attempt, wait=_pause, reraise=True
         )
-        return retrying(self._get_once, url, headers, body, limit, report)
+        return retrying(self._get_once, url, token, body, limit, report)
 
     def _get_once(
         self,
         url: str,
-        headers: dict[str, str],
+        token: str | None,
         body: IO[bytes],
         limit: int,
         report: Callable[[int, int], None] | None,
     ) -> httpx.Response:
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
         try:
             with self._client.stream("GET", url, headers=headers) as response:
                 if response.status_code in (200, 204):
@@ -141,7 +141,7 @@ class Web:
         problem = f"{shown(url)} answered {response.status_code}"
         if response.status_code in (404, 410):
             raise Missing(problem)
-        if response.status_code == 401 or (response.status_code == 403 and headers):
+        if response.status_code == 401 or (response.status_code == 403 and token):
             raise Unavailable(f"{problem}: {_refusal(response.request)}")
         if response.status_code in _TRANSIENT:
             raise _Transient(problem, asked_pause=_number(response.headers.get("Retry-After")))

@@ -90,7 +90,7 @@ class Model:
 
     def was_set_by_lost_work(self, serial: int, name: str, value: Any) -> bool:
         """No spec that the log still has need declare it."""
-        return any(
+        return serial in self.lost_by_the_store and any(
             each == value and not self._lost_links.isdisjoint(process.commits)
             for each, process in self._set.get((serial, name), ())
         )

@@ -1,8 +1,10 @@
 """Late results and a log that falls back, with the real AWS provider against moto."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import pytest
 from deed import Estate, Locked, StoreError
@@ -38,6 +40,14 @@ def during(root, address, happening):
     )
 
 
+def fall_back(root):
+    with (
+        closing(sqlite3.connect(root / "older")) as older,
+        closing(sqlite3.connect(root / ".deed/log.db")) as log,
+    ):
+        older.backup(log)
+
+
 def write(root, moto, body):
     provider = (
         f'import "pravo.dev/providers/hashicorp/aws"\n$aws: aws.#Provider & {json.dumps(moto.settings)}'
@@ -55,15 +65,8 @@ def test_nothing_is_lost_or_made_twice(moto, tmp_path):
     estate.plan()
     estate.backup(tmp_path / "older")
 
-    def fall_back():
-        with (
-            closing(sqlite3.connect(tmp_path / "older")) as older,
-            closing(sqlite3.connect(tmp_path / ".deed/log.db")) as log,
-        ):
-            older.backup(log)
-
     with pytest.raises(StoreError, match="fell back") as stopped:
-        during(tmp_path, "group", fall_back).apply()
+        during(tmp_path, "group", partial(fall_back, tmp_path)).apply()
     assert (stopped.value.applied.added, estate.apply().added) == (3, 1)
     assert vpcs(moto) == [estate.record("vpc").attributes["id"]]
 
@@ -89,3 +92,22 @@ def test_a_late_creation_that_has_a_rival_is_deposed_and_then_deleted(moto, tmp_
     assert estate.apply().destroyed == 1
     assert vpcs(moto) == [estate.record("vpc").attributes["id"]]
     assert (estate.in_doubt(), estate.replay().verdict) == ([], "same")
+
+
+def test_a_spill_does_not_bring_back_a_vpc_that_a_colleague_has_deleted(moto, tmp_path, monkeypatch):
+    write(tmp_path, moto, NETWORK.strip().splitlines()[0])
+    estate, spills = Estate(tmp_path), tmp_path / ".deed/spill"
+    estate.plan()
+    estate.backup(tmp_path / "older")
+    with pytest.raises(StoreError, match="fell back"), monkeypatch.context() as patch:
+        patch.setattr("deed.store.spill.Spills.discard", lambda spills, txn, but_in=None: None)
+        during(tmp_path, "vpc", partial(fall_back, tmp_path)).apply()
+    elsewhere = spills.rename(tmp_path / "elsewhere")
+    with pytest.raises(StoreError, match="fell back"):
+        during(tmp_path, "vpc", partial(fall_back, tmp_path)).destroy()
+    shutil.copytree(elsewhere, spills, dirs_exist_ok=True)
+    monkeypatch.setenv("DEED_CONFIG_DIR", str(tmp_path / "no remembered head"))
+
+    assert [row.action for row in estate.plan().rows] == ["create"]
+    assert len(estate.log(kinds=["recover"])) == 2
+    assert (vpcs(moto), estate.records(), estate.in_doubt()) == ([], [], [])

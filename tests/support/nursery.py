@@ -1,7 +1,8 @@
 """Forks a program whose imports are already done, which is most of what starting one costs.
 
 A test starts stand_in.py, which hands over its streams, directory and environment. The fork and its
-stand-in then end together, with the same status. The nursery ends with its standard input.
+stand-in then end together, with the same status, or 1 if a signal killed the fork.
+The nursery ends with its standard input.
 """
 
 import atexit

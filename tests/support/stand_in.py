@@ -14,4 +14,6 @@ fork.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams)])
 fork.sendall(marshal.dumps((os.getcwd(), dict(os.environ), arguments)))
 for number in (_signal.SIGINT, _signal.SIGTERM):
     _signal.signal(number, lambda number, frame: fork.send(bytes([number])))
-os._exit(ord(fork.recv(1) or b"\x01"))
+status = fork.recv(1)
+fork.recv(1)  # the socket closes as the fork ends, with its files and their locks
+os._exit(ord(status or b"\x01"))
