@@ -84,13 +84,12 @@ def applied(world, spec, *faults, by=0):
     return process
 
 
-def test_a_doubt_that_the_log_lost_comes_back_from_the_spill(world):
+def test_a_doubt_that_the_log_lost_is_handed_in_again(world):
     hurry = Fault("cancel", "change", 1, True, "three times")
-    applied(
-        world, {"a": Resource("sim_network")}, hurry, Fault("fallback", "commit", 3, False, "in place", 4)
-    )
-    assert not world.log.in_doubt("a", "create")
+    fallback = Fault("fallback", "commit", 3, False, "in place", 4)
 
+    assert "fell back" in applied(world, {"a": Resource("sim_network")}, hurry, fallback).text
+    assert world.log.in_doubt("a", "create")
     assert "deed recover a --adopt ID" in world.run(world.actors[0], "recover").text
     converge(world)
 

@@ -1,5 +1,6 @@
 """Proposals, approvals and break-glass."""
 
+import re
 import shutil
 
 import pytest
@@ -50,7 +51,7 @@ def test_a_proposal_is_followed_from_its_diff_to_its_apply_and_an_emergency_stan
 
         crew.ci.deed("apply", proposal)
         expect(line).to_have_count(0)
-        expect(page.locator(".entry", has_text="r2")).to_contain_text("approved by bob")
+        expect(page.locator(".entry", has_text=re.compile("^r2"))).to_contain_text("approved by bob")
         expect(detail).to_contain_text("Statusapplied")
 
         crew.ann.deed("rollback", "r1", "--break-glass", "The shop is down", "--auto-approve")
