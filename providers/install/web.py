@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import httpx
-from tenacity import RetryCallState, Retrying, retry_if_exception_type
+from tenacity import RetryCallState, retry, retry_if_exception_type
 
 from ...domain.progress import Progress, ProgressCallback
 from ...domain.text_output import printable
@@ -38,19 +38,19 @@ class _Transient(Unavailable):
         self.asked_pause, self.attempts = asked_pause, attempts
 
 
-def _failure_in(retry: RetryCallState) -> _Transient:
-    failure = retry.outcome and retry.outcome.exception()
+def _failure_in(state: RetryCallState) -> _Transient:
+    failure = state.outcome and state.outcome.exception()
     assert isinstance(failure, _Transient)
     return failure
 
 
-def _is_last_attempt(retry: RetryCallState) -> bool:
-    return retry.attempt_number >= min(len(RETRY_PAUSES) + 1, _failure_in(retry).attempts)
+def _is_last_attempt(state: RetryCallState) -> bool:
+    return state.attempt_number >= min(len(RETRY_PAUSES) + 1, _failure_in(state).attempts)
 
 
-def _pause(retry: RetryCallState) -> float:
-    usual = RETRY_PAUSES[retry.attempt_number - 1 : retry.attempt_number]  # none after the last attempt
-    return min(max([*usual, _failure_in(retry).asked_pause]), _LONGEST_PAUSE)
+def _pause(state: RetryCallState) -> float:
+    usual = RETRY_PAUSES[state.attempt_number - 1 : state.attempt_number]  # none after the last attempt
+    return min(max([*usual, _failure_in(state).asked_pause]), _LONGEST_PAUSE)
 
 
 class Web:
@@ -103,20 +103,8 @@ class Web:
         with file.open("wb") as body:
             self._get(url, token, body, _MAX_ARCHIVE_BYTES, report)
 
+    @retry(retry=retry_if_exception_type(_Transient), stop=_is_last_attempt, wait=_pause, reraise=True)
     def _get(
-        self,
-        url: str,
-        token: str | None,
-        body: IO[bytes],
-        limit: int,
-        report: Callable[[int, int], None] | None,
-    ) -> httpx.Response:
-        retrying = Retrying(
-            retry=retry_if_exception_type(_Transient), stop=_is_last_attempt, wait=_pause, reraise=True
-        )
-        return retrying(self._get_once, url, token, body, limit, report)
-
-    def _get_once(
         self,
         url: str,
         token: str | None,
